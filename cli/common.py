@@ -1,0 +1,95 @@
+"""Options and output that the commands share."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from scoring.findings import Refused
+
+# Files may hold escape sequences, which must not reach a terminal.
+CONTROL_CHARACTERS = {code: " " for code in (*range(32), *range(127, 160))}
+
+
+def _remember_json(ctx: click.Context, _: click.Parameter, as_json: bool) -> bool:
+    ctx.meta["json"] = as_json
+    return as_json
+
+
+json_option = click.option(
+    "--json", "as_json", is_flag=True, is_eager=True, callback=_remember_json, help="Print one JSON document."
+)
+profile_option = click.option(
+    "--profile", "profile_name", required=True, metavar="P", help="A built-in profile's name, or a TOML file."
+)
+folder_option = click.option("--folder", metavar="NAME", help="The folder to read where a run has several.")
+
+
+def print_json(document: Any) -> None:
+    click.echo(json.dumps(document, indent=2))
+
+
+def printable(text: object) -> str:
+    return str(text).translate(CONTROL_CHARACTERS).encode(errors="replace").decode()
+
+
+def print_findings(findings: Iterable[Mapping[str, Any]], level: str, err: bool = True) -> None:
+    """Print findings in their JSON form. `level` is "error" or "warning"."""
+    for finding in findings:
+        place = ":".join(str(part) for part in (finding.get("file"), finding.get("line")) if part)
+        count = f" ({finding['count']:,} times)" if finding.get("count", 1) > 1 else ""
+        heading = click.style(f"{level} [{finding['code']}]", fg="red" if level == "error" else "yellow")
+        text = printable(f"{place}: {finding['message']}" if place else finding["message"])
+        click.echo(f"{heading}{count} {text}", err=err)
+
+
+def print_refusal(refused: Refused) -> None:
+    errors = [error.as_json() for error in refused.errors]
+    warnings = [warning.as_json() for warning in refused.warnings]
+    if click.get_current_context().meta.get("json"):
+        print_json({"errors": errors, "warnings": warnings} if warnings else {"errors": errors})
+    else:
+        print_findings(errors, "error")
+        print_findings(warnings, "warning")
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None, text_columns: int = 1
+) -> None:
+    """Print a table whose first `text_columns` are text and whose others are numbers. Nothing is cut."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    for index, name in enumerate(header):
+        table.add_column(Text(printable(name)), justify="left" if index < text_columns else "right")
+    for row in rows:
+        cells = (f"{cell:.4f}" if isinstance(cell, float) else printable(cell) for cell in row)
+        table.add_row(*map(Text, cells))
+    console = Console(width=100_000)
+    if title:
+        console.print(Text(printable(title), style="bold"))
+    console.print(table)
+    console.print()
+
+
+@contextmanager
+def progress(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Give a function of (done, total) that moves a bar where standard error is a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(escape(printable(description)), total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

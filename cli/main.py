@@ -1,0 +1,60 @@
+"""The `spanboard` program. A command's module is imported only when it is called."""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import sys
+from typing import Any
+
+import click
+
+from scoring.findings import Refused, refusal
+
+from .common import print_refusal
+
+LOCAL_COMMANDS = ("score", "compare", "validate", "convert", "ensemble", "baseline", "submit")
+SERVER_COMMANDS = (
+    "demo",
+    "serve",
+    "task",
+    "team",
+    "token",
+    "run",
+    "report",
+    "verify",
+    "backup",
+    "restore",
+    "manage",
+)
+
+
+class Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        # The light wheel leaves the server's commands out.
+        has_server = importlib.util.find_spec(f"{__package__}.server") is not None
+        return [*LOCAL_COMMANDS, *(SERVER_COMMANDS if has_server else ())]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        package = __package__ if cmd_name in LOCAL_COMMANDS else f"{__package__}.server"
+        command: click.Command = importlib.import_module(f"{package}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except Refused as refused:
+            print_refusal(refused)
+        except BrokenPipeError:
+            raise
+        except OSError as error:
+            file = None if error.filename is None else str(error.filename)
+            print_refusal(refusal("file-error", f"{error.strerror or error}.", file))
+        sys.exit(1)
+
+
+@click.group("spanboard", cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
+def main() -> None:
+    """Score span annotations, and run a shared task."""
