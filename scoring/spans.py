@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +33,7 @@ class Annotations:
     """The distinct spans of many documents as parallel arrays, sorted by document, start, end and label.
 
     `document` indexes `documents`. `label` indexes `labels`: the profile's, in its order, then unknown ones.
+    An offset too large for the arrays has a stand-in there, which `huge` maps to the offset as written.
     """
 
     documents: tuple[str, ...]
@@ -41,6 +42,7 @@ class Annotations:
     start: Integers
     end: Integers
     label: Integers
+    huge: dict[int, int] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

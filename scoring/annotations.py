@@ -1,0 +1,115 @@
+"""Build span arrays, and take them apart again."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .spans import Annotations, Integers, Label, Span
+
+if TYPE_CHECKING:
+    from .profile import Profile
+
+# Offsets beyond ±HUGE are held as stand-ins that keep their order. See `Annotations.huge`.
+HUGE = 2**61
+# Ends this far apart never match, even under a relaxed measure, so a wider gap may shrink to it.
+WIDEST_GAP = 1024
+
+
+class LabelIndex(dict[tuple[str, str | None], int]):
+    """Numbers labels, given as (spelling, category): the profile's first, then unknown ones as they come."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.profile = profile
+        self.numbers = {label: number for number, label in enumerate(profile.labels)}
+
+    def __missing__(self, written: tuple[str, str | None]) -> int:
+        label = self.profile.resolve(*written)
+        number = self[written] = self.numbers.setdefault(label, len(self.numbers))
+        return number
+
+    @property
+    def labels(self) -> tuple[Label, ...]:
+        return tuple(self.numbers)
+
+
+def stand_ins(offsets: Iterable[int]) -> dict[int, int]:
+    """Give each offset beyond ±HUGE a 64-bit value, so that order and small distances are kept."""
+    huge = {offset for offset in offsets if abs(offset) > HUGE}
+    values = {}
+    for sign in (1, -1):
+        previous = value = HUGE
+        for size in sorted(sign * offset for offset in huge if sign * offset > 0):
+            value += min(size - previous, WIDEST_GAP)
+            values[sign * size], previous = sign * value, size
+    return values
+
+
+def distinct_order(*columns: Integers) -> Integers:
+    """The row numbers that sort the columns, less the later ones among equal rows."""
+    order = np.lexsort(columns[::-1])
+    keep = np.zeros(len(order), dtype=bool)
+    keep[:1] = True
+    for column in columns:
+        ordered = column[order]
+        keep[1:] |= ordered[1:] != ordered[:-1]
+    return order[keep].astype(np.int64, copy=False)
+
+
+def take(spans: Annotations, rows: Integers) -> Annotations:
+    return replace(
+        spans,
+        document=spans.document[rows],
+        start=spans.start[rows],
+        end=spans.end[rows],
+        label=spans.label[rows],
+    )
+
+
+def annotate(
+    spans: Mapping[str, Iterable[Span | tuple[int, int, str]]], profile: Profile, documents: Sequence[str]
+) -> Annotations:
+    """Spans in memory as arrays. Those of other documents are dropped."""
+    index = LabelIndex(profile)
+    rows = [
+        (number, int(start), int(end), index[label, None])
+        for number, name in enumerate(documents)
+        for start, end, label in spans.get(name, ())
+    ]
+    huge = stand_ins(offset for row in rows for offset in row[1:3])
+    if huge:
+        rows = [
+            (number, huge.get(start, start), huge.get(end, end), label) for number, start, end, label in rows
+        ]
+    columns = np.array(rows, dtype=np.int64).reshape(-1, 4).T
+    written = {value: offset for offset, value in huge.items()}
+    document, start, end, label = columns
+    unsorted = Annotations(tuple(documents), index.labels, document, start, end, label, written)
+    return take(unsorted, distinct_order(*columns))
+
+
+def select(annotations: Annotations, documents: Sequence[str]) -> Annotations:
+    """The same spans over another list of documents."""
+    documents = tuple(documents)
+    if documents == annotations.documents:
+        return annotations
+    numbers = {name: number for number, name in enumerate(documents)}
+    renumbered = np.array([numbers.get(name, -1) for name in annotations.documents], dtype=np.int64)
+    document = renumbered[annotations.document]
+    rows = np.flatnonzero(document >= 0)
+    rows = rows[np.argsort(document[rows], kind="stable")]
+    return take(replace(annotations, documents=documents, document=document), rows)
+
+
+def spans_by_document(annotations: Annotations, profile: Profile) -> dict[str, list[Span]]:
+    """Every document's spans, with their offsets as written and the shortest name of each label."""
+    names = [profile.label_name(label) for label in annotations.labels]
+    starts, ends = annotations.start.tolist(), annotations.end.tolist()
+    if huge := annotations.huge:
+        starts, ends = ([huge.get(value, value) for value in column] for column in (starts, ends))
+    spans = list(map(Span, starts, ends, (names[label] for label in annotations.label.tolist())))
+    bounds = np.searchsorted(annotations.document, np.arange(len(annotations.documents) + 1)).tolist()
+    return {name: spans[bounds[n] : bounds[n + 1]] for n, name in enumerate(annotations.documents)}
