@@ -1,0 +1,183 @@
+"""Reads the tables of a profile, noting every fault with its line."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import PurePath
+from typing import Any
+
+from .findings import Finding, phrase
+from .profile_labels import Spellings
+from .profile_measures import compose_measures, did_you_mean, unknown_measure
+from .spans import Label
+from .tomlfile import line_of
+
+KEYS = ("name", "extends", "measures", "token_pattern", "patient_pattern", "labels", "aliases", "subsets")
+MAX_FAULTS = 50
+Where = Sequence[str | int]
+
+
+class ProfileChecker:
+    """Each method returns what is sound in its part, so that one pass reports all faults."""
+
+    def __init__(self, table: dict[str, Any], source: str, file: str | None) -> None:
+        self.table, self.source, self.file = table, source, file
+        self.errors: list[Finding] = []
+
+    def fault(self, where: Where, message: str, code: str = "invalid-profile") -> None:
+        if len(self.errors) < MAX_FAULTS:
+            self.errors.append(Finding(code, message, self.file, line_of(self.source, where)))
+
+    def inherit(self, base: dict[str, Any]) -> None:
+        del base["name"]
+        for key, inherited in base.items():
+            own = self.table.setdefault(key, inherited)
+            if isinstance(own, dict) and isinstance(inherited, dict):
+                self.table[key] = inherited | own
+
+    def check_keys(self) -> None:
+        for key in self.table:
+            if key not in KEYS:
+                fix = did_you_mean(key, KEYS, phrase("The keys are {keys}.", keys=", ".join(KEYS)))
+                self.fault([key], phrase("Unknown key “{key}”. {fix}", key=key, fix=fix), "unknown-key")
+
+    def text(self, key: str) -> str | None:
+        value = self.table.get(key)
+        if value is None or (isinstance(value, str) and value):
+            return value
+        self.fault([key], phrase("“{key}” must be text in quotes, and not empty.", key=key))
+        del self.table[key]
+        return None
+
+    def name(self) -> str:
+        name = self.text("name")
+        if name is None:
+            return re.sub(r"[^\w.-]+", "-", PurePath(self.file or "").stem)[:60] or "custom"
+        if not re.fullmatch(r"[\w.-]{1,60}", name):
+            self.fault(["name"], phrase("Use at most 60 letters, digits, dots and hyphens for the name."))
+        return name
+
+    def pattern(self, key: str) -> re.Pattern[str] | None:
+        written = self.text(key)
+        try:
+            return re.compile(written) if written else None
+        except (re.error, OverflowError, RecursionError) as error:
+            message = phrase(
+                "“{key}” is no regular expression: {cause}. Write it in Python's syntax, in 'single quotes'.",
+                key=key,
+                cause=str(error),
+            )
+            self.fault([key], message)
+            return None
+
+    def labels(self) -> tuple[Label, ...]:
+        labels: list[Label] = []
+        if not self.table.get("labels"):
+            message = phrase(
+                'There are no labels. Add a [labels] table with lines such as NAME = ["DOCTOR"].'
+            )
+            self.fault(["labels"], message)
+        elif isinstance(self.table["labels"], list):
+            for where, name in self._words(["labels"], self.table["labels"]):
+                self._add_label(labels, where, Label(name.upper(), name.upper()))
+        else:
+            for category, types in self._entries("labels"):
+                if self._is_label_name(["labels", category], category):
+                    for where, name in self._words(["labels", category], types):
+                        self._add_label(labels, where, Label(category.upper(), name.upper()))
+        return tuple(labels)
+
+    def aliases(self, labels: Sequence[Label]) -> dict[str, Label]:
+        spellings = Spellings(labels, {})
+        aliases: dict[str, Label] = {}
+        for written, target in self._entries("aliases"):
+            alias, where = written.upper(), ["aliases", written]
+            if not isinstance(target, str):
+                self.fault(where, phrase('An alias names one type, as in {alias} = "TYPE".', alias=written))
+            elif alias in spellings.known or alias in spellings.meanings or alias in aliases:
+                message = phrase(
+                    "The alias “{alias}” is ambiguous: it already means a label. Remove or rename it.",
+                    alias=written,
+                )
+                self.fault(where, message)
+            elif self._is_label_name(where, written) and (label := self._find(where, target, spellings)):
+                aliases[alias] = label
+        return aliases
+
+    def subsets(self, labels: Sequence[Label], aliases: Mapping[str, Label]) -> dict[str, frozenset[Label]]:
+        spellings = Spellings(labels, aliases)
+        subsets = {}
+        for name, members in self._entries("subsets"):
+            if not re.fullmatch("[a-z][a-z0-9_]*", name) or name.split("_")[-1] in ("binary", "category"):
+                message = phrase(
+                    "“{name}” cannot start a measure's name. Use lower-case letters, digits and “_”, "
+                    "and do not end with “binary” or “category”.",
+                    name=name,
+                )
+                self.fault(["subsets", name], message)
+            chosen: list[Label] = []
+            for where, member in self._words(["subsets", name], members):
+                category = [label for label in labels if label.category == member.upper()]
+                if category and member.upper() not in spellings.meanings:
+                    chosen += category
+                elif label := self._find(where, member, spellings):
+                    chosen.append(label)
+            subsets[name] = frozenset(chosen)
+        return subsets
+
+    def measures(self, subsets: Mapping[str, object]) -> tuple[str, ...]:
+        known = [*compose_measures(subsets), "leak"]
+        names = []
+        for where, name in self._words(["measures"], self.table.get("measures", ["entity"])):
+            names.append(name)
+            if name not in known:
+                self.fault(where, unknown_measure(name, known), "unknown-measure")
+        if set(names) == {"leak"}:
+            self.fault(["measures"], phrase("Add a measure beside “leak”, such as “entity”."))
+        return tuple(dict.fromkeys(names))
+
+    def _entries(self, key: str) -> Iterator[tuple[str, Any]]:
+        table = self.table.get(key, {})
+        if not isinstance(table, dict):
+            self.fault([key], phrase("“{key}” must be a table. Start it with the line [{key}].", key=key))
+            return
+        for name, value in table.items():
+            if name in ("measures", "token_pattern", "patient_pattern", "extends"):
+                message = phrase(
+                    "“{name}” has landed in [{key}]. Move it above the first table.", name=name, key=key
+                )
+                self.fault([key, name], message)
+            else:
+                yield name, value
+
+    def _words(self, where: Where, value: Any) -> list[tuple[Where, str]]:
+        if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
+            return [([*where, index], item) for index, item in enumerate(value)]
+        self.fault(where, phrase('“{key}” must be a list of names, as in ["A", "B"].', key=where[-1]))
+        return []
+
+    def _is_label_name(self, where: Where, name: str) -> bool:
+        if name.isprintable() and re.fullmatch(r"[^\s/]+", name):
+            return True
+        self.fault(where, phrase("“{name}” cannot be a label. Use one word, without “/”.", name=name))
+        return False
+
+    def _add_label(self, labels: list[Label], where: Where, label: Label) -> None:
+        if label in labels:
+            self.fault(where, phrase("“{name}” is listed twice. Remove one.", name=label.type))
+        elif self._is_label_name(where, label.type):
+            labels.append(label)
+
+    def _find(self, where: Where, written: str, spellings: Spellings) -> Label | None:
+        label = spellings.known.get(written.upper())
+        if label or not spellings.known:
+            return label
+        if meanings := spellings.meanings.get(written.upper()):
+            choices = ", ".join(map(spellings.name, meanings))
+            message = phrase("“{name}” is ambiguous. Write one of {choices}.", name=written, choices=choices)
+        else:
+            fix = did_you_mean(written, spellings.meanings, phrase("Add it there, or remove it here."))
+            message = phrase("“{name}” is not in [labels]. {fix}", name=written, fix=fix)
+        self.fault(where, message, "unknown-label")
+        return None

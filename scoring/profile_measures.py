@@ -1,0 +1,46 @@
+"""The names of measures: `[subset_][category_|binary_]unit`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from .findings import phrase
+from .tomlfile import nearest
+
+UNITS = ("entity", "token", "relaxed", "merged_span")
+GRAIN_PREFIXES = {"type": "", "category": "category_", "binary": "binary_"}
+
+
+class Measure(NamedTuple):
+    """`grain` is how much of a label is compared: "type", "category" or "binary" (nothing)."""
+
+    subset: str | None
+    grain: str
+    unit: str
+
+
+def compose_measures(subsets: Iterable[str]) -> dict[str, Measure]:
+    """Every measure by name. `merged_span` ignores labels, so its three names mean one measure."""
+    measures = {}
+    for subset in (None, *subsets):
+        for grain, prefix in GRAIN_PREFIXES.items():
+            for unit in UNITS:
+                name = f"{subset}_{prefix}{unit}" if subset else f"{prefix}{unit}"
+                measures[name] = Measure(subset, "binary" if unit == "merged_span" else grain, unit)
+    return measures
+
+
+def did_you_mean(word: str, known: Iterable[str], otherwise: str) -> str:
+    suggestion = nearest(word, known)
+    return phrase("Did you mean “{name}”?", name=suggestion) if suggestion else otherwise
+
+
+def unknown_measure(name: str, known: Iterable[str]) -> str:
+    if name == "leak":
+        return phrase("“leak” is a rate, not a measure with precision and recall. Name one such as “entity”.")
+    grammar = phrase(
+        "A measure is [subset_][category_|binary_]unit, where the unit is one of {units}.",
+        units=", ".join(UNITS),
+    )
+    return phrase("There is no measure “{name}”. {fix}", name=name, fix=did_you_mean(name, known, grammar))
