@@ -1,0 +1,52 @@
+"""Exact, fast scoring of span annotations.
+
+    scorer = Scorer.from_files("gold.zip", "meddocan")
+    scorer.score({"report-1": [(8, 13, "FECHAS")]})["entity"]["f1"]
+
+The names in `__all__` are the public API. Each is imported at first use, so that commands start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from .findings import Finding, Refused
+
+if TYPE_CHECKING:
+    from .profile import Profile, load_profile
+    from .score import Score
+    from .scorer import Scorer
+    from .spans import Span
+    from .statistics import Comparison, compare
+
+__all__ = [
+    "Comparison",
+    "Finding",
+    "Profile",
+    "Refused",
+    "Score",
+    "Scorer",
+    "Span",
+    "compare",
+    "load_profile",
+]
+
+_MODULES = {
+    "Comparison": "statistics",
+    "Profile": "profile",
+    "Score": "score",
+    "Scorer": "scorer",
+    "Span": "spans",
+    "compare": "statistics",
+    "load_profile": "profile",
+}
+
+# Hidden from type checkers, which would otherwise accept any misspelt name.
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f".{_MODULES[name]}", __name__), name)
+
+    def __dir__():
+        return __all__

@@ -138,7 +138,7 @@ def parse_profile(source: str, file: str | None = None) -> Profile:
     aliases = checker.aliases(labels)
     subsets = checker.subsets(labels, aliases)
     reported = checker.measures(subsets)
-    token_pattern = checker.pattern("token_pattern") or re.compile("[a-zA-Z0-9]+")
+    token_pattern = checker.token_pattern()
     patient_pattern = checker.pattern("patient_pattern")
     if checker.errors:
         raise Refused(sorted(checker.errors, key=lambda error: error.line or 0))

@@ -60,6 +60,9 @@ class ProfileChecker:
 
     def pattern(self, key: str) -> re.Pattern[str] | None:
         written = self.text(key)
+        if written and "\b" in written:
+            message = phrase("“{key}” holds a backspace. Put the pattern in 'single quotes'.", key=key)
+            self.fault([key], message)
         try:
             return re.compile(written) if written else None
         except (re.error, OverflowError, RecursionError) as error:
@@ -70,6 +73,13 @@ class ProfileChecker:
             )
             self.fault([key], message)
             return None
+
+    def token_pattern(self) -> re.Pattern[str]:
+        pattern = self.pattern("token_pattern") or re.compile("[a-zA-Z0-9]+")
+        if pattern.match(""):
+            message = phrase("“token_pattern” matches empty text. Make it take a character: + in place of *.")
+            self.fault(["token_pattern"], message)
+        return pattern
 
     def labels(self) -> tuple[Label, ...]:
         labels: list[Label] = []
@@ -109,10 +119,11 @@ class ProfileChecker:
         spellings = Spellings(labels, aliases)
         subsets = {}
         for name, members in self._entries("subsets"):
-            if not re.fullmatch("[a-z][a-z0-9_]*", name) or name.split("_")[-1] in ("binary", "category"):
+            is_reserved = name == "all" or name.split("_")[-1] in ("binary", "category")
+            if is_reserved or not re.fullmatch("[a-z][a-z0-9_]*", name):
                 message = phrase(
                     "“{name}” cannot start a measure's name. Use lower-case letters, digits and “_”, "
-                    "and do not end with “binary” or “category”.",
+                    "and avoid “all”, “binary” and “category”.",
                     name=name,
                 )
                 self.fault(["subsets", name], message)

@@ -1,0 +1,59 @@
+"""The `merged_span` unit, which forgives splitting or joining spans at spaces and punctuation."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..spans import Integers
+from .rows import Rows, among, changes, distinct, row_keys, stack
+from .text import TextAxis
+
+
+class Merged(NamedTuple):
+    """One side's distinct spans before and after joining, both sorted."""
+
+    plain: Rows
+    joined: Rows
+
+
+class Merger:
+    def __init__(self, axis: TextAxis) -> None:
+        self.axis = axis
+        self.words = axis.stretches_of(str.isalnum)
+
+    def merge(self, spans: Rows) -> Merged:
+        """`spans` are sorted by document, start and end."""
+        plain = spans.take(changes(spans.document, spans.start, spans.end))
+        gap_start = self.axis.position(plain.document[:-1], plain.end[:-1])
+        gap_end = self.axis.position(plain.document[1:], plain.start[1:])
+        next_word = self.words.start[np.searchsorted(self.words.end, gap_start, side="right")]
+        opens = changes(plain.document)
+        opens[1:] |= np.maximum(next_word, gap_start) < gap_end
+        closes = np.roll(opens, -1)
+        return Merged(plain, plain.take(opens)._replace(end=plain.end[closes]))
+
+
+def count_merged(gold: Merged, run: Merged, documents: int) -> Integers:
+    gold_keys, run_keys = row_keys(gold.plain[:3], run.plain[:3])
+    gold_matched, run_matched = among(gold_keys, run_keys), among(run_keys, gold_keys)
+    joined_matched = among(*row_keys(gold.joined[:3], run.joined[:3]))
+    exact, joined = gold.plain.take(gold_matched), gold.joined.take(joined_matched)
+    matches = stack(exact, joined).take(distinct(np.concatenate(row_keys(exact[:3], joined[:3]))))
+    columns = (
+        matches.document,
+        _outside(run.plain.take(~run_matched), matches),
+        _outside(gold.plain.take(~gold_matched), matches),
+    )
+    return np.column_stack([np.bincount(column, minlength=documents) for column in columns])
+
+
+def _outside(spans: Rows, matches: Rows) -> Integers:
+    """The document of each span that lies inside none of the sorted matches."""
+    starts, match_starts = row_keys((spans.document, spans.start), (matches.document, matches.start))
+    ends, match_ends = row_keys((spans.document, spans.end), (matches.document, matches.end))
+    furthest_end = np.maximum.accumulate(np.concatenate([[-1], match_ends]))
+    is_outside = furthest_end[np.searchsorted(match_starts, starts, side="right")] < ends
+    documents: Integers = spans.document[is_outside]
+    return documents

@@ -1,0 +1,72 @@
+"""Set operations on spans held as columns. All of them sort or search, so none is quadratic."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..spans import Integers
+
+Flags = NDArray[np.bool_]
+
+
+class Rows(NamedTuple):
+    document: Integers
+    start: Integers
+    end: Integers
+    label: Integers
+
+    def take(self, chosen: Integers | Flags) -> Rows:
+        return Rows(*(column[chosen] for column in self))
+
+
+def stack(*parts: Rows) -> Rows:
+    return Rows(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
+
+
+def row_keys(first: Sequence[Integers], second: Sequence[Integers]) -> tuple[Integers, Integers]:
+    """One integer for each row of two tables, which compares as the row does."""
+    keys = np.zeros(len(first[0]) + len(second[0]), dtype=np.int64)
+    key_range = 1
+    for pair in zip(first, second, strict=True):
+        column = np.concatenate(pair)
+        lowest = int(column.min(initial=0))
+        width = int(column.max(initial=0)) - lowest + 1
+        if key_range * width >= 2**63:
+            # Far-flung offsets: their ranks compare the same and need few bits.
+            keys, column = (np.unique(values, return_inverse=True)[1] for values in (keys, column))
+            key_range, width, lowest = len(keys), len(keys), 0
+        keys *= width
+        keys += column - lowest if lowest else column
+        key_range *= width
+    return keys[: len(first[0])], keys[len(first[0]) :]
+
+
+def changes(*columns: Integers) -> Flags:
+    """Which rows differ from the one before."""
+    differs = np.ones(len(columns[0]), dtype=bool)
+    differs[1:] = columns[0][1:] != columns[0][:-1]
+    for column in columns[1:]:
+        differs[1:] |= column[1:] != column[:-1]
+    return differs
+
+
+def distinct(keys: Integers) -> Integers:
+    """The row number of each distinct key, in the keys' order. Quick on nearly sorted keys."""
+    order = np.argsort(keys, kind="stable")
+    return order[changes(keys[order])]
+
+
+def among(keys: Integers, sorted_keys: Integers) -> Flags:
+    if not len(sorted_keys):
+        return np.zeros(len(keys), dtype=bool)
+    found: Flags = sorted_keys.take(np.searchsorted(sorted_keys, keys), mode="clip") == keys
+    return found
+
+
+def tally(matched: Integers, in_gold: Integers, in_run: Integers) -> Integers:
+    """Columns of TP, FP and FN from how many items match and how many each side has."""
+    return np.column_stack([matched, in_run - matched, in_gold - matched])

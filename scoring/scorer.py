@@ -1,0 +1,165 @@
+"""Scores runs against one gold standard."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from .annotations import annotate, distinct_order, select, stand_ins
+from .measures.breakdown import count_by_label
+from .measures.sentences import estimate_sentences
+from .measures.side import Setting, Side, count
+from .profile import Profile, load_profile
+from .profile_measures import Measure
+from .score import Score
+from .spans import Annotations, Corpus, Integers, Span
+
+# Raise this whenever the same gold, run and profile could get another score.
+RULES_VERSION = 1
+
+SpansInMemory = Mapping[str, Iterable[Span | tuple[int, int, str]]]
+
+
+class Scorer:
+    """Prepares the gold once, for any number of runs. Threads may share one."""
+
+    def __init__(self, corpus: Corpus, profile: Profile, sentences: Mapping[str, int] | None = None) -> None:
+        self.corpus = corpus
+        self.profile = profile
+        self.documents = corpus.spans.documents
+        numbers: dict[str, int] = {}
+        patients = [numbers.setdefault(profile.patient_of(name), len(numbers)) for name in self.documents]
+        self.patients: Integers = np.array(patients, dtype=np.int64)
+        self._setting = Setting(profile, [corpus.texts[name] for name in self.documents])
+        self._gold = Side(corpus.spans, self._setting)
+
+        given = sentences or {}
+        self._leak_estimated = any(name not in given for name in self.documents)
+        self._sentences = sum(
+            given[name] if name in given else estimate_sentences(corpus.texts[name])
+            for name in self.documents
+        )
+
+    @classmethod
+    def from_files(
+        cls, gold: str | Path, profile: Profile | str | Path, sentences: str | Path | None = None
+    ) -> Scorer:
+        """From gold in any format that `spanboard score` reads. Raises `Refused`."""
+        from .reading import read_gold, read_sentences
+
+        profile = profile if isinstance(profile, Profile) else load_profile(profile)
+        return cls(
+            read_gold(gold, profile), profile, None if sentences is None else read_sentences(sentences)
+        )
+
+    @classmethod
+    def from_spans(
+        cls,
+        texts: Mapping[str, str],
+        gold: SpansInMemory,
+        profile: Profile | str | Path,
+        sentences: Mapping[str, int] | None = None,
+    ) -> Scorer:
+        """From texts and their gold spans in memory, both by document name."""
+        if without_text := [name for name in gold if name not in texts]:
+            raise ValueError(f"The gold has spans for {without_text[0]!r}, which is not among the texts.")
+        profile = profile if isinstance(profile, Profile) else load_profile(profile)
+        texts = dict(sorted(texts.items()))
+        return cls(Corpus(texts, annotate(gold, profile, tuple(texts))), profile, sentences)
+
+    @cached_property
+    def gold_hash(self) -> str:
+        """SHA-256 of the documents' names, texts and spans, whatever format they came in."""
+        spans = self.corpus.spans
+        used = sorted({spans.labels[number] for number in set(spans.label.tolist())})
+        numbers = {label: number for number, label in enumerate(used)}
+        label = np.array([numbers.get(label, -1) for label in spans.labels], dtype=np.int64)[spans.label]
+        columns = (spans.document, spans.start, spans.end, label)
+        header = [self.documents, self._setting.axis.lengths.tolist(), used, sorted(spans.huge.items())]
+        digest = hashlib.sha256(json.dumps(header).encode())
+        for name in self.documents:
+            digest.update(self.corpus.texts[name].encode(errors="surrogatepass"))
+        digest.update(np.column_stack(columns)[distinct_order(*columns)].astype("<i8").tobytes())
+        return digest.hexdigest()
+
+    @property
+    def signature(self) -> str:
+        """One line that says which rules and which gold a score stands on."""
+        profile = f"{self.profile.name}@{self.profile.rules_hash}"
+        return f"profile:{profile}|gold:{self.gold_hash[:12]}|scoring:{RULES_VERSION}"
+
+    def score(self, spans: Annotations | SpansInMemory, measures: Sequence[str] | None = None) -> Score:
+        """Score spans by document name, under the measures named or else those that the profile reports."""
+        if isinstance(measures, str):
+            measures = [measures]
+        names = self.profile.measures if measures is None else measures
+        wanted = {name: self.profile.measure(name) for name in names}
+        gold, run = self._sides(spans)
+        counted: dict[Measure, Integers] = {}
+
+        def counts_of(measure: Measure) -> Integers:
+            if measure not in counted:
+                counted[measure] = count(gold, run, measure)
+            return counted[measure]
+
+        patients = None
+        if self.profile.patient_pattern:
+            subsets = (None, *self.profile.subsets)
+            patients = self._exposure({s or "all": counts_of(Measure(s, "binary", "token")) for s in subsets})
+        categories, types = count_by_label(gold, run)
+        missed = sum(fn for _, _, fn in categories.values())
+        return Score(
+            counts={name: counts_of(measure) for name, measure in wanted.items()},
+            leak=missed / self._sentences if self._sentences else 0.0,
+            leak_estimated=self._leak_estimated,
+            categories=categories,
+            types=types,
+            patients=patients,
+        )
+
+    def score_file(
+        self, run: str | Path | BinaryIO, measures: Sequence[str] | None = None, *, folder: str | None = None
+    ) -> Score:
+        """Score a run in any format that `spanboard score` reads. Raises `Refused`."""
+        from .reading import read_run
+
+        reading = read_run(run, self.profile, self.corpus.texts, folder=folder)
+        return replace(self.score(reading.spans, measures), warnings=reading.warnings)
+
+    def _sides(self, spans: Annotations | SpansInMemory) -> tuple[Side, Side]:
+        if isinstance(spans, Annotations):
+            run = select(spans, self.documents)
+        else:
+            run = annotate(spans, self.profile, self.documents)
+        gold = self._gold
+        if run.huge and self.corpus.spans.huge:
+            gold_spans, run = share_stand_ins(self.corpus.spans, run)
+            gold = Side(gold_spans, self._setting)
+        return gold, Side(run, self._setting, gold.labels)
+
+    def _exposure(self, token_counts: Mapping[str, Integers]) -> dict[str, Any]:
+        total = int(self.patients.max(initial=-1)) + 1
+        exposed = {}
+        for subset, counts in token_counts.items():
+            number = len(set(self.patients[counts[:, 2] > 0].tolist()))
+            exposed[subset] = {"count": number, "share": number / (total or 1)}
+        return {"total": total, "exposed": exposed}
+
+
+def share_stand_ins(*sides: Annotations) -> list[Annotations]:
+    """Make the stand-ins for huge offsets mean the same on every side."""
+    shared = stand_ins(offset for side in sides for offset in side.huge.values())
+    written = {value: offset for offset, value in shared.items()}
+
+    def convert(side: Annotations, column: Integers) -> Integers:
+        values = [shared[side.huge[value]] if value in side.huge else value for value in column.tolist()]
+        return np.array(values, dtype=np.int64)
+
+    return [replace(s, start=convert(s, s.start), end=convert(s, s.end), huge=written) for s in sides]
