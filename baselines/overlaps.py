@@ -1,0 +1,37 @@
+"""Choose among spans that overlap."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from scoring.spans import Span
+
+
+class Coverage:
+    """The characters of one text that lie in some span."""
+
+    def __init__(self, text: str, spans: Iterable[Span] = ()) -> None:
+        self.covered = bytearray(len(text))
+        for span in spans:
+            self.add(span)
+
+    def add(self, span: Span) -> None:
+        self.covered[span.start : span.end] = b"\1" * (span.end - span.start)
+
+    def touches(self, span: Span) -> bool:
+        return self.covered.find(1, span.start, span.end) >= 0
+
+
+def first_come(text: str, spans: Iterable[Span]) -> list[Span]:
+    """Keep each span that overlaps none kept before it. The result is in the text's order."""
+    coverage, kept = Coverage(text), []
+    for span in spans:
+        if not coverage.touches(span):
+            coverage.add(span)
+            kept.append(span)
+    return sorted(kept)
+
+
+def longest(text: str, spans: Iterable[Span]) -> list[Span]:
+    """Keep the longest of overlapping spans, and among equals the one given first."""
+    return first_come(text, sorted(spans, key=lambda span: span.start - span.end))

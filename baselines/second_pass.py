@@ -1,0 +1,95 @@
+"""Find again, in all of a patient's records, the names and numbers found in one."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from scoring.spans import Span
+
+from .dictionary import Phrases, Words
+from .documents import Document
+from .overlaps import Coverage, first_come, longest
+
+if TYPE_CHECKING:
+    from scoring.profile import Profile
+
+# A label, and whether a single word of a mention is meant rather than the whole.
+Kind = tuple[str, bool]
+
+NAME_WORDS = frozenset({"NAME", "NOMBRE", "PER", "PERSON", "PERSONA"})
+SHORTEST_NAME = 3
+SHORTEST_NUMBER = 5
+# The share of repeats that the training gold must mark for a kind to be looked for.
+PRECISION = 0.8
+
+
+class SecondPass:
+    def __init__(self, patients: Iterable[Sequence[Document]], name_labels: Collection[str]) -> None:
+        """Learn which kinds of repeat the gold marks. Single words are looked for in names alone."""
+        self.name_labels = name_labels
+        self.marked: Counter[Kind] = Counter()
+        self.unmarked: Counter[Kind] = Counter()
+        for records in patients:
+            for document, repeats in self._repeats(records, [record.gold for record in records]):
+                gold = Coverage(document.text, document.gold)
+                for span, kind in repeats:
+                    (self.marked if gold.touches(span) else self.unmarked)[kind] += 1
+            # A mention's own place is no repeat.
+            sources = (self._clues(record, span) for record in records for span in record.gold)
+            self.marked.subtract(kind for _, kind in {clue for clues in sources for clue in clues})
+
+    def extend(self, records: Sequence[Document], found: Sequence[Sequence[Span]]) -> list[list[Span]]:
+        """Each record's spans, with the repeats that overlap none of them."""
+        extended = []
+        for (document, repeats), spans in zip(self._repeats(records, found), found, strict=True):
+            trusted = longest(document.text, (span for span, kind in repeats if self._trusts(kind)))
+            extended.append(first_come(document.text, [*spans, *trusted]))
+        return extended
+
+    def _trusts(self, kind: Kind) -> bool:
+        return self.marked[kind] >= PRECISION * (self.marked[kind] + self.unmarked[kind])
+
+    def _repeats(
+        self, records: Sequence[Document], found: Sequence[Sequence[Span]]
+    ) -> Iterator[tuple[Document, list[tuple[Span, Kind]]]]:
+        kinds: defaultdict[Words, Counter[Kind]] = defaultdict(Counter)
+        for document, spans in zip(records, found, strict=True):
+            for span in spans:
+                for words, kind in self._clues(document, span):
+                    kinds[words][kind] += 1
+        phrases = Phrases(kinds)
+        for document in records:
+            repeats = []
+            for tokens, words in phrases.find(document.folded):
+                [(kind, _)] = kinds[words].most_common(1)
+                if _is_distinctive(document.words[tokens.start : tokens.stop]):
+                    repeats.append((document.span(tokens, kind[0]), kind))
+            yield document, repeats
+
+    def _clues(self, document: Document, span: Span) -> Iterator[tuple[Words, Kind]]:
+        tokens = document.tokens_in(span)
+        if _is_distinctive(document.words_in(span)):
+            yield tuple(document.folded[tokens.start : tokens.stop]), (span.label, False)
+        if len(tokens) > 1 and span.label in self.name_labels:
+            for index in tokens:
+                if _is_distinctive([document.words[index]]):
+                    yield (document.folded[index],), (span.label, True)
+
+
+def _is_distinctive(words: Sequence[str]) -> bool:
+    """Whether it is a capitalized name or a long number, which would hardly recur by chance."""
+    joined = "".join(words)
+    if len(joined) >= SHORTEST_NAME and joined[0].isupper():
+        return True
+    return sum(map(str.isdigit, joined)) >= SHORTEST_NUMBER
+
+
+def name_labels(profile: Profile) -> set[str]:
+    """The labels whose category or type says that they are people's names."""
+    return {
+        profile.label_name(label)
+        for label in profile.labels
+        if not NAME_WORDS.isdisjoint(f"{label.category}_{label.type}".split("_"))
+    }
