@@ -12,10 +12,10 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .annotations import annotate, distinct_order, select, stand_ins
+from .annotations import annotate, distinct_order, select
 from .measures.breakdown import count_by_label
 from .measures.sentences import estimate_sentences
-from .measures.side import Setting, Side, count
+from .measures.side import Setting, count
 from .profile import Profile, load_profile
 from .profile_measures import Measure
 from .score import Score
@@ -37,8 +37,7 @@ class Scorer:
         numbers: dict[str, int] = {}
         patients = [numbers.setdefault(profile.patient_of(name), len(numbers)) for name in self.documents]
         self.patients: Integers = np.array(patients, dtype=np.int64)
-        self._setting = Setting(profile, [corpus.texts[name] for name in self.documents])
-        self._gold = Side(corpus.spans, self._setting)
+        self._setting = Setting(corpus, profile)
 
         given = sentences or {}
         self._leak_estimated = any(name not in given for name in self.documents)
@@ -101,7 +100,9 @@ class Scorer:
             measures = [measures]
         names = self.profile.measures if measures is None else measures
         wanted = {name: self.profile.measure(name) for name in names}
-        gold, run = self._sides(spans)
+        if not isinstance(spans, Annotations):
+            spans = annotate(spans, self.profile, self.documents)
+        gold, run = self._setting.sides(select(spans, self.documents))
         counted: dict[Measure, Integers] = {}
 
         def counts_of(measure: Measure) -> Integers:
@@ -133,17 +134,6 @@ class Scorer:
         reading = read_run(run, self.profile, self.corpus.texts, folder=folder)
         return replace(self.score(reading.spans, measures), warnings=reading.warnings)
 
-    def _sides(self, spans: Annotations | SpansInMemory) -> tuple[Side, Side]:
-        if isinstance(spans, Annotations):
-            run = select(spans, self.documents)
-        else:
-            run = annotate(spans, self.profile, self.documents)
-        gold = self._gold
-        if run.huge and self.corpus.spans.huge:
-            gold_spans, run = share_stand_ins(self.corpus.spans, run)
-            gold = Side(gold_spans, self._setting)
-        return gold, Side(run, self._setting, gold.labels)
-
     def _exposure(self, token_counts: Mapping[str, Integers]) -> dict[str, Any]:
         total = int(self.patients.max(initial=-1)) + 1
         exposed = {}
@@ -151,15 +141,3 @@ class Scorer:
             number = len(set(self.patients[counts[:, 2] > 0].tolist()))
             exposed[subset] = {"count": number, "share": number / (total or 1)}
         return {"total": total, "exposed": exposed}
-
-
-def share_stand_ins(*sides: Annotations) -> list[Annotations]:
-    """Make the stand-ins for huge offsets mean the same on every side."""
-    shared = stand_ins(offset for side in sides for offset in side.huge.values())
-    written = {value: offset for offset, value in shared.items()}
-
-    def convert(side: Annotations, column: Integers) -> Integers:
-        values = [shared[side.huge[value]] if value in side.huge else value for value in column.tolist()]
-        return np.array(values, dtype=np.int64)
-
-    return [replace(s, start=convert(s, s.start), end=convert(s, s.end), huge=written) for s in sides]

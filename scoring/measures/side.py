@@ -3,26 +3,37 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
+from ..annotations import stand_ins
 from ..profile import Profile
 from ..profile_measures import Measure
-from ..spans import Annotations, Integers, Label
+from ..spans import Annotations, Corpus, Integers, Label
 from .entity import count_entities, count_relaxed
 from .merged import Merged, Merger, count_merged
 from .rows import Flags, Rows
 from .text import TextAxis
-from .tokens import ClassTokenizer, PatternTokenizer, Tokens, count_tokens, tokenizer_for
+from .tokens import ClassTokenizer, PatternTokenizer, Tokens, count_tokens, missed_labels, tokenizer_for
 
 
 class Setting:
-    """What both sides share: the profile and the gold's texts, indexed when a measure first asks."""
+    """What all runs share: the profile, the gold, and its texts, indexed when a measure first asks."""
 
-    def __init__(self, profile: Profile, texts: Sequence[str]) -> None:
-        self.profile = profile
-        self.axis = TextAxis(texts)
+    def __init__(self, corpus: Corpus, profile: Profile) -> None:
+        self.corpus, self.profile = corpus, profile
+        self.axis = TextAxis([corpus.texts[name] for name in corpus.spans.documents])
+        self._gold = Side(corpus.spans, self)
+
+    def sides(self, run: Annotations) -> tuple[Side, Side]:
+        """The gold and a run over the same documents, ready to be compared."""
+        gold = self._gold
+        if run.huge and self.corpus.spans.huge:
+            gold_spans, run = _share_stand_ins(self.corpus.spans, run)
+            gold = Side(gold_spans, self)
+        return gold, Side(run, self, gold.labels)
 
     @cached_property
     def merger(self) -> Merger:
@@ -59,7 +70,7 @@ class Side:
     def _narrow(self, rows: Rows, measure: Measure) -> Rows:
         """Keep the measure's subset, then reduce each label to the part that it compares."""
         if measure.subset is not None:
-            rows = rows.take(self._in_subset[measure.subset][rows.label])
+            rows = rows.take(self.in_subset[measure.subset][rows.label])
         if measure.grain == "category":
             return rows._replace(label=self._category[rows.label])
         return rows._replace(label=np.zeros_like(rows.label)) if measure.grain == "binary" else rows
@@ -74,7 +85,7 @@ class Side:
         return np.array([numbers.setdefault(label.category, len(numbers)) for label in self.labels])
 
     @cached_property
-    def _in_subset(self) -> dict[str, Flags]:
+    def in_subset(self) -> dict[str, Flags]:
         subsets = self.setting.profile.subsets
         return {name: np.array([label in subsets[name] for label in self.labels]) for name in subsets}
 
@@ -88,3 +99,25 @@ def count(gold: Side, run: Side, measure: Measure) -> Integers:
         return count_merged(gold.merged(measure), run.merged(measure), documents)
     count_unit = count_relaxed if measure.unit == "relaxed" else count_entities
     return count_unit(gold.spans(measure), run.spans(measure), documents)
+
+
+def spans_with_missed_tokens(gold: Side, run: Side, subset: str | None) -> Integers:
+    """The row numbers of the gold spans that have a token which `[subset_]binary_token` misses."""
+    measure = Measure(subset, "binary", "token")
+    rows = np.arange(len(gold.rows.label))
+    if subset is not None:
+        rows = rows[gold.in_subset[subset][gold.rows.label]]
+    numbered = gold.setting.tokenizer.tokenize(gold.rows.take(rows)._replace(label=rows))
+    return missed_labels(numbered, run.tokens(measure))
+
+
+def _share_stand_ins(*sides: Annotations) -> list[Annotations]:
+    """Make the stand-ins for huge offsets mean the same on every side."""
+    shared = stand_ins(offset for side in sides for offset in side.huge.values())
+    written = {value: offset for offset, value in shared.items()}
+
+    def convert(side: Annotations, column: Integers) -> Integers:
+        values = [shared[side.huge[value]] if value in side.huge else value for value in column.tolist()]
+        return np.array(values, dtype=np.int64)
+
+    return [replace(s, start=convert(s, s.start), end=convert(s, s.end), huge=written) for s in sides]

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..spans import Integers
 from .entity import count_entities
-from .rows import Rows, stack, tally
+from .rows import Rows, among, row_keys, stack, tally
 from .text import TextAxis
 
 # A repeated character class: its matches inside a span are the text's matches, cut at the span's ends.
@@ -123,6 +123,18 @@ def count_tokens(gold: Tokens, run: Tokens, documents: int) -> Integers:
     in_gold, in_run = _covered(gold.whole, documents), _covered(run.whole, documents)
     matched = in_gold + in_run - _covered(stack(gold.whole, run.whole), documents)
     return tally(matched, in_gold, in_run) + count_entities(gold.odd, run.odd, documents)
+
+
+def missed_labels(gold: Tokens, run: Tokens) -> Integers:
+    """The distinct labels of the gold's tokens that the run lacks under any label."""
+    size = int(max(gold.whole.end.max(initial=0), run.whole.end.max(initial=0))) + 1
+    depth = np.cumsum(
+        np.bincount(run.whole.start, minlength=size) - np.bincount(run.whole.end, minlength=size)
+    )
+    bare_before = np.concatenate([[0], np.cumsum(depth == 0)])
+    whole_missed = bare_before[gold.whole.end] > bare_before[gold.whole.start]
+    gold_keys, run_keys = row_keys(gold.odd[:3], run.odd[:3])
+    return np.union1d(gold.whole.label[whole_missed], gold.odd.label[~among(gold_keys, np.sort(run_keys))])
 
 
 def _covered(ranges: Rows, documents: int) -> Integers:

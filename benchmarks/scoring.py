@@ -1,0 +1,226 @@
+"""Measure scoring's speed and memory beside their yardsticks. Exits 1 if a target is missed.
+
+    uv run --group benchmarks python -m benchmarks.scoring [--data FOLDER] [--repeats N] [--only NAME]
+
+FOLDER holds MEDDOCAN's test-brat.zip and sentences.tsv, and run archives in runs/.
+"""
+
+from __future__ import annotations
+
+import argparse
+import os
+import platform
+import random
+import subprocess
+import sys
+import tempfile
+import time
+import zipfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property, partial
+from pathlib import Path
+from statistics import median
+from typing import Any, NamedTuple
+
+ROOT = Path(__file__).resolve().parents[1]
+# Run as a script, this file would otherwise be found in place of the package of the same name.
+sys.path[:] = [str(ROOT), *(entry for entry in sys.path if Path(entry).resolve() != ROOT / "benchmarks")]
+
+import numpy as np  # noqa: E402
+import psutil  # noqa: E402
+
+from scoring.annotations import spans_by_document  # noqa: E402
+from scoring.reading import read_run  # noqa: E402
+from scoring.scorer import Scorer  # noqa: E402
+from scoring.statistics.randomization import p_values  # noqa: E402
+
+SPANBOARD = [sys.executable, "-c", "from cli.main import main; main()"]
+READ_MEMBERS = """
+import sys, zipfile
+with zipfile.ZipFile(sys.argv[1]) as gold:
+    counted = {name for name in gold.namelist() if gold.read(name) is not None and name.endswith(".ann")}
+for path in sys.argv[2:]:
+    with zipfile.ZipFile(path) as run:
+        for name in counted.intersection(run.namelist()):
+            run.read(name)
+"""
+SHUFFLES = 9999
+SCIPY_PAIRS = 3
+
+
+class Row(NamedTuple):
+    work: str
+    measured: str
+    target: str
+    holds: bool
+
+
+def run_process(command: Sequence[str | Path]) -> None:
+    subprocess.run(command, check=True, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+def peak_megabytes(command: Sequence[str | Path]) -> float:
+    """The largest sum of resident memory over a process and its workers. Shared pages count for each."""
+    peak = 0
+    process = psutil.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    while process.poll() is None:
+        with suppress(psutil.NoSuchProcess):
+            peak = max(peak, sum(member.memory_info().rss for member in (process, *process.children())))
+        time.sleep(0.005)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return peak / 1e6
+
+
+class Benchmark:
+    def __init__(self, data: Path, scratch: Path, repeats: int) -> None:
+        self.scratch, self.repeats = scratch, repeats
+        self.gold, self.runs = data / "test-brat.zip", sorted(data.glob("runs/*.zip"))
+        self.sentences = data / "sentences.tsv"
+        self.score = [*SPANBOARD, "score", "--profile", "meddocan", "--json"]
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return Scorer.from_files(self.gold, "meddocan", self.sentences)
+
+    def seconds(self, *works: Callable[[], object]) -> list[float]:
+        """Each one's median time. They take turns, after a round that warms the caches."""
+        times: list[list[float]] = [[] for _ in works]
+        for _ in range(self.repeats + 1):
+            for work, taken in zip(works, times, strict=True):
+                started = time.perf_counter()
+                work()
+                taken.append(time.perf_counter() - started)
+        return [median(taken[1:]) for taken in times]
+
+    def process(self) -> Iterator[Row]:
+        ours, theirs = self.seconds(
+            partial(run_process, [*self.score, "--sentences", self.sentences, self.gold, *self.runs]),
+            partial(run_process, [sys.executable, "-c", READ_MEMBERS, self.gold, *self.runs]),
+        )
+        measured = f"{ours / theirs:.2f}x the time of zipfile ({ours:.2f} s, {theirs:.2f} s)"
+        yield Row(f"score, {len(self.runs)} runs", measured, "at most 2x", ours <= 2 * theirs)
+
+    def measures(self) -> Iterator[Row]:
+        from nervaluate import Evaluator
+
+        scorer, profile = self.scorer, self.scorer.profile
+        run = read_run(self.runs[len(self.runs) // 2], profile, scorer.corpus.texts).spans
+        gold_spans, run_spans = (
+            [
+                [{"label": label, "start": start, "end": end - 1} for start, end, label in spans]
+                for spans in spans_by_document(side, profile).values()
+            ]
+            for side in (scorer.corpus.spans, run)
+        )
+        tags = [label.type for label in profile.labels]
+
+        def evaluate() -> Any:
+            return Evaluator(gold_spans, run_spans, tags=tags, loader="dict").evaluate()
+
+        assert evaluate()["overall"]["strict"].correct == scorer.score(run)["entity"]["tp"]
+        ours, theirs = self.seconds(lambda: scorer.score(run).as_json(), evaluate)
+        measured = f"{theirs / ours:.0f}x as fast as nervaluate ({ours * 1e3:.1f} ms, {theirs * 1e3:.0f} ms)"
+        yield Row("the meddocan measures, one run", measured, "30x", theirs >= 30 * ours)
+
+    def significance(self) -> Iterator[Row]:
+        counts = np.array([self.scorer.score_file(run).counts["entity"] for run in self.runs])
+        pairs = len(counts) * (len(counts) - 1) // 2
+        ours, sample = self.seconds(
+            lambda: p_values(counts, SHUFFLES, seed=0),
+            lambda: [scipy_p_values(counts[run], counts[run + 1]) for run in range(SCIPY_PAIRS)],
+        )
+        theirs = sample / SCIPY_PAIRS * pairs
+        measured = f"{theirs / ours:.0f}x as fast as scipy ({ours * 1e3:.0f} ms, {theirs:.0f} s)"
+        yield Row(f"{pairs} pairs, {SHUFFLES:,} shuffles", measured, "500x", theirs >= 500 * ours)
+
+    def growth(self) -> Iterator[Row]:
+        usual = [*self.score, self.gold, *self.runs]
+        tenfold = [*self.score, *(self.multiply(archive, 10) for archive in (self.gold, *self.runs))]
+        large, small = self.seconds(partial(run_process, tenfold), partial(run_process, usual))
+        measured = f"{large / small:.1f}x the time ({large:.2f} s, {small:.2f} s)"
+        yield Row("ten times the documents", measured, "at most 12x", large <= 12 * small)
+        megabytes = peak_megabytes(tenfold)
+        yield Row("ten times the documents", f"{megabytes:.0f} MB", "under 500 MB", megabytes < 500)
+
+    def many_runs(self) -> Iterator[Row]:
+        """Each run is the gold less a random share of its spans."""
+        spans = spans_by_document(self.scorer.corpus.spans, self.scorer.profile)
+        rows = [f"{name}\t{start}\t{end}\t{label}\n" for name in spans for start, end, label in spans[name]]
+        chance = random.Random(0)
+        runs = [self.scratch / f"run-{number}.tsv" for number in range(500)]
+        for run in runs:
+            kept = chance.sample(rows, chance.randrange(len(rows) // 2, len(rows)))
+            run.write_text("document\tstart\tend\tlabel\n" + "".join(kept), encoding="utf-8")
+        started = time.perf_counter()
+        megabytes = peak_megabytes(
+            [*SPANBOARD, "compare", "--profile", "meddocan", "--json", self.gold, *runs]
+        )
+        measured = f"{megabytes:.0f} MB ({time.perf_counter() - started:.0f} s)"
+        yield Row("compare, 500 runs", measured, "under 1,000 MB", megabytes < 1000)
+
+    def multiply(self, archive: Path, times: int) -> Path:
+        copy = self.scratch / archive.name
+        with zipfile.ZipFile(archive) as source, zipfile.ZipFile(copy, "w", zipfile.ZIP_DEFLATED) as target:
+            for name in source.namelist():
+                content = source.read(name)
+                for number in range(times):
+                    target.writestr(f"{number}-{Path(name).name}", content)
+        return copy
+
+
+def scipy_p_values(first: Any, second: Any) -> Any:
+    """P, R and F1 in one vectorized test, which swaps row numbers and looks their counts up."""
+    from scipy.stats import permutation_test
+
+    columns = np.concatenate([first, second]).T.astype(float)
+
+    def figures(rows: Any) -> Any:
+        tp, fp, fn = (column[rows.astype(int, copy=False)].sum(axis=-1) for column in columns)
+        return np.stack([tp / (tp + fp), tp / (tp + fn), 2 * tp / (2 * tp + fp + fn)], axis=-1)
+
+    def statistic(a: Any, b: Any, axis: int) -> Any:
+        return np.abs(figures(a) - figures(b))
+
+    rows = np.arange(len(first))
+    return permutation_test(
+        (rows, rows + len(first)),
+        statistic,
+        permutation_type="samples",
+        vectorized=True,
+        n_resamples=SHUFFLES,
+        alternative="greater",
+        rng=0,
+    ).pvalue
+
+
+def main() -> int:
+    parts = ("process", "measures", "significance", "growth", "many_runs")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data" / "meddocan")
+    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--only", choices=parts, action="append")
+    options = parser.parse_args()
+    if not (options.data / "test-brat.zip").is_file():
+        print(f"Skipped: {options.data} holds no test-brat.zip. Give the MEDDOCAN folder with --data.")
+        return 0
+
+    print(
+        f"{os.cpu_count()} cores ({platform.machine()}), Python {platform.python_version()}, numpy {np.__version__}"
+    )
+    all_hold = True
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(options.data.resolve(), Path(scratch), options.repeats)
+        for part in options.only or parts:
+            for row in getattr(benchmark, part)():
+                print(
+                    f"{row.work:32}{row.measured:52}{row.target:16}{'ok' if row.holds else 'MISSED'}",
+                    flush=True,
+                )
+                all_hold &= row.holds
+    return 0 if all_hold else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

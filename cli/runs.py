@@ -1,0 +1,139 @@
+"""Reads and scores the runs named on a command line, on several cores where that is cheap."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from scoring.findings import Finding, Refused, refusal
+from scoring.reading import Limits, read_run
+from scoring.score import Score
+from scoring.scorer import Scorer
+from scoring.spans import Annotations
+
+from .common import print_findings, progress
+
+# The readers refuse a missing file, with exit status 1.
+PATH = click.Path(path_type=Path, readable=False)
+MAX_PROCESSES = 8
+SUFFIXES = re.compile(r"(\.(zip|tar|t?gz|t?bz2?|t?xz|[ct]sv|jsonl?|ndjson|txt|ann|xml))+$", re.IGNORECASE)
+
+
+Outcome = tuple[Score, Annotations | None] | Refused
+
+
+class ScoredRun(NamedTuple):
+    """`title` is the name, or the path where two runs have one name."""
+
+    name: str
+    title: str
+    score: Score
+    spans: Annotations | None
+
+
+@dataclass(frozen=True)
+class Job:
+    scorer: Scorer
+    measures: Sequence[str] | None
+    folder: str | None
+    limits: Limits
+    keep_spans: bool = False
+
+    def __call__(self, path: Path) -> Outcome:
+        scorer = self.scorer
+        try:
+            reading = read_run(
+                path, scorer.profile, scorer.corpus.texts, folder=self.folder, limits=self.limits
+            )
+        except Refused as refused:
+            return refused
+        score = replace(scorer.score(reading.spans, self.measures), warnings=reading.warnings)
+        return score, reading.spans if self.keep_spans else None
+
+
+def run_name(path: Path) -> str:
+    """Without suffixes such as .tar.gz, but with the dots of a name such as rate-0.01."""
+    name = Path(os.path.abspath(path)).name  # noqa: PTH100 (resolve() would follow links)
+    if path.is_dir():
+        return name
+    return (SUFFIXES.sub("", name) if SUFFIXES.search(name) else Path(name).stem) or name
+
+
+def score_runs(job: Job, paths: Sequence[Path]) -> list[ScoredRun]:
+    """Raises `Refused` with the errors of every run that is refused."""
+    names = [run_name(path) for path in paths]
+    uses = Counter(names)
+    runs: list[ScoredRun] = []
+    errors: list[Finding] = []
+    warnings: list[Finding] = []
+    with _outcomes(job, paths) as outcomes, progress("Scoring") as report:
+        for done, (path, name, outcome) in enumerate(zip(paths, names, outcomes, strict=True), 1):
+            title = name if uses[name] == 1 else str(path)
+            if isinstance(outcome, Refused):
+                errors += _about(title, outcome.errors) if len(paths) > 1 else outcome.errors
+                warnings += _about(title, outcome.warnings) if len(paths) > 1 else outcome.warnings
+            else:
+                runs.append(ScoredRun(name, title, *outcome))
+            report(done, len(paths))
+    if errors:
+        raise Refused(errors, warnings)
+    return runs
+
+
+def print_warnings(scorer: Scorer, runs: Sequence[ScoredRun]) -> None:
+    """Runs with the very same warning, such as one about background documents, share a line."""
+    findings = [replace(found, message=f"In the gold: {found.message}") for found in scorer.corpus.warnings]
+    titles: dict[Finding, list[str]] = defaultdict(list)
+    for run in runs:
+        for warning in run.score.warnings:
+            titles[replace(warning, examples=())].append(run.title)
+    for warning, sharing in titles.items():
+        findings += _about(", ".join(sharing), [warning]) if len(runs) > 1 else [warning]
+    print_findings((finding.as_json() for finding in findings), "warning")
+
+
+def _about(run: str, findings: Sequence[Finding]) -> list[Finding]:
+    return [replace(finding, message=f"In {run}: {finding.message}") for finding in findings]
+
+
+_job_of_this_worker: Job
+
+
+def _adopt(job: Job) -> None:
+    global _job_of_this_worker
+    _job_of_this_worker = job
+
+
+def _work(path: Path) -> Outcome:
+    return _job_of_this_worker(path)
+
+
+@contextmanager
+def _outcomes(job: Job, paths: Sequence[Path]) -> Iterator[Iterator[Outcome]]:
+    # A forked worker inherits the gold. Where forking is unsafe, starting one costs more than it saves.
+    processes = (
+        min(len(os.sched_getaffinity(0)), len(paths) // 2, MAX_PROCESSES) if sys.platform == "linux" else 1
+    )
+    if processes < 2:
+        yield map(job, paths)
+        return
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
+
+    pool = ProcessPoolExecutor(processes, get_context("fork"), _adopt, (job,))
+    try:
+        yield pool.map(_work, paths)
+    except BrokenProcessPool:
+        message = "A scoring process was stopped, perhaps for lack of memory. Score fewer runs at a time."
+        raise refusal("scoring-stopped", message) from None
+    finally:
+        pool.shutdown(cancel_futures=True)

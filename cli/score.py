@@ -1,0 +1,156 @@
+"""`spanboard score`"""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from scoring.counts import micro_figures
+from scoring.profile import load_profile
+from scoring.reading import Limits, read_gold, read_sentences
+from scoring.scorer import Scorer
+
+from .common import folder_option, json_option, print_json, print_table, printable, profile_option
+from .runs import PATH, Job, ScoredRun, print_warnings, score_runs
+
+MICRO_COLUMNS = ("TP", "FP", "FN", "P", "R", "F1")
+
+
+@click.command("score")
+@profile_option
+@click.option("--sentences", type=PATH, metavar="F", help="Sentence counts for leak: a table, or brat files.")
+@folder_option
+@click.option(
+    "--measure", "measures", multiple=True, metavar="M", help="Report this measure. May be repeated."
+)
+@click.option(
+    "--by",
+    "breakdowns",
+    multiple=True,
+    type=click.Choice(["category", "type", "document"]),
+    help="Also break the figures down. May be repeated.",
+)
+@click.option(
+    "--html", type=PATH, metavar="OUT", help="Write an error analysis to OUT.html, or OUT/index.html."
+)
+@json_option
+@click.argument("gold", type=PATH)
+@click.argument("runs", metavar="RUN...", type=PATH, nargs=-1, required=True)
+def command(
+    profile_name: str,
+    sentences: Path | None,
+    folder: str | None,
+    measures: tuple[str, ...],
+    breakdowns: tuple[str, ...],
+    html: Path | None,
+    as_json: bool,
+    gold: Path,
+    runs: tuple[Path, ...],
+) -> None:
+    """Score runs against the gold."""
+    profile = load_profile(profile_name)
+    chosen = [name for name in measures if name != "leak"] or None
+    for name in chosen or ():
+        profile.check_measure(name)
+    limits = Limits.from_environment(os.environ)
+    corpus = read_gold(gold, profile, limits=limits)
+    scorer = Scorer(corpus, profile, read_sentences(sentences, limits=limits) if sentences else None)
+    scored = score_runs(Job(scorer, chosen, folder, limits, keep_spans=html is not None), runs)
+    report = _write_report(scorer, scored, html) if html else None
+
+    if as_json:
+        print_json(_as_json(scorer, scored, by_document="document" in breakdowns))
+        return
+    print_warnings(scorer, scored)
+    with_leak = profile.reports_leak or sentences is not None or "leak" in measures
+    _print_measures(scored)
+    _print_exposure(scored, with_leak)
+    for run in scored:
+        _print_breakdowns(scorer, run, breakdowns)
+    if with_leak and scored[0].score.leak_estimated:
+        click.echo("Leak is estimated. For the official figure, give --sentences with every gold document.")
+    click.echo(f"{len(scorer.documents):,} documents. Signature: {scorer.signature}")
+    if report:
+        click.echo(f"Error analysis: {printable(report)}")
+
+
+def _as_json(scorer: Scorer, runs: Sequence[ScoredRun], by_document: bool) -> dict[str, Any]:
+    entries = []
+    for run in runs:
+        warnings = [warning.as_json() for warning in run.score.warnings]
+        entries.append({"name": run.name, "warnings": warnings, **run.score.as_json()})
+        if by_document:
+            entries[-1]["by_document"] = {
+                measure: {
+                    name: micro_figures(*row)
+                    for name, row in zip(scorer.documents, counts.tolist(), strict=True)
+                }
+                for measure, counts in run.score.counts.items()
+            }
+    result = {
+        "profile": scorer.profile.name,
+        "signature": scorer.signature,
+        "documents": len(scorer.documents),
+        "runs": entries,
+    }
+    if scorer.corpus.warnings:
+        result["gold_warnings"] = [warning.as_json() for warning in scorer.corpus.warnings]
+    return result
+
+
+def _print_measures(runs: Sequence[ScoredRun]) -> None:
+    columns = (*MICRO_COLUMNS, "macro P", "macro R", "macro F1")
+    measures = runs[0].score.counts
+    if len(runs) == 1:
+        rows = ([measure, *runs[0].score[measure].values()] for measure in measures)
+        print_table(["measure", *columns], rows, runs[0].title)
+        return
+    for measure in measures:
+        print_table(["run", *columns], ([run.title, *run.score[measure].values()] for run in runs), measure)
+
+
+def _print_exposure(runs: Sequence[ScoredRun], with_leak: bool) -> None:
+    rows = []
+    for run in runs:
+        row: dict[str, object] = {"run": run.title}
+        if with_leak:
+            row["leak"] = run.score.leak
+        if patients := run.score.patients:
+            for subset, exposed in patients["exposed"].items():
+                share = f"{exposed['count']:,} of {patients['total']:,} ({exposed['share']:.1%})"
+                row[f"patients exposed ({subset})"] = share
+        rows.append(row)
+    if len(rows[0]) > 1:
+        print_table(list(rows[0]), (list(row.values()) for row in rows))
+
+
+def _print_breakdowns(scorer: Scorer, run: ScoredRun, breakdowns: Sequence[str]) -> None:
+    def show(measure: str, by: str, counts: Mapping[str, Sequence[int]]) -> None:
+        rows = (
+            [name, *micro_figures(*row).values()]
+            for name, row in counts.items()
+            if any(row) or by == "document"
+        )
+        print_table([by, *MICRO_COLUMNS], rows, f"{run.title}: {measure} by {by}")
+
+    if "category" in breakdowns:
+        show("entity", "category", run.score.categories)
+    if "type" in breakdowns:
+        show("entity", "type", run.score.types)
+    if "document" in breakdowns:
+        for measure, counts in run.score.counts.items():
+            show(measure, "document", dict(zip(scorer.documents, counts.tolist(), strict=True)))
+
+
+def _write_report(scorer: Scorer, runs: Sequence[ScoredRun], out: Path) -> Path:
+    from scoring.analysis.report import render_report
+
+    page = render_report(scorer, [(run.title, run.spans, run.score) for run in runs if run.spans])
+    file = out if out.suffix.lower() in (".html", ".htm") else out / "index.html"
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(page, encoding="utf-8", errors="replace")
+    return file
