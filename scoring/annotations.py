@@ -19,21 +19,27 @@ HUGE = 2**61
 WIDEST_GAP = 1024
 
 
-class LabelIndex(dict[tuple[str, str | None], int]):
-    """Numbers labels, given as (spelling, category): the profile's first, then unknown ones as they come."""
+# A label's spelling, alone or with the category that XML gives it.
+WrittenLabel = str | tuple[str, str]
+
+
+class LabelIndex(dict[WrittenLabel, int]):
+    """Gives each spelling its position in `labels`: the profile's first, then unknown ones as they come."""
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
-        self.numbers = {label: number for number, label in enumerate(profile.labels)}
+        self.labels: list[Label] = list(profile.labels)
+        self._numbers = {label: number for number, label in enumerate(self.labels)}
 
-    def __missing__(self, written: tuple[str, str | None]) -> int:
-        label = self.profile.resolve(*written)
-        number = self[written] = self.numbers.setdefault(label, len(self.numbers))
+    def __missing__(self, written: WrittenLabel) -> int:
+        # Unknown labels reach stored results, which can hold no NUL and no lone surrogate.
+        parts = (written,) if isinstance(written, str) else written
+        storable = (part.replace("\0", "\\0").encode(errors="backslashreplace").decode() for part in parts)
+        label = self.profile.resolve(*storable)
+        number = self[written] = self._numbers.setdefault(label, len(self.labels))
+        if number == len(self.labels):
+            self.labels.append(label)
         return number
-
-    @property
-    def labels(self) -> tuple[Label, ...]:
-        return tuple(self.numbers)
 
 
 def stand_ins(offsets: Iterable[int]) -> dict[int, int]:
@@ -75,7 +81,7 @@ def annotate(
     """Spans in memory as arrays. Those of other documents are dropped."""
     index = LabelIndex(profile)
     rows = [
-        (number, int(start), int(end), index[label, None])
+        (number, int(start), int(end), index[label])
         for number, name in enumerate(documents)
         for start, end, label in spans.get(name, ())
     ]
@@ -87,7 +93,7 @@ def annotate(
     columns = np.array(rows, dtype=np.int64).reshape(-1, 4).T
     written = {value: offset for offset, value in huge.items()}
     document, start, end, label = columns
-    unsorted = Annotations(tuple(documents), index.labels, document, start, end, label, written)
+    unsorted = Annotations(tuple(documents), tuple(index.labels), document, start, end, label, written)
     return take(unsorted, distinct_order(*columns))
 
 

@@ -1,0 +1,105 @@
+"""Find a table's separator and header, and cut its lines into cells."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+SEPARATORS = ("\t", ",", ";", "|")
+DOCUMENT_NAMES = ("document", "filename", "docid", "documentid", "doc", "file")
+HEADER_SEARCH = 2**16
+TITLE_ROWS = 50
+# A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
+FORMULA = re.compile(r"'*[=+\-@]")
+
+
+def key(name: str) -> str:
+    """A column's or a field's name, without letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]+", "", name).lower()
+
+
+def without_guard(cell: str) -> str:
+    return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
+
+
+class Splitter:
+    """Reads quoting as spreadsheets write it, and leaves alone the quotes of a program that joined cells.
+
+    The csv module must be told which of the two a file uses, and loses rows without a word if told wrongly.
+    """
+
+    def __init__(self, separator: str) -> None:
+        self.separator = separator
+        escaped = re.escape(separator)
+        self._cell = re.compile(rf' *+"((?:[^"]++|"")*+)" *+(?={escaped}|\n|\Z)|[^{escaped}\n]*+')
+
+    def quoted(self, content: str, position: int = 0) -> tuple[list[str], int]:
+        """The cells of the row that starts here, and where it ends, which may be on a later line."""
+        cells = []
+        while match := self._cell.match(content, position):
+            cells.append(match[0] if match[1] is None else match[1].replace('""', '"'))
+            position = match.end()
+            if not content.startswith(self.separator, position):
+                break
+            position += 1
+        return cells, position
+
+    def rows(
+        self, content: str, position: int, is_row: Callable[[list[str]], bool]
+    ) -> Iterator[tuple[int, list[str]]]:
+        """Line numbers and cells, less the blank rows. `is_row` tells if cells make a complete row."""
+        filled = re.compile(rf"^[^\S\n{self.separator}]*+(?:{re.escape(self.separator)} *+)*+[^\n]++", re.M)
+        number, counted = 1, 0
+        while line := filled.search(content, position):
+            number += content.count("\n", counted, line.start())
+            counted, position = line.span()
+            cells = line[0].split(self.separator)
+            if '"' in line[0]:
+                quoted, end = self.quoted(content, counted)
+                later_lines = re.compile(r"[^\n]+").finditer(content, position, end)
+                if is_row(cells) and any(is_row(later[0].split(self.separator)) for later in later_lines):
+                    # A quote that opens in one row and closes in another belongs to the mentions.
+                    cells = self.quoted(line[0])[0]
+                else:
+                    cells, position = quoted, end
+            if any(map(str.strip, cells)):
+                yield number, cells
+
+
+@dataclass(frozen=True)
+class Header:
+    """`columns` maps each field that was found to its position. `end` is where the rows start."""
+
+    splitter: Splitter
+    columns: dict[str, int]
+    cells: list[str]
+    line: int
+    end: int
+
+
+def first_rows(content: str) -> Iterator[tuple[Splitter, list[str], int, int]]:
+    """The first lines cut by each likely separator, with their numbers and ends."""
+    stated = re.match(r'"?sep=([^\w\n"])', content, re.I)
+    splitters = [Splitter(each) for each in dict.fromkeys((*(stated[1] if stated else ""), *SEPARATORS))]
+    for line in islice(re.finditer(r"[^\n]*\w[^\n]*|[^\n]+", content[:HEADER_SEARCH]), TITLE_ROWS):
+        number = content.count("\n", 0, line.start()) + 1
+        for splitter in splitters:
+            yield splitter, splitter.quoted(line[0])[0], number, line.end()
+
+
+def find_header(content: str, fields: Mapping[str, Sequence[str]]) -> Header | None:
+    """The line that names the most fields. Of a field's names, the earlier is preferred."""
+    best = None
+    for splitter, cells, line, end in first_rows(content):
+        keys = [key(cell) for cell in cells]
+        columns = {
+            field: keys.index(name)
+            for field, names in fields.items()
+            for name in reversed(names)
+            if name in keys
+        }
+        if len(columns) > (len(best.columns) if best else 0):
+            best = Header(splitter, columns, cells, line, end)
+    return best

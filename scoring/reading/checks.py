@@ -1,0 +1,213 @@
+"""Check spans against the released texts and the profile. Gold spans never come here with a run."""
+
+from __future__ import annotations
+
+from array import array
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain, compress, islice
+from operator import add, and_, not_
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ..annotations import HUGE, LabelIndex
+from ..findings import Example, phrase
+from ..tomlfile import nearest
+from .drift import Flags, Mentions, explain
+from .mentions import Text
+from .report import EXAMPLES, Report, excerpt, sentences, span_example
+
+if TYPE_CHECKING:
+    from ..profile import Profile
+
+
+class Batch(NamedTuple):
+    """Spans of one document, by column. `labels` index the `LabelIndex`. An absent mention is empty."""
+
+    document: str
+    file: str
+    lines: Sequence[int]
+    labels: list[int]
+    starts: list[int]
+    ends: list[int]
+    mentions: Sequence[str]
+
+    def fits(self, text: str) -> bool:
+        """The quick test that nearly every file passes: each mention is exactly the text at its offsets."""
+        return (
+            all(self.mentions)
+            and min(self.starts) >= 0
+            and list(map(add, self.starts, map(len, self.mentions))) == self.ends
+            and all(map(text.startswith, self.mentions, self.starts))
+        )
+
+
+@dataclass
+class Doubt:
+    """A document's mentions, kept compactly for the diagnosis because some of them do not match."""
+
+    file: str
+    columns: tuple[array[int], ...] = field(default_factory=lambda: tuple(array("q") for _ in range(4)))
+    mentions: list[str] = field(default_factory=list)
+    wrong: bytearray = field(default_factory=bytearray)
+
+
+class Checks:
+    def __init__(self, texts: Mapping[str, str], profile: Profile, index: LabelIndex, report: Report) -> None:
+        self.texts, self.profile, self.index, self.report = texts, profile, index, report
+        self.spans = self.mentions = self.misplaced = 0
+        self._known = len(profile.labels)
+        self._unknown_labels: Counter[int] = Counter()
+        self._label_examples: dict[int, tuple[str, int, str, int, int, str]] = {}
+        self._doubts: dict[str, Doubt] = {}
+
+    def check(self, batch: Batch, fits: bool) -> None:
+        self.spans += len(batch.starts)
+        if max(batch.labels) >= self._known:
+            self._count_unknown_labels(batch)
+        if fits:
+            self.mentions += len(batch.starts)
+            return
+        text = self.texts.get(batch.document)
+        length = float("inf") if text is None else len(text)
+        inside = [0 <= start < end <= length for start, end in zip(batch.starts, batch.ends, strict=True)]
+        if not all(inside):
+            self._report_bad_offsets(batch, [row for row, fine in enumerate(inside) if not fine])
+        given = [bool(mention.strip()) for mention in batch.mentions]
+        if text is None or not any(given):
+            return
+        mentions, starts, ends = (
+            list(compress(c, given)) for c in (batch.mentions, batch.starts, batch.ends)
+        )
+        wrong = list(map(not_, map(Text(text).holds, mentions, starts, ends)))
+        self.mentions += len(mentions)
+        self.misplaced += sum(map(and_, wrong, compress(inside, given)))
+        if any(wrong):
+            doubt = self._doubts.setdefault(batch.document, Doubt(batch.file))
+            if max(map(abs, chain(starts, ends))) > HUGE:
+                starts, ends = ([max(-HUGE, min(offset, HUGE)) for offset in c] for c in (starts, ends))
+            columns = compress(batch.lines, given), compress(batch.labels, given), starts, ends
+            for kept, column in zip(doubt.columns, columns, strict=True):
+                kept.extend(column)
+            doubt.mentions += mentions
+            doubt.wrong.extend(wrong)
+
+    def label_name(self, label: int) -> str:
+        return self.profile.label_name(self.index.labels[label])
+
+    def example(
+        self, file: str, line: int, document: str, start: int, end: int, mention: str, label: int
+    ) -> Example:
+        name, text = self.label_name(label), self.texts.get(document)
+        return span_example(file, line, document, name, start, end, mention, text)
+
+    @staticmethod
+    def _place(batch: Batch, row: int) -> tuple[str, int, str, int, int, str]:
+        offsets = batch.starts[row], batch.ends[row]
+        return batch.file, batch.lines[row], batch.document, *offsets, batch.mentions[row]
+
+    def _count_unknown_labels(self, batch: Batch) -> None:
+        for row, label in enumerate(batch.labels):
+            if label >= self._known:
+                self._unknown_labels[label] += 1
+                if label not in self._label_examples:
+                    self._label_examples[label] = self._place(batch, row)
+
+    def _why_bad(self, batch: Batch, row: int) -> str:
+        start, end = batch.starts[row], batch.ends[row]
+        if start < 0:
+            return phrase("It starts before the text.")
+        if end < start:
+            return phrase("It ends before it starts.")
+        if end == start:
+            return phrase("It is empty.")
+        return phrase(
+            "It ends past the text's {length:,} characters.", length=len(self.texts[batch.document])
+        )
+
+    def _report_bad_offsets(self, batch: Batch, rows: list[int]) -> None:
+        self.misplaced += len(rows)
+        message = phrase(
+            "A span has impossible offsets, and is scored as written. {why} "
+            "Count characters from the start of the document, from 0, and put the end after the last one.",
+            why=self._why_bad(batch, rows[0]),
+        )
+        examples = (
+            replace(
+                self.example(*self._place(batch, row), batch.labels[row]), detail=self._why_bad(batch, row)
+            )
+            for row in rows
+        )
+        self.report.add("bad-offsets", message, examples, len(rows))
+
+    def _label_advice(self, label: int) -> str:
+        known = {each.type: each for each in reversed(self.profile.labels)}
+        category, written = self.index.labels[label]
+        name = excerpt(self.label_name(label))
+        if written in known:
+            right = known[written]
+            return phrase("“{label}” belongs under {category}.", label=name, category=right.category)
+        if not category and written in self.profile.categories:
+            types = ", ".join(each.type for each in self.profile.labels if each.category == written)
+            return phrase("“{label}” is a category: use one of its types, {types}.", label=name, types=types)
+        if close := nearest(excerpt(written), known):
+            return phrase("The nearest label to “{label}” is {nearest}.", label=name, nearest=close)
+        return phrase("No label is close to “{label}”.", label=name)
+
+    def _report_unknown_labels(self) -> None:
+        commonest = [label for label, _ in self._unknown_labels.most_common(EXAMPLES)]
+        shown = list(dict.fromkeys([next(iter(self._unknown_labels)), *commonest]))[:EXAMPLES]
+        advice = [self._label_advice(label) for label in shown]
+        message = phrase(
+            "Spans with a label that the profile {profile} lacks are scored as written, so they match no "
+            "label. Unknown labels: {count:,}. {advice}",
+            profile=self.profile.name,
+            count=len(self._unknown_labels),
+            advice=sentences(*advice),
+        )
+        examples = (
+            replace(self.example(*self._label_examples[label], label), detail=detail)
+            for label, detail in zip(shown, advice, strict=True)
+        )
+        self.report.add("unknown-label", message, examples, self._unknown_labels.total())
+
+    def _mention_examples(self, chosen: Mapping[int, Flags]) -> Iterator[Example]:
+        for position, (document, doubt) in enumerate(self._doubts.items()):
+            for row in np.flatnonzero(chosen.get(position, ()))[:EXAMPLES].tolist():
+                line, label, start, end = (column[row] for column in doubt.columns)
+                yield self.example(doubt.file, line, document, start, end, doubt.mentions[row], label)
+
+    def _report_mentions(self, documents: int) -> None:
+        doubted, unexplained = [], {}
+        for position, (document, doubt) in enumerate(self._doubts.items()):
+            text, wrong = self.texts[document], np.frombuffer(doubt.wrong, dtype=bool)
+            starts, ends = (np.frombuffer(column, dtype=np.int64) for column in doubt.columns[2:])
+            doubted.append(Mentions(text, starts, ends, doubt.mentions, wrong))
+            # The others have been reported as bad offsets.
+            unexplained[position] = wrong & (starts >= 0) & (starts < ends) & (ends <= len(text))
+        if explanations := list(explain(doubted, self.mentions)):
+            mended = {position: flags for each in explanations for position, flags in each.mended.items()}
+            message = sentences(*(each.message(documents) for each in explanations))
+            count, examples = sum(each.count for each in explanations), self._mention_examples(mended)
+            self.report.add("offset-drift", message, examples, count, explanations[0].cause)
+            for position, flags in mended.items():
+                unexplained[position] &= ~flags
+        if count := sum(int(np.count_nonzero(flags)) for flags in unexplained.values()):
+            shown = list(islice(self._mention_examples(unexplained), EXAMPLES))
+            message = phrase(
+                "The mention “{mention}” is not the text at its offsets, which is “{found}”. "
+                "The offsets are what is scored: measure them in the text as released, before any cleaning.",
+                mention=shown[0].mention or "",
+                found=shown[0].found or "",
+            )
+            self.report.add("text-mismatch", message, shown, count)
+
+    def finish(self, documents: int) -> None:
+        """Report what needs the whole run. `documents` is the number of those that it covers."""
+        if self._unknown_labels:
+            self._report_unknown_labels()
+        if self._doubts:
+            self._report_mentions(documents)
+        self._doubts.clear()

@@ -1,0 +1,90 @@
+"""Say which documents an upload covers, and what it holds instead when it covers none."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..findings import Example, phrase
+from .collector import Collector
+from .members import Skipped
+from .names import BRAT, TABLE, TEXT, XML, classify
+from .report import clean, listing, sentences
+from .unpacking import Member
+
+
+def report_coverage(collector: Collector, members: Sequence[Member], skipped: Sequence[Skipped]) -> None:
+    """Documents are listed by name, never in the order of `texts`, which might set the gold ones apart."""
+    report = collector.report
+    if not collector.covered and (collector.unknown or not collector.has_table):
+        if not report.has_errors:
+            _report_nothing(collector, members, skipped)
+        return
+    if collector.unknown:
+        message = phrase(
+            "No released document has the name of {names}, so those spans are not scored. "
+            "Name each file or row after its text, or leave it out.",
+            names=listing(list(collector.unknown)),
+        )
+        places = collector.unknown.items()
+        examples = (Example(clean(file) or None, line, clean(name)) for name, (file, line) in places)
+        report.add("unknown-document", message, examples, len(collector.unknown))
+    if collector.has_table:
+        return
+    absent = collector.texts.keys() - collector.covered.keys() - collector.untagged
+    if absent and report.has_errors:  # A file that could not be read is not also missing.
+        absent -= {collector.names.find(member.stem) for member in members if member.kind in (BRAT, XML)}
+    if missing := sorted(absent):
+        message = phrase(
+            "{count:,} of the {total:,} documents have no annotation file or record: {names}. "
+            "They count as having no spans. Add one for each, even if it is empty.",
+            count=len(missing),
+            total=len(collector.texts),
+            names=listing(missing),
+        )
+        report.add("missing-document", message, (Example(document=clean(n)) for n in missing), len(missing))
+
+
+def _report_nothing(collector: Collector, members: Sequence[Member], skipped: Sequence[Skipped]) -> None:
+    released = sorted(collector.texts)
+    texts = [member.path for member in members if member.kind == TEXT] + sorted(collector.untagged)
+    alone = any(member.alone for member in members)
+    file = line = None
+    if collector.unknown:
+        file, line = next(iter(collector.unknown.values()))
+        found = phrase(
+            "The upload names {names}, while the released documents are {released}. "
+            "Check that the run is for this phase, and name each file or row after its text.",
+            names=listing(list(collector.unknown)),
+            released=listing(released),
+        )
+    elif texts and not alone and not any(code == "malformed" for _, code, _, _ in skipped):
+        found = phrase(
+            "The upload holds only texts: {names}. Add the spans as brat files, which end in .ann, "
+            "as i2b2 XML with <TAGS>, or as a table.",
+            names=listing(texts),
+        )
+    elif alone and (collector.untagged or (texts and collector.names.find(members[0].stem) in released)):
+        found = phrase("The upload is one of the texts. Send the spans that were found in them.")
+    elif telling := _telling(skipped, members, alone):
+        for path, code, message, line in telling:
+            collector.report.note(code, message, path, line)
+        return
+    elif members:
+        found = phrase(
+            "The upload holds only {names}. Send brat .ann files, i2b2 .xml files, a table or JSON Lines.",
+            names=listing([member.path for member in members]),
+        )
+    else:
+        found = phrase("The upload holds no files, apart from any links and hidden files. Pack it again.")
+    message = sentences(phrase("No annotations were found for any document."), found)
+    collector.report.add("no-documents", message, [Example(clean(file), line)] if file else [])
+
+
+def _telling(skipped: Sequence[Skipped], members: Sequence[Member], alone: bool) -> list[Skipped]:
+    """The skipped files that were probably meant as the run: unopened archives, and near misses of tables."""
+    listed = {member.path for member in members}
+    return [
+        (path, code, message, line)
+        for path, code, message, line in skipped
+        if alone or path not in listed or (code == "malformed" and classify(path)[1] in (TABLE, TEXT))
+    ]

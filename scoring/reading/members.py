@@ -1,0 +1,103 @@
+"""Hand each file of an upload to the reader of its format."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from ..findings import phrase
+from .brat import least_spans, looks_like_brat, read_brat
+from .collector import Collector, GiveUp, NotAnnotations
+from .decoding import decode_lines
+from .i2b2 import BadXML, read_xml
+from .jsonl import read_json
+from .limits import exceeded
+from .names import BRAT, NOT_A_TEXT, TABLE, XML, in_folder
+from .report import Report
+from .tables import read_table
+from .unpacking import Member
+
+# Path, code, message, line.
+Skipped = tuple[str, str, str, int | None]
+
+SHORTEST_BRAT_LINE = len("T1\tA 0 1\n")
+JSON_START = re.compile(r"\s*+(\{|\[\s*+[\[\]{])")
+
+
+def head_of(member: Member) -> str:
+    return decode_lines(member.data[:4096], member.path, Report())
+
+
+def settle_kind(member: Member) -> None:
+    """A file sent alone is told by its content, whatever its suffix."""
+    head = head_of(member)
+    if head.lstrip().startswith("<"):
+        member.kind = XML
+    elif looks_like_brat(head):
+        member.kind = BRAT
+
+
+def pick_folder(members: list[Member], folder: str | None) -> list[Member]:
+    if not folder:
+        return members
+    inside = [member for member in members if in_folder(member.path, folder)]
+    return inside if any(member.kind in (BRAT, XML, TABLE) for member in inside) else members
+
+
+def read_members(members: Sequence[Member], collector: Collector) -> list[Skipped]:
+    """Read the annotation files, and say why each other file that was looked at is not one."""
+    _refuse_too_many_spans(members, collector)
+    skipped: list[Skipped] = []
+    for member in members:
+        if member.kind in (BRAT, XML):
+            if not (document := collector.names.find(member.stem)):
+                collector.unknown.setdefault(member.stem, (member.path, None))
+                continue
+        elif member.alone or (member.data and not NOT_A_TEXT.match(member.stem)):
+            document = ""
+        else:
+            continue
+        collector.begin(member.path)
+        try:
+            _read(member, document, collector)
+        except NotAnnotations as other:
+            skipped.append((member.path, *other.args))
+        except BadXML as error:
+            collector.report.note("malformed", error.args[0], member.path, error.args[1])
+        except GiveUp:
+            pass
+        except MemoryError as error:
+            message = phrase("This file needs more memory than there is. Split it by document.")
+            raise exceeded(message, member.path) from error
+        member.data = b""
+    return skipped
+
+
+def _refuse_too_many_spans(members: Sequence[Member], collector: Collector) -> None:
+    files = [member for member in members if member.data and member.kind == BRAT]
+    if sum(len(member.data) for member in files) > SHORTEST_BRAT_LINE * collector.budget.limits.spans:
+        spans = 0
+        for member in files:
+            spans += least_spans(member.data)
+            collector.budget.check_spans(spans, member.path)
+
+
+def _read(member: Member, document: str, collector: Collector) -> None:
+    if member.kind == BRAT:
+        read_brat(decode_lines(member.data, member.path, collector.report), document, collector)
+    elif member.kind == XML:
+        read_xml(member.data, document, collector)
+    elif "\0" in head_of(member)[:100] or not member.data.strip():
+        message = phrase(
+            "This file is empty or in no known format. "
+            "Send a zip or tar of brat .ann or i2b2 .xml files, a TSV or CSV table, or JSON Lines."
+        )
+        raise NotAnnotations("unreadable-file", message, None)
+    else:
+        # The encoding of a file that proves to hold no spans is nobody's concern.
+        aside = Report()
+        content = decode_lines(member.data, member.path, aside)
+        member.data = b""
+        (read_json if JSON_START.match(content) else read_table)(content, collector)
+        for finding in aside.close():
+            collector.report.add(finding.code, finding.message, finding.examples)

@@ -1,0 +1,82 @@
+"""Compare a mention with the text at its offsets, whatever their white space."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..spans import Integers
+from .decoding import BOM
+
+BLANKS = re.compile(rf"[\s{BOM}]*")
+# A span much longer than its mention is not copied: thousands of those would take quadratic time.
+SLACK = 200
+
+
+def squeeze(text: str) -> str:
+    return "".join(text.split()).replace(BOM, "")
+
+
+def skip_blanks(text: str, position: int) -> int:
+    match = BLANKS.match(text, min(max(position, 0), len(text)))
+    assert match
+    return match.end()
+
+
+class Text:
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def code_points(self) -> NDArray[np.uint32]:
+        return np.frombuffer(self.text.encode("utf-32-le", "surrogatepass"), dtype="<u4")
+
+    @cached_property
+    def _squeezed(self) -> tuple[str, Integers]:
+        """The text without white space, and where each of its offsets falls in that."""
+        blanks = [ord(character) for character in set(self.text) if not squeeze(character)]
+        filled = ~np.isin(self.code_points, blanks)
+        return squeeze(self.text), np.concatenate(([0], np.cumsum(filled)))
+
+    def holds(self, mention: str, start: int, end: int) -> bool:
+        if not 0 <= start < end <= len(self.text):
+            return False
+        if end - start <= 2 * len(mention) + SLACK:
+            found = self.text[start:end]
+            return found == mention or squeeze(found) == squeeze(mention)
+        squeezed, positions = self._squeezed
+        mention = squeeze(mention)
+        first, last = int(positions[start]), int(positions[end])
+        return last - first == len(mention) and squeezed.startswith(mention, first)
+
+
+class RunOn:
+    """Follows a mention that goes on over several lines of a file, as its text does."""
+
+    def __init__(self, text: str | None, start: int, end: int, mention: str) -> None:
+        self.text, self.end = text or "", end
+        self.lines = [mention]
+        self.position = skip_blanks(self.text, start) + len(mention.strip())
+        # One more than the span's length allows for an inclusive end.
+        self.room = end - start + 1 - len(mention.strip()) if mention else 0
+
+    def text_goes_on_with(self, line: str) -> bool:
+        position = skip_blanks(self.text, self.position)
+        at_break = self.text[self.position : position].strip(" \t")
+        return bool(at_break) and self.text.startswith(line.strip(), position, max(self.end, 0))
+
+    def has_room_for(self, line: str) -> bool:
+        """All that can be asked where the offsets are off, or the text is not at hand."""
+        return len(line.strip()) < self.room
+
+    def add(self, line: str) -> None:
+        self.lines.append(line)
+        self.position = skip_blanks(self.text, self.position) + len(line.strip())
+        self.room -= len(line.strip()) + 1
+
+    @property
+    def mention(self) -> str:
+        return "\n".join(self.lines)

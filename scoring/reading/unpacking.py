@@ -1,0 +1,218 @@
+"""Open a folder, an archive or a single file, and read the wanted members into memory."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import io
+import lzma
+import os
+import re
+import struct
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from ..findings import phrase, refusal
+from .limits import Budget
+from .names import OTHER, TABLE, classify, is_hidden
+from .report import clean
+from .tars import BLOCK, is_tar_header, read_tar
+from .zips import Damaged, Unsupported, decode_name, list_zip, read_entry
+
+Source = str | Path | BinaryIO
+
+ZIP = (b"PK\3\4", b"PK\5\6", b"PK\7\x08", b"PK00PK")
+COMPRESSIONS: tuple[tuple[re.Pattern[bytes], Callable[[BinaryIO], Any]], ...] = (
+    (re.compile(rb"\x1f\x8b"), gzip.open),
+    (re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"), bz2.open),
+    (re.compile(rb"\xfd7zXZ\0"), lzma.open),
+)
+COMPRESSED_SUFFIX = re.compile(r"\.(gz|bz2|xz)$", re.I)
+OTHER_ARCHIVES = {b"Rar!\x1a": "RAR", b"7z\xbc\xaf": "7z", b"\x28\xb5\x2f\xfd": "Zstandard"}
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
+OFFICE_PARTS = ("[Content_Types].xml", "META-INF/manifest.xml", "Index/Document.iwa")
+DAMAGE = (Damaged, EOFError, struct.error, zlib.error, lzma.LZMAError, OSError)
+
+
+@dataclass(slots=True)
+class Member:
+    """`data` is empty where the file was not wanted. `alone` marks a file that came in no container."""
+
+    path: str
+    stem: str
+    kind: str
+    data: bytes = b""
+    alone: bool = False
+
+
+def _office_file() -> str:
+    return phrase(
+        "This is a spreadsheet or another office document. "
+        "Save the sheet as CSV (UTF-8) or as tab-separated text, and send that."
+    )
+
+
+class Unpacker:
+    """`wanted` says from a member's stem and kind whether to read it. Archives are always opened."""
+
+    def __init__(self, budget: Budget, wanted: Callable[[str, str], bool]) -> None:
+        self.budget = budget
+        self.wanted = wanted
+        self.members: list[Member] = []
+        # Inner files in a format that cannot be read, with the reason. They matter if nothing else is found.
+        self.unopened: list[tuple[str, str]] = []
+
+    def open(self, source: Source, name: str | None = None) -> list[Member]:
+        if not isinstance(source, str | Path):
+            self._upload(source, name or "")
+            return self.members
+        path = Path(source)
+        try:
+            if path.is_dir():
+                self._folder(path)
+            else:
+                with path.open("rb") as stream:
+                    self._upload(stream, name or decode_name(os.fsencode(path.name), "cp1252"))
+        except OSError as error:
+            message = phrase(
+                "This cannot be opened: {reason}. Check the path and its permissions.",
+                reason=error.strerror or type(error).__name__,
+            )
+            raise refusal("unreadable-file", message, clean(str(error.filename or path))) from error
+        return self.members
+
+    def _upload(self, stream: BinaryIO, name: str) -> None:
+        if not stream.seekable():  # A pipe.
+            stream = io.BytesIO(stream.read(self.budget.limits.upload_bytes + 1))
+        self.budget.check_upload(stream.seek(0, io.SEEK_END))
+        self._content(stream, name.replace("\\", "/"), depth=0, alone=True)
+
+    def _folder(self, root: Path) -> None:
+        files, folders = [], [(root, "")]
+        while folders:
+            folder, prefix = folders.pop()
+            with os.scandir(folder) as entries:
+                for entry in entries:
+                    path = prefix + decode_name(os.fsencode(entry.name), "cp1252").replace("\\", "/")
+                    if entry.is_file(follow_symlinks=False):
+                        self.budget.add_entries(files=1)
+                        files.append((path, entry.path))
+                    elif entry.is_dir(follow_symlinks=False) and not is_hidden(f"{path}/"):
+                        self.budget.add_entries(others=1)
+                        folders.append((Path(entry.path), f"{path}/"))
+        for path, location in sorted(files):
+            if member := self._list(path):
+                with Path(location).open("rb") as stream:
+                    if member.kind == OTHER and self._is_packed(stream.read(BLOCK)):
+                        self._content(stream, self.members.pop().path, depth=0)
+                    else:
+                        stream.seek(0)
+                        self._keep(member, self._read(stream, path), depth=0)
+
+    def _list(self, path: str) -> Member | None:
+        """List a file, and return it if it is to be read."""
+        if is_hidden(path):
+            return None
+        stem, kind = classify(path)
+        member = Member(path, stem, kind)
+        self.members.append(member)
+        return member if kind == OTHER or self.wanted(stem, kind) else None
+
+    def _read(self, stream: BinaryIO, path: str, head: bytes = b"") -> bytes:
+        # Asking a file for the whole allowance at once would reserve that much memory.
+        pieces, left = [head], self.budget.limits.file_bytes + 1 - len(head)
+        while left > 0 and (piece := stream.read(min(left, 2**20))):
+            pieces.append(piece)
+            left -= len(piece)
+        self.budget.add_file(sum(map(len, pieces)), path)
+        return b"".join(pieces)
+
+    @staticmethod
+    def _is_packed(head: bytes) -> bool:
+        return (
+            head.startswith((*ZIP, OLD_OFFICE, *OTHER_ARCHIVES))
+            or any(magic.match(head) for magic, _ in COMPRESSIONS)
+            or is_tar_header(head)
+        )
+
+    def _keep(self, member: Member, data: bytes, depth: int) -> None:
+        if member.kind in (OTHER, TABLE) and self._is_packed(data[:BLOCK]):
+            self._content(io.BytesIO(data), self.members.pop().path, depth)
+        elif member.kind != OTHER or self.wanted(member.stem, OTHER):
+            member.data = data
+
+    def _content(self, stream: BinaryIO, path: str, depth: int, alone: bool = False) -> None:
+        """Open a stream by what it holds. `depth` counts the archives around it."""
+        try:
+            stream.seek(0)
+            head = stream.read(BLOCK)
+            prefix = "" if alone else f"{path}/"
+            opener = next((opener for magic, opener in COMPRESSIONS if magic.match(head)), None)
+            if opener:
+                stream.seek(0)
+                stream = opener(stream)
+                head = stream.read(BLOCK)
+            if is_tar_header(head):
+                self.budget.check_depth(depth + 1, path)
+                for name, data in read_tar(stream, head, self.budget, prefix):
+                    if member := self._list(prefix + name):
+                        self._keep(member, data, depth + 1)
+            elif opener:
+                self._decompressed(self._read(stream, path, head), path, depth, alone)
+            elif head.startswith(ZIP):
+                self._zip(stream, path, prefix, depth + 1)
+            elif reason := self._why_unopened(head):
+                self._leave_unopened(path, reason, alone)
+            else:
+                self._single(self._read(stream, path, head), path)
+        except Unsupported as error:
+            raise refusal("unreadable-file", error.args[0], clean(path) or None) from error
+        except DAMAGE as error:
+            message = phrase(
+                "This archive is cut short or damaged. Make it again, check that it opens, and send it whole."
+            )
+            raise refusal("unreadable-file", message, clean(path) or None) from error
+
+    def _decompressed(self, data: bytes, path: str, depth: int, alone: bool) -> None:
+        path = COMPRESSED_SUFFIX.sub("", path)
+        if self._is_packed(data[:BLOCK]):
+            self.budget.check_depth(depth + 1, path)
+            self._content(io.BytesIO(data), path, depth + 1, alone)
+        elif alone:
+            self._single(data, path)
+        elif member := self._list(path):
+            self._keep(member, data, depth)
+
+    def _single(self, data: bytes, path: str) -> None:
+        self.members.append(Member(path, *classify(path), data, alone=True))
+
+    @staticmethod
+    def _why_unopened(head: bytes) -> str | None:
+        for magic, name in OTHER_ARCHIVES.items():
+            if head.startswith(magic):
+                return phrase("This is a {format} archive. Send a zip or a tar instead.", format=name)
+        return _office_file() if head.startswith(OLD_OFFICE) else None
+
+    def _leave_unopened(self, path: str, reason: str, alone: bool) -> None:
+        if alone:
+            raise Unsupported(reason)
+        self.unopened.append((path, reason))
+
+    def _zip(self, stream: BinaryIO, path: str, prefix: str, depth: int) -> None:
+        entries = list_zip(stream, self.budget)
+        if not {entry[0] for entry in entries}.isdisjoint(OFFICE_PARTS):
+            self._leave_unopened(path, _office_file(), alone=not prefix)
+            return
+        self.budget.check_depth(depth, path)
+        # Unwanted members are read only where the declared sizes pass a limit, to see if they really do.
+        limits, sizes = self.budget.limits, [entry[1] for entry in entries]
+        if sum(sizes) > limits.unpacked_bytes or max(sizes, default=0) > limits.file_bytes:
+            trial = Budget(limits)
+            for entry in entries:
+                read_entry(stream, entry, trial, prefix + entry[0])
+        for entry in entries:
+            if member := self._list(prefix + entry[0]):
+                self._keep(member, read_entry(stream, entry, self.budget, member.path), depth)
