@@ -13,7 +13,7 @@ import click
 from scoring.findings import Refused
 
 # Files may hold escape sequences, which must not reach a terminal.
-CONTROL_CHARACTERS = {code: " " for code in (*range(32), *range(127, 160))}
+CONTROL_CHARACTERS = dict.fromkeys((*range(32), *range(127, 160)), " ")
 
 
 def _remember_json(ctx: click.Context, _: click.Parameter, as_json: bool) -> bool:

@@ -19,6 +19,7 @@ SERVER_COMMANDS = (
     "serve",
     "task",
     "team",
+    "organizer",
     "token",
     "run",
     "report",

@@ -10,3 +10,26 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the reference corpus is not in ../shared/data")
     return SHARED_DATA
+
+
+@pytest.fixture
+def world(db, tmp_path):
+    """An open task with two tracks, two teams and an organizer. Add `transactional_db` for threads."""
+    from tests.world import build_world
+
+    return build_world(tmp_path / "task")
+
+
+@pytest.fixture
+def browser():
+    from tests.browser import chromium
+
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture(autouse=True)
+def _empty_cache():
+    from django.core.cache import cache
+
+    cache.clear()

@@ -1,0 +1,123 @@
+from __future__ import annotations
+
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from scoring.findings import Refused, refusal
+
+from ..common import json_option, print_findings, print_json, print_table, progress
+from .site import find_task, on_site, pick
+
+if TYPE_CHECKING:
+    from competitions.models import Phase, Team, Track
+    from submissions.models import Run
+
+# How long to leave the runs to Celery's workers before scoring them here.
+PATIENCE_SECONDS = 5
+
+
+@click.group("run")
+def command() -> None:
+    """Enter runs."""
+
+
+@command.command("add")
+@click.argument("slug", metavar="TASK")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=click.Path(path_type=Path))
+@click.option("--track", "track_slug", required=True)
+@click.option("--phase", "phase_slug", required=True)
+@click.option("--team", "team_name", required=True, help="It is created if it is new.")
+@click.option("--force", is_flag=True, help="Score a run even where it looks mostly wrong.")
+@json_option
+@on_site()
+def add_command(
+    slug: str,
+    files: tuple[Path, ...],
+    track_slug: str,
+    phase_slug: str,
+    team_name: str,
+    force: bool,
+    as_json: bool,
+) -> None:
+    """Enter runs that came by other ways, and wait for their scores.
+
+    The quota holds; the deadline does not.
+    """
+    from competitions.teams import find_or_create_team
+
+    task = find_task(slug)
+    track, phase = pick(task.tracks.all(), track_slug, "track"), pick(task.phases.all(), phase_slug, "phase")
+    if missing := [path for path in files if not path.exists()]:
+        raise refusal("unreadable-file", "There is no such file, so no run was entered.", str(missing[0]))
+    team = find_or_create_team(task, team_name, None)
+    runs: list[Run] = []
+    errors: list[dict[str, Any]] = []
+    with progress("Scoring") as show:
+        for done, path in enumerate(files):
+            show(done, len(files))
+            try:
+                # One at a time, so that a refused file frees its slot for the next.
+                runs.append(_scored(_enter(path, team, track, phase, force)))
+            except Refused as refused:
+                errors += [error.as_json() | {"file": str(path)} for error in refused.errors]
+    _report(runs, errors, track, as_json)
+
+
+def _enter(path: Path, team: Team, track: Track, phase: Phase, force: bool) -> Run:
+    from django.utils import timezone
+
+    from core.files import open_path
+    from submissions.accepting import Upload, accept_run
+
+    filename = f"{path.resolve().name}.zip" if path.is_dir() else path.name
+    with open_path(path) as content:
+        upload = Upload(content, filename, timezone.now(), force=force, by_organizer=True)
+        return accept_run(team, track, phase, upload)
+
+
+def _scored(run: Run) -> Run:
+    from django.conf import settings
+
+    from submissions.judging import score_run
+
+    own_turn = time.monotonic() + (PATIENCE_SECONDS if settings.REDIS_URL else 0)
+    while True:
+        if time.monotonic() >= own_turn:
+            score_run(str(run.pk))
+        run.refresh_from_db()
+        if not run.is_pending:
+            return run
+        time.sleep(0.05)
+
+
+def _report(runs: Sequence[Run], errors: list[dict[str, Any]], track: Track, as_json: bool) -> None:
+    from competitions.access import Viewer
+    from competitions.models import Role
+    from submissions.answers import run_answers
+
+    answers = run_answers(Viewer(track.task, role=Role.Kind.ORGANIZER), runs)
+    all_errors = [error for answer in answers for error in answer["errors"]] + errors
+    if as_json:
+        print_json({"runs": answers} | ({"errors": all_errors} if all_errors else {}))
+    else:
+        rows = []
+        for answer in answers:
+            if answer["errors"] or answer["warnings"]:
+                click.echo(f"{answer['name']}:", err=True)
+            print_findings(answer["errors"], "error")
+            print_findings(answer["warnings"], "warning")
+            figures = (answer["measures"] or {}).get(track.rank_by, {})
+            names = ("tp", "fp", "fn", "precision", "recall", "f1")
+            rows.append([answer["name"], answer["state"], *(figures.get(name, "") for name in names)])
+        if rows:
+            print_table(
+                ["run", "state", "TP", "FP", "FN", "P", "R", "F1"], rows, track.rank_by, text_columns=2
+            )
+        print_findings(errors, "error")
+    if all_errors:
+        sys.exit(1)

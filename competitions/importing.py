@@ -1,0 +1,219 @@
+"""Creating or updating a task from its task.toml, all or nothing."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+from django.db import transaction
+
+from accounts.models import User
+from core.files import store_path
+from scoring.findings import Finding, Refused
+from scoring.profile import Profile, builtin_profiles, load_profile
+from scoring.tomlfile import nearest
+
+from . import editing
+from .audit import record
+from .gold import FaultyGold, GoldFiles, prepare_gold
+from .models import Correction, Download, GoldVersion, Phase, Role, Task, Track
+from .schedule import in_zone
+from .staging import change_gold
+from .taskfile import PhaseTable, TaskFile, read_task_file
+
+ACCEPT_FAULTS = "Correct the gold, or keep it as it is with accept_gold_faults = true in this phase."
+
+
+@dataclass(frozen=True)
+class Imported:
+    task: Task
+    is_new: bool
+    correction: Correction | None
+
+
+def import_task(path: Path, *, uploaded_by: User | None = None, accept_gold_faults: bool = False) -> Imported:
+    """An uploaded bundle may name only its own files, makes only a new task, and starts as a draft."""
+    return _Importer(read_task_file(path), uploaded_by, accept_gold_faults).run()
+
+
+@dataclass
+class _Importer:
+    file: TaskFile
+    uploader: User | None
+    accept_gold_faults: bool
+    faults: list[Finding] = field(default_factory=list)
+
+    def run(self) -> Imported:
+        table = self.file.table
+        self.check_names()
+        with self.reporting():
+            is_builtin = table.profile in builtin_profiles()
+            profile = load_profile(table.profile if is_builtin else self.path("profile", table.profile))
+        self.stop_on_faults()
+        # Reading gold is slow, so it comes before the transaction. Stored files that nothing uses do no harm.
+        task = Task.objects.filter(slug=table.slug).first() if self.uploader is None else None
+        versions = [self.read_gold(index, phase, profile, task) for index, phase in enumerate(table.phases)]
+        downloads = self.read_downloads()
+
+        with transaction.atomic():
+            is_new = task is None
+            task = self.save_task(task, profile)
+            self.save_tracks(task, profile)
+            phases = self.save_phases(task, profile)
+            self.save_downloads(task, downloads)
+            self.stop_on_faults()
+            prepared = {phase: version for phase, version in zip(phases, versions, strict=True) if version}
+            correction = change_gold(task, prepared, profile.source, self.uploader)
+            if is_new:
+                self.hand_over(task)
+        return Imported(task, is_new, correction)
+
+    @contextmanager
+    def reporting(self, *keys: str | int) -> Iterator[None]:
+        """Note what goes wrong at a place in the file and carry on, so that one pass reports it all."""
+        try:
+            yield
+        except editing.InvalidSetting as invalid:
+            table = ("significance",) if invalid.field in ("shuffles", "alpha", "seed") else keys
+            self.faults.append(self.file.fault([*table, invalid.field], str(invalid)))
+        except Refused as refused:
+            for error in refused.errors:
+                placed = self.file.fault(keys, error.message, error.code)
+                self.faults.append(error if error.file else replace(placed, count=error.count))
+            if isinstance(refused, FaultyGold):
+                self.faults.append(self.file.fault([*keys, "gold"], ACCEPT_FAULTS, "gold-faults"))
+
+    def stop_on_faults(self) -> None:
+        if self.faults:
+            raise Refused(self.faults)
+
+    def check_names(self) -> None:
+        table = self.file.table
+        if table.timezone not in editing.time_zones():
+            guess = nearest(table.timezone, editing.time_zones()) or "Europe/Madrid"
+            self.faults.append(self.file.fault(["timezone"], f"Unknown time zone. Did you mean “{guess}”?"))
+        names = {
+            ("tracks", "slug"): [track.slug for track in table.tracks],
+            ("phases", "slug"): [phase.slug for phase in table.phases],
+            ("downloads", "title"): [download.title for download in table.downloads],
+        }
+        for (group, key), values in names.items():
+            for index, value in enumerate(values):
+                if value in values[:index]:
+                    self.faults.append(self.file.fault([group, index, key], f"“{value}” is used twice."))
+
+    def path(self, key: str, written: str) -> Path:
+        folder = self.file.path.parent.resolve()
+        path = (folder / written.replace("\\", "/")).resolve()
+        if self.uploader is not None and folder not in path.parents:
+            raise editing.InvalidSetting(key, f"“{written}” lies outside the bundle. Put the file inside it.")
+        if not written or not path.exists():
+            known = [sibling.name for sibling in path.parent.glob("*")]
+            if key == "profile":
+                known += builtin_profiles()
+            guess = nearest(path.name, known)
+            fix = f"Did you mean “{guess}”?" if guess else "Paths start from the folder of task.toml."
+            raise editing.InvalidSetting(key, f"There is no “{written}”. {fix}")
+        return path
+
+    def moment(self, key: str, written: datetime | None) -> datetime | None:
+        try:
+            return written and in_zone(written, ZoneInfo(self.file.table.timezone))
+        except ValueError as error:
+            raise editing.InvalidSetting(key, str(error)) from None
+
+    def read_gold(
+        self, index: int, table: PhaseTable, profile: Profile, task: Task | None
+    ) -> GoldVersion | None:
+        published = task and task.phases.filter(slug=table.slug, published_at__isnull=False).first()
+        # A published phase keeps the profile that it was published under.
+        source = published.gold.profile_source if published and published.gold else profile.source
+        with self.reporting("phases", index):
+            named = {"gold": table.gold, "background": table.background, "sentences": table.sentences}
+            hashes = {
+                key: store_path(self.path(key, name)).pk for key, name in named.items() if name is not None
+            }
+            accept = self.accept_gold_faults or table.accept_gold_faults
+            return prepare_gold(GoldFiles(**hashes), source, accept_faults=accept)
+        return None
+
+    def read_downloads(self) -> list[dict[str, object]]:
+        downloads: list[dict[str, object]] = []
+        for index, table in enumerate(self.file.table.downloads):
+            with self.reporting("downloads", index):
+                path = self.path("file", table.file)
+                downloads.append(
+                    {
+                        "title": table.title,
+                        "position": index,
+                        "opens": self.moment("opens", table.opens),
+                        "filename": f"{path.name}.zip" if path.is_dir() else path.name,
+                        "file_id": store_path(path).pk,
+                    }
+                )
+        return downloads
+
+    def save_task(self, task: Task | None, profile: Profile) -> Task:
+        table = self.file.table
+        task = task or Task(
+            slug=table.slug, profile_source=profile.source, is_draft=self.uploader is not None
+        )
+        _assign(task, table.model_dump(include=set(editing.TASK_FIELDS)) | table.significance.model_dump())
+        with self.reporting():
+            editing.save_task(task, self.uploader)
+        if task.pk is None:
+            self.stop_on_faults()
+        editing.save_agreement(task, table.agreement, self.uploader)
+        return task
+
+    def save_tracks(self, task: Task, profile: Profile) -> None:
+        tables = self.file.table.tracks
+        for track in task.tracks.exclude(slug__in=[table.slug for table in tables]):
+            with self.reporting("tracks"):
+                editing.remove(track, self.uploader)
+        for index, table in enumerate(tables):
+            track = task.tracks.filter(slug=table.slug).first() or Track(task=task)
+            _assign(track, table.model_dump() | {"position": index})
+            with self.reporting("tracks", index):
+                editing.save_track(track, self.uploader, profile=profile)
+
+    def save_phases(self, task: Task, profile: Profile) -> list[Phase]:
+        tables, official = self.file.table.phases, task.phases.filter(follows=None)
+        for phase in official.exclude(slug__in=[table.slug for table in tables]):
+            with self.reporting("phases"):
+                editing.remove(phase, self.uploader)
+        phases = []
+        for index, table in enumerate(tables):
+            phase = official.filter(slug=table.slug).first() or Phase(task=task)
+            with self.reporting("phases", index):
+                times = {
+                    "opens": self.moment("opens", table.opens),
+                    "closes": self.moment("closes", table.closes),
+                }
+                _assign(
+                    phase, table.model_dump(include=set(editing.PHASE_FIELDS)) | times | {"position": index}
+                )
+                editing.save_phase(phase, self.uploader, profile=profile)
+            phases.append(phase)
+        return phases
+
+    def save_downloads(self, task: Task, downloads: list[dict[str, object]]) -> None:
+        for download in task.downloads.exclude(title__in=[values["title"] for values in downloads]):
+            editing.remove(download, self.uploader)
+        for index, values in enumerate(downloads):
+            download = task.downloads.filter(title=values["title"]).first() or Download(task=task)
+            _assign(download, values)
+            with self.reporting("downloads", index):
+                editing.save_download(download, self.uploader)
+
+    def hand_over(self, task: Task) -> None:
+        if self.uploader is not None:
+            role = task.roles.create(user=self.uploader, kind=Role.Kind.ORGANIZER)
+            record(task, self.uploader, "role.given", task, after={"user": role.user_id, "role": role.kind})
+
+
+def _assign(row: object, values: dict[str, object]) -> None:
+    for name, value in values.items():
+        setattr(row, name, value)

@@ -1,0 +1,26 @@
+from .gold import Correction, GoldChange, GoldVersion
+from .records import Acceptance, Agreement, Announcement, AuditEntry, Download, DownloadRecord
+from .tasks import Phase, Role, Task, Track
+from .teams import Extension, Invitation, Membership, SlotGrant, SystemDescription, Team
+
+__all__ = [
+    "Acceptance",
+    "Agreement",
+    "Announcement",
+    "AuditEntry",
+    "Correction",
+    "Download",
+    "DownloadRecord",
+    "Extension",
+    "GoldChange",
+    "GoldVersion",
+    "Invitation",
+    "Membership",
+    "Phase",
+    "Role",
+    "SlotGrant",
+    "SystemDescription",
+    "Task",
+    "Team",
+    "Track",
+]

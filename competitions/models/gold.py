@@ -1,0 +1,84 @@
+from django.db import models
+from django.utils import timezone
+
+from accounts.models import User
+from core.models import StoredFile
+from scoring.profile import Profile
+
+from .tasks import Phase, Task, profile_from
+
+
+class GoldVersion(models.Model):
+    """Everything that a phase's scores depend on: gold, background, sentence counts and profile.
+
+    It never changes. A correction makes another.
+    """
+
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="gold_versions")
+    number = models.PositiveIntegerField()
+    gold = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    background = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
+    sentences = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
+    profile_source = models.TextField()
+    signature = models.CharField(max_length=250)
+    # Equal for versions that check and score every run alike, however their files were saved.
+    fingerprint = models.CharField(max_length=64)
+    # Counts of documents, patients, spans by label and overlaps. They tell of the gold, so keep them private.
+    audit = models.JSONField()
+    accepted_faults = models.JSONField(default=list, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["phase", "number"], name="gold_number_in_a_phase")]
+
+    def __str__(self) -> str:
+        return f"gold version {self.number}"
+
+    @property
+    def profile(self) -> Profile:
+        return profile_from(self.profile_source)
+
+
+class Correction(models.Model):
+    """New gold or a new profile for phases that have runs. It is staged, rescored, then switched whole."""
+
+    class State(models.TextChoices):
+        STAGED = "staged"
+        SWITCHED = "switched"
+        DISCARDED = "discarded"
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="corrections")
+    state = models.CharField(max_length=10, choices=State, default=State.STAGED)
+    reason = models.TextField(blank=True)
+    old_profile_source = models.TextField()
+    new_profile_source = models.TextField()
+    undoes = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="undone_by")
+    created_at = models.DateTimeField(default=timezone.now)
+    # Set by a request to switch that has to wait for the rescore.
+    switch_when_ready = models.BooleanField(default=False)
+    switch_requested_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    switched_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["task"], condition=models.Q(state="staged"), name="one_staged_correction"
+            )
+        ]
+
+    def __str__(self) -> str:
+        return f"correction {self.pk}"
+
+
+class GoldChange(models.Model):
+    correction = models.ForeignKey(Correction, models.CASCADE, related_name="changes")
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="gold_changes")
+    old = models.ForeignKey(GoldVersion, models.CASCADE, related_name="+")
+    new = models.ForeignKey(GoldVersion, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["correction", "phase"], name="one_change_a_phase")]
+
+    def __str__(self) -> str:
+        return f"{self.phase}: {self.old} to {self.new}"

@@ -1,0 +1,155 @@
+from __future__ import annotations
+
+import uuid
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone as clock
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import User
+from scoring.profile import Profile, parse_profile
+
+SHARE = [MinValueValidator(0.0), MaxValueValidator(1.0)]
+
+
+@lru_cache(maxsize=32)
+def profile_from(source: str) -> Profile:
+    return parse_profile(source)
+
+
+class Task(models.Model):
+    class Registration(models.TextChoices):
+        OPEN = "open", _("Open: teams take part at once")
+        APPROVAL = "approval", _("Organizers approve each team")
+
+    slug = models.SlugField(_("name in addresses"), max_length=60, unique=True)
+    title = models.CharField(_("title"), max_length=200)
+    description = models.TextField(_("description"), blank=True)
+    timezone = models.CharField(_("time zone"), max_length=64, default="UTC")
+    registration = models.CharField(
+        _("registration"), max_length=10, choices=Registration, default=Registration.OPEN
+    )
+    profile_source = models.TextField()
+    shuffles = models.PositiveIntegerField(
+        _("shuffles"), default=9999, validators=[MinValueValidator(1), MaxValueValidator(1_000_000)]
+    )
+    alpha = models.FloatField(
+        _("significance level"), default=0.1, validators=[MinValueValidator(1e-6), MaxValueValidator(0.999)]
+    )
+    seed = models.PositiveBigIntegerField(_("seed"), default=0)
+    is_draft = models.BooleanField(default=True)
+    created_at = models.DateTimeField(default=clock.now)
+    # Changes with anything that a board shows, so it can key a cache.
+    revision = models.UUIDField(default=uuid.uuid4)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("task", args=[self.slug])
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone)
+
+    @property
+    def profile(self) -> Profile:
+        return profile_from(self.profile_source)
+
+
+class Role(models.Model):
+    class Kind(models.TextChoices):
+        ORGANIZER = "organizer", _("Organizer")
+        ADVISOR = "advisor", _("Advisor (read-only)")
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="roles")
+    user = models.ForeignKey(User, models.CASCADE, related_name="roles")
+    kind = models.CharField(_("role"), max_length=10, choices=Kind, default=Kind.ORGANIZER)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["task", "user"], name="one_role_in_a_task")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.user_id}"
+
+
+class Track(models.Model):
+    class Counts(models.TextChoices):
+        BEST = "best", _("Each team's best run")
+        LAST = "last", _("Each team's last run")
+        CHOSEN = "chosen", _("The run that the team chooses")
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="tracks")
+    slug = models.SlugField(_("name in addresses"), max_length=60)
+    title = models.CharField(_("title"), max_length=200)
+    position = models.PositiveIntegerField(default=0)
+    rank_by = models.CharField(_("ranked by"), max_length=100)
+    also_show = models.JSONField(_("also shown"), default=list, blank=True)
+    folder = models.CharField(_("folder in an archive"), max_length=100, blank=True)
+    counts = models.CharField(_("the run that counts"), max_length=10, choices=Counts, default=Counts.BEST)
+    threshold = models.FloatField(_("F1 threshold"), null=True, blank=True, validators=SHARE)
+    # Blank means `rank_by`.
+    threshold_measure = models.CharField(_("measure of the threshold"), max_length=100, blank=True)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["task", "slug"], name="track_slug_in_a_task")]
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class Phase(models.Model):
+    class Results(models.TextChoices):
+        HIDDEN = "hidden", _("Hidden: organizers alone see scores")
+        OWN = "own", _("Own: a team sees its own scores")
+        LIVE = "live", _("Live: everyone sees scores")
+
+    class Unit(models.TextChoices):
+        DOCUMENT = "document", _("Documents")
+        PATIENT = "patient", _("Patients")
+
+    task = models.ForeignKey(Task, models.CASCADE, related_name="phases")
+    slug = models.SlugField(_("name in addresses"), max_length=80)
+    title = models.CharField(_("title"), max_length=250)
+    position = models.PositiveIntegerField(default=0)
+    opens = models.DateTimeField(_("opens"))
+    closes = models.DateTimeField(_("closes"), null=True, blank=True)
+    max_runs = models.PositiveIntegerField(
+        _("runs for each team and track"), default=5, validators=[MinValueValidator(1)]
+    )
+    max_runs_per_day = models.PositiveIntegerField(
+        _("runs a day"), null=True, blank=True, validators=[MinValueValidator(1)]
+    )
+    results = models.CharField(
+        _("scores before publishing"), max_length=10, choices=Results, default=Results.HIDDEN
+    )
+    unit = models.CharField(_("unit of the statistics"), max_length=10, choices=Unit, default=Unit.DOCUMENT)
+    gold = models.ForeignKey("GoldVersion", models.RESTRICT, null=True, blank=True, related_name="+")
+    # Set on the unofficial phase that takes runs after another was published.
+    follows = models.OneToOneField(
+        "self", models.CASCADE, null=True, blank=True, related_name="post_evaluation"
+    )
+    # The last time that teams lost sight of their scores. What was scored earlier has been shown.
+    scores_hidden_at = models.DateTimeField(null=True, blank=True)
+    publish_requested_at = models.DateTimeField(null=True, blank=True)
+    published_at = models.DateTimeField(null=True, blank=True)
+    gold_released_at = models.DateTimeField(null=True, blank=True)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["task", "slug"], name="phase_slug_in_a_task")]
+
+    def __str__(self) -> str:
+        return self.title
+
+    @property
+    def is_unofficial(self) -> bool:
+        return self.follows_id is not None

@@ -1,0 +1,135 @@
+"""task.toml: its keys, and what is said when it is wrong."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, datetime
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic_core import ErrorDetails
+
+from scoring.findings import Finding, Refused
+from scoring.tomlfile import decode_toml, line_of, nearest, parse_toml
+
+FORMAT = 1
+KeyPath = Sequence[str | int]
+
+
+def _moment(value: Any) -> Any:
+    if isinstance(value, str):
+        try:
+            value = datetime.fromisoformat(value) if len(value) > 10 else date.fromisoformat(value)
+        except ValueError:
+            value = None
+    if not isinstance(value, datetime) or not 1970 < value.year < 9999:
+        raise ValueError("Write a date and a time, such as 2027-05-31T23:59:59")
+    return value
+
+
+Moment = Annotated[datetime, BeforeValidator(_moment)]
+Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class TrackTable(Table):
+    slug: Text
+    title: Text
+    rank_by: Text
+    also_show: list[Text] = []
+    folder: Text = ""
+    counts: Literal["best", "last", "chosen"] = "best"
+    threshold: float | None = None
+    threshold_measure: Text = ""
+
+
+class PhaseTable(Table):
+    slug: Text
+    title: Text
+    gold: Text
+    opens: Moment
+    closes: Moment | None = None
+    background: Text | None = None
+    sentences: Text | None = None
+    max_runs: int = 5
+    max_runs_per_day: int | None = None
+    results: Literal["live", "own", "hidden"] = "hidden"
+    unit: Literal["document", "patient"] = "document"
+    accept_gold_faults: bool = False
+
+
+class DownloadTable(Table):
+    title: Text
+    file: Text
+    opens: Moment | None = None
+
+
+class SignificanceTable(Table):
+    shuffles: int = 9999
+    alpha: float = 0.1
+    seed: int = 0
+
+
+class TaskTable(Table):
+    format: Literal[1]
+    slug: Text
+    title: Text
+    profile: Text
+    timezone: Text = "UTC"
+    description: Text = ""
+    agreement: Text = ""
+    registration: Literal["open", "approval"] = "open"
+    tracks: list[TrackTable] = Field(min_length=1)
+    phases: list[PhaseTable] = Field(min_length=1)
+    downloads: list[DownloadTable] = []
+    significance: SignificanceTable = SignificanceTable()
+
+
+@dataclass(frozen=True)
+class TaskFile:
+    path: Path
+    source: str
+    table: TaskTable
+
+    def fault(self, keys: KeyPath, message: str, code: str = "invalid-task") -> Finding:
+        return _fault(self.path, self.source, keys, message, code)
+
+
+def _fault(path: Path, source: str, keys: KeyPath, message: str, code: str = "invalid-task") -> Finding:
+    place = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
+    return Finding(code, f"{place}: {message}" if place else message, path.name, line_of(source, keys))
+
+
+def read_task_file(path: Path) -> TaskFile:
+    source = decode_toml(path.read_bytes())
+    try:
+        return TaskFile(path, source, TaskTable.model_validate(parse_toml(source, path.name)))
+    except ValidationError as invalid:
+        faults = [_fault(path, source, error["loc"], _explain(error)) for error in invalid.errors()]
+        raise Refused(sorted(faults, key=lambda fault: fault.line or 0)) from None
+
+
+def _explain(error: ErrorDetails) -> str:
+    *parents, key = error["loc"]
+    if error["type"] == "extra_forbidden":
+        known = _keys_of(parents)
+        if guess := nearest(str(key), known):
+            return f"Unknown key. Did you mean “{guess}”?"
+        return f"Unknown key. The keys here are {', '.join(known)}."
+    if error["type"] == "missing":
+        return "This key is missing. Add it."
+    if key == "format":
+        return f"This release reads format {FORMAT}. Write format = {FORMAT}, or upgrade Spanboard."
+    if error["type"] == "list_type" and not parents:
+        return f"Write each one under a heading with double brackets: [[{key}]]."
+    return f"{error['msg'].removeprefix('Value error, ')}, not {str(error['input'])[:60]!r}."
+
+
+def _keys_of(parents: KeyPath) -> list[str]:
+    if not parents:
+        return list(TaskTable.model_fields)
+    annotation: Any = TaskTable.model_fields[str(parents[0])].annotation
+    return list((get_args(annotation) or [annotation])[0].model_fields)

@@ -1,0 +1,11 @@
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("operations.urls")),
+    path("", include("accounts.urls")),
+    path("", include("competitions.urls")),
+    path("", include("submissions.urls")),
+    path("", include("leaderboard.urls")),
+    path("", include("organizer.urls")),
+    path("", include("api.urls")),
+]

@@ -1,0 +1,119 @@
+"""Private files: gold, uploads and downloads. No URL maps to them."""
+
+import hashlib
+import io
+import logging
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, BinaryIO, cast
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.http import FileResponse
+from django.utils.translation import gettext as _
+
+from .errors import Denied
+from .models import StoredFile
+
+logger = logging.getLogger(__name__)
+
+IN_MEMORY_BYTES = 16 << 20
+
+
+class StorageUnavailable(Denied):
+    def __init__(self) -> None:
+        message = _("The site cannot reach its file storage just now. Please try again in a moment.")
+        super().__init__("storage-unavailable", message, status=503)
+
+
+class DamagedFile(Exception):
+    """A stored file is missing, or its bytes are not those that were stored."""
+
+
+def storage_name(sha256: str) -> str:
+    return f"{sha256[:2]}/{sha256}"
+
+
+def _measure(stream: IO[bytes]) -> StoredFile:
+    stream.seek(0)
+    digest, size = hashlib.sha256(), 0
+    while chunk := stream.read(1 << 20):
+        digest.update(chunk)
+        size += len(chunk)
+    stream.seek(0)
+    return StoredFile(digest.hexdigest(), size)
+
+
+def store(content: IO[bytes] | bytes) -> StoredFile:
+    """Keep bytes for good. When this returns they survive a crash."""
+    stream = io.BytesIO(content) if isinstance(content, bytes) else content
+    stored = _measure(stream)
+    name = storage_name(stored.sha256)
+    try:
+        if not (default_storage.exists(name) and default_storage.size(name) == stored.size):
+            default_storage.save(name, File(stream))
+    except Exception as error:  # Each storage backend has exceptions of its own.
+        logger.error("could not store %s: %r", stored, error)
+        raise StorageUnavailable from error
+    StoredFile.objects.bulk_create([stored], ignore_conflicts=True)
+    return stored
+
+
+@contextmanager
+def open_path(path: Path) -> Iterator[IO[bytes]]:
+    """A file as it is, or a folder as a zip that depends on names and contents alone."""
+    if not path.is_dir():
+        with path.open("rb") as stream:
+            yield stream
+        return
+    with tempfile.TemporaryFile() as packed:
+        with zipfile.ZipFile(packed, "w") as archive:
+            for file in sorted(path.rglob("*")):
+                inside = file.relative_to(path)
+                hidden = any(part.startswith(".") for part in inside.parts)
+                if file.is_file() and not file.is_symlink() and not hidden:
+                    archive.writestr(
+                        zipfile.ZipInfo(inside.as_posix()), file.read_bytes(), zipfile.ZIP_DEFLATED
+                    )
+        yield packed
+
+
+def store_path(path: Path) -> StoredFile:
+    with open_path(path) as stream:
+        return store(stream)
+
+
+def _open(sha256: str) -> IO[bytes]:
+    try:
+        return default_storage.open(storage_name(sha256))
+    except FileNotFoundError as error:
+        raise DamagedFile(f"the stored file {sha256} is missing") from error
+    except Exception as error:
+        raise StorageUnavailable from error
+
+
+@contextmanager
+def open_stored(sha256: str) -> Iterator[BinaryIO]:
+    """A local copy of a stored file, checked against its hash."""
+    with tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES) as copy:
+        with _open(sha256) as source:
+            try:
+                shutil.copyfileobj(source, copy)
+            except Exception as error:
+                raise StorageUnavailable from error
+        if _measure(copy).sha256 != sha256:
+            raise DamagedFile(f"the stored file {sha256} no longer has that hash")
+        yield cast(BinaryIO, copy)
+
+
+def download_response(sha256: str, filename: str) -> FileResponse:
+    """Send a stored file. The caller has checked who may have it."""
+    response = FileResponse(
+        _open(sha256), as_attachment=True, filename=filename, content_type="application/octet-stream"
+    )
+    response["Cache-Control"] = "private, no-store"
+    return response

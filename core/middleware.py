@@ -1,0 +1,14 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.deprecation import MiddlewareMixin
+
+from .errors import Denied
+
+
+class DeniedMiddleware(MiddlewareMixin):
+    """Explain a denial that no view caught."""
+
+    def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
+        if not isinstance(exception, Denied):
+            return None
+        return render(request, "denied.html", {"reason": str(exception)}, status=exception.status)

@@ -1,0 +1,90 @@
+"""Who stands where. Callers check `may_see_scores` first."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from datetime import datetime
+from fractions import Fraction
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.db.models.fields.json import KeyTransform
+
+from competitions.models import Phase, Track
+from scoring.counts import exact_f1, ranks
+from submissions.models import Result, Run
+
+
+@dataclass(frozen=True)
+class Row:
+    result_id: int
+    run_id: UUID
+    run: str
+    kind: str
+    team_id: int | None
+    team: str | None
+    received_at: datetime
+    is_chosen: bool
+    # Under the measure that the rows are ordered by.
+    figures: dict[str, Any]
+    rank: int | None = None
+
+    @property
+    def f1(self) -> Fraction:
+        return exact_f1(self.figures["tp"], self.figures["fp"], self.figures["fn"])
+
+
+def standing_results(track: Track, phase: Phase, gold_id: int | None = None) -> QuerySet[Result]:
+    """The results of the runs that stand, baselines included, under the gold in force or another version."""
+    return Result.objects.filter(
+        gold=gold_id or phase.gold_id,
+        run__track=track,
+        run__phase=phase,
+        run__state=Run.State.SCORED,
+        run__is_disqualified=False,
+    )
+
+
+def rows_of(results: QuerySet[Result], measure: str) -> list[Row]:
+    """Unranked rows, earliest first, in one query."""
+    columns = results.order_by("run__received_at", "run_id").values_list(
+        "pk",
+        "run_id",
+        "run__name",
+        "run__kind",
+        "run__team_id",
+        "run__team__name",
+        "run__received_at",
+        "run__is_chosen",
+        KeyTransform(measure, "measures"),
+    )
+    # A published phase keeps its profile, which may lack a measure that the task has since gained.
+    return [Row(*values) for values in columns if values[-1]]
+
+
+def ranked(rows: Iterable[Row], *, macro: bool = False) -> list[Row]:
+    """Teams' rows by F1. Equal ones share a rank, and the earlier stands first."""
+
+    def score(row: Row) -> Fraction:
+        return Fraction(row.figures["macro_f1"]) if macro else row.f1
+
+    ordered = sorted((row for row in rows if row.team_id), key=lambda row: (-score(row), row.received_at))
+    places = ranks([score(row) for row in ordered])
+    return [replace(row, rank=place) for row, place in zip(ordered, places, strict=True)]
+
+
+def counting_rows(track: Track, rows: Iterable[Row]) -> list[Row]:
+    """The row that each team stands for, from rows under the track's measure, earliest first."""
+    by_team: dict[int, list[Row]] = {}
+    for row in rows:
+        if row.team_id:
+            by_team.setdefault(row.team_id, []).append(row)
+    if track.counts == Track.Counts.BEST:
+        return [max(own, key=lambda row: row.f1) for own in by_team.values()]
+    # A team that chose nothing stands for its last run.
+    heeds_choice = track.counts == Track.Counts.CHOSEN
+    return [next((row for row in own if row.is_chosen and heeds_choice), own[-1]) for own in by_team.values()]
+
+
+def official_standings(track: Track, phase: Phase, gold_id: int | None = None) -> list[Row]:
+    return ranked(counting_rows(track, rows_of(standing_results(track, phase, gold_id), track.rank_by)))

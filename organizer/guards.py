@@ -1,0 +1,30 @@
+"""Who gets into the organizers' pages."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponseBase
+from django.utils.translation import gettext as _
+
+from competitions.access import Viewer
+from competitions.pages import TaskView, View, task_page
+from core.errors import Denied
+
+
+def organizer_page(*, advisors: bool = False) -> Callable[[TaskView], View]:
+    """A page for the task's organizers. With `advisors`, those may read it too, but change nothing."""
+
+    def decorate(view: TaskView) -> View:
+        @task_page(signed_in=True, previews=False)
+        @wraps(view)
+        def page(request: HttpRequest, viewer: Viewer, /, **arguments: Any) -> HttpResponseBase:
+            if not viewer.is_staff:
+                raise Http404
+            if not viewer.is_organizer and not (advisors and request.method in ("GET", "HEAD")):
+                raise Denied("organizers-only", _("This is for the task's organizers alone."), status=403)
+            return view(request, viewer, **arguments)
+
+        return page
+
+    return decorate

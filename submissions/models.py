@@ -1,0 +1,136 @@
+from __future__ import annotations
+
+import io
+from collections.abc import Mapping
+
+import numpy as np
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import User
+from competitions.models import GoldVersion, Phase, Team, Track
+from core.models import AppendOnly, Claimable, StoredFile
+from scoring.spans import Integers
+
+
+class Run(Claimable):
+    class State(models.TextChoices):
+        QUEUED = "queued", _("Queued")
+        SCORING = "scoring", _("Scoring")
+        SCORED = "scored", _("Scored")
+        CHECKED = "checked", _("Checked")
+        REFUSED = "refused", _("Refused")
+        FAILED = "failed", _("Failed")
+        WITHDRAWN = "withdrawn", _("Withdrawn")
+
+    class Kind(models.TextChoices):
+        TEAM = "team", _("Team")
+        BASELINE = "baseline", _("Baseline")
+        ENSEMBLE = "ensemble", _("Ensemble")
+
+    PENDING = (State.QUEUED, State.SCORING)
+
+    # Baselines and ensembles belong to no team, take no slot and get no rank.
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.TEAM)
+    team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="runs")
+    track = models.ForeignKey(Track, models.PROTECT, related_name="runs")
+    phase = models.ForeignKey(Phase, models.PROTECT, related_name="runs")
+    name = models.CharField(_("name"), max_length=100)
+    note = models.TextField(_("note"), max_length=2000, blank=True)
+
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    filename = models.CharField(max_length=200)
+    # The track's folder at the time, so that a rescore reads the same files.
+    folder = models.CharField(max_length=100, blank=True)
+    received_at = models.DateTimeField()
+    sent_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    entered_by_organizer = models.BooleanField(default=False)
+    idempotency_key = models.CharField(max_length=64, blank=True)
+    check_only = models.BooleanField(default=False)
+    force = models.BooleanField(default=False)
+
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    slot = models.PositiveIntegerField(null=True, blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    # Findings as `submissions.findings` stores them.
+    errors = models.JSONField(default=list, blank=True)
+    warnings = models.JSONField(default=list, blank=True)
+    # What went wrong on our side. For organizers alone.
+    failure = models.TextField(blank=True)
+    is_chosen = models.BooleanField(default=False)
+    is_disqualified = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["received_at", "id"]
+        indexes = [models.Index(fields=["phase", "track", "state"])]
+        constraints = [
+            models.UniqueConstraint(fields=["team", "track", "phase", "slot"], name="one_run_in_a_slot"),
+            models.UniqueConstraint(
+                fields=["team", "idempotency_key"],
+                condition=~models.Q(idempotency_key=""),
+                name="one_run_a_key",
+            ),
+            models.UniqueConstraint(
+                fields=["team", "track", "phase"], condition=models.Q(is_chosen=True), name="one_chosen_run"
+            ),
+            models.CheckConstraint(
+                condition=models.Q(slot=None) | ~models.Q(state__in=["refused", "failed", "checked"]),
+                name="no_slot_without_a_score",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.pk})"
+
+    def get_absolute_url(self) -> str:
+        return reverse("run", args=[self.phase.task.slug, self.pk])
+
+    @property
+    def sha256(self) -> str:
+        return self.file_id
+
+    @property
+    def is_pending(self) -> bool:
+        return self.state in self.PENDING
+
+    @property
+    def is_suspect(self) -> bool:
+        return self.state == self.State.REFUSED and [error["code"] for error in self.errors] == ["suspect"]
+
+
+class Result(AppendOnly):
+    """A run's scores against one version of the gold, under every measure that its profile can compose."""
+
+    run = models.ForeignKey(Run, models.PROTECT, related_name="results")
+    gold = models.ForeignKey(GoldVersion, models.PROTECT, related_name="results")
+    signature = models.CharField(max_length=250)
+    # {measure: {"tp", "fp", "fn", "precision", "recall", "f1", "macro_…"}}
+    measures = models.JSONField()
+    leak = models.FloatField()
+    # {"categories", "types", "patients", "leak_estimated"}, as `spanboard score` gives them.
+    breakdown = models.JSONField()
+    # A NumPy .npz archive with each measure's (TP, FP, FN) by gold document.
+    counts = models.BinaryField()
+    # Why a run that was scored before could not be read against this version, and so has no predictions.
+    errors = models.JSONField(default=list, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["run", "gold"], name="one_result_a_version")]
+
+    def __str__(self) -> str:
+        return f"result {self.pk}"
+
+
+def pack_counts(counts: Mapping[str, Integers]) -> bytes:
+    packed = io.BytesIO()
+    np.savez_compressed(packed, **counts)  # type: ignore[arg-type]
+    return packed.getvalue()
+
+
+def unpack_counts(packed: bytes | memoryview, measure: str) -> Integers:
+    with np.load(io.BytesIO(packed)) as archive:
+        counts: Integers = archive[measure]
+    return counts
