@@ -76,7 +76,7 @@ class Crf:
             if best[0] != "O":
                 best[0] = "B" + best[0][1:]
             tags += best
-        return document.spans(tags)
+        return [span for span in document.spans(tags) if any(map(str.isalnum, document.words_in(span)))]
 
     def _inside(self, index: int) -> float:
         """The probability that a token of the last sentence lies in a span."""

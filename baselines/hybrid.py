@@ -32,7 +32,7 @@ class Hybrid:
 
     def _examples(self, patients: Sequence[Sequence[Document]]) -> Iterator[tuple[Document, Features]]:
         for records in patients:
-            # A dictionary that knew these very records would never be wrong, and the CRF would trust it blindly.
+            # A dictionary that knew these very records would never miss, and the CRF would overrate it.
             self.dictionary.count(records, -1)
             for document in records:
                 matches = self.rules.match(document)

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from scoring.findings import Refused, phrase, refusal
-from scoring.tomlfile import line_of, nearest, parse_toml
+from scoring.tomlfile import KeyPath, decode_toml, line_of, nearest, parse_toml
 
 from .tokens import fold
 
@@ -22,10 +22,11 @@ BUILT_IN = ("en", "es", "common")
 DATA = files(__package__) / "data"
 
 TERM = re.compile(r"\{([a-z_]+)\}")
-# A trigger may be run together with the word before it: `SmithFax`.
-TRIGGER = r"(?:(?<!\w)|(?<=[a-z])(?=[A-Z]))(?:{})(?:(?<![^\W\d_])|(?![^\W\d_]))[ \t.:#=(+-]{{0,12}}?"
-
-KeyPath = tuple[str | int, ...]
+# Where two words were run together: `SmithFax`.
+SEAM = r"(?<=[a-z])(?=[A-Z])"
+WORD_START = r"(?<!\w)"
+WORD_END = rf"(?:(?<!\w)|(?!\w)|{SEAM})"
+AFTER_TRIGGER = r"(?:(?<![^\W\d_])|(?![^\W\d_]))[ \t.:#=(+-]{0,12}?"
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,8 +87,11 @@ class _Reader:
         if not isinstance(table.get("label"), str) or "pattern" not in table:
             raise self.fault(phrase("A rule needs a “label”, in quotes, and a “pattern”."), path)
         pattern = self.expression(table["pattern"], (*path, "pattern"))
-        before = TRIGGER.format(self.expression(table["after"], (*path, "after"))) if "after" in table else ""
-        whole = (before or r"(?<!\w)") + rf"(?P<span>{pattern})(?!(?<=\w)\w)"
+        before = WORD_START
+        if "after" in table:
+            trigger = self.expression(table["after"], (*path, "after"))
+            before = f"(?:{WORD_START}|{SEAM})(?:{trigger}){AFTER_TRIGGER}"
+        whole = f"{before}(?P<span>{pattern}){WORD_END}"
         label = self.label(table["label"], (*path, "label"))
         return Rule(table["label"], label, self.compile(whole, (*path, "pattern")))
 
@@ -142,7 +146,7 @@ class _Reader:
         return self.fault(message, path)
 
     def fault(self, message: str, path: KeyPath) -> Refused:
-        return refusal("bad-rules", message, self.file, line_of(self.data.decode(errors="replace"), path))
+        return refusal("bad-rules", message, self.file, line_of(decode_toml(self.data), path))
 
 
 def _any_spelling(word: str) -> str:

@@ -21,39 +21,37 @@ Kind = tuple[str, bool]
 NAME_WORDS = frozenset({"NAME", "NOMBRE", "PER", "PERSON", "PERSONA"})
 SHORTEST_NAME = 3
 SHORTEST_NUMBER = 5
-# The share of repeats that the training gold must mark for a kind to be looked for.
-PRECISION = 0.8
 
 
 class SecondPass:
     def __init__(self, patients: Iterable[Sequence[Document]], name_labels: Collection[str]) -> None:
         """Learn which kinds of repeat the gold marks. Single words are looked for in names alone."""
         self.name_labels = name_labels
-        self.marked: Counter[Kind] = Counter()
-        self.unmarked: Counter[Kind] = Counter()
+        # The repeats that the gold marks, less those that it leaves.
+        self.balance: Counter[Kind] = Counter()
         for records in patients:
+            seen = set()
             for document, repeats in self._repeats(records, [record.gold for record in records]):
                 gold = Coverage(document.text, document.gold)
-                for span, kind in repeats:
-                    (self.marked if gold.touches(span) else self.unmarked)[kind] += 1
-            # A mention's own place is no repeat.
-            sources = (self._clues(record, span) for record in records for span in record.gold)
-            self.marked.subtract(kind for _, kind in {clue for clues in sources for clue in clues})
+                for span, kind, words in repeats:
+                    if not gold.touches(span):
+                        self.balance[kind] -= 1
+                    elif words in seen:  # The first marked place is the source, and no repeat.
+                        self.balance[kind] += 1
+                    else:
+                        seen.add(words)
 
     def extend(self, records: Sequence[Document], found: Sequence[Sequence[Span]]) -> list[list[Span]]:
         """Each record's spans, with the repeats that overlap none of them."""
         extended = []
         for (document, repeats), spans in zip(self._repeats(records, found), found, strict=True):
-            trusted = longest(document.text, (span for span, kind in repeats if self._trusts(kind)))
+            trusted = longest(document.text, (span for span, kind, _ in repeats if self.balance[kind] >= 0))
             extended.append(first_come(document.text, [*spans, *trusted]))
         return extended
 
-    def _trusts(self, kind: Kind) -> bool:
-        return self.marked[kind] >= PRECISION * (self.marked[kind] + self.unmarked[kind])
-
     def _repeats(
         self, records: Sequence[Document], found: Sequence[Sequence[Span]]
-    ) -> Iterator[tuple[Document, list[tuple[Span, Kind]]]]:
+    ) -> Iterator[tuple[Document, list[tuple[Span, Kind, Words]]]]:
         kinds: defaultdict[Words, Counter[Kind]] = defaultdict(Counter)
         for document, spans in zip(records, found, strict=True):
             for span in spans:
@@ -65,7 +63,7 @@ class SecondPass:
             for tokens, words in phrases.find(document.folded):
                 [(kind, _)] = kinds[words].most_common(1)
                 if _is_distinctive(document.words[tokens.start : tokens.stop]):
-                    repeats.append((document.span(tokens, kind[0]), kind))
+                    repeats.append((document.span(tokens, kind[0]), kind, words))
             yield document, repeats
 
     def _clues(self, document: Document, span: Span) -> Iterator[tuple[Words, Kind]]:

@@ -64,7 +64,7 @@ def run_baseline(
     """
     _check(system, recall_bias, rules)
     patterns = Rules(load_rules(rules or BUILT_IN, profile) if system in WITH_RULES else [])
-    documents = _training_documents(training, profile)
+    documents = training_documents(training, profile)
     if system != "rules" and not any(
         document.words_in(span) for document in documents for span in document.gold
     ):
@@ -109,7 +109,7 @@ def _train(
     return lambda records: hybrid.find(records, recall_bias)
 
 
-def _training_documents(training: Sequence[Corpus], profile: Profile) -> list[Document]:
+def training_documents(training: Sequence[Corpus], profile: Profile) -> list[Document]:
     """Each distinct document once, in an order that does not depend on the corpora's."""
     labels = KnownLabels(profile)
     gold: defaultdict[tuple[str, str], list[Span]] = defaultdict(list)

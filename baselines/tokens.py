@@ -13,7 +13,7 @@ UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 # Combining accents and Indic vowel signs, which `\w` leaves out.
 MARKS = "\u0300-\u036f\u0900-\u0963"
 LETTER = rf"[^\W\d_{UNSPACED}]"
-TOKEN = re.compile(rf"{LETTER}+(?:[{MARKS}]+{LETTER}*)*|\d+|[^\s\ufeff\x00-\x1f]")
+TOKEN = re.compile(rf"{LETTER}+(?:[{MARKS}]+{LETTER}*)*|\d+|[^\s\ufeff\x00-\x1f\ud800-\udfff]")
 
 # Bounds the memory that one unbroken line takes in the CRF.
 LONGEST_SENTENCE = 1000

@@ -1,0 +1,52 @@
+"""`spanboard ensemble`: merge runs into one."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import click
+
+from baselines import METHODS, merge_runs
+from scoring.annotations import spans_by_document
+from scoring.profile import load_profile
+from scoring.reading import Limits, read_run, read_texts
+
+from .common import folder_option, profile_option
+from .making import check_out, out_option, read_each, write_run
+
+
+@click.command("ensemble")
+@profile_option
+@click.option("--method", type=click.Choice(METHODS), required=True)
+@click.option(
+    "--threshold",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="For vote: the number of runs that must have a span. [default: more than half]",
+)
+@folder_option
+@out_option
+@click.argument("texts", type=Path)
+@click.argument("runs", nargs=-1, type=Path, required=True, metavar="RUN…")
+def command(
+    profile_name: str,
+    method: str,
+    threshold: int | None,
+    folder: str | None,
+    out: Path,
+    texts: Path,
+    runs: tuple[Path, ...],
+) -> None:
+    """Merge runs over TEXTS into one.
+
+    vote keeps the spans that enough runs agree on. Where spans overlap, longest keeps the longest, and
+    priority the one from the run named first. Spans with bad offsets or unknown labels are dropped.
+    """
+    check_out(out, [texts, *runs])
+    profile, limits = load_profile(profile_name), Limits.from_environment(os.environ)
+    released = read_texts(texts, limits=limits)
+    readings = read_each(runs, lambda run: read_run(run, profile, released, folder=folder, limits=limits))
+    proposals = [spans_by_document(reading.spans, profile) for reading in readings]
+    spans = merge_runs(proposals, released, profile, method, threshold=threshold)
+    write_run(spans, profile, released, out)

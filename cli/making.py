@@ -1,0 +1,66 @@
+"""What the commands that make a run share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+import click
+
+from scoring.findings import Finding, Refused, refusal
+from scoring.profile import Profile
+from scoring.reading import Reading
+from scoring.spans import Corpus, Span
+from scoring.writing import write_spans
+
+from .common import print_findings, printable, progress
+
+Read = TypeVar("Read", Corpus, Reading)
+
+out_option = click.option(
+    "--out", type=Path, required=True, metavar="OUT", help="A folder, or a file ending in .zip."
+)
+
+
+def check_out(out: Path, inputs: Iterable[Path]) -> None:
+    """Refuse before the long work, and never write over gold or a run that is being read."""
+    if not out.exists():
+        return
+    if any(given.exists() and out.samefile(given) for given in inputs):
+        raise refusal(
+            "unwritable", "OUT is also an input, and would be overwritten. Choose another.", str(out)
+        )
+    if out.is_dir() == (out.suffix.lower() == ".zip"):
+        raise refusal("unwritable", "OUT must be a folder, or a file ending in .zip.", str(out))
+
+
+def read_each(paths: Sequence[Path], read: Callable[[Path], Read]) -> list[Read]:
+    """Print the warnings of all, or raise their errors. Each says which input it is about."""
+    results, errors, warnings = [], [], []
+
+    def about(path: Path, findings: Iterable[Finding]) -> list[Finding]:
+        return [replace(finding, message=f"In {path}: {finding.message}") for finding in findings]
+
+    with progress("Reading") as advance:
+        for done, path in enumerate(paths, 1):
+            try:
+                results.append(read(path))
+                warnings += about(path, results[-1].warnings)
+            except Refused as refused:
+                errors += about(path, refused.errors)
+            advance(done, len(paths))
+    if errors:
+        raise Refused(errors, warnings)
+    print_findings((warning.as_json() for warning in warnings), "warning")
+    return results
+
+
+def write_run(
+    spans: Mapping[str, Sequence[Span]], profile: Profile, texts: Mapping[str, str], out: Path
+) -> None:
+    write_spans(spans, profile, out, texts=texts)
+    click.echo(
+        printable(f"Wrote {out}. Documents: {len(spans):,}. Spans: {sum(map(len, spans.values())):,}.")
+    )

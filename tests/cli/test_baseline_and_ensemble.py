@@ -1,0 +1,120 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from baselines import METHODS, SYSTEMS
+from cli.main import main
+from scoring.annotations import spans_by_document
+from scoring.writing import write_spans
+from tests.invented_notes import PROFILE, PROFILE_SOURCE, corpus, notes
+
+ROOT = Path(__file__).resolve().parents[2]
+NO_FINDINGS = {"errors": [], "warnings": []}
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("clinic.toml").write_text(PROFILE_SOURCE, encoding="utf-8")
+    golds = {
+        "train.zip": notes(10, seed=1),
+        "more": corpus({"9-1": "In [TOWN Far\r\nHaven] now."}),
+        "texts": corpus(
+            {"1-1": "\ufeffPatient: Ada Okonkwo\r\nOf Far\r\nHaven or Eastmere, 1/2/2019.", "2-1": ""}
+        ),
+    }
+    for name, gold in golds.items():
+        write_spans(spans_by_document(gold.spans, PROFILE), PROFILE, Path(name), "brat", gold.texts, True)
+
+
+def spanboard(command, arguments, status=0, profile="clinic.toml"):
+    words = arguments.split() if isinstance(arguments, str) else list(map(str, arguments))
+    result = CliRunner().invoke(main, [command, "--profile", profile, *words], catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result
+
+
+def findings(run, texts="texts", profile="clinic.toml"):
+    return json.loads(spanboard("validate", ["--json", texts, run], profile=profile).stdout)
+
+
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_every_system_writes_a_valid_run(system):
+    result = spanboard("baseline", f"--system {system} --train train.zip more --out run.zip texts")
+    assert "Documents: 2." in result.stdout
+    assert "Spans: 0." not in result.stdout
+    assert findings("run.zip") == NO_FINDINGS
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "--train train.zip more --out run texts",
+        "--train train.zip --train more --out run texts",
+        "--out run --train train.zip more texts",
+        "--train=train.zip more texts --out=run",
+        "texts --out run --train train.zip more",
+        "--out run --train train.zip more -- texts",
+    ],
+)
+def test_train_takes_several_golds(arguments):
+    spanboard("baseline", f"--system dictionary {arguments}")
+    written = Path("run/1-1.ann").read_text(encoding="utf-8")
+    assert "Haven" in written
+    assert "Eastmere" in written
+
+
+def test_rules_alone_need_no_training():
+    spanboard("baseline", "--system rules --out run texts", profile="i2b2-2014")
+    assert "DATE" in Path("run/1-1.ann").read_text(encoding="utf-8")
+    assert "needs --train" in spanboard("baseline", "--system crf --out run texts", status=2).stderr
+
+
+def test_the_same_seed_gives_the_same_bytes_in_any_process_and_loads_no_django():
+    program = "import sys, cli.main; cli.main.main(standalone_mode=False); assert 'django' not in sys.modules"
+    for hash_seed, golds in (("1", "train.zip more"), ("2", "more train.zip")):
+        arguments = f"baseline --profile clinic.toml --system hybrid --recall-bias 1 --train {golds}"
+        subprocess.run(
+            [sys.executable, "-c", program, *arguments.split(), "--out", f"{hash_seed}.zip", "texts"],
+            env=os.environ | {"PYTHONHASHSEED": hash_seed, "PYTHONPATH": str(ROOT)},
+            check=True,
+        )
+    assert Path("1.zip").read_bytes() == Path("2.zip").read_bytes()
+
+
+@pytest.mark.parametrize("out", ["more", "texts", "train.zip", "clinic.toml"])
+def test_no_input_is_overwritten(out):
+    before = {path: path.read_bytes() for path in Path().rglob("*.*")}
+    result = spanboard("baseline", f"--system dictionary --train train.zip more --out {out} texts", status=1)
+    assert "unwritable" in result.stderr
+    assert {path: path.read_bytes() for path in Path().rglob("*.*")} == before
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_an_ensemble_of_faulty_runs_is_valid(method):
+    rows = "document,label,start,end\n1-1,CLIENT,10,21\n1-1,CLIENT,9,3\n1-1,ALIEN,0,30\n"
+    rows += "1-1,TOWN,21,23\n7,TOWN,0,1\n"
+    Path("a.csv").write_text(rows)
+    Path("b.csv").write_text(rows)
+    result = spanboard("ensemble", f"--method {method} --out merged texts a.csv b.csv")
+    assert "In b.csv" in result.stderr
+    assert "CLIENT 10 21\tAda Okonkwo" in Path("merged/1-1.ann").read_text()
+    assert findings("merged") == NO_FINDINGS
+
+
+def test_an_ensemble_names_the_run_that_it_refuses():
+    Path("broken.zip").write_bytes(Path("train.zip").read_bytes()[:100])
+    result = spanboard("ensemble", "--method vote --out merged texts texts broken.zip", status=1)
+    assert "In broken.zip" in result.stderr
+    assert not Path("merged").exists()
+
+
+def test_an_ensemble_of_published_runs_is_valid(shared_data):
+    texts, runs = shared_data / "meddocan/test-brat.zip", (shared_data / "meddocan/third-party").glob("*.zip")
+    spanboard("ensemble", ["--method", "longest", "--out", "all.zip", texts, *runs], profile="meddocan")
+    assert findings("all.zip", texts, "meddocan") == NO_FINDINGS
