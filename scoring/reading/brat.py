@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from ..findings import phrase
-from .collector import BATCH, Collector, Row
+from .collector import Collector, Row
 from .decoding import OFFSET, filled_lines, not_offsets
 from .mentions import RunOn, skip_blanks
 from .report import excerpt, span_example
@@ -17,21 +17,15 @@ PLAIN_START = re.compile(r"[\r\n]T[0-9]+\t")
 IDENTIFIER = r"[Tt](?:[0-9]\S*+|\S*+(?=\t))"
 PIECES = rf"{OFFSET}[ \t]++{OFFSET}(?: *+; *+{OFFSET} ++{OFFSET})*+"
 # Spaces may stand for the tabs. Between real tabs, a label may have several words.
-SPAN_LINE = re.compile(rf"{IDENTIFIER}\s++(\S++)\s++({PIECES})(?:\s(?! *;)|(?=\s+;\s*$)|$)(.*)")
+SPAN_LINE = re.compile(rf"{IDENTIFIER}\s++(\S++)\s++({PIECES})(?:\t|\s(?! *+; *+[0-9])|$)(.*)")
 WORDY_LABEL = re.compile(r"[^\s]++(?: ++(?![-+]?[0-9])\S++)*+")
 WORDY_LINE = re.compile(rf"{IDENTIFIER}\t({WORDY_LABEL.pattern}) ({PIECES})(?:\t|$)(.*)")
 SPAN_START = re.compile(rf"{IDENTIFIER}(?:\s|$)")
 OTHER_LINE = re.compile(r"[REAMN](?:[0-9]\S*+(?:\s|$)|\S*+\t)|[#*]", re.I)
 TWO_NUMBERS = re.compile(r"\s[0-9]++\s++[0-9]++(?:\t|$)")
-COUNTED_LINE = re.compile(rb"\nT[0-9]++\t[^ \n]++ [0-9]++ [0-9]")
 CHUNK = 2**20
 
 Pieces = list[tuple[int, int]]
-
-
-def least_spans(data: bytes) -> int:
-    """A quick lower bound, to refuse a file with too many spans before it is parsed."""
-    return sum(len(COUNTED_LINE.findall(data, at, at + CHUNK)) for at in range(0, len(data), CHUNK))
 
 
 def looks_like_brat(content: str) -> bool:
@@ -66,16 +60,13 @@ def read_brat(content: str, document: str, collector: Collector) -> None:
 
 
 def _read_lines(content: str, first: int, document: str, collector: Collector) -> None:
-    rows: list[Row] = []
     for number, label, pieces, mention in _spans(content, first, document, collector):
         if len(pieces) == 1:
-            rows.append((number, label, *pieces[0], mention))
+            collector.add_row(document, (number, label, *pieces[0], mention))
         else:
-            rows += _discontinuous(number, label, pieces, mention, document, collector)
-        if len(rows) >= BATCH:
-            collector.add_rows(document, rows)
-            rows = []
-    collector.add_rows(document, rows)
+            for row in _discontinuous(number, label, pieces, mention, document, collector):
+                collector.add_row(document, row)
+    collector.flush()
 
 
 def _spans(
@@ -99,7 +90,7 @@ def _spans(
             span = None
         if match:
             collector.budget.check_spans(match[2].count(";"), collector.file)
-            offsets = [int(offset[0].partition(".")[0]) for offset in re.finditer(OFFSET, match[2])]
+            offsets = [int(offset.partition(".")[0]) for offset in match[2].replace(";", " ").split()]
             span = number, match[1], sorted(zip(offsets[::2], offsets[1::2], strict=True))
             run_on = RunOn(text, span[2][0][0], span[2][-1][1], match[3])
         elif not is_other:

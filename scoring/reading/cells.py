@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -11,6 +12,7 @@ SEPARATORS = ("\t", ",", ";", "|")
 DOCUMENT_NAMES = ("document", "filename", "docid", "documentid", "doc", "file")
 HEADER_SEARCH = 2**16
 TITLE_ROWS = 50
+MOST_CELLS = 2**14
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*[=+\-@]")
 
@@ -34,38 +36,42 @@ class Splitter:
         self.separator = separator
         escaped = re.escape(separator)
         self._cell = re.compile(rf' *+"((?:[^"]++|"")*+)" *+(?={escaped}|\n|\Z)|[^{escaped}\n]*+')
+        self._filled = re.compile(rf"^(?:[^\S\n]|{escaped})*+.++", re.M)
 
-    def quoted(self, content: str, position: int = 0) -> tuple[list[str], int]:
+    def quoted(self, content: str, position: int = 0, end: int = sys.maxsize) -> tuple[list[str], int]:
         """The cells of the row that starts here, and where it ends, which may be on a later line."""
         cells = []
-        while match := self._cell.match(content, position):
+        while len(cells) < MOST_CELLS and (match := self._cell.match(content, position, end)):
             cells.append(match[0] if match[1] is None else match[1].replace('""', '"'))
             position = match.end()
-            if not content.startswith(self.separator, position):
+            if not content.startswith(self.separator, position, end):
                 break
             position += 1
         return cells, position
+
+    def _split(self, line: str) -> list[str]:
+        return line.split(self.separator, MOST_CELLS)
 
     def rows(
         self, content: str, position: int, is_row: Callable[[list[str]], bool]
     ) -> Iterator[tuple[int, list[str]]]:
         """Line numbers and cells, less the blank rows. `is_row` tells if cells make a complete row."""
-        filled = re.compile(rf"^[^\S\n{self.separator}]*+(?:{re.escape(self.separator)} *+)*+[^\n]++", re.M)
         number, counted = 1, 0
-        while line := filled.search(content, position):
+        while line := self._filled.search(content, position):
             number += content.count("\n", counted, line.start())
             counted, position = line.span()
-            cells = line[0].split(self.separator)
+            cells = self._split(line[0])
             if '"' in line[0]:
-                quoted, end = self.quoted(content, counted)
-                later_lines = re.compile(r"[^\n]+").finditer(content, position, end)
-                if is_row(cells) and any(is_row(later[0].split(self.separator)) for later in later_lines):
-                    # A quote that opens in one row and closes in another belongs to the mentions.
-                    cells = self.quoted(line[0])[0]
-                else:
-                    cells, position = quoted, end
-            if any(map(str.strip, cells)):
-                yield number, cells
+                # A quote that opens in one complete row and closes in another belongs to the mentions.
+                later = self._filled.finditer(content, position) if is_row(cells) else ()
+                limit = next(
+                    (each.start() - 1 for each in later if is_row(self._split(each[0]))), sys.maxsize
+                )
+                cells, end = self.quoted(content, counted, limit)
+                position = max(position, end)
+                if not any(map(str.strip, cells)):
+                    continue
+            yield number, cells
 
 
 @dataclass(frozen=True)
@@ -83,7 +89,7 @@ def first_rows(content: str) -> Iterator[tuple[Splitter, list[str], int, int]]:
     """The first lines cut by each likely separator, with their numbers and ends."""
     stated = re.match(r'"?sep=([^\w\n"])', content, re.I)
     splitters = [Splitter(each) for each in dict.fromkeys((*(stated[1] if stated else ""), *SEPARATORS))]
-    for line in islice(re.finditer(r"[^\n]*\w[^\n]*|[^\n]+", content[:HEADER_SEARCH]), TITLE_ROWS):
+    for line in islice(re.finditer(r"(?m)^[^\w\n]*+.++", content[:HEADER_SEARCH]), TITLE_ROWS):
         number = content.count("\n", 0, line.start()) + 1
         for splitter in splitters:
             yield splitter, splitter.quoted(line[0])[0], number, line.end()

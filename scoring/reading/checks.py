@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from array import array
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -14,13 +15,15 @@ import numpy as np
 
 from ..annotations import HUGE, LabelIndex
 from ..findings import Example, phrase
-from ..tomlfile import nearest
 from .drift import Flags, Mentions, explain
 from .mentions import Text
-from .report import EXAMPLES, Report, excerpt, sentences, span_example
+from .report import EXAMPLES, Report, excerpt, listing, sentences, span_example
 
 if TYPE_CHECKING:
     from ..profile import Profile
+
+
+TELLING_MENTIONS = 4
 
 
 class Batch(NamedTuple):
@@ -54,10 +57,24 @@ class Doubt:
     wrong: bytearray = field(default_factory=bytearray)
 
 
+def _nearest_type(written: str, types: Sequence[str]) -> str:
+    """Shared words count most, so that NOMBRE is near to NOMBRE_SUJETO_ASISTENCIA."""
+    from difflib import SequenceMatcher
+
+    words = set(re.findall(r"[^\W_]{4,}", written))
+
+    def likeness(candidate: str) -> float:
+        shared = sum(word in candidate for word in words) / (len(words) or 1)
+        return shared + SequenceMatcher(None, written, candidate).ratio()
+
+    return max(types, key=likeness)
+
+
 class Checks:
     def __init__(self, texts: Mapping[str, str], profile: Profile, index: LabelIndex, report: Report) -> None:
         self.texts, self.profile, self.index, self.report = texts, profile, index, report
         self.spans = self.mentions = self.misplaced = 0
+        self._with_mentions: set[str] = set()
         self._known = len(profile.labels)
         self._unknown_labels: Counter[int] = Counter()
         self._label_examples: dict[int, tuple[str, int, str, int, int, str]] = {}
@@ -69,6 +86,7 @@ class Checks:
             self._count_unknown_labels(batch)
         if fits:
             self.mentions += len(batch.starts)
+            self._with_mentions.add(batch.document)
             return
         text = self.texts.get(batch.document)
         length = float("inf") if text is None else len(text)
@@ -78,11 +96,11 @@ class Checks:
         given = [bool(mention.strip()) for mention in batch.mentions]
         if text is None or not any(given):
             return
-        mentions, starts, ends = (
-            list(compress(c, given)) for c in (batch.mentions, batch.starts, batch.ends)
-        )
+        mentions = list(compress(batch.mentions, given))
+        starts, ends = list(compress(batch.starts, given)), list(compress(batch.ends, given))
         wrong = list(map(not_, map(Text(text).holds, mentions, starts, ends)))
         self.mentions += len(mentions)
+        self._with_mentions.add(batch.document)
         self.misplaced += sum(map(and_, wrong, compress(inside, given)))
         if any(wrong):
             doubt = self._doubts.setdefault(batch.document, Doubt(batch.file))
@@ -152,20 +170,21 @@ class Checks:
         if not category and written in self.profile.categories:
             types = ", ".join(each.type for each in self.profile.labels if each.category == written)
             return phrase("“{label}” is a category: use one of its types, {types}.", label=name, types=types)
-        if close := nearest(excerpt(written), known):
-            return phrase("The nearest label to “{label}” is {nearest}.", label=name, nearest=close)
-        return phrase("No label is close to “{label}”.", label=name)
+        close = _nearest_type(excerpt(written), list(known))
+        return phrase("The nearest label to “{label}” is {nearest}.", label=name, nearest=close)
 
     def _report_unknown_labels(self) -> None:
-        commonest = [label for label, _ in self._unknown_labels.most_common(EXAMPLES)]
+        ranked = self._unknown_labels.most_common()
+        commonest = [label for label, _ in ranked[:EXAMPLES]]
         shown = list(dict.fromkeys([next(iter(self._unknown_labels)), *commonest]))[:EXAMPLES]
         advice = [self._label_advice(label) for label in shown]
+        counts = [f"{excerpt(self.label_name(label))} ({count:,})" for label, count in ranked]
         message = phrase(
-            "Spans with a label that the profile {profile} lacks are scored as written, so they match no "
-            "label. Unknown labels: {count:,}. {advice}",
+            "The profile {profile} lacks these labels, whose spans are scored as written: {labels}. "
+            "Rename them to the profile's labels, or drop their spans. {advice}",
             profile=self.profile.name,
-            count=len(self._unknown_labels),
-            advice=sentences(*advice),
+            labels=listing(counts, EXAMPLES),
+            advice=advice[0],
         )
         examples = (
             replace(self.example(*self._label_examples[label], label), detail=detail)
@@ -174,12 +193,13 @@ class Checks:
         self.report.add("unknown-label", message, examples, self._unknown_labels.total())
 
     def _mention_examples(self, chosen: Mapping[int, Flags]) -> Iterator[Example]:
+        each = -(-EXAMPLES // sum(1 for flags in chosen.values() if flags.any()))
         for position, (document, doubt) in enumerate(self._doubts.items()):
-            for row in np.flatnonzero(chosen.get(position, ()))[:EXAMPLES].tolist():
+            for row in np.flatnonzero(chosen.get(position, ()))[:each].tolist():
                 line, label, start, end = (column[row] for column in doubt.columns)
                 yield self.example(doubt.file, line, document, start, end, doubt.mentions[row], label)
 
-    def _report_mentions(self, documents: int) -> None:
+    def _report_mentions(self) -> None:
         doubted, unexplained = [], {}
         for position, (document, doubt) in enumerate(self._doubts.items()):
             text, wrong = self.texts[document], np.frombuffer(doubt.wrong, dtype=bool)
@@ -189,7 +209,7 @@ class Checks:
             unexplained[position] = wrong & (starts >= 0) & (starts < ends) & (ends <= len(text))
         if explanations := list(explain(doubted, self.mentions)):
             mended = {position: flags for each in explanations for position, flags in each.mended.items()}
-            message = sentences(*(each.message(documents) for each in explanations))
+            message = sentences(*(each.message(len(self._with_mentions)) for each in explanations))
             count, examples = sum(each.count for each in explanations), self._mention_examples(mended)
             self.report.add("offset-drift", message, examples, count, explanations[0].cause)
             for position, flags in mended.items():
@@ -202,12 +222,36 @@ class Checks:
                 mention=shown[0].mention or "",
                 found=shown[0].found or "",
             )
-            self.report.add("text-mismatch", message, shown, count)
+            self.report.add("text-mismatch", sentences(message, *self._misfits(unexplained)), shown, count)
 
-    def finish(self, documents: int) -> None:
-        """Report what needs the whole run. `documents` is the number of those that it covers."""
+    def _misfits(self, unexplained: Mapping[int, Flags]) -> Iterator[str]:
+        """Point out the documents whose spans seem to have been found in another text."""
+        misfits = [
+            (document, doubt)
+            for position, (document, doubt) in enumerate(self._doubts.items())
+            if np.count_nonzero(unexplained[position]) >= max(TELLING_MENTIONS, len(doubt.wrong) / 2)
+        ]
+        if not misfits:
+            return
+        yield phrase(
+            "Most mentions are wrong in {names}: check that the system read the released text of each.",
+            names=listing([document for document, _ in misfits]),
+        )
+        document, doubt = misfits[0]
+        sample = list(islice(zip(doubt.mentions, doubt.columns[2], strict=True), 4 * TELLING_MENTIONS))
+        for name in sorted(self.texts):
+            if all(self.texts[name].startswith(mention, start) for mention, start in sample):
+                yield phrase(
+                    "The spans given for {document} fit the text of {other}, so the names may be mixed up.",
+                    document=excerpt(document),
+                    other=excerpt(name),
+                )
+                return
+
+    def finish(self) -> None:
+        """Report what needs the whole run."""
         if self._unknown_labels:
             self._report_unknown_labels()
         if self._doubts:
-            self._report_mentions(documents)
+            self._report_mentions()
         self._doubts.clear()

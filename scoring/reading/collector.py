@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 # Line, label, start, end, mention.
 Row = tuple[int, WrittenLabel, int, int, str]
 
-# Readers hand over this many spans at a time, so that a large file is never all Python objects at once.
+# Spans go into the arrays this many at a time, so that a large file is never all Python objects at once.
 BATCH = 50_000
 MOST_LABELS = 100_000
 MOST_FAULTS_IN_A_FILE = 100
@@ -34,11 +35,18 @@ class GiveUp(Exception):
 
 
 class NotAnnotations(Exception):
-    """A file holds something else. The arguments are the finding's code, message and line, if it is alone."""
+    """A file that cannot be read as spans, which is a fault only if it was meant as part of the run."""
+
+    def __init__(
+        self, code: str, message: str, file: str, line: int | None = None, documents: Iterable[str] = ()
+    ) -> None:
+        self.code, self.message, self.file, self.line = code, message, file, line
+        # The released documents to which it seems to give spans.
+        self.documents = set(documents)
 
 
 class Collector:
-    """A *part* is one file's, or one JSON record's, account of a document. Later parts must repeat the first."""
+    """A *part* is one file's or JSON record's account of a document. Later parts must repeat the first."""
 
     def __init__(
         self, profile: Profile, texts: Mapping[str, str], names: Names, budget: Budget, report: Report
@@ -54,11 +62,13 @@ class Collector:
         # Documents whose XML file has a text but no <TAGS>.
         self.untagged: set[str] = set()
         self.has_table = False
-        # Set to a dictionary to keep the mentions of documents whose text is not at hand.
-        self.mentions: dict[tuple[str, int, int], str] | None = None
+        # The mentions, by document and offsets, where the text is not at hand.
+        self.mentions: dict[tuple[str, int, int], str] = {}
         self._faults = 0
         self._parts: list[tuple[str, str, int | None]] = []
         self._open_parts: dict[str, int] = {}
+        self._pending: defaultdict[str, list[Row]] = defaultdict(list)
+        self._pending_count = 0
         self._batch_parts, self._batch_sizes = array("q"), array("q")
         self._lines, self._labels, self._starts, self._ends = (array("q") for _ in range(4))
         self._huge: dict[int, int] = {}
@@ -74,6 +84,7 @@ class Collector:
             raise GiveUp
 
     def open_part(self, document: str, line: int | None = None) -> int:
+        self.flush()
         part = self._open_parts[document] = len(self._parts)
         self._parts.append((document, self.file, line))
         self.covered.setdefault(document, part)
@@ -87,8 +98,17 @@ class Collector:
         self.unknown.setdefault(name, (self.file, line))
         self.budget.add_spans(spans, self.file)
 
-    def add_rows(self, document: str, rows: Sequence[Row]) -> None:
-        if rows:
+    def add_row(self, document: str, row: Row) -> None:
+        self._pending[document].append(row)
+        self._pending_count += 1
+        if self._pending_count >= BATCH:
+            self.flush()
+
+    def flush(self) -> None:
+        if not self._pending:
+            return
+        pending, self._pending, self._pending_count = self._pending, defaultdict(list), 0
+        for document, rows in pending.items():
             lines, labels, starts, ends, mentions = zip(*rows, strict=True)
             self.add(document, lines, labels, list(starts), list(ends), mentions)
 
@@ -117,7 +137,7 @@ class Collector:
         fits = text is not None and batch.fits(text)
         if part == self.covered[document]:
             self.checks.check(batch, fits)
-        if text is None and self.mentions is not None:
+        if text is None:
             spans = zip(starts, ends, mentions, strict=True)
             self.mentions.update(
                 ((document, start, end), mention) for start, end, mention in spans if mention
@@ -136,7 +156,7 @@ class Collector:
         return offset if abs(offset) <= HUGE else self._huge.setdefault(offset, HUGE + 1 + len(self._huge))
 
     def finish(self, documents: Sequence[str]) -> Annotations:
-        self.checks.finish(len(self.covered))
+        self.checks.finish()
         columns = self._batch_parts, self._batch_sizes, self._labels, self._starts, self._ends
         batch_parts, sizes, label, start, end = (np.frombuffer(column, dtype=np.int64) for column in columns)
         values = stand_ins(self._huge)

@@ -12,7 +12,7 @@ from .coverage import report_coverage
 from .decoding import decode_text
 from .i2b2 import BadXML, read_xml_text
 from .limits import DEFAULT_LIMITS, Budget, Limits
-from .members import read_members
+from .members import pick_folder, read_members
 from .names import BRAT, NOT_A_TEXT, TEXT, XML, Names, composed
 from .report import Report, clean, listing
 from .unpacking import Member, Source, Unpacker
@@ -64,6 +64,13 @@ def _require_texts(unpacker: Unpacker, report: Report) -> dict[str, str]:
         report.add("no-documents", message, [])
     report.close()
     return texts
+
+
+def own_texts(source: Source, folder: str | None, limits: Limits) -> dict[str, str]:
+    """The texts that annotations come with, if any. Faults are left for the reading of the spans."""
+    members = Unpacker(Budget(limits), lambda stem, kind: kind in (TEXT, XML)).open(source)
+    chosen = [member for member in pick_folder(members, folder) if member.kind == XML or not member.alone]
+    return texts_in(chosen, Report())
 
 
 def read_texts(source: Source, *, limits: Limits = DEFAULT_LIMITS) -> dict[str, str]:

@@ -5,16 +5,21 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..findings import Example, phrase
-from .collector import Collector
-from .members import Skipped
+from .collector import Collector, NotAnnotations
 from .names import BRAT, TABLE, TEXT, XML, classify
 from .report import clean, listing, sentences
 from .unpacking import Member
 
 
-def report_coverage(collector: Collector, members: Sequence[Member], skipped: Sequence[Skipped]) -> None:
+def report_coverage(
+    collector: Collector, members: Sequence[Member], skipped: Sequence[NotAnnotations]
+) -> None:
     """Documents are listed by name, never in the order of `texts`, which might set the gold ones apart."""
     report = collector.report
+    for file in skipped:
+        # Passing over it would lose spans without a word.
+        if not file.documents <= collector.covered.keys():
+            report.note(file.code, file.message, file.file, file.line)
     if not collector.covered and (collector.unknown or not collector.has_table):
         if not report.has_errors:
             _report_nothing(collector, members, skipped)
@@ -35,8 +40,8 @@ def report_coverage(collector: Collector, members: Sequence[Member], skipped: Se
         absent -= {collector.names.find(member.stem) for member in members if member.kind in (BRAT, XML)}
     if missing := sorted(absent):
         message = phrase(
-            "{count:,} of the {total:,} documents have no annotation file or record: {names}. "
-            "They count as having no spans. Add one for each, even if it is empty.",
+            "There is no annotation file or record for {count:,} of the {total:,} documents: {names}. "
+            "Such a document counts as having no spans. Add one for each, even if it is empty.",
             count=len(missing),
             total=len(collector.texts),
             names=listing(missing),
@@ -44,7 +49,9 @@ def report_coverage(collector: Collector, members: Sequence[Member], skipped: Se
         report.add("missing-document", message, (Example(document=clean(n)) for n in missing), len(missing))
 
 
-def _report_nothing(collector: Collector, members: Sequence[Member], skipped: Sequence[Skipped]) -> None:
+def _report_nothing(
+    collector: Collector, members: Sequence[Member], skipped: Sequence[NotAnnotations]
+) -> None:
     released = sorted(collector.texts)
     texts = [member.path for member in members if member.kind == TEXT] + sorted(collector.untagged)
     alone = any(member.alone for member in members)
@@ -57,7 +64,7 @@ def _report_nothing(collector: Collector, members: Sequence[Member], skipped: Se
             names=listing(list(collector.unknown)),
             released=listing(released),
         )
-    elif texts and not alone and not any(code == "malformed" for _, code, _, _ in skipped):
+    elif texts and not alone:
         found = phrase(
             "The upload holds only texts: {names}. Add the spans as brat files, which end in .ann, "
             "as i2b2 XML with <TAGS>, or as a table.",
@@ -66,8 +73,8 @@ def _report_nothing(collector: Collector, members: Sequence[Member], skipped: Se
     elif alone and (collector.untagged or (texts and collector.names.find(members[0].stem) in released)):
         found = phrase("The upload is one of the texts. Send the spans that were found in them.")
     elif telling := _telling(skipped, members, alone):
-        for path, code, message, line in telling:
-            collector.report.note(code, message, path, line)
+        for each in telling:
+            collector.report.note(each.code, each.message, each.file, each.line)
         return
     elif members:
         found = phrase(
@@ -80,11 +87,15 @@ def _report_nothing(collector: Collector, members: Sequence[Member], skipped: Se
     collector.report.add("no-documents", message, [Example(clean(file), line)] if file else [])
 
 
-def _telling(skipped: Sequence[Skipped], members: Sequence[Member], alone: bool) -> list[Skipped]:
+def _telling(
+    skipped: Sequence[NotAnnotations], members: Sequence[Member], alone: bool
+) -> list[NotAnnotations]:
     """The skipped files that were probably meant as the run: unopened archives, and near misses of tables."""
     listed = {member.path for member in members}
     return [
-        (path, code, message, line)
-        for path, code, message, line in skipped
-        if alone or path not in listed or (code == "malformed" and classify(path)[1] in (TABLE, TEXT))
+        each
+        for each in skipped
+        if alone
+        or each.file not in listed
+        or (each.code == "malformed" and classify(each.file)[1] in (TABLE, TEXT))
     ]

@@ -74,6 +74,8 @@ def filled_lines(content: str, number: int = 1) -> Iterator[tuple[int, str]]:
 
 def whole_number(value: object) -> int | None:
     if isinstance(value, str):
+        if value.isdecimal() and len(value) < 20:
+            return int(value)
         return int(value.strip().partition(".")[0]) if WHOLE_NUMBER.fullmatch(value) else None
     if isinstance(value, float):
         return int(value) if value.is_integer() else None

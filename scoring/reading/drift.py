@@ -137,7 +137,7 @@ class Recount:
             starts = self.starts - sum(habit.start for habit in habits)
             ends = self.ends - sum(habit.end for habit in habits)
             if extras := [extra for h in habits if (extra := self._extra_width(h)) is not None]:
-                widths = 1 + np.sum(extras, axis=0, dtype=np.int8)
+                widths = sum(extras, np.ones(len(self.text.text), dtype=np.int8))
                 if BOM_DROPPED in habits:
                     widths[0] = 0
                 counted = np.concatenate(([0], np.cumsum(widths, dtype=np.int64)))

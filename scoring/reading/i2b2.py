@@ -10,7 +10,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ..findings import phrase
-from .collector import BATCH, Collector, Row
+from .collector import Collector
 from .decoding import BOM, decode_text, not_offsets, whole_number, wide_encoding
 from .report import Report, clean, excerpt
 
@@ -119,7 +119,6 @@ def read_xml_text(data: bytes, file: str, report: Report) -> str | None:
 
 
 def read_xml(data: bytes, document: str, collector: Collector) -> None:
-    rows: list[Row] = []
     has_text = has_tags = False
     for parent, name, element in _elements(data, collector.file, collector.report):
         line: int = element.sourceline or 1  # type: ignore[assignment]
@@ -131,10 +130,7 @@ def read_xml(data: bytes, document: str, collector: Collector) -> None:
                 continue
             written = values.get("type", "").strip()
             label = (written, name) if written and name != NO_CATEGORY else written or name
-            rows.append((line, label, start, end, values.get("text", "")))
-            if len(rows) >= BATCH:
-                collector.add_rows(document, rows)
-                rows = []
+            collector.add_row(document, (line, label, start, end, values.get("text", "")))
         elif "start" in values and "end" in values and name != "TEXT":
             message = phrase(
                 "The span <{name}> is not directly under <TAGS>. Move it there.", name=excerpt(name)
@@ -142,7 +138,6 @@ def read_xml(data: bytes, document: str, collector: Collector) -> None:
             collector.malformed(message, line)
         else:
             has_text, has_tags = has_text or name == "TEXT", has_tags or name == "TAGS"
-    collector.add_rows(document, rows)
     if has_tags:
         collector.part_of(document)
     elif has_text:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..findings import phrase
 from .cells import key
-from .collector import BATCH, Collector, NotAnnotations, Row
+from .collector import Collector, NotAnnotations, Row
 from .decoding import not_offsets, whole_number
 from .mentions import skip_blanks
 from .names import document_in
@@ -20,11 +20,13 @@ from .tables import COLUMNS
 DOCUMENT_FIELDS = (*COLUMNS["document"], "id")
 SPANS_FIELDS = ("spans", "entities", "label", "labels")
 # What tells a file of spans from a file of settings or metrics, even if it cannot be parsed.
-HAS_SPANS = re.compile(
-    r"""["'](?:spans|entities|labels?)["']\s*+:\s*+\[\s*+[\[\]{(]|["'](?:start|off0|begin)\w{0,8}["']\s*+:""",
-    re.I,
+NAMED = r"""["'](?:{})["']\s*+:\s*+"""
+HAS_DOCUMENT = re.compile(NAMED.format("(?:doc|document)(?:[_ ]?id)?|file(?:[_ ]?name)?|id"), re.I)
+HAS_LIST = re.compile(
+    NAMED.format("spans|entities|label") + r"\[\s*+[\[\]{(]|" + NAMED.format("labels") + r"\[\s*+\[", re.I
 )
-HAS_DOCUMENT = re.compile(r"""["'](?:doc\w{0,9}|file\w{0,5}|id)["']\s*+:""", re.I)
+HAS_START = re.compile(NAMED.format("start(?:_?offset|_?span)?|off0|begin"), re.I)
+HAS_LABEL = re.compile(NAMED.format("label|type"), re.I)
 NEXT_RECORD = re.compile(r"\n(?=\{)")
 
 _key = lru_cache(maxsize=256)(key)
@@ -107,9 +109,10 @@ def _row(span: Any, line: int, collector: Collector) -> Row | None:
 
 
 def read_json(content: str, collector: Collector) -> None:
-    if not (HAS_SPANS.search(content) and HAS_DOCUMENT.search(content)):
+    has_spans = HAS_LIST.search(content) or (HAS_START.search(content) and HAS_LABEL.search(content))
+    if not (has_spans and HAS_DOCUMENT.search(content)):
         message = phrase("This JSON lists no documents with spans. {shape}", shape=_shape())
-        raise NotAnnotations("malformed", message, 1)
+        raise NotAnnotations("malformed", message, collector.file, 1)
     # Each span opens a bracket, and so do each record and its list. This bounds what decoding may build.
     brackets = content.count("{") + content.count("[")
     collector.budget.check_spans(brackets // 2 - 2 * collector.budget.limits.files, collector.file)
@@ -140,6 +143,6 @@ def _add(name: str, spans: list[Any], line: int, is_one_span: bool, collector: C
     collector.budget.check_spans(len(spans), collector.file)
     if not is_one_span:
         collector.open_part(document, line)
-    for at in range(0, len(spans), BATCH):
-        rows = (_row(span, line, collector) for span in spans[at : at + BATCH])
-        collector.add_rows(document, [row for row in rows if row])
+    for span in spans:
+        if row := _row(span, line, collector):
+            collector.add_row(document, row)

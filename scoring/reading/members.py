@@ -6,21 +6,19 @@ import re
 from collections.abc import Sequence
 
 from ..findings import phrase
-from .brat import least_spans, looks_like_brat, read_brat
+from .brat import looks_like_brat, read_brat
+from .cells import find_header
 from .collector import Collector, GiveUp, NotAnnotations
 from .decoding import decode_lines
 from .i2b2 import BadXML, read_xml
 from .jsonl import read_json
-from .limits import exceeded
+from .limits import MEGABYTE, Budget, exceeded
 from .names import BRAT, NOT_A_TEXT, TABLE, XML, in_folder
 from .report import Report
-from .tables import read_table
+from .tables import COLUMNS, REQUIRED, read_table
 from .unpacking import Member
 
-# Path, code, message, line.
-Skipped = tuple[str, str, str, int | None]
-
-SHORTEST_BRAT_LINE = len("T1\tA 0 1\n")
+SHORTEST_SPAN = len("d,A,0,1\n")
 JSON_START = re.compile(r"\s*+(\{|\[\s*+[\[\]{])")
 
 
@@ -44,10 +42,10 @@ def pick_folder(members: list[Member], folder: str | None) -> list[Member]:
     return inside if any(member.kind in (BRAT, XML, TABLE) for member in inside) else members
 
 
-def read_members(members: Sequence[Member], collector: Collector) -> list[Skipped]:
+def read_members(members: Sequence[Member], collector: Collector) -> list[NotAnnotations]:
     """Read the annotation files, and say why each other file that was looked at is not one."""
-    _refuse_too_many_spans(members, collector)
-    skipped: list[Skipped] = []
+    _refuse_too_many_spans(members, collector.budget)
+    skipped = []
     for member in members:
         if member.kind in (BRAT, XML):
             if not (document := collector.names.find(member.stem)):
@@ -61,7 +59,7 @@ def read_members(members: Sequence[Member], collector: Collector) -> list[Skippe
         try:
             _read(member, document, collector)
         except NotAnnotations as other:
-            skipped.append((member.path, *other.args))
+            skipped.append(other.with_traceback(None))
         except BadXML as error:
             collector.report.note("malformed", error.args[0], member.path, error.args[1])
         except GiveUp:
@@ -69,17 +67,38 @@ def read_members(members: Sequence[Member], collector: Collector) -> list[Skippe
         except MemoryError as error:
             message = phrase("This file needs more memory than there is. Split it by document.")
             raise exceeded(message, member.path) from error
+        collector.flush()
         member.data = b""
     return skipped
 
 
-def _refuse_too_many_spans(members: Sequence[Member], collector: Collector) -> None:
-    files = [member for member in members if member.data and member.kind == BRAT]
-    if sum(len(member.data) for member in files) > SHORTEST_BRAT_LINE * collector.budget.limits.spans:
-        spans = 0
-        for member in files:
-            spans += least_spans(member.data)
-            collector.budget.check_spans(spans, member.path)
+def _span_pattern(member: Member) -> bytes | None:
+    if member.kind == BRAT:
+        return rb"\nT[0-9]++\t[^ \n]++ [0-9]++ [0-9]"
+    if member.kind == XML:
+        return rb' start="[0-9]'
+    head = head_of(member)
+    if JSON_START.match(head):
+        return rb'"start": ?[0-9]' if b'"start"' in member.data else rb'\[[0-9]++, ?[0-9]++, ?"'
+    header = find_header(head, COLUMNS)
+    if header and header.columns.keys() >= set(REQUIRED):
+        separator = re.escape(header.splitter.separator).encode(errors="replace")
+        return rb'\n(?:[^%b\n]*+%b){%d}"?[0-9]' % (separator, separator, header.columns["start"])
+    return None
+
+
+def _refuse_too_many_spans(members: Sequence[Member], budget: Budget) -> None:
+    """Count the spans of a large upload roughly and from below, which is many times quicker than parsing."""
+    files = [member for member in members if member.data]
+    if sum(len(member.data) for member in files) <= max(SHORTEST_SPAN * budget.limits.spans, MEGABYTE):
+        return
+    spans = 0
+    for member in files:
+        if pattern := _span_pattern(member):
+            find = re.compile(pattern).findall
+            for at in range(0, len(member.data), MEGABYTE):
+                spans += len(find(member.data, at, at + MEGABYTE))
+                budget.check_spans(spans, member.path)
 
 
 def _read(member: Member, document: str, collector: Collector) -> None:
@@ -92,7 +111,7 @@ def _read(member: Member, document: str, collector: Collector) -> None:
             "This file is empty or in no known format. "
             "Send a zip or tar of brat .ann or i2b2 .xml files, a TSV or CSV table, or JSON Lines."
         )
-        raise NotAnnotations("unreadable-file", message, None)
+        raise NotAnnotations("unreadable-file", message, member.path)
     else:
         # The encoding of a file that proves to hold no spans is nobody's concern.
         aside = Report()

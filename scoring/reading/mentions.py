@@ -59,14 +59,16 @@ class RunOn:
     def __init__(self, text: str | None, start: int, end: int, mention: str) -> None:
         self.text, self.end = text or "", end
         self.lines = [mention]
-        self.position = skip_blanks(self.text, start) + len(mention.strip())
+        self.position = skip_blanks(self.text, start) + len(mention.strip()) if mention.strip() else start
         # One more than the span's length allows for an inclusive end.
         self.room = end - start + 1 - len(mention.strip()) if mention else 0
 
     def text_goes_on_with(self, line: str) -> bool:
+        if not 0 <= self.position < self.end:
+            return False
         position = skip_blanks(self.text, self.position)
         at_break = self.text[self.position : position].strip(" \t")
-        return bool(at_break) and self.text.startswith(line.strip(), position, max(self.end, 0))
+        return at_break != "" and self.text.startswith(line.strip(), position, self.end)
 
     def has_room_for(self, line: str) -> bool:
         """All that can be asked where the offsets are off, or the text is not at hand."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from ..findings import Finding, phrase
 from ..spans import Annotations
-from .collector import Collector
+from .collector import Collector, NotAnnotations
 from .coverage import report_coverage
 from .limits import DEFAULT_LIMITS, Budget, Limits
 from .members import pick_folder, read_members, settle_kind
@@ -68,7 +68,7 @@ def collect(
         skipped = read_members(members, collector)
         if collector.covered or not any(member.kind == TEXT and not member.alone for member in members):
             break
-    skipped += [(path, "unreadable-file", reason, None) for path, reason in unpacker.unopened]
+    skipped += [NotAnnotations("unreadable-file", reason, path) for path, reason in unpacker.unopened]
     report_coverage(collector, members, skipped)
     return collector
 

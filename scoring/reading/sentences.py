@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ..findings import phrase
 from .cells import DOCUMENT_NAMES, Header, find_header, first_rows
@@ -36,8 +36,9 @@ def _header(content: str) -> Header | None:
 def _table(content: str, file: str, report: Report) -> Iterator[tuple[str, int, int | None]]:
     if not (header := _header(content)):
         return
+    columns = [header.columns[field] for field in COLUMNS]
     for line, cells in header.splitter.rows(content, header.end, lambda cells: False):
-        name, written = (cells[at] if at < len(cells) else "" for at in map(header.columns.get, COLUMNS))
+        name, written = (cells[at] if at < len(cells) else "" for at in columns)
         count = whole_number(written)
         if name.strip() and count is not None and 0 <= count <= LARGEST_COUNT:
             yield document_in(name), count, line
@@ -57,8 +58,9 @@ def read_sentences(source: Source, *, limits: Limits = DEFAULT_LIMITS) -> dict[s
     counts: dict[str, int] = {}
     for member in Unpacker(Budget(limits), lambda stem, kind: kind in (BRAT, TABLE)).open(source):
         content = decode_lines(member.data, member.path, report)
+        rows: Iterable[tuple[str, int, int | None]]
         if member.kind == BRAT:
-            rows = iter([(member.stem, sum(1 for _ in filled_lines(content)), None)])
+            rows = [(member.stem, sum(1 for _ in filled_lines(content)), None)]
         else:
             rows = _table(content, member.path, report)
         for name, count, line in rows:

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, islice
 
 from ..findings import phrase
-from .cells import DOCUMENT_NAMES, SEPARATORS, Header, find_header, first_rows, key, without_guard
+from .cells import DOCUMENT_NAMES, Header, find_header, first_rows, key, without_guard
 from .collector import BATCH, Collector, NotAnnotations, Row
 from .decoding import not_offsets, whole_number
 from .mentions import RunOn
@@ -28,8 +27,7 @@ def read_table(content: str, collector: Collector) -> None:
     header = find_header(content, COLUMNS)
     missing = [field for field in REQUIRED if not header or field not in header.columns]
     if not header or missing:
-        _explain_header(content, header, missing, collector)
-        return
+        raise _not_a_table(content, header, missing, collector)
     keys = [key(cell) for cell in header.cells]
     for field in REQUIRED:
         if keys.count(keys[header.columns[field]]) > 1:
@@ -40,8 +38,17 @@ def read_table(content: str, collector: Collector) -> None:
     Table(content, header, collector).read()
 
 
-def _explain_header(content: str, header: Header | None, missing: list[str], collector: Collector) -> None:
-    """A file that is nearly a table of spans is a fault even beside others: skipping it would lose spans."""
+def _not_a_table(
+    content: str, header: Header | None, missing: list[str], collector: Collector
+) -> NotAnnotations:
+    rows = [
+        cells
+        for _, cells, _, _ in first_rows(content)
+        if len(cells) >= len(REQUIRED) and sum(whole_number(cell) is not None for cell in cells) >= 2
+    ]
+    profile = collector.index.profile
+    labelled = (cells for cells in rows if any(profile.resolve(cell) in profile.labels for cell in cells))
+    documents = filter(None, (collector.names.find_cell(cell) for cells in labelled for cell in cells))
     if header and len(missing) <= 2:
         message = phrase(
             "The header has no column for {missing}; it has {found}. "
@@ -49,26 +56,18 @@ def _explain_header(content: str, header: Header | None, missing: list[str], col
             missing=", ".join(missing),
             found=listing(header.cells, 8),
         )
-        if len(missing) == 1 and "document" not in missing:
-            collector.malformed(message, header.line)
-            return
-        raise NotAnnotations("malformed", message, header.line)
-    message = phrase(
-        "This table has no header that names its columns. Start it with a row of names: "
-        "document, label, start and end, separated by tabs, commas or semicolons."
-    )
-    for position, (_, cells, line, _) in enumerate(first_rows(content)):
-        if len(cells) >= len(REQUIRED) and sum(whole_number(cell) is not None for cell in cells) >= 2:
-            names_document = any(document_in(cell) in collector.texts for cell in cells)
-            if position >= len(SEPARATORS) or not names_document:
-                raise NotAnnotations("malformed", message, 1)
-            collector.malformed(message, line)
-            return
+        return NotAnnotations("malformed", message, collector.file, header.line, documents)
+    if rows:
+        message = phrase(
+            "This table has no header that names its columns. Start it with a row of names: "
+            "document, label, start and end, separated by tabs, commas or semicolons."
+        )
+        return NotAnnotations("malformed", message, collector.file, 1, documents)
     message = phrase(
         "This is in no known format. Send a zip or tar of brat .ann or i2b2 .xml files, JSON Lines, or a "
         "table with the columns document, label, start and end, separated by tabs, commas or semicolons."
     )
-    raise NotAnnotations("unreadable-file", message, None)
+    return NotAnnotations("unreadable-file", message, collector.file)
 
 
 class Table:
@@ -142,7 +141,7 @@ class Table:
 
     @staticmethod
     def _as_written(mention: str, whole: str, text: str | None, start: int, end: int) -> str:
-        """Where a program quoted nothing, a mention's own separators and quotes were taken for the table's."""
+        """If a program quoted nothing, a mention's own separators and quotes were taken for the table's."""
         for candidate in (whole, f'"{mention}"'):
             if len(candidate) == end - start and (text is None or text.startswith(candidate, start)):
                 return candidate
@@ -154,7 +153,7 @@ class Table:
         filled = [column for column, cell in enumerate(cells) if cell.strip()]
         if cells[0].startswith("#") and len(filled) < len(REQUIRED):
             return
-        if filled[-1] == self.columns["document"] and self._text(cells[filled[-1]]) is not None:
+        if filled and filled[-1] == self.columns["document"] and self._text(cells[filled[-1]]) is not None:
             others = (self.columns[field] for field in self.columns if field != "document")
             if not set(others) & set(filled):
                 return  # A document listed without spans.
@@ -171,13 +170,8 @@ class Table:
         self.collector.malformed(message, line)
 
     def read(self) -> None:
-        spans = self._spans()
-        while batch := list(islice(spans, BATCH)):
-            by_document = defaultdict(list)
-            for cell, row in batch:
-                if document := self._document(cell):
-                    by_document[document].append(row)
-                else:
-                    self.collector.add_unknown(document_in(cell), row[0], spans=1)
-            for document, rows in by_document.items():
-                self.collector.add_rows(document, rows)
+        for cell, row in self._spans():
+            if document := self._document(cell):
+                self.collector.add_row(document, row)
+            else:
+                self.collector.add_unknown(document_in(cell), row[0], spans=1)

@@ -1,0 +1,41 @@
+"""`spanboard convert`"""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import click
+
+from scoring.converting import convert
+from scoring.findings import refusal
+from scoring.profile import load_profile
+from scoring.reading import Limits, read_texts
+from scoring.writing import SUFFIXES
+
+from .common import folder_option, print_findings, printable, profile_option
+
+
+@click.command("convert")
+@profile_option
+@click.option("--to", "format", required=True, type=click.Choice(list(SUFFIXES)), help="The format to write.")
+@click.option("--texts", type=click.Path(path_type=Path), help="The texts, for mentions and <TEXT>.")
+@folder_option
+@click.argument("source", metavar="IN", type=click.Path(path_type=Path))
+@click.argument("out", type=click.Path(path_type=Path))
+def command(
+    profile_name: str, format: str, texts: Path | None, folder: str | None, source: Path, out: Path
+) -> None:
+    """Write a run or a gold set in another format.
+
+    OUT is a folder, or a zip if it ends in .zip. With --to tsv or jsonl it may be one file with that suffix.
+    """
+    if out.exists() and any(given and given.exists() and out.samefile(given) for given in (source, texts)):
+        raise refusal(
+            "unwritable", "OUT is also an input, and would be overwritten. Choose another.", str(out)
+        )
+    profile, limits = load_profile(profile_name), Limits.from_environment(os.environ)
+    released = read_texts(texts, limits=limits) if texts else None
+    done = convert(source, profile, out, format, released, folder=folder, limits=limits)
+    print_findings([warning.as_json() for warning in done.warnings], "warning")
+    click.echo(printable(f"Wrote {out}. Documents: {done.documents:,}. Spans: {done.spans:,}."))

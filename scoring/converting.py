@@ -1,0 +1,47 @@
+"""Write a run or a gold set again in another format."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from .annotations import spans_by_document
+from .findings import Finding
+from .reading.corpus import own_texts
+from .reading.limits import DEFAULT_LIMITS, Limits
+from .reading.names import Names
+from .reading.runs import collect
+from .writing import write_spans
+
+if TYPE_CHECKING:
+    from .profile import Profile
+
+
+class Conversion(NamedTuple):
+    documents: int
+    spans: int
+    warnings: tuple[Finding, ...]
+
+
+def convert(
+    source: Path,
+    profile: Profile,
+    out: Path,
+    format: str,
+    texts: Mapping[str, str] | None = None,
+    *,
+    folder: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> Conversion:
+    """Keep every span, also of documents that have no text. Without `texts`, the source's own go along."""
+    with_texts = texts is None
+    if texts is None:
+        texts = own_texts(source, folder, limits)
+    collector = collect(source, profile, texts, Names(texts, any_name=True), limits, folder)
+    documents = {*collector.covered, *collector.untagged, *(texts if collector.has_table else ())}
+    spans = collector.finish(sorted(documents))
+    warnings = collector.report.close()
+    by_document = spans_by_document(spans, profile)
+    write_spans(by_document, profile, out, format, texts, with_texts, mentions=collector.mentions)
+    return Conversion(len(documents), len(spans.start), warnings)
