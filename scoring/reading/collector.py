@@ -92,6 +92,7 @@ class Collector:
 
     def part_of(self, document: str) -> int:
         """The document's part in the current file."""
+        self.flush()
         return self._open_parts[document] if document in self._open_parts else self.open_part(document)
 
     def add_unknown(self, name: str, line: int | None, spans: int = 0) -> None:
