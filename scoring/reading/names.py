@@ -7,6 +7,7 @@ import unicodedata
 from collections.abc import Collection
 from contextlib import suppress
 from functools import cached_property
+from itertools import product
 
 BRAT, XML, TEXT, TABLE, OTHER = "brat", "xml", "text", "table", "other"
 KINDS = {"ann": BRAT, "xml": XML, "txt": TEXT} | dict.fromkeys(
@@ -69,10 +70,10 @@ class Names:
 
     def _find_accented(self, name: str) -> str | None:
         spellings = [name]
-        # A zip's unmarked names are read as code page 437, but Windows writes them in its own.
-        for code_page in ("cp850", "cp1252"):
+        # A zip's unmarked names are read as UTF-8 or code page 437, but Windows writes them in its own.
+        for read_as, written_as in product(("cp437", "utf-8"), ("cp850", "cp1252")):
             with suppress(UnicodeError):
-                spellings.append(name.encode("cp437").decode(code_page))
+                spellings.append(name.encode(read_as).decode(written_as))
         return next(filter(None, (self._folded.get(composed(each).lower()) for each in spellings)), None)
 
     def find_cell(self, cell: str) -> str | None:

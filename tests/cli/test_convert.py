@@ -1,0 +1,56 @@
+import pytest
+from click.testing import CliRunner
+
+from cli.main import main
+from scoring.reading import read_gold, read_run
+from tests.run_files import BRAT, CLEAN, GOLD, INPUTS, PROFILE, TEXTS, spans_of, zipped
+
+FORMATS = ["brat", "i2b2", "tsv", "jsonl"]
+WITH_TEXTS = ("--texts", INPUTS / "gold.zip")
+
+
+def convert(format, *arguments, status=0):
+    arguments = ["convert", "--profile", "meddocan", "--to", format, *map(str, arguments)]
+    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result.output
+
+
+@pytest.mark.parametrize("texts", [(), WITH_TEXTS])
+@pytest.mark.parametrize("format", FORMATS)
+def test_there_and_back_keeps_every_span(tmp_path, format, texts):
+    odd = {"nota-4.ann": f"T1\tNEW 9 2\t\nT2\tPAIS 1 {10**30}\t\n", "other.ann": "T1\tPAIS 0 4\tPerú\n"}
+    (tmp_path / "run.zip").write_bytes(zipped(BRAT | odd))
+    convert(format, *texts, tmp_path / "run.zip", tmp_path / "there.zip")
+    convert("brat", *texts, tmp_path / "there.zip", tmp_path / "back")
+    assert {path.name: path.read_text("utf-8") for path in (tmp_path / "back").iterdir()} == BRAT | {
+        "nota-4.ann": f"T1\tPAIS 1 {10**30}\t\nT2\tNEW 9 2\t\n",
+        "other.ann": odd["other.ann"],
+    }
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_gold_takes_its_texts_along(tmp_path, format):
+    convert(format, INPUTS / "gold.zip", tmp_path / "there")
+    convert("brat", tmp_path / "there", tmp_path / "back.zip")
+    gold = read_gold(tmp_path / "back.zip", PROFILE)
+    assert (gold.texts, spans_of(gold), gold.warnings) == (TEXTS, spans_of(GOLD), ())
+
+
+@pytest.mark.parametrize("format", ["tsv", "jsonl"])
+def test_one_file(tmp_path, format):
+    out = tmp_path / f"run.{format}"
+    convert(format, *WITH_TEXTS, INPUTS / "runs" / "line-break-fragments.zip", out)
+    assert out.is_file()
+    assert spans_of(read_run(out, PROFILE, TEXTS)) == CLEAN
+
+
+def test_pieces_need_the_texts_to_be_joined(tmp_path):
+    assert "--texts" in convert("tsv", INPUTS / "runs" / "line-break-fragments.zip", tmp_path / "out")
+
+
+def test_nothing_is_written_over_an_input_or_from_a_refused_one(tmp_path):
+    convert("brat", INPUTS / "gold.zip", tmp_path / "gold")
+    assert "overwritten" in convert("brat", tmp_path / "gold", tmp_path / "gold", status=1)
+    assert "nota-1.ann:7" in convert("brat", INPUTS / "runs" / "no-offsets.zip", tmp_path / "out", status=1)
+    assert not (tmp_path / "out").exists()
