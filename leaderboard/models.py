@@ -1,7 +1,9 @@
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from competitions.models import Phase, Track
+from core.models import StoredFile
 
 
 class ReferenceRow(models.Model):
@@ -20,3 +22,40 @@ class ReferenceRow(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Statistics(models.Model):
+    """Intervals and p-values for one set of results. They can be computed again at any time."""
+
+    track = models.ForeignKey(Track, models.CASCADE, related_name="+")
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="+")
+    # A hash of the results, the measure, the shuffles, the seed and the unit.
+    key = models.CharField(max_length=64, unique=True)
+    measure = models.CharField(max_length=100)
+    all_runs = models.BooleanField()
+    # A NumPy .npz archive. See `leaderboard.statistics`.
+    arrays = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class Bundle(models.Model):
+    """The latest paper kit or archive of a phase, as a zip."""
+
+    class Kind(models.TextChoices):
+        KIT = "kit"
+        ARCHIVE = "archive"
+
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="bundles")
+    kind = models.CharField(max_length=10, choices=Kind)
+    file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    # A hash of the standings that it was built from.
+    standings = models.CharField(max_length=64)
+    built_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["phase", "kind"], name="one_bundle_of_a_kind")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} of {self.phase}"
