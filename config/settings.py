@@ -122,6 +122,12 @@ REDIS_TIMEOUT = environment.number("REDIS_TIMEOUT", 0.3)
 NUDGE_SENDER = "config.celery.send" if REDIS_URL else "config.embedded.wake"
 LEASE_SECONDS = environment.number("LEASE_SECONDS", 30)
 SWEEP_SECONDS = environment.number("SWEEP_SECONDS", 5)
+STALL_SECONDS = environment.number("STALL_SECONDS", 120)
+RATE_LIMITS = {"check": (200, 3600), "upload": (300, 60), "api": (6000, 60), "invite": (50, 3600)}
+CACHES = {
+    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    "pages": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "LOCATION": "pages"},
+}
 
 EMAIL_BACKEND = "core.mail.QueuedBackend"
 EMAIL_HOST = environment.text("EMAIL_HOST")

@@ -1,27 +1,29 @@
 """Finding the rows that are due, whatever became of the messages about them."""
 
 import time
+from collections.abc import Callable
 
-from django.db import close_old_connections
 from django.db.models import QuerySet
 from django.utils import timezone
 
 from core.background import run_job
-from core.leases import due
-from core.models import Job, WorkerSighting
+from core.leases import due, due_in
+from core.models import Claimable, Job, WorkerSighting
 from core.nudges import Queue, nudge
 
 from .judging import score_run
 from .models import Run
 
 # Enough to keep every worker busy until the next sweep.
-SWEEP_ROWS = 200
+SWEEP_ROWS = 1000
 SIGHTING_SECONDS = 10
 _sighted: dict[Queue, float] = {}
 
 
-def due_rows(queue: Queue) -> QuerySet[Run] | QuerySet[Job]:
-    return due(Run.objects.all()) if queue == Queue.SCORING else due(Job.objects.filter(queue=queue))
+def rows_of(queue: Queue) -> QuerySet[Claimable]:
+    """The rows whose work is not over."""
+    rows = Run.objects.all() if queue == Queue.SCORING else Job.objects.filter(queue=queue)
+    return rows.filter(due_at__isnull=False)
 
 
 def work_on(queue: Queue, row_id: str) -> None:
@@ -40,11 +42,14 @@ def _note_sighting(queue: Queue) -> None:
         _sighted[queue] = time.monotonic()
 
 
-def sweep() -> None:
-    """Tell the workers again of each row that is waiting or whose lease ran out."""
-    close_old_connections()
+def sweep(messages_in: Callable[[Queue], int]) -> None:
+    """Top each queue up to one message for each row that is due, so that messages never pile up.
+
+    It cannot tell which rows lost their message. It names the oldest, which each of them soon is.
+    """
     for queue in Queue:
-        for row_id in due_rows(queue).values_list("pk", flat=True)[:SWEEP_ROWS] or [""]:
+        row_ids = list(due(rows_of(queue)).values_list("pk", flat=True)[:SWEEP_ROWS]) or [""]
+        for row_id in row_ids[: max(len(row_ids) - messages_in(queue), 0)]:
             nudge(queue, row_id)
 
 
@@ -52,7 +57,13 @@ def work_off(queue: Queue) -> int:
     """Do all that is due in a queue, in this thread. Gives the number of rows taken."""
     _note_sighting(queue)
     taken = 0
-    while row_id := due_rows(queue).values_list("pk", flat=True).first():
+    while row_id := due(rows_of(queue)).values_list("pk", flat=True).first():
         work_on(queue, str(row_id))
         taken += 1
     return taken
+
+
+def take_over() -> None:
+    """End every lease now. For a server that is the only worker, and so knows that their holder is dead."""
+    for queue in Queue:
+        rows_of(queue).filter(claim__isnull=False).update(due_at=due_in())

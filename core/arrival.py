@@ -1,0 +1,19 @@
+"""When a request's last byte arrived. The server notes it before the request waits for a free thread."""
+
+from datetime import datetime
+
+from django.http import HttpRequest
+from django.utils import timezone
+
+# No header can set it: those become keys that begin with HTTP_.
+ARRIVAL_KEY = "spanboard.arrived_at"
+
+
+def arrived_at(request: HttpRequest) -> datetime:
+    """The time that a deadline applies to."""
+    if noted := request.META.get(ARRIVAL_KEY):
+        assert isinstance(noted, datetime)
+        return noted
+    # Under another server, reading the form is what waits for the last byte.
+    len(request.FILES)
+    return timezone.now()
