@@ -1,0 +1,72 @@
+"""Who is calling, and what their call names. Session cookies count for nothing here."""
+
+from collections.abc import Iterable
+from typing import Any, TypeVar
+
+from django.http import Http404, HttpRequest
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+from ninja.security import HttpBearer
+
+from accounts.models import User
+from accounts.tokens import user_of_token
+from competitions.access import Viewer, may_see_task, viewer_of
+from competitions.models import Phase, Task, Track
+from core.errors import Denied
+from core.ratelimit import client_address, throttle
+
+Part = TypeVar("Part", Track, Phase)
+
+
+class BearerToken(HttpBearer):
+    def __call__(self, request: HttpRequest) -> User | None:
+        user: User | None = super().__call__(request)
+        throttle("api", user.pk if user else client_address(request))
+        # Passing over a wrong token would give a script the public's answers without a word.
+        if user is None and request.headers.get("Authorization"):
+            message = _("This token is unknown or was revoked. Make a new one on your account page.")
+            raise Denied("invalid-token", message, status=401)
+        return user
+
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        return user_of_token(token.strip())
+
+
+def _anyone(request: HttpRequest) -> bool:
+    return True
+
+
+TOKEN = BearerToken()
+# Options for a route that answers without a token too.
+PUBLIC: dict[str, Any] = {"auth": [TOKEN, _anyone], "openapi_extra": {"security": [{}]}}
+
+
+def caller(request: HttpRequest) -> User | None:
+    user = getattr(request, "auth", None)
+    return user if isinstance(user, User) else None
+
+
+def viewer_in(request: HttpRequest, task: Task | str) -> Viewer:
+    viewer = viewer_of(get_object_or_404(Task, slug=task) if isinstance(task, str) else task, caller(request))
+    if not may_see_task(viewer):
+        raise Http404
+    return viewer
+
+
+def track_named(task: Task, slug: str) -> Track:
+    return _named(
+        task.tracks.all(), slug, "unknown-track", _("There is no such track. There are: %(known)s.")
+    )
+
+
+def phase_named(task: Task, slug: str) -> Phase:
+    return _named(
+        task.phases.all(), slug, "unknown-phase", _("There is no such phase. There are: %(known)s.")
+    )
+
+
+def _named(parts: Iterable[Part], slug: str, code: str, message: str) -> Part:
+    by_slug = {part.slug: part for part in parts}
+    if slug not in by_slug:
+        raise Denied(code, message % {"known": ", ".join(by_slug) or "–"}, status=404)
+    return by_slug[slug]

@@ -1,0 +1,173 @@
+"""`spanboard submit`: send a run to a site."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import os
+import shutil
+import sys
+import tempfile
+import time
+import uuid
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import IO, Any
+from urllib.parse import quote
+
+import click
+
+from scoring.findings import refusal
+from scoring.packing import open_path
+
+from .client import Client, NoAnswer, site_address
+from .common import json_option, print_findings, print_json, print_table, printable, progress
+
+PENDING = ("queued", "scoring")
+LONGEST_POLL_SECONDS = 5
+
+Answer = dict[str, Any]
+
+
+class WatchedFile(io.RawIOBase):
+    """Reports how far it has been read. httpx rewinds it for each attempt."""
+
+    def __init__(self, file: IO[bytes], report: Callable[[int, int], None]) -> None:
+        self.file, self.report, self.size = file, report, file.seek(0, os.SEEK_END)
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        return self.file.seek(offset, whence)
+
+    def read(self, size: int = -1) -> bytes:
+        self.report(self.file.tell(), self.size)
+        return self.file.read(size)
+
+
+@click.command("submit")
+@click.option("--url", required=True, help="The site's address.")
+@click.option("--task", required=True, metavar="T")
+@click.option("--track", required=True, metavar="K")
+@click.option("--phase", metavar="H", help="[default: the one that is open]")
+@click.option("--name", default="", help="[default: the file's or folder's name]")
+@click.option("--note", default="", help="For your team and the organizers.")
+@click.option("--force", is_flag=True, help="Have the run scored even where it looks mostly wrong.")
+@click.option("--check-only", is_flag=True, help="Wait for the findings alone. It takes no slot.")
+@click.option("--wait", is_flag=True, help="Wait for the findings and the scores.")
+@click.option("--retries", type=click.IntRange(0, 1000), default=6, show_default=True, help="For each call.")
+@click.option("--idempotency-key", "key", metavar="KEY", help="To repeat a submission that got no answer.")
+@json_option
+@click.argument("run", type=click.Path(path_type=Path, readable=False))
+def command(
+    url: str,
+    task: str,
+    phase: str | None,
+    wait: bool,
+    retries: int,
+    key: str | None,
+    as_json: bool,
+    run: Path,
+    **fields: Any,
+) -> None:
+    """Send RUN, a file or a folder, to a task. The token comes from SPANBOARD_TOKEN."""
+    site, task_path = site_address(url), f"tasks/{quote(printable(task), safe='')}"
+    if not run.exists():
+        raise refusal("unreadable-file", "There is no such file or folder.", str(run))
+    client = Client(site, _token(site), retries)
+    with closing(client.http):
+        fields["phase"] = phase or _open_phase(client.call("GET", task_path, "phases"))
+        answer = _send(client, f"{task_path}/runs", run, fields, quote(printable(key or uuid.uuid4())))
+        page = f"{site}/{task_path}/runs/{answer['id']}/"
+        receipt = (
+            "Received {name} for {track} in {phase} at {received_at}".format_map(answer),
+            f"SHA-256 {answer['sha256']}",
+            page,
+        )
+        click.echo("\n".join(map(printable, receipt)), err=as_json)
+        if wait or fields["check_only"]:
+            answer = _finished(client, answer, page)
+    if as_json:
+        print_json(answer)
+    else:
+        _print_outcome(answer)
+    if answer["state"] in ("refused", "failed", "withdrawn"):
+        sys.exit(1)
+
+
+def _token(site: str) -> str:
+    token = os.environ.get("SPANBOARD_TOKEN", "").strip()
+    if not (token and token.isascii() and token.isprintable()):
+        raise refusal("token-required", f"Set SPANBOARD_TOKEN to a token from {site}/account/.")
+    return token
+
+
+def _open_phase(task: Answer) -> str:
+    slugs: list[str] = [phase["slug"] for phase in task["phases"] if phase["open"]]
+    if not slugs:
+        raise refusal("phase-closed", "No phase of this task is open. Its page has the dates.")
+    if len(slugs) > 1:
+        raise refusal("several-phases", f"Several phases are open. Give one as --phase: {', '.join(slugs)}.")
+    return slugs[0]
+
+
+def _send(client: Client, path: str, run: Path, fields: Answer, key: str) -> Answer:
+    filename = printable(f"{run.resolve().name}.zip" if run.is_dir() else run.name)
+    data = {name: printable(value) if isinstance(value, str) else value for name, value in fields.items()}
+    # A copy, so that every attempt sends the same bytes, also from a pipe or a file that is being rewritten.
+    with tempfile.TemporaryFile() as copy:
+        with open_path(run) as source:
+            shutil.copyfileobj(source, copy)
+        copy.seek(0)
+        sha256 = hashlib.file_digest(copy, "sha256").hexdigest()
+        try:
+            with progress(f"Sending {filename}") as report:
+                files = {"file": (filename, WatchedFile(copy, report))}
+                answer = client.call(
+                    "POST", path, "sha256", data=data, files=files, headers={"Idempotency-Key": key}
+                )
+        except NoAnswer as silence:
+            advice = f"The run may have arrived. To take no second slot, repeat with --idempotency-key {key}"
+            raise refusal("no-answer", f"{silence} {advice}") from None
+    if answer["sha256"] != sha256:
+        message = (
+            f"The site holds other bytes as run {answer['id']}: SHA-256 {answer['sha256']}, not {sha256}. "
+            "The upload was damaged, or its key was used for another file. Look at that run on the site."
+        )
+        raise refusal("checksum-mismatch", message, str(run))
+    return answer
+
+
+def _finished(client: Client, answer: Answer, page: str) -> Answer:
+    pause = 0.1
+    try:
+        with progress("Waiting for a worker"):
+            while answer["state"] in PENDING:
+                time.sleep(pause)
+                pause = min(pause * 1.5, LONGEST_POLL_SECONDS)
+                answer = client.call("GET", f"runs/{answer['id']}", "state")
+    except NoAnswer as silence:
+        raise refusal(
+            "no-answer", f"{silence} The run is safe, so do not send it again. See {page}"
+        ) from None
+    return answer
+
+
+def _print_outcome(answer: Answer) -> None:
+    print_findings(answer["errors"], "error")
+    print_findings(answer["warnings"], "warning")
+    if answer["measures"]:
+        columns = {"TP": "tp", "FP": "fp", "FN": "fn", "P": "precision", "R": "recall", "F1": "f1"}
+        rows = ([name, *map(figures.get, columns.values())] for name, figures in answer["measures"].items())
+        click.echo()
+        print_table(["measure", *columns], rows)
+        click.echo(printable(answer.get("signature", "")))
+    elif answer["state"] == "scored":
+        click.echo("Scored. The scores stay hidden until the organizers publish them.")
+    elif answer["state"] == "checked":
+        click.echo("Checked: the run can be scored. This took no slot.")
+    elif any(error["code"] == "suspect" for error in answer["errors"]):
+        click.echo("Refused. This took no slot. To have it scored as it is, repeat with --force.")
+    elif answer["state"] == "refused":
+        click.echo("Refused. This took no slot.")
+    else:
+        click.echo(printable(f"State: {answer['state']}"))
