@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import os
 import sys
 from typing import Any
 
@@ -39,6 +40,8 @@ class Program(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in self.list_commands(ctx):
             return None
+        # Set before numpy loads. Our matrix products are small, and on a busy machine threads only slow them.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         package = __package__ if cmd_name in LOCAL_COMMANDS else f"{__package__}.server"
         command: click.Command = importlib.import_module(f"{package}.{cmd_name}").command
         return command

@@ -22,11 +22,18 @@ def stored_findings(findings: Iterable[Finding]) -> list[dict[str, Any]]:
     return [_storable(finding.as_json() | {"phrase": pack_phrase(finding.message)}) for finding in findings]
 
 
-def shown_findings(stored: Iterable[dict[str, Any]], viewer: Viewer | None) -> list[dict[str, Any]]:
-    """In the current language. Examples quote the texts, so only those who may have the texts get them."""
-    left_out = {"phrase"} if viewer and may_see_texts(viewer) else {"phrase", "examples"}
-    return [
-        {key: value for key, value in finding.items() if key not in left_out}
-        | {"message": translate_phrase(finding["phrase"], gettext)}
-        for finding in stored
-    ]
+def shown_findings(stored: Iterable[dict[str, Any]], viewer: Viewer) -> list[dict[str, Any]]:
+    """In the current language, and quoting the texts only to those who may have them."""
+    return [_shown(dict(finding), may_see_texts(viewer)) for finding in stored]
+
+
+def _shown(finding: dict[str, Any], with_texts: bool) -> dict[str, Any]:
+    finding["message"] = translate_phrase(finding.pop("phrase"), gettext)
+    if not with_texts:
+        finding.pop("examples", None)
+        if finding["code"] == "text-mismatch":
+            finding["message"] = gettext(
+                "A mention is not the text at its offsets. "
+                "Team members who have accepted the data use agreement can see both."
+            )
+    return finding

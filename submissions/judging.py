@@ -45,7 +45,8 @@ def score_run(run_id: str) -> None:
         except (StorageUnavailable, db.OperationalError, db.InterfaceError) as outage:
             # Not the run's doing, so it is no attempt, however long the outage lasts.
             logger.warning("run %s waits: %s", run.pk, describe_failure(outage))
-            db.close_old_connections()
+            if isinstance(outage, db.Error):
+                db.connection.close()
             lease.give_back(RETRY_SECONDS, state=Run.State.QUEUED, attempts=run.attempts - 1)
         except Exception as error:
             failure = describe_failure(error)
