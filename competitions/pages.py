@@ -28,7 +28,7 @@ def signed_in_user(request: HttpRequest) -> User | None:
 
 
 def _previewed(request: HttpRequest, viewer: Viewer) -> Viewer:
-    preview = request.session.get(PREVIEW_KEY) if viewer.is_staff else None
+    preview = request.session.get(PREVIEW_KEY) if viewer.is_organizer else None
     if not preview or preview["task"] != viewer.task.pk:
         return viewer
     if request.method not in ("GET", "HEAD"):

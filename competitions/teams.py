@@ -7,8 +7,9 @@ from accounts.models import User
 from core.errors import Denied
 from core.text import one_line
 
+from .access import require_participant
 from .audit import record
-from .locks import lock_task
+from .locks import lock_task, lock_team
 from .models import Membership, Task, Team
 
 
@@ -58,3 +59,11 @@ def find_or_create_team(task: Task, name: str, actor: User | None) -> Team:
     with transaction.atomic():
         lock_task(task.pk)
         return find_team(task, name) or create_team(task, name, actor, approved=True)
+
+
+def hold_participant(team: Team | None) -> Team:
+    """Lock a team until the transaction ends, and make sure that it still takes part."""
+    team = require_participant(team)
+    lock_team(team.task_id, team.pk)
+    team.refresh_from_db(fields=["status"])
+    return require_participant(team)

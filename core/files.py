@@ -5,7 +5,6 @@ import io
 import logging
 import shutil
 import tempfile
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,6 +14,8 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.http import FileResponse
 from django.utils.translation import gettext as _
+
+from scoring.packing import open_path
 
 from .errors import Denied
 from .models import StoredFile
@@ -61,25 +62,6 @@ def store(content: IO[bytes] | bytes) -> StoredFile:
         raise StorageUnavailable from error
     StoredFile.objects.bulk_create([stored], ignore_conflicts=True)
     return stored
-
-
-@contextmanager
-def open_path(path: Path) -> Iterator[IO[bytes]]:
-    """A file as it is, or a folder as a zip that depends on names and contents alone."""
-    if not path.is_dir():
-        with path.open("rb") as stream:
-            yield stream
-        return
-    with tempfile.TemporaryFile() as packed:
-        with zipfile.ZipFile(packed, "w") as archive:
-            for file in sorted(path.rglob("*")):
-                inside = file.relative_to(path)
-                hidden = any(part.startswith(".") for part in inside.parts)
-                if file.is_file() and not file.is_symlink() and not hidden:
-                    archive.writestr(
-                        zipfile.ZipInfo(inside.as_posix()), file.read_bytes(), zipfile.ZIP_DEFLATED
-                    )
-        yield packed
 
 
 def store_path(path: Path) -> StoredFile:

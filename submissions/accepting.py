@@ -15,10 +15,11 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from competitions.access import require_participant
 from competitions.audit import record
-from competitions.locks import lock_team, share_task
+from competitions.locks import share_task
 from competitions.models import Phase, Team, Track
 from competitions.notify import mail_team
 from competitions.schedule import require_open, require_unpublished
+from competitions.teams import hold_participant
 from core.errors import Denied
 from core.files import store
 from core.leases import due_in
@@ -75,7 +76,7 @@ def accept_runs(team: Team | None, tracks: Sequence[Track], phase: Phase, upload
             _admit(team, track, phase, upload)
     file = store(upload.content)
     with transaction.atomic():
-        lock_team(team.task_id, team.pk)
+        hold_participant(team)
         if earlier := _accepted_before(team, keys):
             return earlier
         phase = Phase.objects.select_related("task").get(pk=phase.pk)
@@ -183,8 +184,7 @@ def accept_reference_run(
 @transaction.atomic
 def submit_anyway(run: Run, actor: User | None) -> Run:
     """Accept a run that was refused as suspect, with its first time of receipt."""
-    team = require_participant(run.team)
-    lock_team(team.task_id, team.pk)
+    team = hold_participant(run.team)
     run.refresh_from_db()
     if not run.is_suspect or run.check_only:
         raise Denied("not-suspect", _("Only a run that was refused as suspect can be submitted anyway."))

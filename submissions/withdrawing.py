@@ -6,11 +6,11 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from competitions.access import require_participant, teams_see_scores
+from competitions.access import teams_see_scores
 from competitions.audit import record
-from competitions.locks import lock_team
 from competitions.models import Team, Track
 from competitions.schedule import require_open
+from competitions.teams import hold_participant
 from core.errors import Denied
 
 from .judging import board_changed, left_queue
@@ -26,8 +26,7 @@ def score_was_shown(run: Run) -> bool:
 
 def _hold(run: Run) -> Team:
     """Lock the run against its team's other requests and against workers, and read it afresh."""
-    team = require_participant(run.team)
-    lock_team(team.task_id, team.pk)
+    team = hold_participant(run.team)
     run.refresh_from_db(from_queryset=Run.objects.select_for_update(no_key=True))
     run.phase.refresh_from_db()
     return team

@@ -29,7 +29,8 @@ def browser():
 
 
 @pytest.fixture(autouse=True)
-def _empty_cache():
-    from django.core.cache import cache
+def _empty_caches():
+    from django.core.cache import caches
 
-    cache.clear()
+    for cache in caches.all():
+        cache.clear()

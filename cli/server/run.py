@@ -71,7 +71,7 @@ def add_command(
 def _enter(path: Path, team: Team, track: Track, phase: Phase, force: bool) -> Run:
     from django.utils import timezone
 
-    from core.files import open_path
+    from scoring.packing import open_path
     from submissions.accepting import Upload, accept_run
 
     filename = f"{path.resolve().name}.zip" if path.is_dir() else path.name
