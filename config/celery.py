@@ -1,14 +1,26 @@
 """The Celery app. A message is only a hint that a row is due, so nothing here retries or redelivers."""
 
+import logging
 import os
+import sys
+from pathlib import Path
+from typing import Any
 
-from celery import Celery
+from celery import Celery, beat, bootsteps, signals
 from django.conf import settings
+from django.db import close_old_connections
 from kombu import Queue as BrokerQueue
 
 from core.nudges import Queue
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+
+logger = logging.getLogger(__name__)
+
+# A process that ignores its time limit for this long is killed.
+GRACE_SECONDS = 5
+# A process that has grown past this is replaced once its work is done.
+RECYCLE_MB = 400
 
 app = Celery("spanboard")
 app.conf.update(
@@ -21,38 +33,105 @@ app.conf.update(
         "max_retries": 0,
         "socket_timeout": settings.REDIS_TIMEOUT,
         "socket_connect_timeout": settings.REDIS_TIMEOUT,
+        "socket_keepalive": True,
     },
     task_publish_retry=False,
     task_ignore_result=True,
     task_queues=[BrokerQueue(queue.value, routing_key=queue.value) for queue in Queue],
     task_default_queue=Queue.BACKGROUND.value,
     worker_prefetch_multiplier=1,
+    worker_max_memory_per_child=RECYCLE_MB << 10,
+    worker_proc_alive_timeout=30,
     worker_enable_remote_control=False,
-    worker_hijack_root_logger=False,
-    beat_schedule_filename=str(settings.DATA_DIR / "beat-schedule"),
-    beat_schedule={
-        "sweep": {
-            "task": "sweep",
-            "schedule": settings.SWEEP_SECONDS,
-            "options": {"queue": Queue.SCORING.value},
-        }
-    },
+    worker_cancel_long_running_tasks_on_connection_loss=False,
+    beat_scheduler="config.celery:Sweeper",
+    # Celery would otherwise connect to the database anew for each run.
+    CELERY_DB_REUSE_MAX=10_000,
 )
 
 
 def send(queue: Queue, row_id: str) -> None:
-    app.send_task("work", args=(queue.value, row_id), queue=queue.value)
+    seconds = settings.SCORING_SECONDS if queue == Queue.SCORING else settings.JOB_SECONDS
+    app.send_task(
+        "work",
+        args=(queue.value, row_id),
+        queue=queue.value,
+        soft_time_limit=seconds,
+        time_limit=seconds + GRACE_SECONDS,
+    )
 
 
 @app.task(name="work")
 def work_task(queue: str, row_id: str) -> None:
+    from core.failures import describe_failure
     from submissions.sweep import work_on
 
-    work_on(Queue(queue), row_id)
+    try:
+        close_old_connections()
+        work_on(Queue(queue), row_id)
+    except Exception as error:
+        # Celery's own report would quote the message, and that may quote a document.
+        logger.error("%s %s is left to the sweep: %s", queue, row_id, describe_failure(error))
 
 
-@app.task(name="sweep")
-def sweep_task() -> None:
-    from submissions.sweep import sweep
+def show_life() -> None:
+    """For a container's health check."""
+    if settings.HEARTBEAT_FILE:
+        Path(settings.HEARTBEAT_FILE).touch()
 
-    sweep()
+
+class Sweeper(beat.Scheduler):
+    """Beat sweeps and keeps watch by itself. Sent as tasks, both would wait in the queues that they mend."""
+
+    def setup_schedule(self) -> None:
+        from . import rounds
+
+        rounds.start_watch()
+
+    def tick(self, *args: Any, **kwargs: Any) -> float:
+        from . import rounds
+
+        rounds.attempt("sweep", rounds.sweep_broker)
+        show_life()
+        return float(settings.SWEEP_SECONDS)
+
+
+class Heartbeat(bootsteps.StartStopStep):
+    requires = ("celery.worker.consumer.tasks:Tasks",)
+
+    def start(self, consumer: Any) -> None:
+        self.timer = consumer.timer.call_repeatedly(settings.SWEEP_SECONDS, show_life)
+
+    def stop(self, consumer: Any) -> None:
+        if timer := getattr(self, "timer", None):
+            timer.cancel()
+
+
+app.steps["consumer"].add(Heartbeat)
+
+
+@signals.setup_logging.connect
+def keep_djangos_logging(**kwargs: Any) -> None:
+    """Celery sets up logging of its own unless something listens here."""
+
+
+@signals.worker_init.connect
+def prepare_worker(sender: Any, **kwargs: Any) -> None:
+    # Workers have nothing to tell each other, and trying to while Redis is down can end them.
+    sender.options.update(without_mingle=True, without_gossip=True, without_heartbeat=True)
+
+
+@signals.celeryd_init.connect
+@signals.beat_init.connect
+def require_broker(**kwargs: Any) -> None:
+    if not settings.REDIS_URL:
+        raise SystemExit("Set REDIS_URL for Celery. Without it, `spanboard serve` scores the runs itself.")
+
+
+@signals.worker_process_init.connect
+def cap_memory(**kwargs: Any) -> None:
+    import resource
+
+    if settings.WORKER_MEMORY_MB and sys.platform == "linux":
+        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+        resource.setrlimit(resource.RLIMIT_DATA, (settings.WORKER_MEMORY_MB << 20, hard))

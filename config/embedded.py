@@ -1,18 +1,19 @@
 """The whole site in one process: waitress, and threads in place of Celery."""
 
-import logging
+import errno
+import signal
+import socket
 import threading
 from collections.abc import Callable
 from functools import partial
 
 from django.conf import settings
-from django.db import connection
-from waitress.server import create_server
 
 from core.nudges import Queue
-from submissions.sweep import sweep, work_off
+from scoring.findings import refusal
+from submissions.sweep import take_over, work_off
 
-logger = logging.getLogger(__name__)
+from . import rounds
 
 # Commands in other processes cannot set these events, so the threads also look by themselves.
 POLL_SECONDS = 1
@@ -23,29 +24,29 @@ def wake(queue: Queue, row_id: str) -> None:
     WAKE_UP[queue].set()
 
 
-def _repeat(work: Callable[[], object], wake_up: threading.Event, seconds: float) -> None:
-    while True:
-        wake_up.clear()
-        try:
-            work()
-        except Exception:
-            logger.exception("%s failed and will be tried again", threading.current_thread().name)
-            connection.close()
-        wake_up.wait(seconds)
-
-
-def _start(name: str, work: Callable[[], object], wake_up: threading.Event, seconds: float) -> None:
-    threading.Thread(target=_repeat, args=(work, wake_up, seconds), name=name, daemon=True).start()
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=1024)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            message = f"Port {port} is taken. Stop the program that uses it, or choose another with --port."
+            raise refusal("port-taken", message) from error
+        raise refusal("cannot-listen", f"Cannot listen on {host}, port {port}: {error.strerror}.") from error
 
 
 def serve(host: str, port: int, on_listening: Callable[[], None]) -> None:
-    from .wsgi import application
+    from .waitress import server_on
 
-    server = create_server(application, host=host, port=port, threads=8, connection_limit=500)
+    server = server_on(_listen(host, port))
+    rounds.start_watch()
     if settings.REDIS_URL:
-        _start("sweep", sweep, threading.Event(), settings.SWEEP_SECONDS)
+        rounds.repeat("sweep", rounds.sweep_broker, settings.SWEEP_SECONDS)
     else:
+        take_over()
         for queue in Queue:
-            _start(queue.value, partial(work_off, queue), WAKE_UP[queue], POLL_SECONDS)
+            rounds.repeat(queue.value, partial(work_off, queue), POLL_SECONDS, WAKE_UP[queue])
+    # Waitress ends on this exception, having let its requests finish.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     on_listening()
     server.run()

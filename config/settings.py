@@ -2,15 +2,13 @@
 
 import os
 from pathlib import Path
-from typing import Any
 from urllib.parse import urlsplit
 
-import dj_database_url
 import django_stubs_ext
 
 from scoring.reading import Limits
 
-from . import environment
+from . import backends, environment
 from .account_settings import *  # noqa: F403
 
 django_stubs_ext.monkeypatch()
@@ -22,12 +20,28 @@ DATA_DIR = environment.data_dir()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 DEBUG = environment.flag("DEBUG")
-SECRET_KEY = environment.text("SECRET_KEY") or environment.generated_secret_key(DATA_DIR)
-SITE_URL = environment.text("URL", "http://127.0.0.1:8000").rstrip("/")
-ALLOWED_HOSTS = ["127.0.0.1", "localhost", urlsplit(SITE_URL).hostname, *environment.items("ALLOWED_HOSTS")]
+# None where the operator gives the key.
+SECRET_KEY_FILE = None if environment.text("SECRET_KEY") else DATA_DIR / "secret-key"
+SECRET_KEY = (
+    environment.generated_secret_key(SECRET_KEY_FILE) if SECRET_KEY_FILE else environment.text("SECRET_KEY")
+)
+SITE_URL = environment.site_url()
+site_host = urlsplit(SITE_URL).netloc.removesuffix(f":{urlsplit(SITE_URL).port}")
+ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", site_host, *environment.items("ALLOWED_HOSTS")]
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
 ANYONE_CREATES_TASKS = environment.flag("ANYONE_CREATES_TASKS")
 LIMITS = Limits.from_environment(os.environ)
+WEB_THREADS = environment.count("WEB_THREADS", 4, least=1)
+
+is_https = SITE_URL.startswith("https:")
+# TLS ends at a proxy, so an https site has at least one.
+PROXIES = environment.count("PROXIES", int(is_https), least=int(is_https))
+SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if PROXIES else None
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = LANGUAGE_COOKIE_SECURE = SECURE_SSL_REDIRECT = is_https
+SECURE_SSL_HOST = urlsplit(SITE_URL).netloc
+SECURE_REDIRECT_EXEMPT = [r"^(healthz|readyz|metrics)$"]
+SECURE_HSTS_SECONDS = 180 * 86400 if is_https else 0
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = is_https
 
 INSTALLED_APPS = [
     "core",
@@ -41,7 +55,6 @@ INSTALLED_APPS = [
     "allauth",
     "allauth.account",
     "allauth.mfa",
-    "ninja",
     "django_countries",
     "django_htmx",
     "django.contrib.auth",
@@ -58,6 +71,7 @@ MIDDLEWARE = [
     "csp.middleware.CSPMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
+    "operations.middleware.EntranceMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
@@ -96,42 +110,68 @@ CONTENT_SECURITY_POLICY = {
     }
 }
 
-database: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "spanboard.sqlite3"}
-if os.environ.get("DATABASE_URL"):
-    database = dict(dj_database_url.config(conn_max_age=60, conn_health_checks=True))
-if "sqlite" in database["ENGINE"]:
-    # Without all of these, concurrent writers fail with "database is locked". FULL makes a commit durable.
-    database["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",
-        "timeout": 20,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-    }
-DATABASES = {"default": database}
+LEASE_SECONDS = environment.seconds("LEASE_SECONDS", 30)
+SWEEP_SECONDS = environment.seconds("SWEEP_SECONDS", 5)
+STALL_SECONDS = environment.seconds("STALL_SECONDS", 120)
+SCORING_SECONDS = environment.seconds("SCORING_SECONDS", 300)
+JOB_SECONDS = environment.seconds("JOB_SECONDS", 4 * 3600)
+WORKER_MEMORY_MB = environment.count("WORKER_MEMORY_MB", 4096)
+HEARTBEAT_FILE = environment.text("HEARTBEAT_FILE")
+METRICS_TOKEN = environment.text("METRICS_TOKEN")
+OPERATOR_EMAILS = environment.items("OPERATOR_EMAILS")
+
+DATABASES = {"default": backends.database(DATA_DIR, LEASE_SECONDS)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
-STORAGES: dict[str, dict[str, Any]] = {
-    "default": {"BACKEND": "core.storage.DurableStorage", "OPTIONS": {"location": DATA_DIR / "files"}},
-    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+STORAGES = {
+    "default": backends.file_storage(DATA_DIR),
+    "staticfiles": {"BACKEND": "core.storage.VersionedAssets"},
 }
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSET_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 0 if DEBUG else 365 * 86400
 
-REDIS_URL = os.environ.get("REDIS_URL", "")
-REDIS_TIMEOUT = environment.number("REDIS_TIMEOUT", 0.3)
+REDIS_URL = backends.redis_url()
+REDIS_TIMEOUT = environment.seconds("REDIS_TIMEOUT", 0.3)
 NUDGE_SENDER = "config.celery.send" if REDIS_URL else "config.embedded.wake"
-LEASE_SECONDS = environment.number("LEASE_SECONDS", 30)
-SWEEP_SECONDS = environment.number("SWEEP_SECONDS", 5)
-STALL_SECONDS = environment.number("STALL_SECONDS", 120)
-RATE_LIMITS = {"check": (200, 3600), "upload": (300, 60), "api": (6000, 60), "invite": (50, 3600)}
+
+in_memory = "django.core.cache.backends.locmem.LocMemCache"
 CACHES = {
-    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
-    "pages": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "LOCATION": "pages"},
+    # Rate limits. Several processes share them in the database, which the site needs anyway, unlike Redis.
+    "default": {
+        "BACKEND": "operations.cache.SharedCache" if REDIS_URL else in_memory,
+        "LOCATION": "operations_cacheentry",
+        "OPTIONS": {"MAX_ENTRIES": 10_000},
+    },
+    "pages": {"BACKEND": in_memory, "LOCATION": "pages"},
+}
+RATE_LIMITS = {
+    "check": environment.rate("RATE_CHECK", "200/h"),
+    "upload": environment.rate("RATE_UPLOAD", "300/m"),
+    "api": environment.rate("RATE_API", "6000/m"),
+    "invite": environment.rate("RATE_INVITE", "50/h"),
+}
+
+
+def by_address(name: str, default: str) -> str:
+    allowed, seconds = environment.rate(name, default)
+    return f"{allowed}/{seconds}s/ip" if allowed else ""
+
+
+# One address may be a whole campus. Guessing is held back by the limits for each account (`key`).
+sign_in_rate, sign_up_rate = by_address("RATE_SIGN_IN", "600/m"), by_address("RATE_SIGN_UP", "300/h")
+ACCOUNT_RATE_LIMITS = {
+    "login": sign_in_rate,
+    "login_failed": f"5/5m/key,{sign_in_rate}".rstrip(","),
+    "signup": sign_up_rate,
+    "reset_password": f"5/m/key,{sign_up_rate}".rstrip(","),
+    "reset_password_from_key": sign_up_rate,
 }
 
 EMAIL_BACKEND = "core.mail.QueuedBackend"
 EMAIL_HOST = environment.text("EMAIL_HOST")
-EMAIL_PORT = int(environment.number("EMAIL_PORT", 587))
+EMAIL_PORT = environment.count("EMAIL_PORT", 587, least=1)
 EMAIL_HOST_USER = environment.text("EMAIL_USER")
 EMAIL_HOST_PASSWORD = environment.text("EMAIL_PASSWORD")
 EMAIL_USE_SSL = EMAIL_PORT == 465
@@ -146,10 +186,17 @@ LANGUAGES = [("en", "English"), ("es", "Español")]
 LOCALE_PATHS = [CONFIG_DIR / "locale"]
 TIME_ZONE = "UTC"
 
+LOG_LEVEL = environment.choice("LOG_LEVEL", "INFO", ("DEBUG", "INFO", "WARNING", "ERROR"))
+# Below warnings, these tell of every message, request and header.
+chatty = ("celery", "kombu", "boto3", "botocore", "s3transfer", "urllib3", "matplotlib")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": environment.text("LOG_LEVEL", "INFO").upper()},
+    "formatters": {"discreet": {"()": "config.logs.DiscreetFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "discreet"}},
+    "root": {"handlers": ["stderr"], "level": LOG_LEVEL},
+    "loggers": {
+        **{name: {"level": "WARNING"} for name in chatty},
+        "waitress.queue": {"level": "ERROR"},
+    },
 }

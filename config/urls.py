@@ -9,3 +9,4 @@ urlpatterns = [
     path("", include("organizer.urls")),
     path("", include("api.urls")),
 ]
+handler500 = "operations.errors.server_error"

@@ -18,12 +18,12 @@ def migrations_are_due() -> bool:
 def migrate_if_due() -> None:
     """Safe when several processes start at once: one migrates and the others wait."""
     if migrations_are_due():
-        with _one_at_a_time():
+        with one_at_a_time():
             call_command("migrate", interactive=False, verbosity=0)
 
 
 @contextmanager
-def _one_at_a_time() -> Iterator[None]:
+def one_at_a_time() -> Iterator[None]:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])

@@ -1,0 +1,72 @@
+"""What stands between gunicorn and Django.
+
+Gunicorn's many threads only move bytes: each reads a request's body and notes when it was complete. A few
+other threads run Django. So no upload waits unstamped, however slow or many the others are, and the database
+sees few connections.
+"""
+
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
+from wsgiref.types import StartResponse, WSGIEnvironment
+
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
+from django.db import connections
+from django.utils import timezone
+
+from core.arrival import ARRIVAL_KEY
+from operations.middleware import max_body_bytes
+
+CHUNK_BYTES = 1 << 20
+SILENCE_SECONDS = 120
+
+
+class Reception:
+    def __init__(self) -> None:
+        self.django = WSGIHandler()
+        self.threads = ThreadPoolExecutor(settings.WEB_THREADS, "django")
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        with SpooledTemporaryFile(2 * CHUNK_BYTES) as body:
+            if not _read_body(environ, body):
+                start_response("400 Bad Request", [("Content-Type", "text/plain")])
+                return [b"The request's body did not arrive whole.\n"]
+            environ[ARRIVAL_KEY] = timezone.now()
+            return self.threads.submit(self._answer, environ, start_response).result()
+
+    def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        response: Any = self.django(environ, start_response)
+        if getattr(response, "streaming", True):
+            return _stream(response)
+        with closing(response):
+            return [response.content]
+
+
+def _read_body(environ: WSGIEnvironment, body: IO[bytes]) -> bool:
+    """Stop at the limit: a middleware refuses what is longer by its CONTENT_LENGTH."""
+    declared = int(environ.get("CONTENT_LENGTH") or 0)
+    is_chunked = "HTTP_TRANSFER_ENCODING" in environ
+    if declared > max_body_bytes() or not (declared or is_chunked):
+        return True
+    if client := environ.get("gunicorn.socket"):
+        client.settimeout(SILENCE_SECONDS)
+    source = environ["wsgi.input"]
+    wanted = declared or max_body_bytes() + 1
+    while body.tell() < wanted and (chunk := source.read(min(wanted - body.tell(), CHUNK_BYTES))):
+        body.write(chunk)
+    length = body.tell()
+    body.seek(0)
+    environ.update({"wsgi.input": body, "CONTENT_LENGTH": str(length)})
+    return length >= declared
+
+
+def _stream(response: Any) -> Iterator[bytes]:
+    """A download goes out from gunicorn's thread, which must not be left with a connection of its own."""
+    try:
+        with closing(response):
+            yield from response
+    finally:
+        connections.close_all()

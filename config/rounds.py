@@ -1,0 +1,49 @@
+"""Chores that repeat for as long as their process lives, whatever fails."""
+
+import logging
+import threading
+from collections.abc import Callable
+from typing import cast
+
+from django.conf import settings
+from django.db import close_old_connections, connection
+
+from core.failures import describe_failure
+from operations.checks import broker
+from operations.watch import Watch
+from submissions.sweep import sweep
+
+logger = logging.getLogger(__name__)
+
+
+def attempt(name: str, chore: Callable[[], object]) -> None:
+    try:
+        close_old_connections()
+        chore()
+    except Exception as error:
+        logger.error("%s failed and will be tried again: %s", name, describe_failure(error))
+        connection.close()
+
+
+def repeat(
+    name: str, chore: Callable[[], object], seconds: float, wake_up: threading.Event | None = None
+) -> None:
+    """Do the chore in a thread of its own, every so many seconds and whenever `wake_up` is set."""
+    pause = wake_up or threading.Event()
+
+    def loop() -> None:
+        while True:
+            pause.clear()
+            attempt(name, chore)
+            pause.wait(seconds)
+
+    threading.Thread(target=loop, name=name, daemon=True).start()
+
+
+def sweep_broker() -> None:
+    """Celery keeps a queue in Redis as a list of the same name."""
+    sweep(lambda queue: cast(int, broker().llen(queue.value)))
+
+
+def start_watch() -> None:
+    repeat("watch", Watch().look, settings.SWEEP_SECONDS)

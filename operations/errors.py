@@ -1,0 +1,37 @@
+"""Answers for a request that no view could take. They use no database, which may be what failed."""
+
+import sys
+
+from django import db
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+
+from core.errors import Denied
+
+
+def refuse(request: HttpRequest, denied: Denied) -> HttpResponse:
+    if request.path.startswith("/api/"):
+        return JsonResponse({"errors": [{"code": denied.code, "message": str(denied)}]}, status=denied.status)
+    page = render_to_string("operations/refused.html", {"reason": str(denied), "status": denied.status})
+    return HttpResponse(page, status=denied.status)
+
+
+def is_outage(error: BaseException | None) -> bool:
+    # psycopg2 raises the last two for a connection that the server ended in the middle of its work.
+    return isinstance(error, db.OperationalError | db.InterfaceError) or type(error) in (
+        db.DatabaseError,
+        db.InternalError,
+    )
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    if is_outage(sys.exception()):
+        message = _("The site cannot reach its database just now. Please try again in a moment.")
+        response = refuse(request, Denied("database-unavailable", message, status=503))
+        response["Retry-After"] = "5"
+        return response
+    if request.path.startswith("/api/"):
+        message = _("The fault is ours. Please try again in a moment.")
+        return refuse(request, Denied("server-error", message, status=500))
+    return HttpResponse(render_to_string("500.html"), status=500)

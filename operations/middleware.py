@@ -1,0 +1,39 @@
+import ipaddress
+from collections.abc import Callable
+from contextlib import suppress
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponseBase
+
+from submissions.accepting import upload_too_large
+
+from .errors import refuse
+
+# Room for a form's other fields. The file itself is held to the exact limit when it is accepted.
+FORM_BYTES = 64 << 10
+
+
+def max_body_bytes() -> int:
+    return int(settings.LIMITS.upload_bytes) + FORM_BYTES
+
+
+class EntranceMiddleware:
+    """Learn who is calling, and refuse an oversized body before anything reads it."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+        if settings.PROXIES:
+            _see_through_proxies(request)
+        length = str(request.META.get("CONTENT_LENGTH", ""))
+        if length.isdecimal() and float(length) > max_body_bytes():
+            return refuse(request, upload_too_large())
+        return self.get_response(request)
+
+
+def _see_through_proxies(request: HttpRequest) -> None:
+    # Each proxy adds the address that it saw. Whatever stands before theirs is the client's own claim.
+    forwarded = request.META.get("HTTP_X_FORWARDED_FOR", "").split(",")
+    with suppress(IndexError, ValueError):
+        request.META["REMOTE_ADDR"] = str(ipaddress.ip_address(forwarded[-settings.PROXIES].strip()))
