@@ -5,6 +5,7 @@
 FOLDER holds MEDDOCAN's test-brat.zip and sentences.tsv, and run archives in runs/.
 """
 
+# ruff: noqa: E402
 from __future__ import annotations
 
 import argparse
@@ -26,14 +27,15 @@ from typing import Any, NamedTuple
 ROOT = Path(__file__).resolve().parents[1]
 # Run as a script, this file would otherwise be found in place of the package of the same name.
 sys.path[:] = [str(ROOT), *(entry for entry in sys.path if Path(entry).resolve() != ROOT / "benchmarks")]
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # as the spanboard program does
 
-import numpy as np  # noqa: E402
-import psutil  # noqa: E402
+import numpy as np
+import psutil
 
-from scoring.annotations import spans_by_document  # noqa: E402
-from scoring.reading import read_run  # noqa: E402
-from scoring.scorer import Scorer  # noqa: E402
-from scoring.statistics.randomization import p_values  # noqa: E402
+from scoring.annotations import spans_by_document
+from scoring.reading import read_run
+from scoring.scorer import Scorer
+from scoring.statistics.randomization import p_values
 
 SPANBOARD = [sys.executable, "-c", "from cli.main import main; main()"]
 READ_MEMBERS = """
@@ -84,10 +86,10 @@ class Benchmark:
     def scorer(self) -> Scorer:
         return Scorer.from_files(self.gold, "meddocan", self.sentences)
 
-    def seconds(self, *works: Callable[[], object]) -> list[float]:
+    def seconds(self, *works: Callable[[], object], repeats: int | None = None) -> list[float]:
         """Each one's median time. They take turns, after a round that warms the caches."""
         times: list[list[float]] = [[] for _ in works]
-        for _ in range(self.repeats + 1):
+        for _ in range((repeats or self.repeats) + 1):
             for work, taken in zip(works, times, strict=True):
                 started = time.perf_counter()
                 work()
@@ -138,7 +140,7 @@ class Benchmark:
     def growth(self) -> Iterator[Row]:
         usual = [*self.score, self.gold, *self.runs]
         tenfold = [*self.score, *(self.multiply(archive, 10) for archive in (self.gold, *self.runs))]
-        large, small = self.seconds(partial(run_process, tenfold), partial(run_process, usual))
+        large, small = self.seconds(partial(run_process, tenfold), partial(run_process, usual), repeats=2)
         measured = f"{large / small:.1f}x the time ({large:.2f} s, {small:.2f} s)"
         yield Row("ten times the documents", measured, "at most 12x", large <= 12 * small)
         megabytes = peak_megabytes(tenfold)
@@ -199,18 +201,19 @@ def main() -> int:
     parts = ("process", "measures", "significance", "growth", "many_runs")
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--data", type=Path, default=ROOT.parent / "shared" / "data" / "meddocan")
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=7)
     parser.add_argument("--only", choices=parts, action="append")
     options = parser.parse_args()
     if not (options.data / "test-brat.zip").is_file():
         print(f"Skipped: {options.data} holds no test-brat.zip. Give the MEDDOCAN folder with --data.")
         return 0
 
-    print(
-        f"{os.cpu_count()} cores ({platform.machine()}), Python {platform.python_version()}, numpy {np.__version__}"
-    )
+    print(f"{os.cpu_count()} cores, Python {platform.python_version()}, numpy {np.__version__}")
     all_hold = True
     with tempfile.TemporaryDirectory() as scratch:
+        # Like any installed program, the timed processes get to keep their bytecode.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch) / "bytecode")
         benchmark = Benchmark(options.data.resolve(), Path(scratch), options.repeats)
         for part in options.only or parts:
             for row in getattr(benchmark, part)():

@@ -53,7 +53,9 @@ class Overlaps:
     def __init__(self, spans: Sequence[Span]) -> None:
         sound = [span for span in spans if span.start < span.end]
         self.starts = [span.start for span in sound]
-        self.furthest = list(accumulate(sound, lambda best, span: span if span.end > best.end else best))
+        self.furthest: list[Span] = list(
+            accumulate(sound, lambda best, span: span if span.end > best.end else best)
+        )
 
     def find(self, span: Span) -> Span | None:
         before = bisect_left(self.starts, span.end) if span.start < span.end else 0

@@ -192,7 +192,7 @@ def _patients(analysis: RunAnalysis, subset: str, total: int) -> Html:
             [patient, len(spans), tag("ul", *mentions, tag("li", f"and {more:,} more") if more > 0 else "")]
         )
     title = f"Patients exposed, {subset} labels ({len(exposed):,} of {total:,})"
-    return _fold(title, table(["Patient", "Identifiers", "Not wholly hidden"], rows, "spans"))
+    return _fold(title, table(["Patient", "Identifiers", "With a missed token"], rows, "spans"))
 
 
 def _documents(analysis: RunAnalysis) -> Html:

@@ -48,7 +48,7 @@ class RunAnalysis:
         return cells
 
     def exposed_patients(self, subset: str | None = None) -> dict[str, list[tuple[str, Span]]]:
-        """Each exposed patient, with the (document, gold span) of every identifier not wholly hidden."""
+        """Each exposed patient, with the (document, gold span) of each identifier with a missed token."""
         rows = spans_with_missed_tokens(*self._sides, subset)
         exposed = defaultdict(list)
         for name, spans in spans_by_document(take(self.corpus.spans, rows), self.profile).items():

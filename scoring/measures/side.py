@@ -16,7 +16,8 @@ from .entity import count_entities, count_relaxed
 from .merged import Merged, Merger, count_merged
 from .rows import Flags, Rows
 from .text import TextAxis
-from .tokens import ClassTokenizer, PatternTokenizer, Tokens, count_tokens, missed_labels, tokenizer_for
+from .tokenizers import ClassTokenizer, PatternTokenizer, tokenizer_for
+from .tokens import Tokens, count_tokens, missed_labels
 
 
 class Setting:

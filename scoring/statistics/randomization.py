@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +15,13 @@ from ..spans import Integers
 Floats = NDArray[np.float64]
 
 ROUNDING = 1e-12
+SINGLE_ROUNDING = 3e-7  # more than single precision can be off in a difference of two fractions
+# Stands in for a zero denominator, whose TP is zero too. It vanishes when added to any other count.
+TINY = 1e-30
 BLOCK_CELLS = 1 << 20  # of a matrix of shuffles or resamples, so that memory stays flat
-BLOCK_SHUFFLES = 2048
-BLOCK_RIVALS = 8  # with BLOCK_SHUFFLES, keeps the inner loop's arrays in the processor's cache
-MAX_THREADS = 4
+BLOCK_SHUFFLES = 3400
+BLOCK_RIVALS = 4  # with BLOCK_SHUFFLES, keeps the inner loop's arrays in the processor's cache
+MAX_THREADS = 2
 THREADS_FROM_RUNS = 40  # with fewer runs, threads cost more than they save
 
 
@@ -31,11 +35,8 @@ def fraction_parts(counts: Integers) -> Floats:
 
 
 def fractions(parts: Floats) -> Floats:
-    """P, R and F1 from parts along axis 1, which are overwritten. A zero denominator has a zero TP."""
-    denominators = parts[:, 1:]
-    np.maximum(denominators, 0.5, out=denominators)
-    quotients: Floats = np.divide(parts[:, :1], denominators, out=denominators)
-    return quotients
+    """P, R and F1 from parts along axis 1."""
+    return parts[:, :1] / np.maximum(parts[:, 1:], TINY)
 
 
 def p_values(counts: Integers, shuffles: int, seed: int) -> Floats:
@@ -43,38 +44,57 @@ def p_values(counts: Integers, shuffles: int, seed: int) -> Floats:
     parts = fraction_parts(counts)
     runs, _, units = parts.shape
     totals = parts.sum(axis=2, keepdims=True)
+    observed = fractions(totals)
+    # Single precision is twice as quick, and holds sums of halves exactly below 2**23.
+    rows = parts.reshape(runs * 4, units).astype(np.float32 if totals.max(initial=0) < 2**23 else np.float64)
     as_extreme = np.zeros((runs, runs, 3), dtype=np.int64)
     generator = np.random.PCG64(seed)
-    block = max(1, min(BLOCK_SHUFFLES, BLOCK_CELLS // max(units, 1)))
+    block = max(1, min(BLOCK_SHUFFLES, BLOCK_CELLS // max(units, runs, 1)))
     with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as pool:
         each = pool.map if runs >= THREADS_FROM_RUNS else map
         for done in range(0, shuffles, block):
-            swaps = _coin_flips(generator, min(block, shuffles - done), units)
-            swapped = (parts.reshape(runs * 4, units) @ swaps.T).reshape(runs, 4, len(swaps))
-            for run, found in enumerate(each(partial(_count_extreme, totals, swapped), range(runs))):
+            swaps = _coin_flips(generator, min(block, shuffles - done), units).astype(rows.dtype)
+            given = (rows @ swaps.T).reshape(runs, 4, len(swaps))
+            kept = totals.astype(rows.dtype) - given
+            np.maximum(kept[:, 1:], TINY, out=kept[:, 1:])
+            for run, found in enumerate(each(partial(_count_extreme, observed, kept, given), range(runs))):
                 as_extreme[run, :run] += found
     as_extreme = as_extreme + as_extreme.transpose(1, 0, 2)
     as_extreme[np.diag_indices(runs)] = shuffles
     return (as_extreme + 1) / (shuffles + 1)
 
 
-def _coin_flips(generator: np.random.PCG64, shuffles: int, units: int) -> Floats:
+def _coin_flips(generator: np.random.PCG64, shuffles: int, units: int) -> NDArray[np.uint8]:
     """Raw bits, in whole words for each shuffle: neither the block size nor numpy's version changes them."""
     words = generator.random_raw((shuffles, units // 64 + 1)).astype("<u8")
-    return np.unpackbits(words.view(np.uint8), axis=1, count=units).astype(np.float64)
+    return np.unpackbits(words.view(np.uint8), axis=1, count=units)
 
 
-def _count_extreme(totals: Floats, swapped: Floats, run: int) -> Integers:
-    """For each earlier run, in how many shuffles it differs from `run` at least as much as it really does."""
-    observed = fractions(totals[: run + 1].copy())
+def _count_extreme(observed: Floats, kept: NDArray[Any], given: NDArray[Any], run: int) -> Integers:
+    """For each earlier run, in how many shuffles it differs from `run` at least as much as it really does.
+
+    In a shuffle, each run keeps some of its counts and gives the rest to the other.
+    """
     threshold = np.abs(observed[:run] - observed[run]) - ROUNDING
-    kept = totals[run] - swapped[run]
-    found = np.zeros((run, 3), dtype=np.int64)
+    margin = np.where(threshold > 0, SINGLE_ROUNDING, 0)
+    low, high = (threshold - margin).astype(kept.dtype), (threshold + margin).astype(kept.dtype)
+    perhaps, surely = np.empty((2, run, 3, kept.shape[2]), dtype=bool)
+    workspace = np.empty((2, BLOCK_RIVALS, *kept.shape[1:]), dtype=kept.dtype)
     for first in range(0, run, BLOCK_RIVALS):
         rivals = slice(first, min(first + BLOCK_RIVALS, run))
-        own = kept + swapped[rivals]
-        other = (totals[run] + totals[rivals]) - own
-        difference = fractions(own)
-        difference -= fractions(other)
-        found[rivals] = np.count_nonzero(np.abs(difference, out=difference) >= threshold[rivals], axis=2)
-    return found
+        both = workspace[:, : rivals.stop - first]
+        np.add(kept[run], given[rivals], out=both[0])
+        np.add(kept[rivals], given[run], out=both[1])
+        own, other = np.divide(both[:, :, :1], both[:, :, 1:], out=both[:, :, 1:])
+        difference = np.abs(np.subtract(own, other, out=own), out=own)
+        np.greater_equal(difference, low[rivals], out=perhaps[rivals])
+        np.greater_equal(difference, high[rivals], out=surely[rivals])
+
+    # The few shuffles that are too close to call are worked out again in double precision.
+    rival, figure, shuffle = np.unravel_index(np.flatnonzero(perhaps ^ surely), surely.shape)
+    own = fractions(kept[run, :, shuffle].astype(np.float64) + given[rival, :, shuffle])
+    other = fractions(kept[rival, :, shuffle].astype(np.float64) + given[run, :, shuffle])
+    difference = np.abs(own - other)[np.arange(len(figure)), figure]
+    surely[rival, figure, shuffle] = difference >= threshold[rival, figure, 0]
+    found = [np.count_nonzero(row) for rows in surely for row in rows]  # quicker than with `axis`
+    return np.array(found, dtype=np.int64).reshape(run, 3)

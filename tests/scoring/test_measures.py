@@ -24,6 +24,7 @@ PATTERNS = [
     *("[a-zA-Z0-9]+", r"\w+", r"\S+", "[^a]+", "(?i)[A-B]+"),
     *(r"\w+|[^\w\s]", "..", r"(a)(b)?", r"\w+(?:[.-]\w+)*", "a.*?b", "ab1|a"),
     *(r"\b\w\w+\b", r"^\w+", r"\w+$", r"(?<=a)\w+", r"\w(?!b)", r"\w++b|\w", r"\b|1"),
+    *(r"\b\w+\b", r"(?u)\b[ab]+(?:-\w+)?\B|\.", r"\B\S\S"),
 ]
 
 
@@ -132,7 +133,7 @@ def test_spans_without_tokens_match_by_their_ends():
     assert counts("a -- b", [(2, 4)], [(3, 4), (9, 4), (2, 3)], "token") == [1, 1, 0]
 
 
-@pytest.mark.parametrize("pattern", ["[a-zA-Z0-9]+", r"\w+|[^\w\s]"])
+@pytest.mark.parametrize("pattern", ["[a-zA-Z0-9]+", r"\w+|[^\w\s]", r"\b\w+\b"])
 def test_many_long_overlapping_spans_with_labels_of_their_own(pattern):
     """Listing these spans' tokens would take billions of rows."""
     words = 20_000

@@ -27,6 +27,20 @@ def test_p_values_agree_with_full_enumeration(seed):
             assert abs(estimate - p) <= 5 * sqrt(p * (1 - p) / shuffles) + 2 / shuffles
 
 
+@pytest.mark.parametrize("scale", [1, 40_000, 10**9])
+def test_each_shuffle_is_judged_as_in_double_precision(scale):
+    """Large counts with small differences put many shuffles within single precision's rounding."""
+    first, second = (run + scale * random_runs(1, 20, seed=9)[0] for run in random_runs(2, 20, most=3))
+    swaps = randomization._coin_flips(np.random.PCG64(0), 300, 20).astype(bool)[:, :, None]
+
+    def difference(one, other):
+        return np.abs(np.subtract(naive.micro(one.tolist()), naive.micro(other.tolist())))
+
+    shuffled = [difference(np.where(swap, second, first), np.where(swap, first, second)) for swap in swaps]
+    as_extreme = (np.array(shuffled) >= difference(first, second) - 1e-12).sum(axis=0)
+    assert compare([first, second], shuffles=300).p_values[0, 1].tolist() == ((as_extreme + 1) / 301).tolist()
+
+
 def test_identical_runs_get_one_and_far_apart_runs_the_least_p():
     good, bad = np.tile([9, 1, 1], (60, 1)), np.tile([1, 9, 9], (60, 1))
     found = compare([good, bad, good], shuffles=99)

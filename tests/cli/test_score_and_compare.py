@@ -1,0 +1,138 @@
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from cli.main import main
+from cli.runs import run_name
+
+ROOT = Path(__file__).resolve().parents[2]
+GOLD, RUNS = ROOT / "tests/data/inputs/gold.zip", ROOT / "tests/data/inputs/runs"
+CLEAN = RUNS / "clean.zip"
+
+
+def call(command, *arguments, profile="meddocan", status=0, env=None):
+    result = CliRunner().invoke(
+        main, [command, "--profile", profile, *map(str, arguments)], env=env, catch_exceptions=False
+    )
+    assert result.exit_code == status, result.output
+    return json.loads(result.stdout) if "--json" in arguments else result.output
+
+
+def test_score_as_json():
+    result = call("score", "--json", GOLD, RUNS / "run.tar.gz", RUNS / "reversed.zip")
+    assert list(result) == ["profile", "signature", "documents", "runs"]
+    assert (result["profile"], result["documents"]) == ("meddocan", 4)
+    first, second = result["runs"]
+    assert (first["name"], first["warnings"], second["warnings"][0]["code"]) == ("run", [], "bad-offsets")
+    assert list(first["measures"]) == ["entity", "binary_entity", "merged_span"]
+    assert first["measures"]["entity"].items() >= {"tp": 13, "fp": 2, "fn": 3, "f1": 26 / 31}.items()
+    assert list(first["categories"]["NAME"]) == ["tp", "fp", "fn", "precision", "recall", "f1"]
+    assert sum(figures["tp"] for figures in first["types"].values()) == 13
+
+
+def test_chosen_measures_sentences_and_documents(tmp_path):
+    by_document = call("score", "--json", "--by", "document", GOLD, CLEAN)["runs"][0]["by_document"]["entity"]
+    assert sum(figures["fn"] for figures in by_document.values()) == 3
+    table = tmp_path / "sentences.tsv"
+    table.write_text("document\tsentences\n" + "".join(f"{name}\t25\n" for name in by_document))
+    (run,) = call("score", "--json", "--sentences", table, "--measure", "token", GOLD, CLEAN)["runs"]
+    assert (list(run["measures"]), run["leak"], run["leak_estimated"]) == (["token"], 0.03, False)
+
+
+def test_tables_for_people():
+    output = call("score", "--by", "category", "--by", "type", "--by", "document", GOLD, CLEAN)
+    for words in (
+        "0.8387",
+        "entity by category",
+        "FECHAS",
+        "nota-1",
+        "Leak is estimated",
+        "profile:meddocan@",
+    ):
+        assert words in output
+
+
+def test_several_processes_keep_the_order_and_name_each_refused_run():
+    def score(*names):
+        program = [sys.executable, "-c", "from cli.main import main; main()"]
+        arguments = ["score", "--profile", "meddocan", "--json", GOLD, *(RUNS / f"{n}.zip" for n in names)]
+        result = subprocess.run([*program, *arguments], capture_output=True, cwd=ROOT, check=False)
+        return result.returncode, json.loads(result.stdout)
+
+    status, result = score("xml", "reversed", "clean", "bom")
+    found = [(run["name"], run["measures"]["entity"]["fp"]) for run in result["runs"]]
+    assert (status, found) == (0, [("xml", 2), ("reversed", 3), ("clean", 2), ("bom", 2)])
+    status, result = score("clean", "truncated", "xml", "texts-only")
+    found = [(error["code"], error["message"].split(":")[0]) for error in result["errors"]]
+    assert (status, found) == (1, [("unreadable-file", "In truncated"), ("no-documents", "In texts-only")])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "code"),
+    [
+        (["score", "--measure", "entities", GOLD, CLEAN], "unknown-measure"),
+        (["score", GOLD, "absent.zip"], "unreadable-file"),
+        (["score", "--html", CLEAN / "report.html", GOLD, CLEAN], "file-error"),
+        (["compare", "--measure", "leak", GOLD, CLEAN], "unknown-measure"),
+        (["compare", "--unit", "patient", GOLD, CLEAN], "no-patients"),
+    ],
+)
+def test_refusals(arguments, code):
+    assert call(*arguments, "--json", status=1)["errors"][0]["code"] == code
+
+
+def test_limits_come_from_the_environment():
+    result = call("score", "--json", GOLD, CLEAN, status=1, env={"SPANBOARD_MAX_SPANS": "2"})
+    assert result["errors"][0]["code"] == "limit-exceeded"
+
+
+@pytest.mark.parametrize("option", ["--alpha=nan", "--alpha=1", "--shuffles=0", "--seed=-1"])
+def test_wrong_calls(option):
+    assert "Invalid value" in call("compare", option, GOLD, CLEAN, status=2)
+
+
+@pytest.mark.parametrize(("out", "file"), [("a/report.html", "a/report.html"), ("a/b", "a/b/index.html")])
+def test_the_html_report(tmp_path, out, file):
+    call("score", "--html", tmp_path / out, GOLD, CLEAN, RUNS / "reversed.zip")
+    page = (tmp_path / file).read_text(encoding="utf-8")
+    for words in ("0.8387", 'data-kind="missed"', "Confusion matrix", "every run missed (3)"):
+        assert words in page
+
+
+def test_compare_as_json():
+    arguments = ["--json", "--shuffles", 99, GOLD, RUNS / "reversed.zip", CLEAN, GOLD, RUNS / "xml.zip"]
+    result = call("compare", *arguments)
+    assert result.items() >= {"measure": "entity", "shuffles": 99, "alpha": 0.1, "seed": 0}.items()
+    ranking = [(run["name"], run["rank"]) for run in result["runs"]]
+    assert ranking == [("reversed", 4), ("clean", 2), ("gold", 1), ("xml", 2)]
+    assert result["runs"][2].items() >= {"f1": 1, "f1_interval": [1, 1], "rank_interval": [1, 1]}.items()
+    assert result["pairs"][4] == {"a": "clean", "b": "xml", "p_precision": 1, "p_recall": 1, "p_f1": 1}
+    assert call("compare", "--holm", *arguments)["pairs"][1]["p_f1"] > result["pairs"][1]["p_f1"]
+
+
+def test_the_half_matrix_lists_where_runs_do_not_differ(tmp_path):
+    namesake = shutil.copy(CLEAN, tmp_path)
+    lines = call("compare", "--alpha", 0.99, "--p-values", GOLD, CLEAN, GOLD, namesake).splitlines()
+    rows = [" ".join(line.split()) for line in lines if line.startswith("(")]
+    assert rows == ["(1) gold", f"(2) {CLEAN} .", f"(3) {namesake} . P,R,F1"]
+
+
+def test_compare_by_patient(tmp_path):
+    profile = tmp_path / "one-patient.toml"
+    profile.write_text("extends = 'meddocan'\npatient_pattern = '^(nota)'\n")
+    result = call("compare", "--json", "--unit", "patient", GOLD, CLEAN, GOLD, profile=str(profile))
+    assert result["pairs"][0]["p_f1"] == 1
+    assert result["runs"][0]["f1_interval"] == [26 / 31, 26 / 31]
+
+
+@pytest.mark.parametrize(
+    ("file", "name"),
+    [("a/run.TAR.GZ", "run"), ("rate-0.01.zip", "rate-0.01"), ("run.dat", "run"), (".zip", ".zip")],
+)
+def test_run_names(file, name):
+    assert run_name(Path(file)) == name
