@@ -1,6 +1,6 @@
 """Try each input limit, from both sides, under a 2 GB cap on address space.
 
-    python benchmarks/limits.py [WORD…]      only the cases whose name holds a word
+    python -m benchmarks.limits [WORD…]      only the cases whose name holds a word
 
 Each case is a run of `spanboard score`, in a process of its own. Needs Linux and 250 MB of temporary space.
 """

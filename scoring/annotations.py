@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from operator import index as whole
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -56,7 +58,17 @@ def stand_ins(offsets: Iterable[int]) -> dict[int, int]:
 
 def distinct_order(*columns: Integers) -> Integers:
     """The row numbers that sort the columns, less the later ones among equal rows."""
-    order = np.lexsort(columns[::-1])
+    lows = [int(column.min(initial=0)) for column in columns]
+    sizes = [int(column.max(initial=0)) - low + 1 for column, low in zip(columns, lows, strict=True)]
+    if math.prod(sizes) < 2**63:
+        # Ordinary rows fit in one number each, and those sort several times faster.
+        packed = np.zeros(len(columns[0]), dtype=np.int64)
+        for column, low, size in zip(columns, lows, sizes, strict=True):
+            packed *= size
+            packed += column - low
+        columns, order = (packed,), np.argsort(packed, kind="stable")
+    else:
+        order = np.lexsort(columns[::-1])
     keep = np.zeros(len(order), dtype=bool)
     keep[:1] = True
     for column in columns:
@@ -81,7 +93,7 @@ def annotate(
     """Spans in memory as arrays. Those of other documents are dropped."""
     index = LabelIndex(profile)
     rows = [
-        (number, int(start), int(end), index[label])
+        (number, whole(start), whole(end), index[label])
         for number, name in enumerate(documents)
         for start, end, label in spans.get(name, ())
     ]

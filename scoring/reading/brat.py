@@ -15,7 +15,7 @@ from .report import excerpt, span_example
 PLAIN_LINE = re.compile(r"^T[0-9]++\t([^ \t\n]++) ([0-9]{1,18}+) ([0-9]{1,18}+)(?:\t|$)(.*+)", re.M)
 PLAIN_START = re.compile(r"[\r\n]T[0-9]+\t")
 IDENTIFIER = r"[Tt](?:[0-9]\S*+|\S*+(?=\t))"
-PIECES = rf"{OFFSET}[ \t]++{OFFSET}(?: *+; *+{OFFSET} ++{OFFSET})*+"
+PIECES = rf"{OFFSET}\s++{OFFSET}(?: *+; *+{OFFSET} ++{OFFSET})*+"
 # Spaces may stand for the tabs. Between real tabs, a label may have several words.
 SPAN_LINE = re.compile(rf"{IDENTIFIER}\s++(\S++)\s++({PIECES})(?:\t|\s(?! *+; *+[0-9])|$)(.*)")
 WORDY_LABEL = re.compile(r"[^\s]++(?: ++(?![-+]?[0-9])\S++)*+")

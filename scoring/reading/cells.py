@@ -40,7 +40,7 @@ class Splitter:
 
     def quoted(self, content: str, position: int = 0, end: int = sys.maxsize) -> tuple[list[str], int]:
         """The cells of the row that starts here, and where it ends, which may be on a later line."""
-        cells = []
+        cells: list[str] = []
         while len(cells) < MOST_CELLS and (match := self._cell.match(content, position, end)):
             cells.append(match[0] if match[1] is None else match[1].replace('""', '"'))
             position = match.end()

@@ -16,10 +16,13 @@ MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
-# Python converts at most 4,300 digits. pandas writes 10.0 in a column that has a gap.
-OFFSET = r"[-+]?[0-9]{1,4000}+(?:\.0*+)?+"
+# Python converts at most 4,300 digits.
+# pandas writes 10.0 in a column that has a gap; 1.000 may be a thousand.
+OFFSET = r"[-+]?[0-9]{1,4000}+(?:\.(?!000\b)0*+)?+"
 WHOLE_NUMBER = re.compile(rf"\s*+{OFFSET}\s*+")
-FILLED_LINE = re.compile(r"\S[^\n]*")
+# R writes 100000 as 1e+05.
+SCIENTIFIC = re.compile(r"[0-9](\.[0-9]{1,15})?[eE]\+?0?[0-9]")
+NEXT_LINE = re.compile(r"\s*+(.*+)")
 
 
 def wide_encoding(data: bytes) -> str | None:
@@ -65,18 +68,19 @@ def decode_lines(data: bytes, file: str, report: Report) -> str:
 
 def filled_lines(content: str, number: int = 1) -> Iterator[tuple[int, str]]:
     """The lines that are not blank, with their numbers and without their indentation."""
-    position = 0
-    for match in FILLED_LINE.finditer(content):
-        number += content.count("\n", position, match.start())
-        position = match.end()
-        yield number, match[0]
+    for match in NEXT_LINE.finditer(content):
+        if match[1]:
+            number += content.count("\n", match.start(), match.start(1))
+            yield number, match[1]
 
 
 def whole_number(value: object) -> int | None:
     if isinstance(value, str):
         if value.isdecimal() and len(value) < 20:
             return int(value)
-        return int(value.strip().partition(".")[0]) if WHOLE_NUMBER.fullmatch(value) else None
+        if WHOLE_NUMBER.fullmatch(value):
+            return int(value.strip().partition(".")[0])
+        value = float(value) if SCIENTIFIC.fullmatch(value) else None
     if isinstance(value, float):
         return int(value) if value.is_integer() else None
     return value if type(value) is int else None

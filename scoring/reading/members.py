@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 
 from ..findings import phrase
 from .brat import looks_like_brat, read_brat
@@ -20,10 +21,16 @@ from .unpacking import Member
 
 SHORTEST_SPAN = len("d,A,0,1\n")
 JSON_START = re.compile(r"\s*+(\{|\[\s*+[\[\]{])")
+JSON_AFTER_TITLE = re.compile(r'(?:.*+\n){1,5}?\[?\{ *"\w+" *:')
 
 
 def head_of(member: Member) -> str:
     return decode_lines(member.data[:4096], member.path, Report())
+
+
+def _is_json(member: Member, content: str) -> bool:
+    may_have_title = member.alone or member.kind == TABLE
+    return bool(JSON_START.match(content) or (may_have_title and JSON_AFTER_TITLE.match(content)))
 
 
 def settle_kind(member: Member) -> None:
@@ -74,11 +81,11 @@ def read_members(members: Sequence[Member], collector: Collector) -> list[NotAnn
 
 def _span_pattern(member: Member) -> bytes | None:
     if member.kind == BRAT:
-        return rb"\nT[0-9]++\t[^ \n]++ [0-9]++ [0-9]"
+        return rb"T[0-9]++\t[^ \n]++ [0-9]++ [0-9]"
     if member.kind == XML:
         return rb' start="[0-9]'
     head = head_of(member)
-    if JSON_START.match(head):
+    if _is_json(member, head):
         return rb'"start": ?[0-9]' if b'"start"' in member.data else rb'\[[0-9]++, ?[0-9]++, ?"'
     header = find_header(head, COLUMNS)
     if header and header.columns.keys() >= set(REQUIRED):
@@ -88,17 +95,15 @@ def _span_pattern(member: Member) -> bytes | None:
 
 
 def _refuse_too_many_spans(members: Sequence[Member], budget: Budget) -> None:
-    """Count the spans of a large upload roughly and from below, which is many times quicker than parsing."""
+    """Count the spans of a large upload roughly, which is many times quicker than parsing."""
     files = [member for member in members if member.data]
     if sum(len(member.data) for member in files) <= max(SHORTEST_SPAN * budget.limits.spans, MEGABYTE):
         return
     spans = 0
     for member in files:
         if pattern := _span_pattern(member):
-            find = re.compile(pattern).findall
-            for at in range(0, len(member.data), MEGABYTE):
-                spans += len(find(member.data, at, at + MEGABYTE))
-                budget.check_spans(spans, member.path)
+            spans += sum(1 for _ in islice(re.finditer(pattern, member.data), budget.limits.spans + 1))
+            budget.check_spans(spans, member.path)
 
 
 def _read(member: Member, document: str, collector: Collector) -> None:
@@ -106,7 +111,7 @@ def _read(member: Member, document: str, collector: Collector) -> None:
         read_brat(decode_lines(member.data, member.path, collector.report), document, collector)
     elif member.kind == XML:
         read_xml(member.data, document, collector)
-    elif "\0" in head_of(member)[:100] or not member.data.strip():
+    elif "\0" in head_of(member)[:16] or not member.data.strip():
         message = phrase(
             "This file is empty or in no known format. "
             "Send a zip or tar of brat .ann or i2b2 .xml files, a TSV or CSV table, or JSON Lines."
@@ -117,6 +122,6 @@ def _read(member: Member, document: str, collector: Collector) -> None:
         aside = Report()
         content = decode_lines(member.data, member.path, aside)
         member.data = b""
-        (read_json if JSON_START.match(content) else read_table)(content, collector)
+        (read_json if _is_json(member, content) else read_table)(content, collector)
         for finding in aside.close():
             collector.report.add(finding.code, finding.message, finding.examples)

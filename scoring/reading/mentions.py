@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ..spans import Integers
 from .decoding import BOM
+from .names import composed
 
 BLANKS = re.compile(rf"[\s{BOM}]*")
 # A span much longer than its mention is not copied: thousands of those would take quadratic time.
@@ -46,7 +47,7 @@ class Text:
             return False
         if end - start <= 2 * len(mention) + SLACK:
             found = self.text[start:end]
-            return found == mention or squeeze(found) == squeeze(mention)
+            return found == mention or composed(squeeze(found)) == composed(squeeze(mention))
         squeezed, positions = self._squeezed
         mention = squeeze(mention)
         first, last = int(positions[start]), int(positions[end])

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 import re
+import unicodedata
 
 import pytest
 
@@ -51,6 +52,8 @@ TABLES = {
         [(n, d, t, float(s), float(e)) for n, (d, t, s, e, _) in enumerate(ROWS)], ("", *HEADER[:4])
     ),
     "R": table([(n, *row) for n, row in enumerate(ROWS, 1)], quoting=csv.QUOTE_NONNUMERIC),
+    "scientific": table().replace(",10,", ",1e+01,"),
+    "decomposed accents": unicodedata.normalize("NFD", table()),
     "text first": table([row[::-1] for row in ROWS], ("Span", "OFF1", "off0", " Type ", "Doc ID")),
     "paths": table([(f"C:\\texts\\{name}.txt", *rest) for name, *rest in ROWS]),
     "annotation files": table([(f"out/{name}.ann", *rest) for name, *rest in ROWS]),
@@ -162,6 +165,8 @@ MALFORMED = {
     "XML entity": ("nota-1.xml", '<!-- x -->\n<!DOCTYPE r [<!ENTITY a "b">]><r>&a;</r>', 2, "entities"),
     "XML empty": ("nota-1.xml", "", 1, "not well-formed"),
     "thousands": ("run.csv", 'document,label,start,end\nnota-1,PAIS,"1,000","1,004"', 2, "“1,000”"),
+    "thousands with a point": ("run.csv", "document;label;start;end\nnota-1;PAIS;990;1.000", 2, "“1.000”"),
+    "JSON title": ("run.jsonl", f"Run 1\n{JSONL}", 1, "not valid JSON"),
     "short row": ("run.csv", table(ROWS[:2]) + "nota-1,PAIS\n", 4, "2 of the header's 5"),
     "after a long cell": ("run.csv", table([ROWS[5], ("nota-1", "", 1, 2, "")]), 4, "no label"),
     "no header": ("run.csv", table(ROWS[1:], ROWS[0]), 1, "no header"),
