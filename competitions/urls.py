@@ -1,14 +1,26 @@
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-from django.urls import path
+from django.urls import include, path
 
-from .access import Viewer
-from .pages import task_page
+from .views import data, tasks, teams
 
+task_patterns = [
+    path("", tasks.task, name="task"),
+    path("profile.toml", tasks.profile, name="task_profile"),
+    path("agreement/", data.agreement, name="agreement"),
+    path("downloads/<int:download>/", data.download, name="download"),
+    path("phases/<slug:phase>/texts/", data.phase_texts, name="phase_texts"),
+    path("phases/<slug:phase>/gold/", data.phase_gold, name="phase_gold"),
+    path("phases/<slug:phase>/sentences/", data.phase_sentences, name="phase_sentences"),
+    path("team/", teams.team, name="team"),
+    path("team/edit/", teams.team_edit, name="team_edit"),
+    path("team/system/", teams.team_system, name="team_system"),
+    path("team/leave/", teams.team_leave, name="team_leave"),
+    path("team/invite/", teams.team_invite, name="team_invite"),
+    path("team/invitations/<int:invitation>/revoke/", teams.invitation_revoke, name="invitation_revoke"),
+    path("team/invitations/<int:invitation>/accept/", teams.invitation_accept, name="invitation_accept"),
+    path("team/join/<slug:secret>/", teams.invitation, name="invitation"),
+]
 
-@task_page()
-def to_be_replaced(request: HttpRequest, viewer: Viewer, **arguments: object) -> HttpResponse:
-    return render(request, "base.html")
-
-
-urlpatterns = [path("tasks/<slug:task>/", to_be_replaced, name="task")]
+urlpatterns = [
+    path("", tasks.task_list, name="task_list"),
+    path("tasks/<slug:task>/", include(task_patterns)),
+]

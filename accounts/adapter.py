@@ -1,0 +1,51 @@
+"""Where signing up and signing in differ from allauth's defaults."""
+
+from typing import Any
+from urllib.parse import urlencode
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.utils import get_next_redirect_url
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponseBase
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from core.ratelimit import client_address
+
+from .language import remember_language
+from .models import User
+
+
+class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
+    def get_email_confirmation_url(self, request: HttpRequest, emailconfirmation: Any) -> str:
+        """The link carries `next`, since it may be opened in another browser or much later."""
+        url: str = super().get_email_confirmation_url(request, emailconfirmation)
+        next_url = get_next_redirect_url(request)
+        return f"{url}?{urlencode({'next': next_url})}" if next_url else url
+
+    def confirm_email(self, request: HttpRequest, email_address: Any) -> bool:
+        # allauth looks only for verified rivals, but an unfinished sign-up holds its address too.
+        if User.objects.filter(email=email_address.email).exclude(pk=email_address.user_id).exists():
+            message = _("Another account has this address. To get into it, reset its password.")
+            messages.error(request, message)
+            return False
+        return bool(super().confirm_email(request, email_address))
+
+    def post_login(self, request: HttpRequest, user: User, **options: Any) -> HttpResponseBase:
+        response: HttpResponseBase = super().post_login(request, user, **options)
+        if user.language:
+            remember_language(response, user.language)
+        return response
+
+    def add_message(
+        self, request: HttpRequest, level: int, message_template: str | None = None, *args: Any, **kwargs: Any
+    ) -> None:
+        # The head of each page already says who is signed in.
+        if message_template != "account/messages/logged_in.txt":
+            super().add_message(request, level, message_template, *args, **kwargs)
+
+    def get_password_change_redirect_url(self, request: HttpRequest) -> str:
+        return reverse("account")
+
+    def get_client_ip(self, request: HttpRequest) -> str:
+        return client_address(request)

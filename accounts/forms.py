@@ -1,0 +1,46 @@
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.http import HttpRequest
+from django.utils.translation import get_language
+from django.utils.translation import gettext_lazy as _
+
+from core.text import one_line
+
+from .models import User
+
+
+class NameForm(forms.Form):
+    name = forms.CharField(
+        label=_("Name"),
+        max_length=150,
+        help_text=_("Your team and the organizers see it. The public does not."),
+        widget=forms.TextInput(attrs={"autocomplete": "name"}),
+    )
+
+    def clean_name(self) -> str:
+        return one_line(self.cleaned_data["name"], 150)
+
+
+class SignupForm(NameForm):
+    """allauth adds the address and the password to this."""
+
+    field_order = ["name", "email", "password1"]
+
+    def signup(self, request: HttpRequest, user: User) -> None:
+        user.name, user.language = self.cleaned_data["name"], get_language()
+        user.save()
+
+
+class ProfileForm(NameForm):
+    language = forms.ChoiceField(
+        label=_("Language"), choices=settings.LANGUAGES, help_text=_("For these pages and for your mail.")
+    )
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label=_("Name of a new token"), max_length=100, required=False)
+
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args, auto_id="token_%s")

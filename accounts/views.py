@@ -1,0 +1,98 @@
+"""A person's own account. Signing in, the address, the password and two-factor are allauth's pages."""
+
+from typing import Any, cast
+
+from allauth.account.decorators import reauthentication_required
+from allauth.mfa.utils import is_mfa_enabled
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth import logout
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import translation
+from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST, require_safe
+
+from .forms import ProfileForm, TokenForm
+from .language import remember_language
+from .models import User
+from .removal import remove_account
+from .tokens import create_token, revoke_token
+
+
+def _user(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def _account_page(request: HttpRequest, **context: Any) -> HttpResponse:
+    user = _user(request)
+    profile = {"name": user.name, "language": user.language or translation.get_language()}
+    defaults = {
+        "form": ProfileForm(initial=profile),
+        "token_form": TokenForm(),
+        "tokens": user.tokens.filter(revoked_at=None).order_by("-pk"),
+        "has_second_factor": is_mfa_enabled(user),
+    }
+    return render(request, "account/account.html", defaults | context)
+
+
+@never_cache
+@login_required
+def account(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        return _account_page(request)
+    form = ProfileForm(request.POST)
+    if not form.is_valid():
+        return _account_page(request, form=form)
+    User.objects.filter(pk=request.user.pk).update(**form.cleaned_data)
+    with translation.override(form.cleaned_data["language"]):
+        messages.success(request, _("Your account is saved."))
+    response = redirect("account")
+    remember_language(response, form.cleaned_data["language"])
+    return response
+
+
+@never_cache
+@login_required
+def token_create(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        return redirect("account")
+    form = TokenForm(request.POST)
+    if not form.is_valid():
+        return _account_page(request, token_form=form)
+    # Shown in this answer and not after a redirect, so that the secret lies in no cookie or session.
+    return _account_page(request, secret=create_token(_user(request), form.cleaned_data["name"])[1])
+
+
+@login_required
+@require_POST
+def token_revoke(request: HttpRequest, token: int) -> HttpResponse:
+    revoke_token(get_object_or_404(_user(request).tokens, pk=token))
+    messages.success(request, _("The token is revoked and no longer works."))
+    return redirect("account")
+
+
+@login_required
+@reauthentication_required  # type: ignore[untyped-decorator]
+def account_remove(request: HttpRequest) -> HttpResponse:
+    if request.method != "POST":
+        return render(request, "account/remove.html")
+    remove_account(_user(request))
+    logout(request)
+    messages.success(request, _("Your account is removed."))
+    return redirect("task_list")
+
+
+@require_safe
+def set_language(request: HttpRequest, code: str) -> HttpResponse:
+    if code not in dict(settings.LANGUAGES):
+        raise Http404
+    User.objects.filter(pk=request.user.pk).update(language=code)
+    next_url = request.GET.get("next", "")
+    is_ours = url_has_allowed_host_and_scheme(next_url, {request.get_host()})
+    response = HttpResponseRedirect(next_url if is_ours else "/")
+    remember_language(response, code)
+    return response

@@ -1,0 +1,77 @@
+// Adds dropping and a progress bar to a form that also works without them.
+(() => {
+  const form = document.getElementById("upload");
+  if (!form) return;
+  const words = form.dataset;
+  const input = form.elements.file;
+  const drop = form.querySelector(".drop");
+  const problems = document.getElementById("upload-problems");
+  const progress = document.getElementById("upload-progress");
+  const [bar, status] = progress.children;
+
+  function setBusy(isBusy) {
+    progress.hidden = !isBusy;
+    for (const button of form.querySelectorAll("button")) button.disabled = isBusy;
+  }
+
+  function report(messages) {
+    const notice = (textContent) => Object.assign(document.createElement("p"), { className: "notice error", textContent });
+    problems.replaceChildren(...messages.map(notice));
+    problems.scrollIntoView({ block: "nearest" });
+  }
+
+  function fail(messages) {
+    setBusy(false);
+    report(messages);
+  }
+
+  function answered(request) {
+    const answer = request.response;
+    if (answer?.location) return location.assign(answer.location);
+    if (answer?.problems) return fail(answer.problems);
+    if (request.status === 413) return fail([words.tooLarge]);
+    // A 200 that is no JSON is the sign-in page, and a 403 an expired form.
+    fail([[200, 403].includes(request.status) ? words.signedOut : words.noAnswer]);
+  }
+
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    if (input.files[0].size > Number(words.mostBytes)) return fail([words.tooLarge]);
+    const body = new FormData(form);
+    if (event.submitter?.name) body.set(event.submitter.name, event.submitter.value);
+    const request = new XMLHttpRequest();
+    request.open("POST", form.action);
+    request.setRequestHeader("Accept", "application/json");
+    request.responseType = "json";
+    request.upload.onprogress = ({ loaded, total }) => (bar.value = total ? loaded / total : 0);
+    request.upload.onload = () => (status.textContent = words.storing);
+    request.onload = () => answered(request);
+    request.onerror = request.onabort = () => fail([words.noNetwork]);
+    problems.replaceChildren();
+    bar.value = 0;
+    status.textContent = words.sending;
+    setBusy(true);
+    request.send(body);
+  });
+
+  // The whole page takes the drop: a near miss would otherwise open the file and lose the form.
+  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
+  document.addEventListener("dragover", (event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    drop.classList.add("over");
+  });
+  document.addEventListener("dragleave", () => drop.classList.remove("over"));
+  document.addEventListener("drop", (event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    drop.classList.remove("over");
+    const { files, items } = event.dataTransfer;
+    if (files.length !== 1 || items[0].webkitGetAsEntry()?.isDirectory) return report([words.oneFile]);
+    input.files = files;
+    problems.replaceChildren();
+  });
+
+  // The Back button may bring the page back as it was left.
+  addEventListener("pageshow", (event) => event.persisted && setBusy(false));
+})();

@@ -1,0 +1,61 @@
+import hashlib
+import uuid
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import User
+from competitions.models import Task
+
+from .accepting import Upload
+
+
+class RunForm(forms.Form):
+    file = forms.FileField(label=_("Your run"), error_messages={"required": _("Choose the file to send.")})
+    tracks = forms.ModelMultipleChoiceField(
+        None, to_field_name="slug", error_messages={"required": _("Choose at least one track.")}
+    )
+    phase = forms.ModelChoiceField(None, to_field_name="slug", widget=forms.HiddenInput)
+    name = forms.CharField(
+        label=_("Name"),
+        max_length=100,
+        required=False,
+        help_text=_("It stands on the leaderboard. Left empty, it is the file's name."),
+    )
+    note = forms.CharField(
+        label=_("Note"),
+        max_length=2000,
+        required=False,
+        widget=forms.Textarea(attrs={"rows": 2}),
+        help_text=_("For your team and the organizers, such as what sets this run apart."),
+    )
+    check_only = forms.BooleanField(required=False)
+    key = forms.CharField(max_length=64, required=False, initial=uuid.uuid4, widget=forms.HiddenInput)
+
+    def __init__(self, task: Task, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["tracks"].queryset = task.tracks.all()  # type: ignore[attr-defined]
+        self.fields["phase"].queryset = task.phases.all()  # type: ignore[attr-defined]
+
+    def upload(self, received_at: datetime, sent_by: User | None) -> Upload:
+        values = self.cleaned_data
+        return Upload(
+            values["file"],
+            values["file"].name,
+            received_at,
+            sent_by,
+            name=values["name"],
+            note=values["note"],
+            check_only=values["check_only"],
+            idempotency_key=values["key"] and self._request_key(),
+        )
+
+    def _request_key(self) -> str:
+        """The Back button brings a used key back. With another file or target, that is a new request."""
+        values, digest = self.cleaned_data, hashlib.sha256()
+        for chunk in values["file"].chunks():
+            digest.update(chunk)
+        tracks = [track.pk for track in values["tracks"]]
+        return f"{values['key']}:{digest.hexdigest()}:{values['phase'].pk}:{tracks}:{values['check_only']}"

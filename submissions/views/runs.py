@@ -1,0 +1,163 @@
+"""A team's runs, and what it can do with each."""
+
+from collections.abc import Sequence
+from uuid import UUID
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_GET, require_POST, require_safe
+
+from competitions.access import (
+    Viewer,
+    may_see_gold,
+    may_see_run,
+    may_see_scores,
+    may_see_texts,
+    teams_see_scores,
+)
+from competitions.downloads import hand_out
+from competitions.models import Track
+from competitions.pages import task_page
+from competitions.schedule import require_open, why_closed
+from competitions.views.teams import require_member
+from core.errors import Denied
+
+from ..accepting import submit_anyway
+from ..findings import shown_findings
+from ..models import Run
+from ..quota import quota_of
+from ..visibility import visible_results
+from ..withdrawing import choose_run, score_was_shown, withdraw_run
+from .tables import score_tables
+
+RUNS_ON_A_PAGE = 50
+
+
+def _visible_run(viewer: Viewer, run_id: UUID) -> Run:
+    related = Run.objects.select_related("team", "track", "phase__task", "phase__gold", "sent_by", "file")
+    run = get_object_or_404(related, pk=run_id, phase__task=viewer.task)
+    if not may_see_run(viewer, run.team_id):
+        raise Http404
+    return run
+
+
+def _own_run(viewer: Viewer, run_id: UUID) -> Run:
+    run = _visible_run(viewer, run_id)
+    if not viewer.owns(run.team_id):
+        raise Denied("not-a-participant", _("Only the team that sent a run can do this."), status=403)
+    return run
+
+
+def _states(runs: Sequence[Run]) -> str:
+    """While runs are pending, a page keeps asking with this. It is redrawn only once this differs."""
+    return ",".join(run.state for run in runs) if any(run.is_pending for run in runs) else ""
+
+
+def _is_unchanged(request: HttpRequest, runs: Sequence[Run]) -> bool:
+    return request.headers.get("X-Run-States") == _states(runs)
+
+
+@never_cache
+@require_safe
+@task_page(signed_in=True)
+def runs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    team = require_member(viewer)[0]
+    newest_first = team.runs.select_related("track", "phase").order_by(
+        "-received_at", "track__position", "pk"
+    )
+    page = Paginator(newest_first, RUNS_ON_A_PAGE).get_page(request.GET.get("page"))
+    listed = list(page)
+    if _is_unchanged(request, listed):
+        return HttpResponse(status=204)
+    results = visible_results(viewer, listed)
+    context = {
+        "page": page,
+        "rows": [
+            (run, results[run.pk].measures.get(run.track.rank_by) if run.pk in results else None)
+            for run in listed
+        ],
+        "states": _states(listed),
+        "may_download": may_see_texts(viewer),
+        "tracks": viewer.task.tracks.all(),
+    }
+    return render(request, "runs/list.html", context)
+
+
+@never_cache
+@require_safe
+@task_page(signed_in=True)
+def run(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
+    shown, now = _visible_run(viewer, run), timezone.now()
+    same_upload = shown.phase.runs.filter(team=shown.team, file=shown.file, received_at=shown.received_at)
+    siblings = list(same_upload.exclude(pk=shown.pk).select_related("track"))
+    if _is_unchanged(request, [shown, *siblings]):
+        return HttpResponse(status=204)
+    result = visible_results(viewer, [shown]).get(shown.pk)
+    is_own = viewer.owns(shown.team_id) and viewer.is_participant
+    stands = shown.slot is not None and shown.state != Run.State.WITHDRAWN and not shown.is_disqualified
+    may_change = is_own and stands and not why_closed(shown.phase, shown.team, now)
+    context = {
+        "run": shown,
+        "siblings": siblings,
+        "states": _states([shown, *siblings]),
+        "errors": shown_findings([*shown.errors, *(result.errors if result else [])], viewer),
+        "warnings": shown_findings(shown.warnings, viewer),
+        "result": result,
+        "tables": result and score_tables(shown, result),
+        "quota": shown.team and quota_of(shown.team, shown.track, shown.phase, now),
+        "is_own": is_own,
+        "may_withdraw": may_change,
+        "may_choose": may_change and shown.track.counts == Track.Counts.CHOSEN and not shown.is_chosen,
+        "may_download": may_see_texts(viewer),
+        "may_see_board": may_see_scores(viewer, shown.phase),
+        "may_see_gold": may_see_gold(viewer, shown.phase),
+    }
+    return render(request, "runs/run.html", context)
+
+
+@require_GET
+@task_page(signed_in=True)
+def run_file(request: HttpRequest, viewer: Viewer, run: UUID) -> FileResponse:
+    sent = _visible_run(viewer, run)
+    return hand_out(viewer, f"run {sent}", sent.file_id, sent.filename)
+
+
+@never_cache
+@task_page(signed_in=True)
+def run_withdraw(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
+    own = _own_run(viewer, run)
+    if request.method == "POST":
+        if withdraw_run(own, viewer.user, timezone.now()).slot is None:
+            messages.success(request, _("The run is withdrawn, and its slot is free again."))
+        else:
+            messages.success(request, _("The run is withdrawn. Its score was shown, so its slot stays used."))
+    if own.state == Run.State.WITHDRAWN or own.slot is None:
+        return redirect(own)
+    require_open(own.phase, own.team, timezone.now())
+    context = {
+        "run": own,
+        "keeps_slot": score_was_shown(own),
+        "may_be_shown_soon": own.is_pending and teams_see_scores(own.phase),
+    }
+    return render(request, "runs/withdraw.html", context)
+
+
+@require_POST
+@task_page(signed_in=True)
+def run_choose(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
+    chosen = choose_run(_own_run(viewer, run), viewer.user, timezone.now())
+    messages.success(request, _("This run now counts for %(track)s.") % {"track": chosen.track.title})
+    return redirect(chosen)
+
+
+@require_POST
+@task_page(signed_in=True)
+def run_force(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
+    own = _own_run(viewer, run)
+    # After the first click of a double click, it is already on its way.
+    return redirect(own if own.force else submit_anyway(own, viewer.user))

@@ -1,0 +1,96 @@
+"""Sending a run from the browser."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from math import inf
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.cache import never_cache
+
+from competitions.access import Viewer, require_participant
+from competitions.models import Phase, Team
+from competitions.pages import task_page
+from competitions.schedule import why_closed
+from competitions.timeline import closing
+from core.arrival import arrived_at
+from core.errors import Denied
+from core.ratelimit import throttle
+
+from ..accepting import accept_runs, upload_too_large
+from ..forms import RunForm
+from ..models import Run
+from ..quota import quota_of
+
+
+@never_cache
+@task_page(signed_in=True)
+def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    if request.method != "POST":
+        return _submit_page(request, viewer, RunForm(viewer.task), request.GET.get("phase"))
+    form = RunForm(viewer.task, request.POST, request.FILES)
+    received_at = arrived_at(request)
+    # static/js/upload.js stays on the page to keep the chosen file, so it asks for JSON.
+    is_script = request.headers.get("Accept") == "application/json"
+    try:
+        team, status = require_participant(viewer.team), 400
+        if form.is_valid():
+            url = _accept(form, viewer, team, received_at).get_absolute_url()
+            return JsonResponse({"location": url}) if is_script else redirect(url)
+        problems = [str(problem) for errors in form.errors.values() for problem in errors]
+    except Denied as denied:
+        problems, status = [str(denied)], denied.status
+    if is_script:
+        return JsonResponse({"problems": problems}, status=status)
+    return _submit_page(request, viewer, form, request.POST.get("phase"), problems, status)
+
+
+def _accept(form: RunForm, viewer: Viewer, team: Team, received_at: datetime) -> Run:
+    upload = form.upload(received_at, viewer.user)
+    throttle("check" if upload.check_only else "upload", team.pk)
+    tracks = list(form.cleaned_data["tracks"])
+    runs = accept_runs(team, tracks, form.cleaned_data["phase"], upload)
+    return min(runs, key=lambda run: run.track.position)
+
+
+def _likeliest(phases: list[Phase], team: Team, now: datetime) -> Phase | None:
+    """The open phase that closes first, else the next to open, else the last."""
+
+    def time_left(phase: Phase) -> float:
+        end = closing(phase, team, now)
+        return end.seconds_left if end else inf
+
+    open_phases = [phase for phase in reversed(phases) if not why_closed(phase, team, now)]
+    coming = sorted((phase for phase in phases if now < phase.opens), key=lambda phase: phase.opens)
+    return next(iter(sorted(open_phases, key=time_left) or coming or phases[-1:]), None)
+
+
+def _submit_page(
+    request: HttpRequest,
+    viewer: Viewer,
+    form: RunForm,
+    phase_slug: str | None,
+    problems: Sequence[str] = (),
+    status: int = 200,
+) -> HttpResponse:
+    team, now = require_participant(viewer.team), timezone.now()
+    phases = list(viewer.task.phases.select_related("follows"))
+    phase = next((phase for phase in phases if phase.slug == phase_slug), None) or _likeliest(
+        phases, team, now
+    )
+    context: dict[str, object] = {"form": form, "problems": problems, "phases": phases, "phase": phase}
+    if phase is not None:
+        quotas = [(track, quota_of(team, track, phase, now)) for track in viewer.task.tracks.all()]
+        with_room = [track.slug for track, quota in quotas if quota.left and quota.left_today != 0]
+        context |= {
+            "quotas": quotas,
+            "has_room": bool(with_room),
+            "ticked": form["tracks"].value() or (with_room or [track.slug for track, _ in quotas])[:1],
+            "why_closed": why_closed(phase, team, now),
+            "closing": closing(phase, team, now),
+            "most_bytes": settings.LIMITS.upload_bytes,
+            "too_large": upload_too_large(),
+        }
+    return render(request, "runs/submit.html", context, status=status)

@@ -1,0 +1,28 @@
+"""A result, laid out for the run's page."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from ..answers import reported_measures
+from ..models import Result, Run
+
+Rows = list[tuple[str, dict[str, Any]]]
+
+
+def _in_use(figures: Mapping[str, dict[str, Any]], order: Iterable[str]) -> Rows:
+    """In the profile's order, which PostgreSQL's JSON does not keep, with unknown labels last."""
+    names = [name for name in dict.fromkeys([*order, *sorted(figures)]) if name in figures]
+    return [(name, figures[name]) for name in names if any(figures[name][n] for n in ("tp", "fp", "fn"))]
+
+
+def score_tables(run: Run, result: Result) -> dict[str, Any]:
+    profile = (run.phase.gold or run.phase.task).profile
+    reported = reported_measures(run.track, run.phase)
+    others = [name for name in profile.all_measures if name not in reported]
+    return {
+        "deciding": result.measures.get(run.track.rank_by),
+        "reported": [(name, result.measures[name]) for name in reported if name in result.measures],
+        "others": [(name, result.measures[name]) for name in others if name in result.measures],
+        "categories": _in_use(result.breakdown["categories"], profile.categories),
+        "types": _in_use(result.breakdown["types"], map(profile.label_name, profile.labels)),
+    }
