@@ -45,9 +45,8 @@ class Ranking:
     def positions(self) -> dict[UUID, int]:
         return {row.run_id: position for position, row in enumerate(self.rows)}
 
-    @cached_property
-    def team_ranks(self) -> dict[int | None, int | None]:
-        return {row.team_id: row.rank for row in reversed(self.rows)}
+    def rank_of(self, run_id: UUID) -> int | None:
+        return self.rows[self.positions[run_id]].rank if run_id in self.positions else None
 
     @cached_property
     def digest(self) -> str:
@@ -115,7 +114,7 @@ class Board:
 
         return remembered((self.key, view), rank, lambda ranking: len(ranking.rows) * ROW_BYTES)
 
-    @property
+    @cached_property
     def official(self) -> Ranking:
         return self.ranking(self.official_view)
 

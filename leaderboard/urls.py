@@ -1,3 +1,28 @@
-from django.urls import URLPattern
+from django.urls import include, path, register_converter
+from django.urls.converters import StringConverter
 
-urlpatterns: list[URLPattern] = []
+from .pages import exports, ranking, significance, teams
+
+
+class TableSuffix(StringConverter):
+    regex = "csv|json"
+
+
+register_converter(TableSuffix, "table_suffix")
+
+BOARD = "tasks/<slug:task>/leaderboard/<slug:track>/<slug:phase>/"
+TEAM = "tasks/<slug:task>/teams/<int:team>/"
+
+urlpatterns = [
+    path(BOARD, ranking.leaderboard, name="leaderboard"),
+    path("tasks/<slug:task>/leaderboard/", ranking.leaderboards, name="leaderboards"),
+    path(f"{BOARD}significance/", significance.significance, name="significance"),
+    path(f"{BOARD}head-to-head/", significance.head_to_head, name="head_to_head"),
+    path(f"{BOARD}pictures/", ranking.board_pictures, name="board_pictures"),
+    path(f"{BOARD}statistics/", ranking.board_statistics, name="board_statistics"),
+    path(f"{BOARD}<slug:name>.svg", ranking.board_picture, name="board_picture"),
+    path(f"{BOARD}<slug:name>.<table_suffix:suffix>", exports.board_table, name="board_table"),
+    path(TEAM, teams.team_results, name="team_results"),
+    path(f"{TEAM}results.<table_suffix:suffix>", teams.team_table, name="team_table"),
+    path("", include("leaderboard.analysis.urls")),
+]

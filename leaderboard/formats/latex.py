@@ -1,0 +1,104 @@
+"""A table as LaTeX. It needs the packages array, booktabs, graphicx and longtable."""
+
+from .latex_text import latex_text
+from .table import Column, Kind, Line, Medium, Table, cell_text, column_groups
+
+LINES_ON_A_PAGE = 44
+# A column with a longer text than this wraps.
+LONGEST_TEXT = 40
+RAGGED = r">{\raggedright\arraybackslash}"
+
+
+def _texts(line: Line, columns: list[Column]) -> list[str]:
+    return [latex_text(cell_text(line.cell(column), column.kind)) for column in columns]
+
+
+def _row(line: Line, columns: list[Column], is_first: bool) -> str:
+    if line.divider:
+        rule = "" if is_first else "\\midrule\n"
+        return rule + rf"\multicolumn{{{len(columns)}}}{{@{{}}l}}{{\emph{{{latex_text(line.divider)}}}}} \\"
+    texts = zip(_texts(line, columns), columns, strict=True)
+    return (
+        " & ".join(rf"\textbf{{{text}}}" if column.is_deciding else text for text, column in texts) + r" \\"
+    )
+
+
+def _heading(column: Column) -> str:
+    if column.kind == Kind.MARKS:
+        short = column.heading if len(column.heading) <= 24 else column.heading[:23] + "…"
+        return rf"\rotatebox{{90}}{{{latex_text(short)}}}"
+    text = latex_text(column.heading)
+    return rf"\multicolumn{{1}}{{c}}{{{text}}}" if column.group else text
+
+
+def _head(columns: list[Column]) -> list[str]:
+    spans, rules, first = [], "", 1
+    for group, members in column_groups(columns):
+        spans.append(rf"\multicolumn{{{len(members)}}}{{c}}{{{latex_text(group)}}}")
+        rules += rf"\cmidrule(lr){{{first}-{first + len(members) - 1}}}" if group else ""
+        first += len(members)
+    groups = [" & ".join(spans) + r" \\", rules] if rules else []
+    return [r"\toprule", *groups, " & ".join(map(_heading, columns)) + r" \\", r"\midrule"]
+
+
+def _alignment(column: Column, lines: list[Line]) -> str:
+    if column.kind in (Kind.MARKS, Kind.FLAG, Kind.INTERVAL):
+        return "c"
+    if column.kind.is_number:
+        return "r"
+    texts = (cell_text(line.cell(column), column.kind) for line in lines)
+    # A character that the fonts lack is printed as its code, which is much wider.
+    longest = max((sum(1 if char < "\u0370" else 7 for char in text) for text in texts), default=0)
+    return RAGGED + "p{4cm}" if longest > LONGEST_TEXT else "l"
+
+
+def _floats(table: Table, label: str, columns: list[Column], lines: list[Line]) -> list[str]:
+    """One float for each page of lines, shrunk where it is wider than the text."""
+    alignment = "".join(_alignment(column, lines) for column in columns)
+    step = LINES_ON_A_PAGE // (3 if "p" in alignment else 1)
+    written = []
+    for first in range(0, max(len(lines), 1), step):
+        page, is_last = lines[first : first + step], first + step >= len(lines)
+        caption = rf"\caption{{{latex_text(table.caption)}}}\label{{{label}}}"
+        written += [
+            r"\begin{table}",
+            r"\centering\small\setlength{\tabcolsep}{4.5pt}",
+            r"\addtocounter{table}{-1}\caption{Continued.}" if first else caption,
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
+            rf"\begin{{tabular}}{{@{{}}{alignment}@{{}}}}",
+            *_head(columns),
+            *(_row(line, columns, line is page[0]) for line in page),
+            r"\bottomrule",
+            r"\end{tabular}}",
+        ]
+        if is_last and table.notes:
+            written.append(rf"\par\medskip{{\footnotesize {latex_text(' '.join(table.notes))}\par}}")
+        written.append(r"\end{table}")
+    return written
+
+
+def _long_table(table: Table, label: str, columns: list[Column], lines: list[Line]) -> list[str]:
+    """Prose wraps, and runs on over pages. The first column is narrower than the others."""
+    shares = [0.17, *[0.83 / (len(columns) - 1)] * (len(columns) - 1)]
+    alignment = "".join(RAGGED + rf"p{{\dimexpr{share:.3f}\linewidth-2\tabcolsep\relax}}" for share in shares)
+    rows = "\n\\addlinespace[3pt]\n".join(_row(line, columns, line is lines[0]) for line in lines)
+    return [
+        r"\begingroup\small\setlength{\tabcolsep}{4.5pt}",
+        rf"\begin{{longtable}}{{{alignment}}}",
+        rf"\caption{{{latex_text(table.caption)}}}\label{{{label}}} \\",
+        *_head(columns),
+        r"\endfirsthead",
+        *_head(columns),
+        r"\endhead",
+        r"\bottomrule",
+        r"\endfoot",
+        rows,
+        r"\end{longtable}",
+        r"\endgroup",
+    ]
+
+
+def as_latex(table: Table, label: str) -> str:
+    columns, lines = table.columns_in(Medium.PRINT), list(table.lines)
+    write = _long_table if any(column.kind == Kind.PROSE for column in columns) else _floats
+    return "\n".join(write(table, label, columns, lines)) + "\n"

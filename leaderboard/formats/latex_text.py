@@ -1,0 +1,86 @@
+"""Any text as LaTeX that pdflatex sets with T1 fonts, and that can run no command."""
+
+import unicodedata
+
+SPECIAL = {
+    **{char: f"\\{char}" for char in "&%$#_{}"},
+    # Braces keep these from a ligature, from babel's shorthands, and from being read as an option of \\.
+    **{char: f"{{{char}}}" for char in "[]*"},
+    "\\": r"\textbackslash{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\textquotedbl{}",
+    "`": r"\textasciigrave{}",
+    "–": "--",
+    "—": "---",
+    "‘": "{`}",
+    "’": "{'}",
+    "“": "{``}",
+    "”": "{''}",
+    "…": r"\dots{}",
+    "€": r"\texteuro{}",
+    "†": r"\textdagger{}",
+    "≈": r"$\approx$",
+    "≥": r"$\geq$",
+    "≤": r"$\leq$",
+    "−": "$-$",
+    "✓": r"$\surd$",
+}
+GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon "
+    "phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+)
+SPECIAL |= {
+    letter: f"$\\{name}$"
+    for letter, name in zip("αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ", GREEK.split(), strict=True)
+}
+ACCENTS = dict(
+    zip(
+        "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0323\u0326\u0327\u0328",
+        "`'^~=u.\"rHvdcck",
+        strict=True,
+    )
+)
+# Of Latin-1 and Latin Extended-A, T1 has all but these.
+NOT_IN_T1 = "ĦħĸĿŀŉŦŧſ"
+LONGEST_WORD = 20
+# TeX joins two of these into another sign.
+LIGATURES = "-,'"
+
+
+def code_point(char: str) -> str:
+    return f"[U+{ord(char):04X}]"
+
+
+def _character(char: str) -> str:
+    if char in SPECIAL:
+        return SPECIAL[char]
+    if unicodedata.category(char) in ("Cc", "Cf", "Cs") or "\ufe00" <= char <= "\ufe0f":
+        return ""
+    if char < "\u0180" and char not in NOT_IN_T1:
+        return char
+    base, *marks = unicodedata.normalize("NFD", char)
+    if marks and base.isascii() and base.isalpha() and all(mark in ACCENTS for mark in marks):
+        for mark in marks:
+            base = f"\\{ACCENTS[mark]}{{{base}}}"
+        return base
+    # pdflatex has no font for it. Its code keeps two such names apart, and is easy to find and replace.
+    return f"{{\\scriptsize{code_point(char)}}}\\allowbreak{{}}"
+
+
+def _word(word: str) -> str:
+    """A long word, such as an address, may break after its punctuation and at intervals."""
+    written, unbroken = "", 0
+    for char, following in zip(word, [*word[1:], ""], strict=True):
+        written += _character(char) + ("{}" if char == following and char in LIGATURES else "")
+        unbroken += 1
+        if following and len(word) > LONGEST_WORD and (char in "_/-" or unbroken == LONGEST_WORD):
+            written, unbroken = written + r"\allowbreak{}", 0
+    return written
+
+
+def latex_text(text: str) -> str:
+    return " ".join(map(_word, unicodedata.normalize("NFC", text).split()))

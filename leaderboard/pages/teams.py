@@ -1,0 +1,103 @@
+"""A team's public page."""
+
+from django.core.paginator import Paginator
+from django.db.models import QuerySet
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_safe
+
+from competitions.access import Viewer, may_see_run, may_see_scores
+from competitions.models import Team
+from competitions.pages import task_page
+from submissions.models import Result
+
+from ..boards import Board
+from ..formats.html import as_html
+from ..formats.table import Cell, Column, Kind, Line, Medium, Table
+from ..redaction import without_addresses
+from ..standings import standing_results
+from ..tables.common import figure_columns
+from ..team_profiles import profile_of
+from .common import ROWS_ON_A_PAGE, phases_of, table_response
+
+
+def _team_and_results(viewer: Viewer, team_id: int) -> tuple[Team, QuerySet[Result]]:
+    team = get_object_or_404(viewer.task.teams.select_related("system"), pk=team_id)
+    results = Result.objects.none()
+    tracks = list(viewer.task.tracks.all())
+    for phase in phases_of(viewer.task):
+        if may_see_scores(viewer, phase, team.pk):
+            for track in tracks:
+                results |= standing_results(track, phase)
+    results = results.filter(run__team=team)
+    if not (team.is_approved or may_see_run(viewer, team.pk) or results.exists()):
+        raise Http404
+    results = results.select_related("run__track", "run__phase").defer("counts", "breakdown", "run__warnings")
+    return team, results.order_by(
+        "-run__phase__position", "run__phase", "run__track__position", "run__track", "run__received_at"
+    )
+
+
+def _table(viewer: Viewer, results: list[Result]) -> Table:
+    boards: dict[tuple[int, int], Board] = {}
+    lines = []
+    for result in results:
+        run, track, phase = result.run, result.run.track, result.run.phase
+        rank = None
+        # A team that sees only its own scores must not learn where they stand.
+        if may_see_scores(viewer, phase):
+            if (track.pk, phase.pk) not in boards:
+                boards[track.pk, phase.pk] = Board(track, phase)
+            rank = boards[track.pk, phase.pk].official.rank_of(run.pk)
+        cells = {
+            "phase": Cell(phase.slug, phase.title),
+            "track": Cell(
+                track.slug,
+                track.title,
+                link=reverse("leaderboard", args=[viewer.task.slug, track.slug, phase.slug]),
+            ),
+            "run": without_addresses(run.name),
+            "received_at": run.received_at,
+            "measure": track.rank_by,
+            "rank": rank,
+        }
+        lines.append(Line(cells | result.measures.get(track.rank_by, {})))
+    columns = [
+        Column("phase", _("Phase"), Kind.TEXT),
+        Column("track", _("Track"), Kind.TEXT),
+        Column("run", _("Run"), Kind.NAME),
+        Column("received_at", _("Received"), Kind.TIME),
+        Column("measure", media=Medium.DATA),
+        *figure_columns(macro=False),
+        Column("rank", _("Rank"), Kind.INTEGER),
+    ]
+    return Table(
+        "results", _("Each run under its track's measure. The run that counts has the rank."), columns, lines
+    )
+
+
+@require_safe
+@task_page()
+def team_results(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
+    found, results = _team_and_results(viewer, team)
+    page = Paginator(results, ROWS_ON_A_PAGE).get_page(request.GET.get("page"))
+    context = {
+        "profile": profile_of(found),
+        "is_own": viewer.owns(found.pk),
+        "page": page,
+        "table": as_html(_table(viewer, list(page))) if page else None,
+        "downloads": {
+            suffix.upper(): reverse("team_table", args=[viewer.task.slug, team, suffix])
+            for suffix in ("csv", "json")
+        },
+    }
+    return render(request, "leaderboard/team.html", context)
+
+
+@require_safe
+@task_page()
+def team_table(request: HttpRequest, viewer: Viewer, team: int, suffix: str) -> HttpResponseBase:
+    results = _team_and_results(viewer, team)[1]
+    return table_response(_table(viewer, list(results)), f"{viewer.task.slug}-team-{team}", suffix)

@@ -1,0 +1,1 @@
+"""The paper kit and the archive, both written from one report."""

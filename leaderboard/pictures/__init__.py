@@ -1,0 +1,1 @@
+"""Pictures of a board. matplotlib is imported when the first one is drawn."""

@@ -1,0 +1,33 @@
+"""How much weight a board's results carry."""
+
+from dataclasses import dataclass
+
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from competitions.models import Correction, Phase
+from core.templatetags.display import time_text
+
+
+@dataclass(frozen=True)
+class Status:
+    name: str
+    explanation: str
+    # A colour class of the stylesheet.
+    tone: str
+
+
+def status_of(phase: Phase) -> Status:
+    if phase.is_unofficial:
+        explanation = _("These runs came after the results were published. They change no official rank.")
+        return Status(_("Unofficial"), explanation, "warning")
+    if phase.published_at:
+        explanation = _("The organizers published these results on %(time)s.")
+        time = time_text(phase.published_at, phase.task.zone)
+        return Status(_("Published"), explanation % {"time": time}, "success")
+    return Status(_("Provisional"), _("These results may change until the organizers publish them."), "info")
+
+
+def corrections_of(phase: Phase) -> QuerySet[Correction]:
+    """The changes of gold or profile that rescored the phase's runs, earliest first."""
+    return Correction.objects.filter(changes__phase=phase, state=Correction.State.SWITCHED)
