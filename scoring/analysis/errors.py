@@ -5,7 +5,6 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import NamedTuple
 
 from ..spans import Span
@@ -53,9 +52,9 @@ class Overlaps:
     def __init__(self, spans: Sequence[Span]) -> None:
         sound = [span for span in spans if span.start < span.end]
         self.starts = [span.start for span in sound]
-        self.furthest: list[Span] = list(
-            accumulate(sound, lambda best, span: span if span.end > best.end else best)
-        )
+        self.furthest = sound[:1]  # of the spans up to each one, that which ends last
+        for span in sound[1:]:
+            self.furthest.append(span if span.end > self.furthest[-1].end else self.furthest[-1])
 
     def find(self, span: Span) -> Span | None:
         before = bisect_left(self.starts, span.end) if span.start < span.end else 0
