@@ -1,0 +1,1 @@
+"""The unranked rows of a board: quoted figures, baselines and ensembles."""

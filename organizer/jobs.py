@@ -1,0 +1,3 @@
+"""Declares this app's jobs."""
+
+from .references import jobs  # noqa: F401

@@ -1,0 +1,67 @@
+"""Runs a baseline in a process of its own.
+
+CRFsuite holds the interpreter's lock while it trains, which would stall an embedded site's pages and its
+scoring. A process also gives its memory back, and can be stopped. This module must not import Django.
+"""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import lru_cache
+
+from baselines import run_baseline
+from scoring.findings import Refused
+from scoring.profile import Profile, parse_profile
+from scoring.spans import Corpus, Span
+
+
+def tag_apart(
+    system: str,
+    profile: Profile,
+    training: Sequence[Corpus],
+    texts: Mapping[str, str],
+    report: Callable[[int], None],
+) -> dict[str, list[Span]]:
+    """`run_baseline`. `report` gets each new percentage, and ends the work by raising."""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-m", __name__]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as child:
+        assert child.stdin and child.stdout
+        try:
+            with child.stdin:
+                pickle.dump((system, profile.source, training, texts), child.stdin)
+            while isinstance(message := pickle.load(child.stdout), int):
+                report(message)
+        except (EOFError, BrokenPipeError):
+            raise ChildProcessError(f"training ended with status {child.wait()}; is memory short?") from None
+        finally:
+            child.kill()
+    if isinstance(message, Refused):
+        raise message
+    return dict(message)
+
+
+def _send(message: object) -> None:
+    pickle.dump(message, sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+
+
+def _work() -> None:
+    system, profile_source, training, texts = pickle.load(sys.stdin.buffer)
+    send_if_new = lru_cache(maxsize=1)(_send)
+
+    def progress(done: int, total: int) -> None:
+        send_if_new(100 * done // max(total, 1))
+
+    try:
+        _send(run_baseline(system, parse_profile(profile_source), training, texts, progress=progress))
+    except Refused as refused:
+        _send(refused)
+
+
+if __name__ == "__main__":
+    with suppress(BrokenPipeError, KeyboardInterrupt):
+        _work()
