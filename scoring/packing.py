@@ -26,4 +26,5 @@ def open_path(path: Path) -> Iterator[IO[bytes]]:
                     archive.writestr(
                         zipfile.ZipInfo(inside.as_posix()), file.read_bytes(), zipfile.ZIP_DEFLATED
                     )
+        packed.seek(0)
         yield packed
