@@ -1,0 +1,127 @@
+"""Fields that the organizers' forms share."""
+
+from datetime import datetime, timedelta
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.core.files.uploadedfile import UploadedFile
+from django.utils import timezone
+from django.utils.dateparse import parse_datetime
+from django.utils.text import format_lazy
+from django.utils.translation import gettext_lazy as _
+
+from competitions.editing import time_zones
+from competitions.schedule import in_zone
+from core.text import one_line
+from scoring.profile import MAX_PROFILE_BYTES, Profile
+from scoring.profile_measures import Measure
+from scoring.reading.limits import size
+
+UNITS = {
+    "entity": _("exact spans"),
+    "token": _("tokens"),
+    "relaxed": _("spans, ends may be 2 off"),
+    "merged_span": _("merged spans"),
+}
+GRAINS = {"type": _("by type"), "category": _("by category"), "binary": _("labels ignored")}
+
+
+class MomentField(forms.DateTimeField):
+    """A time on the clocks of the task's zone, to the second. Task pages make that zone the current one."""
+
+    default_error_messages = {
+        "invalid": _("Give a date and a time, such as 2027-05-31 23:59:59."),
+        "skipped": _("The clocks in %(zone)s skip this time as they go forward. Choose an hour later."),
+        "repeated": _(
+            "The clocks in %(zone)s show this time twice as they go back. Choose an hour earlier or later."
+        ),
+    }
+    # The time in force. Sent back as it was shown, it stays, even where the clocks show it twice.
+    stored: datetime | None = None
+
+    def __init__(self, **options: Any) -> None:
+        widget = forms.DateTimeInput({"type": "datetime-local", "step": "1"}, "%Y-%m-%dT%H:%M:%S")
+        super().__init__(widget=widget, **options)
+
+    def get_bound_field(self, form: forms.BaseForm, field_name: str) -> forms.BoundField:
+        bound = super().get_bound_field(form, field_name)
+        bound.label = f"{bound.label} ({timezone.get_current_timezone_name()})"
+        self.stored = form.initial.get(field_name)
+        return bound
+
+    def to_python(self, value: Any) -> datetime | None:
+        if value in self.empty_values:
+            return None
+        try:
+            typed = parse_datetime(value.strip()) if ":" in value else None
+        except ValueError:
+            typed = None
+        if typed is None or not 1970 < typed.year < 9999:
+            raise forms.ValidationError(self.error_messages["invalid"])
+        typed = typed.replace(microsecond=0)
+        if self.stored and timezone.localtime(self.stored).replace(tzinfo=None, microsecond=0) == typed:
+            return self.stored
+        zone = timezone.get_current_timezone()
+        try:
+            return in_zone(typed, zone)
+        except ValueError:
+            earlier, later = (zone.utcoffset(typed.replace(fold=fold)) or timedelta() for fold in (0, 1))
+            message = self.error_messages["repeated" if earlier > later else "skipped"]
+            raise forms.ValidationError(message, params={"zone": zone}) from None
+
+
+class TextField(forms.CharField):
+    """Several lines, with the same line ends from every browser."""
+
+    def __init__(self, *, rows: int, **options: Any) -> None:
+        super().__init__(widget=forms.Textarea({"rows": rows}), **options)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class LineField(forms.CharField):
+    def to_python(self, value: Any) -> str:
+        text = super().to_python(value) or ""
+        return one_line(text, len(text))
+
+
+class ReasonField(TextField):
+    def __init__(self, *, is_mailed: bool = False, required: bool = True) -> None:
+        kept = _("The audit log keeps it for good, so name no people in it.")
+        super().__init__(
+            rows=2,
+            max_length=2000,
+            required=required,
+            label=_("Reason") if required else _("Reason (optional)"),
+            help_text=format_lazy("{} {}", _("The team gets it by mail."), kept) if is_mailed else kept,
+        )
+
+
+class UploadField(forms.FileField):
+    def __init__(self, *, is_profile: bool = False, **options: Any) -> None:
+        super().__init__(**options)
+        self.is_profile = is_profile
+
+    def validate(self, value: UploadedFile | None) -> None:
+        super().validate(value)
+        limit = MAX_PROFILE_BYTES if self.is_profile else settings.LIMITS.upload_bytes
+        if value and (value.size or 0) > limit:
+            message = _("This file is over the limit of %(limit)s.")
+            raise forms.ValidationError(message, params={"limit": size(limit)})
+
+
+def zone_field(**options: Any) -> forms.ChoiceField:
+    return forms.ChoiceField(
+        label=_("Time zone"), choices=lambda: [(name, name) for name in time_zones()], **options
+    )
+
+
+def measure_choices(profile: Profile) -> list[tuple[str, str]]:
+    return [(name, f"{name}: {_explained(profile.measure(name))}") for name in profile.all_measures]
+
+
+def _explained(measure: Measure) -> str:
+    subset = measure.subset and _("%(subset)s labels only") % {"subset": measure.subset}
+    return ", ".join(str(part) for part in (UNITS[measure.unit], GRAINS[measure.grain], subset) if part)

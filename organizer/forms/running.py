@@ -1,0 +1,91 @@
+"""The forms for stepping in while a task runs."""
+
+from datetime import datetime
+from typing import Any
+
+from django import forms
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from competitions.models import Phase, Task, Team, Track
+
+from .fields import LineField, MomentField, ReasonField, TextField, UploadField
+
+
+class ReasonForm(forms.Form):
+    reason = ReasonField()
+
+
+class MailedReasonForm(forms.Form):
+    reason = ReasonField(is_mailed=True)
+
+
+class OptionalReasonForm(forms.Form):
+    reason = ReasonField(required=False)
+
+
+class TaskChoicesForm(forms.Form):
+    """Its `team`, `track` and `phase` fields offer the task's own, and no phase that is frozen."""
+
+    def __init__(self, *args: Any, task: Task, **options: Any) -> None:
+        super().__init__(*args, **options)
+        offered = {
+            "team": task.teams.filter(status=Team.Status.APPROVED),
+            "track": task.tracks.all(),
+            "phase": task.phases.filter(published_at=None),
+        }
+        for name, field in self.fields.items():
+            if isinstance(field, forms.ModelChoiceField):
+                field.queryset = offered[name]
+                if offered[name].count() == 1:
+                    field.empty_label = None
+
+
+class ExtensionForm(TaskChoicesForm):
+    phase = forms.ModelChoiceField(Phase.objects.none(), label=_("Phase"))
+    closes = MomentField(
+        label=_("New deadline"), required=False, help_text=_("Leave it empty to take an extension back.")
+    )
+    reason = ReasonField(is_mailed=True)
+
+
+class SlotForm(TaskChoicesForm):
+    phase = forms.ModelChoiceField(Phase.objects.none(), label=_("Phase"))
+    track = forms.ModelChoiceField(Track.objects.none(), label=_("Track"))
+    reason = ReasonField(is_mailed=True)
+
+
+class EntryForm(TaskChoicesForm):
+    team = forms.ModelChoiceField(Team.objects.none(), label=_("Team"))
+    phase = forms.ModelChoiceField(Phase.objects.none(), label=_("Phase"))
+    track = forms.ModelChoiceField(Track.objects.none(), label=_("Track"))
+    file = UploadField(label=_("File"))
+    name = LineField(label=_("Name of the run"), max_length=100, required=False)
+    received_at = MomentField(
+        label=_("When it reached you"),
+        required=False,
+        help_text=_("Leave it empty for now. It decides which run is a team's last."),
+    )
+    force = forms.BooleanField(label=_("Score it even if it looks mostly wrong"), required=False)
+    reason = ReasonField(is_mailed=True)
+
+    def clean_received_at(self) -> datetime:
+        moment: datetime = self.cleaned_data["received_at"] or timezone.now()
+        if moment > timezone.now():
+            raise forms.ValidationError(_("This time is yet to come."))
+        return moment
+
+
+class AnnouncementForm(forms.Form):
+    title = LineField(label=_("Title"), max_length=200)
+    body = TextField(label=_("Text"), rows=6, max_length=20_000, help_text=_("Markdown. Anyone can read it."))
+    by_mail = forms.BooleanField(label=_("Also mail it to every team"), required=False, initial=True)
+
+
+class PublishForm(OptionalReasonForm):
+    despite_warnings = forms.BooleanField(label=_("I have read the warnings, and want to publish now"))
+
+    def __init__(self, *args: Any, has_warnings: bool, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if not has_warnings:
+            del self.fields["despite_warnings"]

@@ -1,0 +1,164 @@
+"""The forms that edit a task. Their rules are in competitions.editing."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import User
+from competitions.models import Download, Phase, Role, Task, Track
+
+from .fields import LineField, MomentField, ReasonField, TextField, UploadField, measure_choices, zone_field
+
+SLUG_HELP = _("Letters, digits and hyphens. Links and teams' scripts use it, so settle it before you open.")
+ORDER_LABEL, ORDER_HELP = _("Place in the list"), _("Lower numbers come first.")
+MARKDOWN_HELP = _("Markdown: **bold**, [a link](https://example.org), lists and tables.")
+
+
+class DetailsForm(forms.ModelForm[Task]):
+    description = TextField(label=_("Description"), rows=10, required=False, help_text=MARKDOWN_HELP)
+    timezone = zone_field(help_text=_("Changing it moves no deadline. Times are only shown differently."))
+    reason = ReasonField(required=False)
+
+    class Meta:
+        model = Task
+        fields = ["title", "description", "timezone", "registration", "shuffles", "alpha", "seed"]
+        field_classes = {"title": LineField}
+        help_texts = {
+            "shuffles": _("For the test of whether two teams differ. i2b2 2014 used 9,999."),
+            "alpha": _("Two teams differ where p is below this. i2b2 2014 used 0.1."),
+            "seed": _("The same seed gives the same p-values and intervals."),
+        }
+
+
+class AgreementForm(forms.Form):
+    text = TextField(label=_("Data use agreement"), rows=14, required=False, help_text=MARKDOWN_HELP)
+    reason = ReasonField(required=False)
+
+
+class TrackForm(forms.ModelForm[Track]):
+    reason = ReasonField(required=False)
+
+    class Meta:
+        model = Track
+        fields = [
+            "title",
+            "slug",
+            "rank_by",
+            "counts",
+            "also_show",
+            "threshold",
+            "threshold_measure",
+            "folder",
+            "position",
+        ]
+        field_classes = {"title": LineField}
+        labels = {"position": ORDER_LABEL}
+        help_texts = {
+            "slug": SLUG_HELP,
+            "threshold": _("Optional, from 0 to 1. A line on the leaderboard marks who reaches it."),
+            "folder": _("Optional. Where one archive holds a folder for each track, this one is read."),
+            "position": ORDER_HELP,
+        }
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        measures = measure_choices(self.instance.task.profile)
+        self.fields["rank_by"] = forms.ChoiceField(
+            label=_("Ranked by"), choices=measures, help_text=_("Teams are ranked by its micro F1.")
+        )
+        self.fields["also_show"] = forms.MultipleChoiceField(
+            label=_("Also shown"),
+            choices=[("leak", "leak"), *((name, name) for name, _label in measures)],
+            widget=forms.CheckboxSelectMultiple,
+            required=False,
+            help_text=_("Further columns of the leaderboard. Leak is the number of missed spans a sentence."),
+        )
+        self.fields["threshold_measure"] = forms.ChoiceField(
+            label=_("Measure of the threshold"),
+            choices=[("", _("The one that ranks")), *measures],
+            required=False,
+        )
+
+    def clean_also_show(self) -> list[str]:
+        """Checkboxes have no order, so keep the one that the columns have."""
+        chosen, shown = self.cleaned_data["also_show"], self.instance.also_show
+        return list(dict.fromkeys([*(name for name in shown if name in chosen), *chosen]))
+
+
+class PhaseForm(forms.ModelForm[Phase]):
+    opens = MomentField(label=_("Opens"))
+    closes = MomentField(
+        label=_("Closes"),
+        required=False,
+        help_text=_("A run that arrives within this second is on time. Leave it empty for no deadline."),
+    )
+    reason = ReasonField(required=False)
+
+    class Meta:
+        model = Phase
+        fields = [
+            "title",
+            "slug",
+            "opens",
+            "closes",
+            "max_runs",
+            "max_runs_per_day",
+            "results",
+            "unit",
+            "position",
+        ]
+        field_classes = {"title": LineField}
+        labels = {"position": ORDER_LABEL}
+        help_texts = {
+            "slug": SLUG_HELP,
+            "max_runs": _("A refused file costs no run."),
+            "max_runs_per_day": _("Optional. A day ends at midnight in the task's zone."),
+            "results": _("Keep them hidden for a blind test. Once you publish, everyone sees them."),
+            "unit": _("Choose patients where one patient has several documents."),
+            "position": ORDER_HELP,
+        }
+
+
+class DownloadForm(forms.ModelForm[Download]):
+    upload = UploadField(label=_("File"), max_length=200)
+    opens = MomentField(
+        label=_("Opens"), required=False, help_text=_("Leave it empty to give it to teams at once.")
+    )
+    may_hold_gold = forms.BooleanField(
+        label=_("It is meant to hold gold annotations, as a development set does"), required=False
+    )
+    reason = ReasonField(required=False)
+    field_order = ["title", "upload", "may_hold_gold", "opens", "position"]
+
+    class Meta:
+        model = Download
+        fields = ["title", "opens", "position"]
+        field_classes = {"title": LineField}
+        labels = {"position": ORDER_LABEL}
+        help_texts = {"position": ORDER_HELP}
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if self.instance.pk:
+            self.fields["upload"].required = False
+            self.fields["upload"].label = _("File, to replace %(name)s") % {"name": self.instance.filename}
+
+    def clean_title(self) -> str:
+        title: str = self.cleaned_data["title"]
+        if self.instance.task.downloads.filter(title=title).exclude(pk=self.instance.pk).exists():
+            raise forms.ValidationError(_("Another download has this title. Choose another."))
+        return title
+
+
+class RoleForm(forms.Form):
+    email = forms.EmailField(label=_("Email address"), help_text=_("They need an account on this site."))
+    kind = forms.ChoiceField(label=_("Role"), choices=Role.Kind.choices)
+
+    def clean_email(self) -> User:
+        # Anyone can sign up under an address. Only verifying it shows whose it is.
+        address = self.cleaned_data["email"].lower()
+        people = User.objects.filter(is_active=True, emailaddress__email=address, emailaddress__verified=True)
+        if user := people.first():
+            return user
+        raise forms.ValidationError(_("No account has verified this address. Ask them to sign up first."))

@@ -1,0 +1,1 @@
+"""What organizers can do, as plain functions. The pages are doors to these."""

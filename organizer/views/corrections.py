@@ -1,0 +1,154 @@
+from itertools import product
+from typing import Any
+
+from django.db.models import F
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
+
+from competitions.access import Viewer, may_see_gold
+from competitions.models import Correction
+from competitions.staging import staged_correction
+from submissions.corrections import request_switch, rescore_progress, undo_correction
+from submissions.findings import shown_findings
+from submissions.models import Result, Run
+
+from .. import differences
+from ..forms.running import ReasonForm
+from ..guards import organizer_page
+from ..rules.gold import discard_correction, failed_rescores, restart_rescore
+from .common import bound, done, form_page, paged, url
+
+
+@organizer_page(advisors=True)
+def history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    changes = ("changes__phase", "changes__old", "changes__new")
+    context = {
+        "page": paged(request, viewer.task.corrections.reverse().prefetch_related(*changes)),
+        "phases": viewer.task.phases.filter(follows=None).select_related("gold"),
+    }
+    return render(request, "organizer/corrections.html", context)
+
+
+def _progress(correction: Correction) -> dict[str, Any]:
+    if correction.state != Correction.State.STAGED:
+        return {"correction": correction}
+    rescored, total = rescore_progress(correction)
+    failure = failed_rescores(correction).last()
+    is_waiting = rescored < total or correction.switch_when_ready
+    return {
+        "correction": correction,
+        "is_staged": True,
+        "rescored": rescored,
+        "total": total,
+        "failed_rescore": is_waiting and failure,
+        "is_working": is_waiting and not failure,
+    }
+
+
+@organizer_page(advisors=True)
+def preview(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
+    task = viewer.task
+    row = get_object_or_404(task.corrections, pk=correction)
+    context = _progress(row)
+    if "HX-Request" in request.headers:
+        if not context.get("is_working"):
+            return HttpResponseClientRefresh()
+        return render(request, "organizer/parts/rescore.html", context)
+
+    changes = list(row.changes.select_related("phase", "old", "new").order_by("phase__position", "phase"))
+    # Ranks among some of the runs would mislead.
+    if row.state != Correction.State.DISCARDED and context.get("rescored") == context.get("total"):
+        context["boards"] = [
+            (track, change, moves)
+            for change, track in product(changes, task.tracks.all())
+            if (moves := differences.moves(track, change))
+        ]
+    # A post-evaluation phase shares its gold, so its spans would only repeat.
+    shown = [change for change in changes if may_see_gold(viewer, change.phase)]
+    golds = [differences.gold_difference(change) for change in shown if not change.phase.is_unofficial]
+    latest = task.corrections.filter(state=Correction.State.SWITCHED).last()
+    context |= {
+        "changes": changes,
+        "golds": golds,
+        "page": paged(request, [span for gold in golds for span in gold.spans]),
+        "profile_difference": differences.profile_difference(row),
+        "unreadable": [(result.run, shown_findings(result.errors, viewer)) for result in _unreadable(row)],
+        "can_undo": row == latest and staged_correction(task) is None,
+        "frozen": [change.phase for change in changes if change.phase.published_at],
+    }
+    return render(request, "organizer/correction.html", context)
+
+
+def _unreadable(correction: Correction) -> list[Result]:
+    results = Result.objects.filter(
+        run__state=Run.State.SCORED,
+        run__phase__gold_changes__correction=correction,
+        run__phase__gold_changes__new=F("gold"),
+    )
+    return list(results.exclude(errors=[]).select_related("run__team").defer("counts", "measures"))
+
+
+@organizer_page()
+@require_POST
+def switch(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
+    if request_switch(get_object_or_404(viewer.task.corrections, pk=correction), viewer.user):
+        message = _("The correction is in force, and the leaderboards say so.")
+    else:
+        message = _("The switch will happen as soon as the last run is rescored.")
+    return done(request, message, url("correction", viewer.task, correction))
+
+
+@organizer_page()
+@require_POST
+def restart(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
+    restart_rescore(get_object_or_404(viewer.task.corrections, pk=correction))
+    return redirect(url("correction", viewer.task, correction))
+
+
+@organizer_page()
+def discard(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
+    row = get_object_or_404(viewer.task.corrections, pk=correction)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        discard_correction(row, viewer.user, data["reason"])
+        return done(request, _("The correction is discarded."), url("corrections", viewer.task))
+
+    return form_page(
+        request,
+        bound(request, ReasonForm),
+        act,
+        heading=_("Discard this correction?"),
+        explanation=_("The gold and the scores stay as they are. Teams never see that it was staged."),
+        button=_("Discard"),
+        is_grave=True,
+        back=url("correction", viewer.task, correction),
+    )
+
+
+@organizer_page()
+def undo(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
+    row = get_object_or_404(viewer.task.corrections, pk=correction)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        undoing = undo_correction(row, viewer.user, data["reason"])
+        if undoing.state == Correction.State.SWITCHED:
+            message = _("The correction is undone.")
+        else:
+            message = _("The switch will happen as soon as the last run is rescored.")
+        return done(request, message, url("correction", viewer.task, undoing.pk))
+
+    return form_page(
+        request,
+        bound(request, ReasonForm),
+        act,
+        heading=_("Undo this correction?"),
+        explanation=_(
+            "The earlier gold and its results come back. Runs that came since are scored against it first."
+        ),
+        button=_("Undo"),
+        is_grave=True,
+        back=url("correction", viewer.task, correction),
+    )

@@ -1,0 +1,45 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from competitions.access import Viewer
+from competitions.models import Team
+from competitions.schedule import why_closed
+from competitions.staging import staged_correction
+from submissions.health import queue_health
+from submissions.models import Run
+
+from .. import overview
+from ..guards import organizer_page
+from ..rules.gold import failed_rescores
+from .common import PAGE_SIZE, paged
+
+
+@organizer_page(advisors=True)
+def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    task, now = viewer.task, timezone.now()
+    page = paged(request, task.teams.exclude(status__in=[Team.Status.PENDING, Team.Status.REJECTED]))
+    pending = task.teams.filter(status=Team.Status.PENDING).order_by("created_at")
+    failed = overview.runs_of(task).filter(state=Run.State.FAILED)
+    correction = staged_correction(task)
+    context = {
+        "totals": overview.totals(task),
+        "phases": [(phase, why_closed(phase, None, now) is None) for phase in task.phases.all()],
+        "registrations": pending.prefetch_related("memberships__user")[:PAGE_SIZE],
+        "registration_count": pending.count(),
+        "page": page,
+        "summaries": overview.team_summaries(task, page),
+        "refusals": overview.refusals_by_cause(task),
+        "undescribed": overview.teams_without_description(task),
+        "queues": queue_health(),
+        "failed_runs": failed.select_related("team", "phase").reverse()[:PAGE_SIZE],
+        "correction": correction,
+        "failed_rescore": correction and failed_rescores(correction).last(),
+    }
+    return render(request, "organizer/dashboard.html", context)
+
+
+@organizer_page(advisors=True)
+def reports(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    context = {"phases": viewer.task.phases.filter(gold__isnull=False), "tracks": viewer.task.tracks.all()}
+    return render(request, "organizer/reports.html", context)

@@ -1,0 +1,135 @@
+"""Adding, editing and removing a task's tracks, phases and downloads."""
+
+from typing import Any
+
+from django.db.models import Max
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.translation import gettext as _
+
+from competitions import editing
+from competitions.access import Viewer
+from competitions.models import Download, Phase, Track
+from core.files import store
+from core.text import one_line
+
+from ..forms.running import OptionalReasonForm
+from ..forms.setup import DownloadForm, PhaseForm, TrackForm
+from ..guards import organizer_page
+from ..rules.leaks import exposure_warning, exposures
+from .common import bound, done, form_page, url
+
+
+def _next_position(rows: Any) -> int:
+    last: int | None = rows.aggregate(last=Max("position"))["last"]
+    return 0 if last is None else last + 1
+
+
+def _saved(request: HttpRequest, row: Track | Phase | Download, to: str | None = None) -> HttpResponse:
+    return done(request, _("%(title)s is saved.") % {"title": row.title}, to or url("setup", row.task))
+
+
+@organizer_page()
+def edit_track(request: HttpRequest, viewer: Viewer, track: str | None = None) -> HttpResponse:
+    task = viewer.task
+    row = get_object_or_404(task.tracks, slug=track) if track else None
+    row = row or Track(task=task, position=_next_position(task.tracks))
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        editing.save_track(row, viewer.user, data["reason"])
+        return _saved(request, row)
+
+    return form_page(
+        request,
+        bound(request, TrackForm, instance=row),
+        act,
+        heading=row.title or _("Add a track"),
+        explanation=_("A track is one ranking. Teams send runs to each track separately."),
+        back=url("setup", task),
+        removal=track and url("remove_track", task, track),
+    )
+
+
+@organizer_page()
+def edit_phase(request: HttpRequest, viewer: Viewer, phase: str | None = None) -> HttpResponse:
+    task = viewer.task
+    row = get_object_or_404(task.phases, slug=phase) if phase else None
+    row = row or Phase(task=task, position=_next_position(task.phases))
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        editing.save_phase(row, viewer.user, data["reason"])
+        return _saved(request, row, None if phase else url("gold", task, row.slug))
+
+    return form_page(
+        request,
+        bound(request, PhaseForm, instance=row),
+        act,
+        heading=row.title or _("Add a phase"),
+        explanation=_("A phase is a time in which teams send runs, all scored against one gold standard."),
+        back=url("setup", task),
+        removal=phase and url("remove_phase", task, phase),
+    )
+
+
+@organizer_page()
+def edit_download(request: HttpRequest, viewer: Viewer, download: int | None = None) -> HttpResponse:
+    task = viewer.task
+    row = get_object_or_404(task.downloads, pk=download) if download else None
+    row = row or Download(task=task, position=_next_position(task.downloads))
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        if upload := data["upload"]:
+            row.file, row.filename = store(upload), one_line(upload.name, 200).strip(".") or "download"
+            # Teams may fetch it the moment it is saved, so a warning afterwards would come too late.
+            if not data["may_hold_gold"]:
+                _refuse_gold(row)
+        editing.save_download(row, viewer.user, data["reason"])
+        return _saved(request, row)
+
+    return form_page(
+        request,
+        bound(request, DownloadForm, instance=row),
+        act,
+        heading=row.title or _("Add a download"),
+        explanation=_(
+            "Training data, test texts or guidelines. Approved teams get a download once it opens "
+            "and they have accepted the agreement."
+        ),
+        back=url("setup", task),
+        removal=download and url("remove_download", task, download),
+    )
+
+
+def _refuse_gold(download: Download) -> None:
+    for phase, exposure in exposures(download.task, download.file_id).items():
+        if exposure.documents:
+            found = exposure_warning(download.filename, phase, exposure.documents)
+            advice = _("If you mean to give them out, tick the box below and choose the file again.")
+            raise editing.InvalidSetting("upload", f"{found} {advice}")
+
+
+@organizer_page()
+def remove(request: HttpRequest, viewer: Viewer, **named: str | int) -> HttpResponse:
+    task = viewer.task
+    row: Track | Phase | Download
+    if "download" in named:
+        row = get_object_or_404(task.downloads, pk=named["download"])
+    elif "track" in named:
+        row = get_object_or_404(task.tracks, slug=named["track"])
+    else:
+        row = get_object_or_404(task.phases, slug=named["phase"])
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        editing.remove(row, viewer.user, data["reason"])
+        return done(request, _("%(title)s is removed.") % {"title": row.title}, url("setup", task))
+
+    return form_page(
+        request,
+        bound(request, OptionalReasonForm),
+        act,
+        heading=_("Remove %(title)s?") % {"title": row.title},
+        explanation=_("This cannot be undone. A track or a phase that has runs cannot be removed."),
+        button=_("Remove"),
+        is_grave=True,
+        back=url("setup", task),
+    )

@@ -1,0 +1,27 @@
+"""Seeing the task as a team or the public does. competitions.pages keeps that read-only."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from competitions.access import Viewer
+from competitions.pages import PREVIEW_KEY
+
+from ..guards import organizer_page
+from .common import url
+
+
+@organizer_page()
+@require_POST
+def start(request: HttpRequest, viewer: Viewer, team: int | None = None) -> HttpResponse:
+    if team is not None:
+        get_object_or_404(viewer.task.teams, pk=team)
+    request.session[PREVIEW_KEY] = {"task": viewer.task.pk, "team": team}
+    return redirect(viewer.task)
+
+
+@organizer_page()
+@require_POST
+def end(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    request.session.pop(PREVIEW_KEY, None)
+    return redirect(url("dashboard", viewer.task))

@@ -1,0 +1,90 @@
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+
+from competitions.access import Viewer
+from core.errors import Denied
+from submissions.accepting import Upload
+from submissions.models import Run
+from submissions.visibility import visible_results
+
+from ..forms.filters import RunFilter
+from ..forms.running import EntryForm, MailedReasonForm
+from ..guards import organizer_page
+from ..overview import runs_of
+from ..rules import runs
+from .common import bound, done, form_page, paged, url
+
+ACTIONS = {"retry": runs.retry_run, "disqualify": runs.disqualify_run, "reinstate": runs.reinstate_run}
+
+
+def run_table(request: HttpRequest, viewer: Viewer, shown: QuerySet[Run]) -> dict[str, Any]:
+    """What organizer/parts/run_table.html takes."""
+    page = paged(
+        request, shown.select_related("team", "track", "phase").defer("errors", "warnings").reverse()
+    )
+    results = visible_results(viewer, list(page))
+    rows = [
+        (run, results[run.pk].measures.get(run.track.rank_by) if run.pk in results else None) for run in page
+    ]
+    return {"page": page, "rows": rows}
+
+
+@organizer_page(advisors=True)
+def run_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    form = RunFilter(request.GET, task=viewer.task)
+    context = {"form": form, **run_table(request, viewer, form.apply(runs_of(viewer.task)))}
+    return render(request, "organizer/runs.html", context)
+
+
+@organizer_page(advisors=True)
+def run_page(request: HttpRequest, viewer: Viewer, run: str) -> HttpResponse:
+    task = viewer.task
+    row = get_object_or_404(Run.objects.select_related("team", "track", "phase"), pk=run, phase__task=task)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        rule = ACTIONS.get(request.POST.get("action", ""))
+        if rule is None:
+            raise Denied("no-action", _("Press one of the buttons."), status=400)
+        rule(row, viewer.user, data["reason"])
+        message = _("Done. %(team)s is told by mail.") % {"team": row.team} if row.team else _("Done.")
+        return done(request, message, request.path)
+
+    return form_page(
+        request,
+        bound(request, MailedReasonForm),
+        act,
+        "organizer/run.html",
+        run=row,
+        can_retry=runs.can_retry(row),
+        can_disqualify=runs.can_disqualify(row),
+        can_reinstate=runs.can_reinstate(row),
+        entries=task.audit_entries.filter(subject__endswith=f"({row.pk})").select_related("actor", "team"),
+    )
+
+
+@organizer_page()
+def enter(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    task = viewer.task
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        options = {name: data[name] for name in ("received_at", "name", "force", "reason")}
+        upload = Upload(data["file"], data["file"].name, sent_by=viewer.user, **options)
+        run = runs.enter_run(data["team"], data["track"], data["phase"], upload)
+        return done(request, _("The run is entered, and will be scored shortly."), url("run", task, run.pk))
+
+    return form_page(
+        request,
+        bound(request, EntryForm, task=task, initial={"team": request.GET.get("team")}),
+        act,
+        heading=_("Enter a run for a team"),
+        explanation=_(
+            "For a run that reached you some other way. It takes one of the team's slots, "
+            "but the deadline does not apply."
+        ),
+        button=_("Enter the run"),
+        back=url("runs", task),
+    )

@@ -1,0 +1,112 @@
+"""The task as a whole: its details, agreement, people, checklist and export."""
+
+import tempfile
+from typing import Any
+
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from competitions import editing
+from competitions.access import Viewer, current_agreement
+from competitions.exporting import write_bundle
+from competitions.models import Task
+
+from ..forms.setup import AgreementForm, DetailsForm, RoleForm
+from ..guards import organizer_page
+from ..rules import opening
+from ..rules.roles import give_role, take_role
+from .common import bound, done, form_page, url
+
+
+@organizer_page(advisors=True)
+def setup(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    task = viewer.task
+    context = {
+        "agreement": current_agreement(task),
+        "tracks": task.tracks.all(),
+        "phases": task.phases.select_related("gold"),
+        "downloads": task.downloads.select_related("file"),
+        "roles": task.roles.select_related("user").order_by("-kind", "pk"),
+    }
+    return render(request, "organizer/setup.html", context)
+
+
+@organizer_page()
+def details(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    # A copy, so that the page around a refused form still shows the task as it is.
+    task, back = Task.objects.get(pk=viewer.task.pk), url("setup", viewer.task)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        editing.save_task(task, viewer.user, data["reason"])
+        return done(request, _("The details are saved."), back)
+
+    form = bound(request, DetailsForm, instance=task)
+    return form_page(request, form, act, heading=_("Details of the task"), back=back)
+
+
+@organizer_page()
+def agreement(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    current, back = current_agreement(viewer.task), url("setup", viewer.task)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        editing.save_agreement(viewer.task, data["text"], viewer.user, data["reason"])
+        return done(request, _("The agreement is saved."), back)
+
+    form = bound(request, AgreementForm, initial={"text": current.text if current else ""})
+    explanation = _(
+        "Each member of a team accepts this before they get any data. "
+        "If you change the text, everyone must accept it anew. Leave it empty to ask for nothing."
+    )
+    return form_page(request, form, act, heading=_("Agreement"), explanation=explanation, back=back)
+
+
+@organizer_page()
+def add_role(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    back = url("setup", viewer.task)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        give_role(viewer.task, data["email"], data["kind"], viewer.user)
+        return done(request, _("%(person)s has the role.") % {"person": data["email"]}, back)
+
+    explanation = _(
+        "Organizers can do all that you can. Advisors read these pages and see all scores, "
+        "but get no gold and no texts, and change nothing. Giving a person another role replaces theirs."
+    )
+    texts = {"heading": _("Add an organizer or an advisor"), "explanation": explanation, "button": _("Add")}
+    return form_page(request, bound(request, RoleForm), act, "organizer/form.html", back=back, **texts)
+
+
+@organizer_page()
+@require_POST
+def remove_role(request: HttpRequest, viewer: Viewer, role: int) -> HttpResponse:
+    held = get_object_or_404(viewer.task.roles, pk=role)
+    take_role(held, viewer.user)
+    message = _("%(person)s no longer has a role in this task.") % {"person": held.user}
+    return done(request, message, "/" if held.user == viewer.user else url("setup", viewer.task))
+
+
+@organizer_page()
+def checklist(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    task = viewer.task
+    if request.method == "POST":
+        opening.open_task(task, viewer.user)
+        return done(request, _("The task is open. Teams can find it and register."), url("dashboard", task))
+    checks = opening.checklist(task)
+    context = {"checks": checks, "is_ready": all(check.level != "error" for check in checks)}
+    return render(request, "organizer/checklist.html", context)
+
+
+@organizer_page()
+@require_POST
+def export(request: HttpRequest, viewer: Viewer) -> FileResponse:
+    bundle = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+    try:
+        write_bundle(viewer.task, bundle, viewer.user)
+    except BaseException:
+        bundle.close()
+        raise
+    bundle.seek(0)
+    headers = {"Cache-Control": "private, no-store"}
+    return FileResponse(bundle, as_attachment=True, filename=f"{viewer.task.slug}.zip", headers=headers)

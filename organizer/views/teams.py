@@ -1,0 +1,153 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count, Min
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from competitions.access import Viewer, current_agreement
+from competitions.models import Team
+from competitions.pages import signed_in_user
+
+from ..forms.filters import TeamFilter
+from ..forms.running import ExtensionForm, MailedReasonForm, SlotForm
+from ..guards import organizer_page
+from ..overview import runs_of, team_summaries
+from ..rules import allowances, teams
+from .common import bound, done, form_page, paged, url
+from .runs import run_table
+
+
+@organizer_page(advisors=True)
+def team_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    form = TeamFilter(request.GET)
+    page = paged(request, form.apply(viewer.task.teams.all()))
+    context = {"form": form, "page": page, "summaries": team_summaries(viewer.task, page)}
+    return render(request, "organizer/teams.html", context)
+
+
+@organizer_page(advisors=True)
+def team_page(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
+    row = get_object_or_404(viewer.task.teams, pk=team)
+    agreement = current_agreement(viewer.task)
+    acceptances = agreement.acceptances.filter(user__memberships__team=row) if agreement else []
+    signed = {acceptance.user_id: acceptance.accepted_at for acceptance in acceptances}
+    downloads = row.download_records.values("title", "user").annotate(first=Min("at")).order_by("first")
+    members = [
+        (member.user, signed.get(member.user_id), [got for got in downloads if got["user"] == member.user_id])
+        for member in row.memberships.select_related("user")
+    ]
+    slots = row.slot_grants.values("phase__title", "track__title").annotate(count=Count("pk"))
+    context = {
+        "team": row,
+        "has_agreement": agreement is not None,
+        "members": members,
+        "extensions": row.extensions.select_related("phase"),
+        "slots": slots.order_by("phase__title", "track__title"),
+        **run_table(request, viewer, runs_of(viewer.task).filter(team=row)),
+    }
+    return render(request, "organizer/team.html", context)
+
+
+@organizer_page()
+@require_POST
+def approve(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
+    row = get_object_or_404(viewer.task.teams, pk=team)
+    teams.approve_team(row, viewer.user)
+    return done(request, _("%(team)s is approved.") % {"team": row.name}, url("dashboard", viewer.task))
+
+
+def _intervene(
+    request: HttpRequest, team: Team, form: BaseForm, rule: Callable[..., object], heading: str, **texts: Any
+) -> HttpResponse:
+    """A page that calls `rule` with the team, the actor and the form's fields."""
+    back = url("team", team.task, team.pk)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        rule(team, actor=signed_in_user(request), **data)
+        return done(request, _("Done. %(team)s is told by mail.") % {"team": team.name}, back)
+
+    return form_page(request, form, act, heading=heading % {"team": team.name}, back=back, **texts)
+
+
+@organizer_page()
+def reject(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
+    return _intervene(
+        request,
+        get_object_or_404(viewer.task.teams, pk=team),
+        bound(request, MailedReasonForm),
+        teams.reject_team,
+        _("Turn down %(team)s?"),
+        explanation=_("The team gets no data and sends no runs. You can still approve it later."),
+        button=_("Turn down"),
+        is_grave=True,
+    )
+
+
+@organizer_page()
+def disqualify(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
+    return _intervene(
+        request,
+        get_object_or_404(viewer.task.teams, pk=team),
+        bound(request, MailedReasonForm),
+        teams.disqualify_team,
+        _("Disqualify %(team)s?"),
+        explanation=_(
+            "The team gets no more data and sends no more runs. Its runs leave the standings, "
+            "except in published phases. Nothing is deleted, and you can reinstate it."
+        ),
+        button=_("Disqualify"),
+        is_grave=True,
+    )
+
+
+@organizer_page()
+def reinstate(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
+    def rule(team: Team, **arguments: Any) -> None:
+        if teams.reinstate_team(team, **arguments):
+            message = _(
+                "Its runs in phases that were published meanwhile stay out. "
+                "To restore them, take the publication back and reinstate each run."
+            )
+            messages.warning(request, message)
+
+    return _intervene(
+        request,
+        get_object_or_404(viewer.task.teams, pk=team),
+        bound(request, MailedReasonForm),
+        rule,
+        _("Reinstate %(team)s?"),
+        explanation=_(
+            "The runs that fell with the team stand again. Those disqualified one by one stay out."
+        ),
+        button=_("Reinstate"),
+    )
+
+
+@organizer_page()
+def extend(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
+    return _intervene(
+        request,
+        get_object_or_404(viewer.task.teams, pk=team),
+        bound(request, ExtensionForm, task=viewer.task),
+        allowances.extend_deadline,
+        _("Extend a deadline for %(team)s"),
+        explanation=_("This is for one team. To move a deadline for all, edit the phase under Set-up."),
+    )
+
+
+@organizer_page()
+def grant_slot(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
+    return _intervene(
+        request,
+        get_object_or_404(viewer.task.teams, pk=team),
+        bound(request, SlotForm, task=viewer.task),
+        allowances.grant_slot,
+        _("Grant %(team)s one more run"),
+        explanation=_("The team's deadline and any daily limit still hold."),
+        button=_("Grant"),
+    )
