@@ -1,0 +1,117 @@
+"""Send uploads to a real site while its parts are killed, frozen and restarted, then check every run.
+
+    python -m benchmarks.drill production|s3|embedded [--short] [--seed N] [--keep FOLDER]
+
+The seed fixes the uploads and the order and length of the faults. The exit status is 1 where a check fails.
+"""
+
+import math
+import random
+import sys
+import tempfile
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+import click
+
+from tests.processes import s3_server
+from tests.services import wait_for
+from tests.sites import add_teams, compose_site, embedded_site, join
+
+# Short, so that a freeze outlasts a lease and a worker wakes to find its run taken.
+LEASE_SECONDS = 4
+SETTINGS = {"LEASE_SECONDS": LEASE_SECONDS, "SWEEP_SECONDS": 1}
+# A little more than a team's quota over both tracks.
+UPLOADS_A_TEAM = 12
+RECOVERY_SECONDS = 240
+
+
+def start_site(stack, setup, folder):
+    if setup == "embedded":
+        return stack.enter_context(embedded_site(folder, **SETTINGS))
+    s3 = stack.enter_context(s3_server(folder)) if setup == "s3" else None
+    site = stack.enter_context(compose_site(folder, **SETTINGS, **(s3.settings if s3 else {})))
+    scoring = site.processes["scoring"]
+    stack.callback(site.add("scoring-2", scoring.command, scoring.options["env"]).kill)
+    if s3:
+        site.processes["s3"] = s3
+    return site
+
+
+def strike(site, uploads, plan, chance):
+    """Each fault comes amid its share of the uploads, while a run is being scored."""
+    from . import audit
+
+    give_up_at = math.inf
+    clients = {token: site.client(token, timeout=10) for token in {upload.token for upload in uploads}}
+    with ThreadPoolExecutor(16) as senders:
+
+        def send(batch):
+            return [senders.submit(one.send, clients[one.token], lambda: give_up_at) for one in batch]
+
+        try:
+            for number, (name, fault) in enumerate(plan):
+                share = uploads[number :: len(plan)]
+                seconds = (
+                    chance.uniform(1.2, 2) * LEASE_SECONDS if "frozen" in name else chance.uniform(0.5, 2)
+                )
+                sent = send(share[: len(share) * 2 // 3])
+                with suppress(TimeoutError):
+                    wait_for(audit.is_scoring, "a run to be in hand", 3)
+                click.echo(f"{number + 1:3}. {name}, {seconds:.1f} s", err=True)
+                with fault():
+                    sent += send(share[len(sent) :])
+                    time.sleep(seconds)
+                if wait(sent, RECOVERY_SECONDS).not_done:
+                    break
+        finally:
+            give_up_at = 0
+    with suppress(TimeoutError):
+        wait_for(lambda: site.is_ready() and audit.is_idle(), "the queues to drain", RECOVERY_SECONDS)
+
+
+def drill(site, is_short, chance):
+    join(site)
+    from . import audit
+    from .faults import SHORT_FORM, faults_of
+    from .uploads import make_upload, task_file
+
+    count = 60 if is_short else 500
+    site.run("task", "import", task_file(site.folder / "task"))
+    tokens = add_teams(site, "notes", count // UPLOADS_A_TEAM)
+    uploads = [make_upload(number, chance.choice(tokens), chance) for number in range(count)]
+    plan = [(name, fault) for name, fault in faults_of(site).items() if name in SHORT_FORM or not is_short]
+    plan *= 1 if is_short else math.ceil(30 / len(plan))
+    chance.shuffle(plan)
+    started = time.monotonic()
+    strike(site, uploads, plan, chance)
+
+    ends = Counter(one.state if one.answer and one.answer.is_success else "turned away" for one in uploads)
+    click.echo(
+        f"{count} uploads under {len(plan)} faults in {time.monotonic() - started:.0f} s: {dict(ends)}"
+    )
+    click.echo(f"Uploads sent more than once: {sum(one.tries > 1 for one in uploads)}")
+    click.echo(f"Runs taken from a dead or frozen worker: {audit.interrupted_runs()}")
+    return list(audit.problems(site, uploads))
+
+
+@click.command(help=__doc__)
+@click.argument("setup", type=click.Choice(["production", "s3", "embedded"]))
+@click.option("--short", "is_short", is_flag=True, help="60 uploads and the chief faults, in place of 500.")
+@click.option("--seed", default=0)
+@click.option("--keep", type=click.Path(path_type=Path), help="A new folder in which data and logs stay.")
+def main(setup, is_short, seed, keep):
+    with ExitStack() as stack:
+        folder = keep.resolve() if keep else Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        site = start_site(stack, setup, folder)
+        problems = drill(site, is_short, random.Random(seed))
+        if problems and not keep:
+            click.echo(site.logs(), err=True)
+    click.echo("\n".join(problems) or "Every acknowledged run has its one right result.")
+    sys.exit(bool(problems))
+
+
+main()

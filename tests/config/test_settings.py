@@ -1,0 +1,56 @@
+import re
+import subprocess
+
+import pytest
+
+from tests.services import BIN, ROOT
+from tests.sites import unstarted_site
+
+BEHIND_A_PROXY = """
+from django.test import Client
+client = Client(SERVER_NAME="task.example.org")
+page = client.get("/accounts/login/", headers={"X-Forwarded-Proto": "https"})
+print(page.status_code, page.cookies["csrftoken"]["secure"], "Strict-Transport-Security" in page)
+print(client.get("/accounts/login/")["Location"], client.get("/healthz").status_code)
+"""
+
+
+def test_an_https_site_passes_the_deployment_checks(tmp_path):
+    site = unstarted_site(tmp_path, URL="https://task.example.org/")
+    assert "no issues (0 silenced)" in site.run("manage", "check", "--deploy", "--fail-level", "WARNING")
+    assert site.python(BEHIND_A_PROXY) == "200 True True\nhttps://task.example.org/accounts/login/ 200"
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("SPANBOARD_URL", "task.example.org"),
+        ("SPANBOARD_RATE_API", "fast"),
+        ("SPANBOARD_LEASE_SECONDS", "0"),
+        ("SPANBOARD_WEB_THREADS", "-1"),
+        ("SPANBOARD_LOG_LEVEL", "loud"),
+        ("DATABASE_URL", "postgres://user:pass/word@127.0.0.1/site"),
+        ("REDIS_URL", "127.0.0.1:6379"),
+    ],
+)
+def test_a_wrong_setting_is_named(tmp_path, name, value):
+    site = unstarted_site(tmp_path)
+    site.environment[name] = value
+    printed = site.run("manage", "check", status=1)
+    assert f"[invalid-setting] {name} must" in printed
+    assert "pass/word" not in printed
+
+
+def test_a_worker_needs_a_broker(tmp_path):
+    command, site = [BIN / "celery", "-A", "config", "worker"], unstarted_site(tmp_path)
+    done = subprocess.run(command, env=site.environment, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 1
+    assert "Set REDIS_URL" in done.stderr
+
+
+def test_the_guide_has_every_setting():
+    source = "".join(path.read_text() for path in (ROOT / "config").glob("*.py"))
+    names = set(re.findall(r'(?:environment\.\w+|text|by_address)\(\s*"([A-Z\d_]+)"', source))
+    guide = (ROOT / "docs" / "operator.md").read_text()
+    assert len(names) > 30
+    assert {name for name in names if f"`SPANBOARD_{name}`" not in guide} == set()
