@@ -28,7 +28,7 @@ def crfsuite() -> ModuleType:
         import pycrfsuite
     except ImportError:
         message = phrase(
-            "The systems “crf” and “hybrid” need python-crfsuite. Install it with: {command}",
+            "The systems “crf” and “hybrid” need python-crfsuite (the extra “baselines”). Run: {command}",
             command="pip install python-crfsuite",
         )
         raise refusal("missing-extra", message) from None

@@ -54,6 +54,9 @@ def read_each(paths: Sequence[Path], read: Callable[[Path], Read]) -> list[Read]
     if errors:
         raise Refused(errors, warnings)
     print_findings((warning.as_json() for warning in warnings), "warning")
+    # The readers' warnings speak of scoring such spans as written.
+    if any(warning.code in ("bad-offsets", "unknown-label") for warning in warnings):
+        click.echo("Spans with bad offsets or unknown labels are left out here.", err=True)
     return results
 
 

@@ -103,6 +103,7 @@ def test_an_ensemble_of_faulty_runs_is_valid(method):
     Path("b.csv").write_text(rows)
     result = spanboard("ensemble", f"--method {method} --out merged texts a.csv b.csv")
     assert "In b.csv" in result.stderr
+    assert "are left out" in result.stderr
     assert "CLIENT 10 21\tAda Okonkwo" in Path("merged/1-1.ann").read_text()
     assert findings("merged") == NO_FINDINGS
 
