@@ -1,13 +1,14 @@
 """One track in one phase, as it stands at one revision of its task. Callers check `may_see_scores` first."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.db.models.fields.json import KeyTransform
 
 from competitions.models import Phase, Task, Track
@@ -68,7 +69,8 @@ class Board:
         self.track, self.phase = track, phase
         # Read before any result, so that nothing older than the revision is remembered under it.
         self.task = Task.objects.get(pk=track.task_id)
-        self.key = (self.task.revision, track.pk, track.rank_by, track.counts, phase.pk, phase.gold_id)
+        settings = (track.pk, track.rank_by, track.counts, phase.pk, phase.gold_id)
+        self.key: Hashable = (self.task.revision, *settings)
         self.official_view = View(track.rank_by)
         self.threshold_measure = track.threshold_measure or track.rank_by
 
@@ -84,13 +86,16 @@ class Board:
     def references(self) -> list[ReferenceRow]:
         return list(ReferenceRow.objects.filter(track=self.track, phase=self.phase))
 
+    def _read(self, results: QuerySet[Result], measure: str) -> list[Row]:
+        return rows_of(results, measure)
+
     def _remembered_rows(self, name: Hashable, make: Callable[[], list[Row]]) -> list[Row]:
         return remembered((self.key, name), make, lambda rows: len(rows) * ROW_BYTES)
 
     @cached_property
     def _standing(self) -> list[Row]:
         results = standing_results(self.track, self.phase)
-        return self._remembered_rows("standing", lambda: rows_of(results, self.track.rank_by))
+        return self._remembered_rows("standing", lambda: self._read(results, self.track.rank_by))
 
     def rows(self, measure: str) -> list[Row]:
         """Every run that stands, earliest first. They are the same runs under each measure."""
@@ -98,9 +103,13 @@ class Board:
         def read() -> list[Row]:
             standing = {row.result_id for row in self._standing}
             results = Result.objects.filter(gold=self.phase.gold_id, run__track=self.track)
-            return [row for row in rows_of(results, measure) if row.result_id in standing]
+            return [row for row in self._read(results, measure) if row.result_id in standing]
 
-        return self._standing if measure == self.track.rank_by else self._remembered_rows(measure, read)
+        return (
+            self._standing
+            if measure == self.track.rank_by
+            else self._remembered_rows(("rows", measure), read)
+        )
 
     def ranking(self, view: View) -> Ranking:
         def rank() -> Ranking:
@@ -148,14 +157,17 @@ class Board:
         return self._remembered_rows(("records", view.measure, view.macro), find)
 
 
-def details_of(rows: Sequence[Row]) -> dict[int, Details]:
-    """By result id."""
-    from_breakdown = [KeyTransform(name, "breakdown") for name in ("leak_estimated", "categories")]
-    found = {}
+def results_of(rows: Sequence[Row]) -> Iterator[QuerySet[Result]]:
     for first in range(0, len(rows), IDS_IN_A_QUERY):
-        results = Result.objects.filter(
-            pk__in=[row.result_id for row in rows[first : first + IDS_IN_A_QUERY]]
-        )
-        for pk, *values in results.values_list("pk", "measures", "leak", *from_breakdown):
-            found[pk] = Details(*values)
-    return found
+        yield Result.objects.filter(pk__in=[row.result_id for row in rows[first : first + IDS_IN_A_QUERY]])
+
+
+def details_of(rows: Sequence[Row], measures: Sequence[str] = ()) -> dict[int, Details]:
+    """By result id."""
+    fields = [KeyTransform(name, "breakdown") for name in ("leak_estimated", "categories")]
+    fields += [KeyTransform(name, "measures") for name in measures]
+    return {
+        pk: Details(dict(zip(measures, figures, strict=True)), leak, is_estimated, categories)
+        for results in results_of(rows)
+        for pk, leak, is_estimated, categories, *figures in results.values_list("pk", "leak", *fields)
+    }

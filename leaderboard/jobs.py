@@ -1,7 +1,10 @@
 from competitions.models import Phase, Track
 from core.background import job
 
+from .analysis import jobs as analysis_jobs  # noqa: F401 (declares them)
 from .boards import Board, View
+from .models import Bundle
+from .paper.bundles import build_bundle
 from .statistics import clear_stale_statistics, compute_statistics, has_too_many_runs
 
 
@@ -22,3 +25,9 @@ def requested_statistics(track_id: int, phase_id: int, measure: str, all_runs: b
     board, view = _board(track_id, phase_id), View(measure, all_runs)
     if board and not has_too_many_runs(board, view):
         compute_statistics(board, view)
+
+
+@job("bundle", max_attempts=2)
+def bundle(phase_id: int, kind: str) -> None:
+    if phase := Phase.objects.filter(pk=phase_id).first():
+        build_bundle(phase, Bundle.Kind(kind))

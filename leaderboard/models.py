@@ -5,6 +5,8 @@ from django.utils.translation import gettext_lazy as _
 from competitions.models import Phase, Track
 from core.models import StoredFile
 
+from .analysis.models import StoredConsensus  # noqa: F401 (Django finds an app's models here)
+
 
 class ReferenceRow(models.Model):
     """Figures from a paper or an earlier edition. They are shown beside the standings and never ranked."""

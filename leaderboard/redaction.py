@@ -36,7 +36,7 @@ def _passages(words: Words) -> Iterator[int]:
 
 
 class Redactor:
-    """Knows a phase's documents. It treats gold and background names alike, so it does not tell them apart."""
+    """Knows a phase's documents. It treats the names of gold and background texts alike."""
 
     def __init__(self, gold: LoadedGold) -> None:
         texts, spans = gold.released_texts, spans_by_document(gold.corpus.spans, gold.scorer.profile)

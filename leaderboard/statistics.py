@@ -18,9 +18,9 @@ from core.models import Job
 from scoring.spans import Integers
 from scoring.statistics import Comparison, compare
 from submissions.judging import refresh_board
-from submissions.models import Result, unpack_counts
+from submissions.models import unpack_counts
 
-from .boards import IDS_IN_A_QUERY, Board, Ranking, View
+from .boards import Board, Ranking, View, results_of
 from .memory import remembered
 from .models import Statistics
 from .standings import Row
@@ -132,13 +132,11 @@ def units_of(phase: Phase) -> Integers | None:
 
 
 def document_counts(rows: list[Row], measure: str) -> list[Integers]:
-    counts = {}
-    for first in range(0, len(rows), IDS_IN_A_QUERY):
-        results = Result.objects.filter(
-            pk__in=[row.result_id for row in rows[first : first + IDS_IN_A_QUERY]]
-        )
-        for pk, packed in results.values_list("pk", "counts").iterator(chunk_size=50):
-            counts[pk] = unpack_counts(packed, measure)
+    counts = {
+        pk: unpack_counts(packed, measure)
+        for results in results_of(rows)
+        for pk, packed in results.values_list("pk", "counts").iterator(chunk_size=50)
+    }
     return [counts[row.result_id] for row in rows]
 
 

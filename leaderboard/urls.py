@@ -1,7 +1,7 @@
 from django.urls import include, path, register_converter
 from django.urls.converters import StringConverter
 
-from .pages import exports, ranking, significance, teams
+from .pages import exports, paper, ranking, significance, teams
 
 
 class TableSuffix(StringConverter):
@@ -24,5 +24,7 @@ urlpatterns = [
     path(f"{BOARD}<slug:name>.<table_suffix:suffix>", exports.board_table, name="board_table"),
     path(TEAM, teams.team_results, name="team_results"),
     path(f"{TEAM}results.<table_suffix:suffix>", teams.team_table, name="team_table"),
+    path("tasks/<slug:task>/paper/<slug:phase>/", paper.paper, name="paper"),
+    path("tasks/<slug:task>/paper/<slug:phase>/<slug:kind>.zip", paper.paper_download, name="paper_download"),
     path("", include("leaderboard.analysis.urls")),
 ]

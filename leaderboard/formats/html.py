@@ -27,7 +27,8 @@ def _head(columns: list[Column]) -> str:
     upper, lower = "", ""
     for group, members in column_groups(columns):
         if group:
-            upper += f'<th scope="colgroup" colspan="{len(members)}" class="group"><span>{escape(group)}</span></th>'
+            upper += f'<th scope="col" colspan="{len(members)}" class="group">'
+            upper += f"<span>{escape(group)}</span></th>"
             lower += "".join(map(heading, members))
         else:
             upper += "".join(heading(column, ' rowspan="2"' if has_groups else "") for column in members)

@@ -1,5 +1,7 @@
 """A table as LaTeX. It needs the packages array, booktabs, graphicx and longtable."""
 
+from statistics import fmean
+
 from .latex_text import latex_text
 from .table import Column, Kind, Line, Medium, Table, cell_text, column_groups
 
@@ -13,10 +15,13 @@ def _texts(line: Line, columns: list[Column]) -> list[str]:
     return [latex_text(cell_text(line.cell(column), column.kind)) for column in columns]
 
 
-def _row(line: Line, columns: list[Column], is_first: bool) -> str:
+def _rule_above(line: Line, page: list[Line]) -> str:
+    return "\\midrule\n" if line is not page[0] and (line.divider or line.style == "total") else ""
+
+
+def _row(line: Line, columns: list[Column]) -> str:
     if line.divider:
-        rule = "" if is_first else "\\midrule\n"
-        return rule + rf"\multicolumn{{{len(columns)}}}{{@{{}}l}}{{\emph{{{latex_text(line.divider)}}}}} \\"
+        return rf"\multicolumn{{{len(columns)}}}{{@{{}}l}}{{\emph{{{latex_text(line.divider)}}}}} \\"
     texts = zip(_texts(line, columns), columns, strict=True)
     return (
         " & ".join(rf"\textbf{{{text}}}" if column.is_deciding else text for text, column in texts) + r" \\"
@@ -67,7 +72,7 @@ def _floats(table: Table, label: str, columns: list[Column], lines: list[Line]) 
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{@{{}}{alignment}@{{}}}}",
             *_head(columns),
-            *(_row(line, columns, line is page[0]) for line in page),
+            *(_rule_above(line, page) + _row(line, columns) for line in page),
             r"\bottomrule",
             r"\end{tabular}}",
         ]
@@ -78,10 +83,12 @@ def _floats(table: Table, label: str, columns: list[Column], lines: list[Line]) 
 
 
 def _long_table(table: Table, label: str, columns: list[Column], lines: list[Line]) -> list[str]:
-    """Prose wraps, and runs on over pages. The first column is narrower than the others."""
-    shares = [0.17, *[0.83 / (len(columns) - 1)] * (len(columns) - 1)]
+    """Prose wraps, and runs on over pages. Columns with more to say are wider, within limits."""
+    lengths = ([len(cell_text(line.cell(column), column.kind)) for line in lines] for column in columns)
+    weights = [min(max(fmean(own or [0]), 20), 45) for own in lengths]
+    shares = [0.998 * weight / sum(weights) for weight in weights]
     alignment = "".join(RAGGED + rf"p{{\dimexpr{share:.3f}\linewidth-2\tabcolsep\relax}}" for share in shares)
-    rows = "\n\\addlinespace[3pt]\n".join(_row(line, columns, line is lines[0]) for line in lines)
+    rows = "\n\\addlinespace[3pt]\n".join(_row(line, columns) for line in lines)
     return [
         r"\begingroup\small\setlength{\tabcolsep}{4.5pt}",
         rf"\begin{{longtable}}{{{alignment}}}",

@@ -27,7 +27,7 @@ SPECIAL = {
     "≥": r"$\geq$",
     "≤": r"$\leq$",
     "−": "$-$",
-    "✓": r"$\surd$",
+    "✓": r"\textbullet{}",
 }
 GREEK = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau upsilon "

@@ -35,7 +35,7 @@ def _f1_label(view: View) -> str:
 
 def _f1_picture(standings: RankingTable, ranking: Table) -> Picture:
     view, points = standings.view, _points(ranking, standings.view)
-    threshold = standings.board.threshold if standings.threshold_is_in_view else None
+    threshold = standings.threshold if standings.threshold_is_in_view else None
     if standings.statistics:
         caption = _("F1 with its %(level)s bootstrap interval.") % {"level": "95%"}
     else:
@@ -55,7 +55,7 @@ def _precision_recall_picture(view: View, ranking: Table) -> Picture:
     points = [point for point in _points(ranking, view) if None not in (point.precision, point.recall)]
     title = _("Precision against recall")
     caption = _(
-        "Precision against recall, with dotted lines of equal F1. Names are left out where they would overlap."
+        "Precision against recall, with dotted lines of equal F1. Names that do not fit are left out."
     )
     ranked = [point for point in points if point.is_ranked]
     alternative = _("%(precise)s has the highest precision, and %(complete)s the highest recall.") % {

@@ -7,7 +7,8 @@ from datetime import datetime, timedelta, tzinfo
 import numpy as np
 from django.utils.translation import gettext as _
 
-from .canvas import WIDTH_INCHES, Canvas
+from .canvas import Canvas
+from .naming import ABOVE, AROUND, name_points
 
 
 @dataclass(frozen=True)
@@ -53,40 +54,6 @@ def plot_intervals(canvas: Canvas, points: Sequence[Point], label: str, threshol
     axes.grid(True)
 
 
-def _name_points(canvas: Canvas, names: Sequence[str], x: Sequence[float], y: Sequence[float]) -> None:
-    """Put each name beside its point where there is room, earlier ones first."""
-    axes = canvas.axes
-    (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
-    # In points, a little under the true size of the axes.
-    width, height = (WIDTH_INCHES - 0.8) * 72, (axes.figure.bbox.height / axes.figure.dpi - 0.7) * 72
-    spots = [
-        ((a - left) / (right - left) * width, (b - bottom) / (top - bottom) * height)
-        for a, b in zip(x, y, strict=True)
-    ]
-    taken = [(a - 2.5, b - 2.5, a + 2.5, b + 2.5) for a, b in spots]
-    for name, (a, b), *point in zip(map(canvas.label, names), spots, x, y, strict=True):
-        length = sum(4.3 if char < "\u1100" else 7.5 for char in name)
-        for across, up in ((5, 0), (-5, 0), (3, 8), (-3, 8), (3, -8), (-3, -8)):
-            start = a + across - (length if across < 0 else 0)
-            box = (start, b + up - 4, start + length, b + up + 4)
-            overlaps = any(
-                box[0] < x1 and x0 < box[2] and box[1] < y1 and y0 < box[3] for x0, y0, x1, y1 in taken
-            )
-            if not overlaps and box[0] >= 0 and box[2] <= width and box[1] >= 0:
-                taken.append(box)
-                side = "left" if across > 0 else "right"
-                axes.annotate(
-                    name,
-                    (point[0], point[1]),
-                    (across, up),
-                    textcoords="offset points",
-                    ha=side,
-                    va="center",
-                    fontsize=7,
-                )
-                break
-
-
 def plot_precision_recall(canvas: Canvas, points: Sequence[Point]) -> None:
     from matplotlib.ticker import MaxNLocator
 
@@ -121,7 +88,7 @@ def plot_precision_recall(canvas: Canvas, points: Sequence[Point]) -> None:
                 va=sides["va"],
             )
     _mark(canvas, points, x, y)
-    _name_points(canvas, [point.name for point in points], x, y)
+    name_points(canvas, [point.name for point in points], x, y, AROUND)
 
 
 def plot_categories(
@@ -131,7 +98,10 @@ def plot_categories(
 
     axes = canvas.axes
     shades = LinearSegmentedColormap.from_list("shades", list(canvas.theme.shades))
-    axes.pcolormesh(np.array(f1), cmap=shades, vmin=0, vmax=1, edgecolors=canvas.theme.rule, linewidth=0.3)
+    # Most systems lie near 1, so that is where the shades differ most.
+    axes.pcolormesh(
+        np.array(f1) ** 3, cmap=shades, vmin=0, vmax=1, edgecolors=canvas.theme.rule, linewidth=0.3
+    )
     # Beyond that, the figures no longer fit in their cells. The table has them.
     if len(categories) <= 16:
         for (row, column), value in np.ndenumerate(np.array(f1)):
@@ -175,4 +145,4 @@ def plot_progress(
     axes.xaxis.set_major_locator(AutoDateLocator(zone, minticks=3, maxticks=7))  # type: ignore[no-untyped-call]
     axes.xaxis.set_major_formatter(DateFormatter(pattern, zone))  # type: ignore[no-untyped-call]
     axes.grid(True, axis="y")
-    _name_points(canvas, [record.name for record in reversed(records)], x[::-1], y[::-1])
+    name_points(canvas, [record.name for record in reversed(records)], x[::-1], y[::-1], ABOVE)

@@ -61,7 +61,8 @@ def head_to_head_table(
     holm: bool,
 ) -> Table:
     """`positions` are those of the pair in `statistics`."""
-    details = details_of(pair)
+    others = [name for name in board.profile.measures if name != measure]
+    details = details_of(pair, others)
     a, b = (details[row.result_id] for row in pair)
 
     def line(key: str, name: str, values: Sequence[float], p: float | None = None) -> Line:
@@ -87,7 +88,7 @@ def head_to_head_table(
     ]
     if board.profile.reports_leak:
         lines.append(line("leak", _("Leak (estimated)") if a.leak_estimated else _("Leak"), [a.leak, b.leak]))
-    if others := [name for name in board.profile.measures if name != measure]:
+    if others:
         lines.append(Line(divider=_("Micro F1 under the other measures")))
         lines += [line(f"{name}_f1", name, [run.measures[name]["f1"] for run in (a, b)]) for name in others]
     lines.append(Line(divider=_("Micro F1 in each category, under the measure entity")))

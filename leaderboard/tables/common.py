@@ -41,7 +41,9 @@ def which_runs(board: Board, view: View) -> str:
 
 
 def ranking_caption(board: Board, view: View) -> str:
-    if view.macro:
+    if view == board.official_view and not board.phase.is_unofficial:
+        caption = _("The official ranking. %(runs)s, by micro F1 under the measure %(measure)s.")
+    elif view.macro:
         caption = _("%(runs)s, ranked by macro F1 under the measure %(measure)s.")
     else:
         caption = _("%(runs)s, ranked by micro F1 under the measure %(measure)s.")

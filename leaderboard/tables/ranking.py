@@ -32,24 +32,28 @@ class RankingTable:
     statistics: Comparison | None = None
     team_link: TeamLink | None = None
     own_team_id: int | None = None
+    # Leaves out what has nothing to do with the view's measure.
+    is_brief: bool = False
 
     def __post_init__(self) -> None:
         self.ranking = self.board.ranking(self.view)
         self.meeting = self.board.meeting_threshold()
-        self.shows_leak = "leak" in self.board.track.also_show
+        self.also_show = [] if self.is_brief else self.board.track.also_show
+        self.shows_leak = "leak" in self.also_show
         self.threshold_is_in_view = self.board.threshold_measure == self.view.measure and not self.view.macro
+        self.threshold = self.board.threshold if self.threshold_is_in_view or not self.is_brief else None
         # The statistics are about micro figures.
         self.statistics = None if self.view.macro else self.statistics
 
     @cached_property
     def details(self) -> dict[int, Details]:
         needed = self.shows_leak or self.other_measures
-        return details_of([*self.rows, *self.ranking.unranked]) if needed else {}
+        return details_of([*self.rows, *self.ranking.unranked], self.other_measures) if needed else {}
 
     @cached_property
     def other_measures(self) -> list[str]:
         board = self.board
-        names = [*board.track.also_show, *([] if board.threshold is None else [board.threshold_measure])]
+        names = [*self.also_show, *([] if self.threshold is None else [board.threshold_measure])]
         known = set(board.profile.all_measures) - {self.view.measure}
         return [name for name in dict.fromkeys(names) if name in known]
 
@@ -94,9 +98,9 @@ class RankingTable:
         ]
         if self.shows_leak:
             columns += [Column("leak", _("Leak")), Column("leak_estimated", media=Medium.DATA)]
-        if self.board.threshold is not None:
+        if self.threshold is not None:
             media = Medium.DATA if self.threshold_is_in_view else Medium.ALL
-            columns.append(Column("meets_threshold", f"≥ {self.board.threshold:g}", Kind.FLAG, media=media))
+            columns.append(Column("meets_threshold", f"≥ {self.threshold:g}", Kind.FLAG, media=media))
         if view != self.board.official_view:
             columns.append(Column("official_rank", _("Official rank"), Kind.INTEGER))
         return columns
@@ -105,14 +109,14 @@ class RankingTable:
         lines = [self._line(row) for row in self.rows]
         if (place := self._threshold_place()) is not None:
             text = _("Above this line: micro F1 of at least %(threshold)s by %(measure)s")
-            text %= {"threshold": f"{self.board.threshold:g}", "measure": self.board.threshold_measure}
+            text %= {"threshold": f"{self.threshold:g}", "measure": self.board.threshold_measure}
             lines.insert(place, Line(divider=text, style="threshold"))
         unranked = [*map(self._line, self.ranking.unranked), *map(self._reference_line, self.references)]
         return [*lines, Line(divider=_("For comparison, not ranked")), *unranked] if unranked else lines
 
     def _threshold_place(self) -> int | None:
         """Where in `rows` a line parts those who meet the threshold from the rest, if one does."""
-        if self.board.threshold is None or not self.rows:
+        if self.threshold is None or not self.rows:
             return None
         meets = [row.result_id in self.meeting for row in self.ranking.rows]
         place = sum(meets) - self.ranking.positions[self.rows[0].run_id]
@@ -185,11 +189,9 @@ class RankingTable:
             notes.append(_("Leak is the number of missed spans for each sentence. Lower is better."))
         if self.shows_leak and any(details.leak_estimated for details in self.details.values()):
             notes.append(_("* Estimated: the sentences were counted by a built-in splitter."))
-        if self.board.threshold is not None and not self.threshold_is_in_view:
+        if self.threshold is not None and not self.threshold_is_in_view:
             note = _("✓ Meets the threshold: micro F1 of at least %(threshold)s by %(measure)s.")
-            notes.append(
-                note % {"threshold": f"{self.board.threshold:g}", "measure": self.board.threshold_measure}
-            )
+            notes.append(note % {"threshold": f"{self.threshold:g}", "measure": self.board.threshold_measure})
         return notes
 
 
@@ -200,4 +202,6 @@ def _badge(text: str) -> str:
 def intervals_table(ranking: Table) -> Table:
     f1 = next(column.key for column in ranking.columns if column.is_deciding)
     keys = ("rank", "team", "run", f1, "f1_interval", "rank_interval", "p_next")
-    return ranking.narrowed("f1", ranking.caption, keys)
+    has_intervals = any(column.kind == Kind.INTERVAL for column in ranking.columns)
+    caption = _("Bootstrap intervals, and the p-value of each F1 against the next (≈: not significant).")
+    return ranking.narrowed("f1", caption if has_intervals else ranking.caption, keys)

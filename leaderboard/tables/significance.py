@@ -76,7 +76,7 @@ class Tests:
             lines.append(Line(cells))
         caption = _("Significance of the differences in micro P, R and F1 under the measure %(measure)s.")
         legend = _(
-            "A cell lists the figures in which the two do not differ significantly. A dot: they differ in all three."
+            "A cell lists the figures in which the two do not differ significantly. A dot: all three differ."
         )
         notes = [*([] if with_p_values else [legend]), describe_test(self.board, holm=self.holm)]
         return Table(name, caption % {"measure": self.view.measure}, columns, lines, notes)

@@ -1,0 +1,26 @@
+from pathlib import Path
+
+import click
+
+from ..common import printable
+from .site import find_task, on_site, pick
+
+
+@click.command("report")
+@click.argument("slug", metavar="TASK")
+@click.argument("out", type=click.Path(path_type=Path))
+@click.option("--phase", "phase_slug", required=True)
+@click.option("--archive", is_flag=True, help="Write the published results as a static site instead.")
+@on_site()
+def command(slug: str, out: Path, phase_slug: str, archive: bool) -> None:
+    """Write the overview paper's tables and figures.
+
+    OUT is a new or empty folder, or one that this command wrote before.
+    """
+    from leaderboard.models import Bundle
+    from leaderboard.paper.bundles import write_bundle
+
+    phase = pick(find_task(slug).phases.all(), phase_slug, "phase")
+    write_bundle(phase, Bundle.Kind.ARCHIVE if archive else Bundle.Kind.KIT, out)
+    then = "Open index.html in it." if archive else "Run pdflatex main.tex in it, twice."
+    click.echo(printable(f"Wrote {out}. {then}"))

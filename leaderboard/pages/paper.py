@@ -1,0 +1,82 @@
+"""Where organizers build the paper kit and the archive. Advisors may fetch the kit."""
+
+from typing import Any
+
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_safe
+
+from competitions.access import Viewer, may_see_gold
+from competitions.models import Phase
+from competitions.pages import task_page
+from core.errors import Denied
+from core.files import download_response
+
+from ..models import Bundle
+from ..paper.archive import require_published
+from ..paper.bundles import bundle_jobs, request_bundle, standings_digest
+from ..standings import standing_results
+
+
+def _phase(viewer: Viewer, slug: str) -> Phase:
+    if not viewer.is_staff:
+        raise Http404
+    return get_object_or_404(viewer.task.phases, slug=slug)
+
+
+def _may_fetch(viewer: Viewer, phase: Phase, kind: str) -> bool:
+    # The archive has counts by document.
+    return kind == Bundle.Kind.KIT or may_see_gold(viewer, phase)
+
+
+def _state(viewer: Viewer, phase: Phase, kind: Bundle.Kind) -> dict[str, Any]:
+    bundle, jobs = (
+        phase.bundles.select_related("file").filter(kind=kind).first(),
+        list(bundle_jobs(phase, kind)),
+    )
+    is_building = any(job.due_at for job in jobs)
+    return {
+        "kind": kind.value,
+        "bundle": bundle,
+        "may_fetch": _may_fetch(viewer, phase, kind),
+        "is_stale": bundle and not is_building and bundle.standings != standings_digest(phase),
+        "is_building": is_building,
+        "failure": jobs and not is_building and jobs[0].failure,
+    }
+
+
+@task_page(signed_in=True, previews=False)
+def paper(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
+    found = _phase(viewer, phase)
+    if request.method == "POST":
+        if not viewer.is_organizer:
+            raise Denied("organizers-only", _("This is for the task's organizers alone."), status=403)
+        if request.POST.get("kind") not in Bundle.Kind.values:
+            raise Denied("invalid-request", _("Choose the paper kit or the archive."), status=400)
+        request_bundle(found, Bundle.Kind(request.POST["kind"]))
+        return redirect(request.path)
+    results = (standing_results(track, found).exclude(run__team=None) for track in viewer.task.tracks.all())
+    context = {kind.value: _state(viewer, found, kind) for kind in Bundle.Kind}
+    return render(
+        request,
+        "paper/page.html",
+        {
+            "phase": found,
+            "phases": viewer.task.phases.all(),
+            "has_results": any(rows.exists() for rows in results),
+            **context,
+        },
+    )
+
+
+@require_safe
+@task_page(signed_in=True, previews=False)
+def paper_download(request: HttpRequest, viewer: Viewer, phase: str, kind: str) -> HttpResponseBase:
+    found = _phase(viewer, phase)
+    bundle = get_object_or_404(found.bundles, kind=kind)
+    if not _may_fetch(viewer, found, kind):
+        raise Denied("organizers-only", _("This is for the task's organizers alone."), status=403)
+    if kind == Bundle.Kind.ARCHIVE:
+        require_published(found)
+    return download_response(bundle.file_id, f"{viewer.task.slug}-{found.slug}-{kind}.zip")

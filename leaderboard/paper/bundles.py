@@ -1,0 +1,66 @@
+"""Building a phase's kit or archive, for a command or for the button on the site."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from competitions.models import Phase
+from core.background import enqueue
+from core.files import store
+from core.models import Job
+
+from ..boards import Board
+from ..models import Bundle
+from .archive import archive_files, require_published
+from .files import File, write_folder, write_zip
+from .kit import kit_files
+from .report import in_english
+
+
+def _files(phase: Phase, kind: Bundle.Kind) -> Iterator[File]:
+    return kit_files(phase) if kind == Bundle.Kind.KIT else archive_files(phase)
+
+
+def write_bundle(phase: Phase, kind: Bundle.Kind, out: Path) -> None:
+    with in_english(phase.task):
+        write_folder(_files(phase, kind), out)
+
+
+def standings_digest(phase: Phase) -> str:
+    """Changes with whatever changes a figure or a rank, and with nothing in another phase."""
+    parts: list[object] = [phase.gold_id, phase.published_at, phase.unit]
+    for track in phase.task.tracks.all():
+        board = Board(track, phase)
+        runs = [row.result_id for row in board.rows(track.rank_by)]
+        references = [(row.name, row.measures) for row in board.references]
+        settings = (board.task.shuffles, board.task.alpha, board.task.seed, track.rank_by, track.threshold)
+        parts += [runs, board.official.digest, references, settings]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def bundle_jobs(phase: Phase, kind: Bundle.Kind) -> QuerySet[Job]:
+    """Those that wait or run, and one that failed."""
+    return Job.objects.filter(kind="bundle", key=f"{phase.pk}:{kind}")
+
+
+@transaction.atomic
+def request_bundle(phase: Phase, kind: Bundle.Kind) -> None:
+    if kind == Bundle.Kind.ARCHIVE:
+        require_published(phase)
+    bundle_jobs(phase, kind).filter(due_at=None).delete()
+    enqueue("bundle", key=f"{phase.pk}:{kind}", phase_id=phase.pk, kind=kind.value)
+
+
+def build_bundle(phase: Phase, kind: Bundle.Kind) -> None:
+    # Taken first: if a run arrives meanwhile, the bundle counts as out of date.
+    standings = standings_digest(phase)
+    with tempfile.TemporaryFile() as packed:
+        with in_english(phase.task):
+            write_zip(_files(phase, kind), packed)
+        built = {"file": store(packed), "standings": standings, "built_at": timezone.now()}
+    Bundle.objects.update_or_create(phase=phase, kind=kind, defaults=built)

@@ -1,0 +1,70 @@
+"""Boards of any size, from invented counts and without uploads."""
+
+from datetime import UTC, datetime, timedelta
+
+import numpy as np
+
+from competitions.models import Team
+from core.files import store
+from scoring.counts import figures, micro_figures
+from submissions.judging import board_changed
+from submissions.models import Result, Run, pack_counts
+
+START = datetime(2024, 5, 1, tzinfo=UTC)
+
+
+def add_runs(track, phase, entries):
+    """`entries` are (team or None, the run's name, counts by document or {measure: counts})."""
+    profile, file, earlier = phase.gold.profile, store(b"invented"), Run.objects.count()
+    runs, results = [], []
+    for number, (team, name, counts) in enumerate(entries, earlier):
+        given = counts if isinstance(counts, dict) else {"entity": counts}
+        counts = {measure: np.array(given.get(measure, given["entity"])) for measure in profile.all_measures}
+        kind, at = Run.Kind.TEAM if team else Run.Kind.BASELINE, START + timedelta(hours=number)
+        fields = {"track": track, "phase": phase, "file": file, "state": Run.State.SCORED, "finished_at": at}
+        runs.append(Run(kind=kind, team=team, name=name, received_at=at, slot=team and number + 1, **fields))
+        totals = micro_figures(*counts["entity"].sum(axis=0).tolist())
+        categories = dict.fromkeys(profile.categories, totals)
+        result = Result(
+            run=runs[-1], gold=phase.gold, signature=phase.gold.signature, leak=totals["fn"] / 1000
+        )
+        result.measures = {measure: figures(rows) for measure, rows in counts.items()}
+        result.breakdown = {"categories": categories, "types": {}, "patients": None, "leak_estimated": True}
+        result.counts = pack_counts(counts)
+        results.append(result)
+    Run.objects.bulk_create(runs)
+    Result.objects.bulk_create(results, batch_size=100)
+    board_changed(runs[-1])
+    return runs
+
+
+def fill_board(track, phase, names, runs_each=1, documents=20, seed=0):
+    """New teams, by their names or their number, with runs of varied quality."""
+    if isinstance(names, int):
+        first = Team.objects.count()
+        names = [f"Team {number}" for number in range(first, first + names)]
+    teams = Team.objects.bulk_create(Team(task=track.task, name=name, status="approved") for name in names)
+    random = np.random.default_rng(seed)
+    gold = random.integers(5, 40, documents)
+
+    def counts(skill):
+        found = random.binomial(gold, skill - random.uniform(0, 0.03))
+        return np.stack(
+            [found, random.binomial(gold, (1 - skill) * random.uniform(0.3, 1)), gold - found], axis=1
+        )
+
+    skills = zip(teams, 1 - random.beta(1.5, 9, len(teams)) * 0.9, strict=True)
+    return add_runs(
+        track,
+        phase,
+        [(team, f"run-{run}", counts(skill)) for team, skill in skills for run in range(runs_each)],
+    )
+
+
+def board_url(world, rest="", track="ner"):
+    return f"/tasks/{world.task.slug}/leaderboard/{track}/{world.phase.slug}/{rest}"
+
+
+def body(response):
+    assert response.status_code == 200
+    return b"".join(response).decode()
