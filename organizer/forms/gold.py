@@ -1,11 +1,15 @@
+from dataclasses import replace
 from typing import IO, Any, cast
 
 from django import forms
+from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
 from competitions.gold import GoldFiles
 from competitions.models import GoldVersion
 from core.files import store
+from scoring.findings import Refused
+from scoring.reading import read_sentences, read_texts
 
 from .fields import ReasonField, TextField, UploadField
 
@@ -48,6 +52,17 @@ class GoldForm(forms.Form):
         gold = self._hash("gold")
         assert gold is not None
         return GoldFiles(gold, self._hash("background"), self._hash("sentences"))
+
+    def naming_the_upload(self, refused: Refused) -> Refused:
+        """Stored files have no names, so a fault of a whole file would not say which upload has it."""
+        for field, read in (("gold", read_texts), ("background", read_texts), ("sentences", read_sentences)):
+            if upload := self.cleaned_data[field]:
+                try:
+                    upload.seek(0)
+                    read(upload, limits=settings.LIMITS)
+                except Refused as own:
+                    return Refused(replace(error, file=error.file or upload.name) for error in own.errors)
+        return refused
 
     def _hash(self, name: str) -> str | None:
         if upload := self.cleaned_data[name]:

@@ -12,6 +12,8 @@ from competitions.access import Viewer
 from competitions.gold import FaultyGold, GoldFiles
 from competitions.models import Correction, GoldVersion, Phase
 from competitions.staging import intended_profile_source
+from core.errors import Denied
+from scoring.findings import Refused
 from scoring.profile import parse_profile
 from scoring.tomlfile import decode_toml
 
@@ -41,6 +43,10 @@ def gold(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
             return _take_gold(request, viewer, row, files, reason, False)
         except FaultyGold as faulty:
             return offer_acceptance(request, faulty, {"files": asdict(files), "reason": reason})
+        except Denied:
+            raise
+        except Refused as refused:
+            raise form.naming_the_upload(refused) from None
 
     return form_page(
         request,

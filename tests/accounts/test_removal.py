@@ -1,0 +1,49 @@
+import pytest
+from allauth.mfa.models import Authenticator
+from django.apps import apps
+from django.core import serializers
+from django.utils import timezone
+
+from accounts.models import User
+from accounts.removal import remove_account
+from accounts.tokens import create_token, user_of_token
+from competitions.models import Role
+from core.background import enqueue
+from core.errors import Denied
+from leaderboard.standings import official_standings
+from tests.organizing import Desk
+from tests.world import client_of
+
+
+def whole_database():
+    return "".join(serializers.serialize("json", model.objects.all()) for model in apps.get_models())
+
+
+def test_the_person_goes_and_the_teams_results_stay(world):
+    member, address = world.member, world.member.email
+    member.name = "Quorra Zalfen"
+    member.save()
+    world.scored(sent_by=member)
+    session, (_, secret) = client_of(member), create_token(member)
+    Authenticator.objects.create(user=member, type="totp", data={})
+    world.rivals.invitations.create(email=address.upper(), invited_by=world.rival, expires_at=timezone.now())
+    enqueue("mail", to=[address], subject="Hello", body="Hello")
+    assert session.get("/tasks/notes/runs/").status_code == 200
+
+    remove_account(member)
+    left = whole_database().lower()
+    assert address not in left and "zalfen" not in left
+    assert session.get("/tasks/notes/runs/").status_code == 302
+    assert user_of_token(secret) is None and not Authenticator.objects.exists()
+    assert [membership.user for membership in world.team.memberships.all()] == [world.teammate]
+    assert [row.team for row in official_standings(world.ner, world.phase)] == ["Ours"]
+    assert f"Removed account {member.pk}" in Desk(world.task, world.organizer).get("audit").text
+    assert User.objects.create_user(address).pk != member.pk
+
+
+def test_the_last_organizer_must_hand_over_first(world):
+    with pytest.raises(Denied, match="without an organizer"):
+        remove_account(world.organizer)
+    Role.objects.create(task=world.task, user=world.outsider)
+    remove_account(world.organizer)
+    assert world.task.roles.get().user == world.outsider

@@ -1,0 +1,171 @@
+import json
+import stat
+import zipfile
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+from click.testing import CliRunner
+
+from accounts.models import User
+from cli.main import main
+from competitions.models import Task
+from tests.invented_notes import PROFILE_SOURCE
+from tests.organizing import faulty_gold, upload
+from tests.world import GOLD, TASK_TOML, client_of, person, zipped
+
+NEW, BUNDLE = "/organize/new/", "/organize/new/bundle/"
+DETAILS = {"title": "Ours", "slug": "ours", "timezone": "America/New_York"}
+
+
+@pytest.fixture
+def creator(db):
+    return client_of(User.objects.create_user("creator@example.org", may_create_tasks=True))
+
+
+def bundle(toml=TASK_TOML, folder="", **more):
+    files = {"task.toml": toml.replace("{slug}", "bundled"), "gold.zip": GOLD.read_bytes()}
+    return upload(zipped({folder + name: content for name, content in files.items()} | more))
+
+
+def test_only_those_allowed_create_tasks(db):
+    for url in (NEW, BUNDLE):
+        assert client_of(None).get(url).status_code == 302
+    outsider = client_of(person("outsider"))
+    assert outsider.post(NEW, DETAILS | {"template": "meddocan"}).status_code == 403
+    assert outsider.post(BUNDLE, {"bundle": bundle()}).status_code == 403
+    assert not Task.objects.exists()
+
+
+def test_the_i2b2_template_is_a_private_draft_with_a_blind_three_day_test(creator):
+    assert creator.post(NEW, DETAILS | {"template": "i2b2-2014"}, follow=True).status_code == 200
+    task = Task.objects.get()
+    test, track = task.phases.get(), task.tracks.get()
+    assert (task.is_draft, task.registration, task.profile.name) == (True, "approval", "i2b2-2014")
+    assert (test.max_runs, test.results, test.unit, test.gold) == (3, "hidden", "patient", None)
+    assert abs(test.closes - test.opens - timedelta(days=3)) <= timedelta(hours=1)
+    assert (track.threshold, track.threshold_measure) == (0.95, "hipaa_token")
+    assert client_of(None).get("/tasks/ours/").status_code == 404
+
+
+def test_the_meddocan_template_and_a_taken_name(creator):
+    creator.post(NEW, DETAILS | {"template": "meddocan"})
+    task = Task.objects.get()
+    assert list(task.tracks.values_list("rank_by", "folder")) == [
+        ("entity", "subtask1"),
+        ("binary_entity", "subtask2"),
+    ]
+    assert list(task.phases.values_list("results", "max_runs")) == [("live", 100), ("hidden", 5)]
+    again = creator.post(NEW, DETAILS | {"template": "meddocan"})
+    assert "is taken" in again.context["form"].errors["slug"][0]
+
+
+def test_ones_own_profile(creator):
+    own = DETAILS | {"template": "own"}
+    assert "profile" in creator.post(NEW, own).context["form"].errors
+    wrong = upload(PROFILE_SOURCE.replace('["entity"]', '["entty"]'), "clinic.toml")
+    (finding,) = creator.post(NEW, own | {"profile": wrong}).context["findings"]
+    assert (finding["file"], finding["line"]) == ("clinic.toml", 3)
+    creator.post(NEW, own | {"profile": upload(PROFILE_SOURCE.encode("utf-16"), "clinic.toml")})
+    assert Task.objects.get().profile.resolve("país") == ("OTHER", "PAÍS")
+
+
+@pytest.mark.parametrize("folder", ["", "my task/", "task\\"])
+def test_a_bundle_becomes_its_senders_draft(creator, folder):
+    creator.post(BUNDLE, {"bundle": bundle(folder=folder, **{"__MACOSX/task.toml": "junk"})})
+    task = Task.objects.get()
+    assert (task.slug, task.is_draft, task.roles.get().user.email) == ("bundled", True, "creator@example.org")
+    assert task.phases.get().gold.audit["spans"] == 16
+
+
+def test_a_bundle_never_updates_a_task_but_can_take_another_name(world, creator):
+    toml = TASK_TOML.replace("{slug}", "notes").replace("Invented notes", "Taken over")
+    assert "is taken" in creator.post(BUNDLE, {"bundle": bundle(toml)}).text
+    creator.post(BUNDLE, {"bundle": bundle(toml), "slug": "next"})
+    assert dict(Task.objects.values_list("slug", "title")) == {
+        "notes": "Invented notes",
+        "next": "Taken over",
+    }
+
+
+def test_a_wrong_bundle_names_file_line_and_cause(creator):
+    (finding,) = creator.post(BUNDLE, {"bundle": bundle(TASK_TOML.replace("closes", "close"))}).context[
+        "findings"
+    ]
+    assert (finding["file"], finding["line"]) == ("task.toml", 29)
+    assert "“closes”" in finding["message"]
+    own = bundle(TASK_TOML.replace('"meddocan"', '"own.toml"'), **{"own.toml": "\nlabels = ["})
+    assert creator.post(BUNDLE, {"bundle": own}).context["findings"][0]["file"] == "own.toml"
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"plain text", "not a zip"),
+        (GOLD.read_bytes()[:-30], "cut short"),
+        (GOLD.read_bytes(), "no task.toml"),
+        (zipped({"a/task.toml": "", "b/task.toml": ""}), "more than one"),
+        (zipped({"a/../../task.toml": ""}), "leads out"),
+        (zipped({"C:\\task.toml": ""}), "leads out"),
+        (zipped({"a": "", "a/b": ""}), "used twice"),
+        (zipped({"x" * 300: ""}), "too long"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_what_is_no_bundle_is_explained(creator, content, cause):
+    assert cause in creator.post(BUNDLE, {"bundle": upload(content)}).context["findings"][0]["message"]
+
+
+def test_a_bundle_reaches_no_file_outside_itself(creator, tmp_path):
+    outside = tmp_path / "outside.zip"
+    outside.write_bytes(GOLD.read_bytes())
+    assert (
+        "outside the bundle"
+        in creator.post(BUNDLE, {"bundle": bundle(TASK_TOML.replace("gold.zip", str(outside)))}).text
+    )
+    assert "leads out" in creator.post(BUNDLE, {"bundle": bundle(**{str(tmp_path / "written"): "x"})}).text
+    link = zipfile.ZipInfo("gold.zip")
+    link.external_attr = (stat.S_IFLNK | 0o777) << 16
+    with zipfile.ZipFile(tmp_path / "linked.zip", "w") as archive:
+        archive.writestr("task.toml", TASK_TOML.replace("{slug}", "linked"))
+        archive.writestr(link, str(outside))
+    assert (
+        "There is no" in creator.post(BUNDLE, {"bundle": upload((tmp_path / "linked.zip").read_bytes())}).text
+    )
+    assert not Task.objects.exists() and not (tmp_path / "written").exists()
+
+
+@pytest.mark.parametrize("limit", [{"files": 1}, {"file_bytes": 600}, {"unpacked_bytes": 900}])
+def test_a_bundle_keeps_to_the_limits(creator, settings, limit):
+    settings.LIMITS = replace(settings.LIMITS, **limit)
+    assert creator.post(BUNDLE, {"bundle": bundle()}).context["findings"][0]["code"] == "limit-exceeded"
+
+
+def test_a_bundles_faulty_gold_is_accepted_without_a_second_upload(creator):
+    page = creator.post(BUNDLE, {"bundle": bundle(**{"gold.zip": faulty_gold()})})
+    assert "nota-4.ann" in page.text and not Task.objects.exists()
+    creator.post(BUNDLE, {"acceptance": page.context["acceptance"]})
+    assert Task.objects.get().phases.get().gold.accepted_faults[0]["code"] == "text-mismatch"
+
+
+def organizer_add(*arguments):
+    result = CliRunner().invoke(main, ["organizer", "add", "--json", *arguments])
+    return result.exit_code, json.loads(result.stdout)
+
+
+def test_organizer_add(world):
+    status, answer = organizer_add("New@Example.org")
+    user = User.objects.get(email="new@example.org")
+    assert status == 0 and user.check_password(answer["password"]) and user.may_create_tasks
+
+    assert organizer_add(world.outsider.email, "--task", "notes")[1]["password"] is None
+    world.outsider.refresh_from_db()
+    assert world.outsider.roles.get().kind == "organizer" and not world.outsider.may_create_tasks
+
+    for arguments, code in [
+        ((world.member.email, "--task", "notes"), "in-a-team"),
+        (("other@example.org", "--task", "nots"), "unknown-task"),
+        (("nonsense",), "invalid-email"),
+    ]:
+        status, answer = organizer_add(*arguments)
+        assert (status, answer["errors"][0]["code"]) == (1, code)

@@ -1,0 +1,88 @@
+import json
+
+import pytest
+from click.testing import CliRunner
+from django.db.models import QuerySet
+
+from cli.main import main
+from competitions.models import Download
+from core.files import storage_name, store
+from submissions.models import Result, pack_counts, unpack_counts
+from tests.organizing import Desk, gold_like_the_clean_run, upload
+from tests.world import work
+
+
+@pytest.fixture(autouse=True)
+def files(settings, tmp_path):
+    """Storage of this test's own, since it gets damaged."""
+    storage = settings.STORAGES["default"] | {"OPTIONS": {"location": tmp_path / "files"}}
+    settings.STORAGES = settings.STORAGES | {"default": storage}
+    return tmp_path / "files"
+
+
+@pytest.fixture
+def run(world):
+    """A run with results for two versions, of which the first is in force."""
+    run = world.scored()
+    world.scored("truncated.zip")
+    Download.objects.create(task=world.task, title="Guide", file=store(b"Read me"), filename="guide.txt")
+    Desk(world.task, world.organizer).do("gold", "test", gold=upload(gold_like_the_clean_run()), reason="Fix")
+    work()
+    return run
+
+
+def verify():
+    result = CliRunner().invoke(main, ["verify", "notes", "--json"])
+    answer = json.loads(result.stdout)
+    assert result.exit_code == (1 if answer["errors"] else 0)
+    return answer
+
+
+def behind_the_models_back(result):
+    return QuerySet(Result).filter(pk=result.pk)
+
+
+def test_a_sound_task_passes(run):
+    assert verify() == {"task": "notes", "files": 5, "results": 2, "errors": []}
+    assert "Differences: none" in CliRunner().invoke(main, ["verify", "notes"]).stdout
+
+
+@pytest.mark.parametrize("user", ["the run clean", "gold version 1", "the download Guide"])
+@pytest.mark.parametrize("is_missing", [False, True])
+def test_a_damaged_or_missing_file_is_found(world, run, files, user, is_missing):
+    hashes = {
+        "run": run.file_id,
+        "version": world.phase.gold.gold_id,
+        "download": Download.objects.get().file_id,
+    }
+    path = files / storage_name(hashes[user.split()[1]])
+    if is_missing:
+        path.unlink()
+    else:
+        path.write_bytes(path.read_bytes()[::-1])
+    (error,) = verify()["errors"]
+    assert error["code"] == "damaged-file" and user in error["message"]
+
+
+def test_an_altered_figure_is_found_in_a_version_that_is_not_in_force(run):
+    result = run.results.get(gold__number=2)
+    result.measures["entity"]["f1"] = 0.999999
+    behind_the_models_back(result).update(measures=result.measures)
+    (error,) = verify()["errors"]
+    assert (
+        "version 2 of test: measures.entity.f1 is stored as 0.999999, and rescoring gives 1.0"
+        in error["message"]
+    )
+
+
+def test_altered_counts_are_found_though_their_sums_hold(run):
+    result = run.results.get(gold__number=1)
+    swapped = {measure: unpack_counts(result.counts, measure)[::-1] for measure in result.measures}
+    for counts in (pack_counts(swapped), b"junk"):
+        behind_the_models_back(result).update(counts=counts)
+        assert "counts by document differ" in verify()["errors"][0]["message"]
+
+
+def test_a_lost_result_is_found(run):
+    behind_the_models_back(run.results.get(gold__number=1)).delete()
+    assert [error["code"] for error in verify()["errors"]] == ["missing-result"]
