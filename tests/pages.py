@@ -1,0 +1,32 @@
+"""Reading pages and mail as a person does."""
+
+import html
+import io
+import re
+
+from django.core import mail
+from django.utils.html import strip_tags
+
+from tests.world import sample
+
+
+def words(response):
+    return " ".join(
+        html.unescape(strip_tags(re.sub("</t[dh]>|</d[td]>", " ", response.content.decode()))).split()
+    )
+
+
+def body(response):
+    return b"".join(response.streaming_content)
+
+
+def mailed_path(message=None):
+    """The path of the first link in a mail, by default the latest."""
+    return re.search(r"https?://[^/\s]+(/\S+)", (message or mail.outbox[-1]).body)[1]
+
+
+def upload(client, name="clean.zip", content=None, headers=None, **fields):
+    file = io.BytesIO(sample(name) if content is None else content)
+    file.name = name
+    data = {"file": file, "tracks": ["ner"], "phase": "test", **fields}
+    return client.post("/tasks/notes/submit/", data, headers=headers)
