@@ -1,9 +1,11 @@
 import os
+from urllib.parse import urlsplit
 
 import click
 
 from .site import on_site
 
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
 port_option = click.option("--port", default=8000, show_default=True, type=click.IntRange(1, 65535))
 
 
@@ -30,6 +32,8 @@ def _serve(host: str, port: int) -> None:
     def greet() -> None:
         click.echo(f"Spanboard is at {settings.SITE_URL}/")
         click.echo(f"Its data is in {settings.DATA_DIR}")
+        if host not in LOOPBACK and urlsplit(settings.SITE_URL).hostname in LOOPBACK:
+            click.echo("For other machines to reach it, set SPANBOARD_URL to the address that they use.")
         if not settings.EMAIL_HOST:
             click.echo(f"No mail server is set, so mail is saved in {settings.MAIL_DIR}")
         if settings.REDIS_URL:
