@@ -41,7 +41,7 @@ class NotAnnotations(Exception):
         self, code: str, message: str, file: str, line: int | None = None, documents: Iterable[str] = ()
     ) -> None:
         self.code, self.message, self.file, self.line = code, message, file, line
-        # The released documents to which it seems to give spans.
+        # The documents to which it seems to give spans.
         self.documents = set(documents)
 
 

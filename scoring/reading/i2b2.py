@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 
 # The element of a span whose label has no category that XML can name. Its TYPE holds the whole label.
 NO_CATEGORY = "UNCATEGORIZED"
+# lxml takes quadratic time to list them.
+MOST_ATTRIBUTES = 100
 DECLARED_ENCODING = re.compile(rb"\s*<\?xml[^>]{0,100}?encoding\s*=\s*[\"']([\w.-]{1,40})")
 NOT_CHARACTER_SETS = ("utf", "punycode", "idna", "unicode-escape", "raw-unicode-escape", "undefined")
 DECLARATION = re.compile(r"\s*<\?xml\s[^>]*\?>", re.I)
@@ -122,6 +124,11 @@ def read_xml(data: bytes, document: str, collector: Collector) -> None:
     has_text = has_tags = False
     for parent, name, element in _elements(data, collector.file, collector.report):
         line: int = element.sourceline or 1  # type: ignore[assignment]
+        if len(element.attrib) > MOST_ATTRIBUTES:
+            message = phrase(
+                "<{name}> has too many attributes. Keep start, end, text and TYPE.", name=excerpt(name)
+            )
+            raise BadXML(message, line)
         values = {str(key).rpartition("}")[2].lower(): str(value) for key, value in element.items()}
         if parent == "TAGS":
             start, end = whole_number(values.get("start")), whole_number(values.get("end"))

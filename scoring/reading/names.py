@@ -13,6 +13,7 @@ BRAT, XML, TEXT, TABLE, OTHER = "brat", "xml", "text", "table", "other"
 KINDS = {"ann": BRAT, "xml": XML, "txt": TEXT} | dict.fromkeys(
     ("tsv", "csv", "tab", "jsonl", "ndjson", "json"), TABLE
 )
+LONGEST_COMPOSED = 300
 HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\.?/)|__MACOSX/)")
 NOT_A_TEXT = re.compile(r"(read_?me|l[eé]eme|licen[sc]e|copying|changelog|requirements)(?![a-z])", re.I)
 
@@ -38,8 +39,8 @@ def classify(path: str) -> tuple[str, str]:
 
 
 def composed(name: str) -> str:
-    """macOS stores an accent apart from its letter."""
-    return unicodedata.normalize("NFC", name)
+    """macOS stores an accent apart from its letter. Composing a long run of accents takes quadratic time."""
+    return unicodedata.normalize("NFC", name) if len(name) <= LONGEST_COMPOSED else name
 
 
 def document_in(cell: str) -> str:

@@ -48,7 +48,10 @@ def _not_a_table(
     ]
     profile = collector.index.profile
     labelled = (cells for cells in rows if any(profile.resolve(cell) in profile.labels for cell in cells))
-    documents = filter(None, (collector.names.find_cell(cell) for cells in labelled for cell in cells))
+    documents = [name for cells in labelled for cell in cells if (name := collector.names.find_cell(cell))]
+    if missing == ["document"]:
+        stem = document_in(collector.file)
+        documents = [collector.names.find(stem) or stem]
     if header and len(missing) <= 2:
         message = phrase(
             "The header has no column for {missing}; it has {found}. "

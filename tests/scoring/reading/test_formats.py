@@ -163,6 +163,7 @@ MALFORMED = {
     "XML stray span": ("nota-1.xml", '<r><NAME start="1" end="2"/><TAGS/></r>', 1, "under <TAGS>"),
     "XML of another kind": ("nota-1.xml", "<collection/>", 1, "neither"),
     "XML entity": ("nota-1.xml", '<!-- x -->\n<!DOCTYPE r [<!ENTITY a "b">]><r>&a;</r>', 2, "entities"),
+    "XML attributes": ("nota-1.xml", TAG.format(" ".join(f'a{n}=""' for n in range(200))), 3, "too many"),
     "XML empty": ("nota-1.xml", "", 1, "not well-formed"),
     "thousands": ("run.csv", 'document,label,start,end\nnota-1,PAIS,"1,000","1,004"', 2, "“1,000”"),
     "thousands with a point": ("run.csv", "document;label;start;end\nnota-1;PAIS;990;1.000", 2, "“1.000”"),
@@ -188,8 +189,9 @@ def test_malformed_files_name_file_line_and_cause(name, content, line, cause):
     assert cause in error.message
 
 
-def test_a_table_with_a_bad_header_is_not_passed_over_for_a_good_one():
-    error = refused({"a.csv": table(ROWS[:6]), "b.csv": table(ROWS[6:], ("d", "l", "from", "to", "t"))})
+@pytest.mark.parametrize("header", [("d", "l", "from", "to", "t"), ("note", *HEADER[1:])])
+def test_a_table_with_a_bad_header_is_not_passed_over_for_a_good_one(header):
+    error = refused({"a.csv": table(ROWS[:6]), "b.csv": table(ROWS[6:], header)})
     assert (error.code, error.file) == ("malformed", "b.csv")
 
 
