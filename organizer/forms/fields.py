@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
 from django.utils import timezone
 from django.utils.dateparse import parse_datetime
+from django.utils.functional import Promise
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
@@ -25,6 +26,8 @@ UNITS = {
     "merged_span": _("merged spans"),
 }
 GRAINS = {"type": _("by type"), "category": _("by category"), "binary": _("labels ignored")}
+THE_TEAM = _("The team gets it by mail.")
+THE_PUBLIC = _("The leaderboards show it after the switch, so quote nothing of the gold.")
 
 
 class MomentField(forms.DateTimeField):
@@ -88,14 +91,16 @@ class LineField(forms.CharField):
 
 
 class ReasonField(TextField):
-    def __init__(self, *, is_mailed: bool = False, required: bool = True) -> None:
+    """`reaches` tells the organizer who else reads it."""
+
+    def __init__(self, *, reaches: Promise | None = None, required: bool = True) -> None:
         kept = _("The audit log keeps it for good, so name no people in it.")
         super().__init__(
             rows=2,
             max_length=2000,
             required=required,
             label=_("Reason") if required else _("Reason (optional)"),
-            help_text=format_lazy("{} {}", _("The team gets it by mail."), kept) if is_mailed else kept,
+            help_text=format_lazy("{} {}", reaches, kept) if reaches else kept,
         )
 
 

@@ -11,7 +11,11 @@ from core.files import store
 from scoring.findings import Refused
 from scoring.reading import read_sentences, read_texts
 
-from .fields import ReasonField, TextField, UploadField
+from .fields import THE_PUBLIC, ReasonField, TextField, UploadField
+
+
+def _reason_field(has_runs: bool) -> ReasonField:
+    return ReasonField(reaches=THE_PUBLIC) if has_runs else ReasonField(required=False)
 
 
 class GoldForm(forms.Form):
@@ -40,7 +44,7 @@ class GoldForm(forms.Form):
             if self._present(name) is None:
                 del self.fields[f"drop_{name}"]
         if present:
-            self.fields["reason"] = ReasonField(required=has_runs)
+            self.fields["reason"] = _reason_field(has_runs)
 
     def clean(self) -> dict[str, Any]:
         if not self.errors and set(self.changed_data) <= {"reason"}:
@@ -79,4 +83,4 @@ class ProfileForm(forms.Form):
 
     def __init__(self, *args: Any, has_runs: bool, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.fields["reason"] = ReasonField(required=has_runs)
+        self.fields["reason"] = _reason_field(has_runs)

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from competitions.models import Phase, Task, Team, Track
 
-from .fields import LineField, MomentField, ReasonField, TextField, UploadField
+from .fields import THE_PUBLIC, THE_TEAM, LineField, MomentField, ReasonField, TextField, UploadField
 
 
 class ReasonForm(forms.Form):
@@ -17,7 +17,11 @@ class ReasonForm(forms.Form):
 
 
 class MailedReasonForm(forms.Form):
-    reason = ReasonField(is_mailed=True)
+    reason = ReasonField(reaches=THE_TEAM)
+
+
+class PublicReasonForm(forms.Form):
+    reason = ReasonField(reaches=THE_PUBLIC)
 
 
 class OptionalReasonForm(forms.Form):
@@ -46,13 +50,13 @@ class ExtensionForm(TaskChoicesForm):
     closes = MomentField(
         label=_("New deadline"), required=False, help_text=_("Leave it empty to take an extension back.")
     )
-    reason = ReasonField(is_mailed=True)
+    reason = ReasonField(reaches=THE_TEAM)
 
 
 class SlotForm(TaskChoicesForm):
     phase = forms.ModelChoiceField(Phase.objects.none(), label=_("Phase"))
     track = forms.ModelChoiceField(Track.objects.none(), label=_("Track"))
-    reason = ReasonField(is_mailed=True)
+    reason = ReasonField(reaches=THE_TEAM)
 
 
 class EntryForm(TaskChoicesForm):
@@ -67,7 +71,7 @@ class EntryForm(TaskChoicesForm):
         help_text=_("Leave it empty for now. It decides which run is a team's last."),
     )
     force = forms.BooleanField(label=_("Score it even if it looks mostly wrong"), required=False)
-    reason = ReasonField(is_mailed=True)
+    reason = ReasonField(reaches=THE_TEAM)
 
     def clean_received_at(self) -> datetime:
         moment: datetime = self.cleaned_data["received_at"] or timezone.now()

@@ -73,8 +73,8 @@ def _basics(task: Task, has_boards: bool) -> Iterator[Check]:
     if not task.description:
         yield Check("warning", _("The task has no description."), _url("details", task))
     if not task.downloads.exists():
-        yield Check("warning", _("There are no downloads, so teams get no texts here."), _url("setup", task))
-    elif current_agreement(task) is None:
+        yield Check("warning", _("There are no downloads, such as training data."), _url("setup", task))
+    if current_agreement(task) is None:
         yield Check(
             "warning", _("Teams get the data without accepting an agreement."), _url("agreement", task)
         )

@@ -16,7 +16,7 @@ from submissions.findings import shown_findings
 from submissions.models import Result, Run
 
 from .. import differences
-from ..forms.running import ReasonForm
+from ..forms.running import PublicReasonForm, ReasonForm
 from ..guards import organizer_page
 from ..rules.gold import discard_correction, failed_rescores, restart_rescore
 from .common import bound, done, form_page, paged, url
@@ -142,7 +142,7 @@ def undo(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
 
     return form_page(
         request,
-        bound(request, ReasonForm),
+        bound(request, PublicReasonForm),
         act,
         heading=_("Undo this correction?"),
         explanation=_(

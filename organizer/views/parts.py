@@ -92,7 +92,7 @@ def edit_download(request: HttpRequest, viewer: Viewer, download: int | None = N
         act,
         heading=row.title or _("Add a download"),
         explanation=_(
-            "Training data, test texts or guidelines. Approved teams get a download once it opens "
+            "Training data or guidelines. Approved teams get a download once it opens "
             "and they have accepted the agreement."
         ),
         back=url("setup", task),
