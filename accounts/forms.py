@@ -1,5 +1,3 @@
-from typing import Any
-
 from django import forms
 from django.conf import settings
 from django.http import HttpRequest
@@ -40,7 +38,7 @@ class ProfileForm(NameForm):
 
 
 class TokenForm(forms.Form):
-    name = forms.CharField(label=_("Name of a new token"), max_length=100, required=False)
+    # It shares a page with another field called "name".
+    prefix = "token"
 
-    def __init__(self, *args: Any) -> None:
-        super().__init__(*args, auto_id="token_%s")
+    name = forms.CharField(label=_("Name of a new token"), max_length=100, required=False)

@@ -47,7 +47,7 @@ def account(request: HttpRequest) -> HttpResponse:
     form = ProfileForm(request.POST)
     if not form.is_valid():
         return _account_page(request, form=form)
-    User.objects.filter(pk=request.user.pk).update(**form.cleaned_data)
+    User.objects.filter(pk=_user(request).pk).update(**form.cleaned_data)
     with translation.override(form.cleaned_data["language"]):
         messages.success(request, _("Your account is saved."))
     response = redirect("account")
@@ -90,7 +90,8 @@ def account_remove(request: HttpRequest) -> HttpResponse:
 def set_language(request: HttpRequest, code: str) -> HttpResponse:
     if code not in dict(settings.LANGUAGES):
         raise Http404
-    User.objects.filter(pk=request.user.pk).update(language=code)
+    if request.user.is_authenticated:
+        User.objects.filter(pk=request.user.pk).update(language=code)
     next_url = request.GET.get("next", "")
     is_ours = url_has_allowed_host_and_scheme(next_url, {request.get_host()})
     response = HttpResponseRedirect(next_url if is_ours else "/")

@@ -7,7 +7,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
-from competitions.models import Task
+from competitions.models import Phase, Task, Track
 
 from .accepting import Upload
 
@@ -15,9 +15,11 @@ from .accepting import Upload
 class RunForm(forms.Form):
     file = forms.FileField(label=_("Your run"), error_messages={"required": _("Choose the file to send.")})
     tracks = forms.ModelMultipleChoiceField(
-        None, to_field_name="slug", error_messages={"required": _("Choose at least one track.")}
+        Track.objects.none(),
+        to_field_name="slug",
+        error_messages={"required": _("Choose at least one track.")},
     )
-    phase = forms.ModelChoiceField(None, to_field_name="slug", widget=forms.HiddenInput)
+    phase = forms.ModelChoiceField(Phase.objects.none(), to_field_name="slug", widget=forms.HiddenInput)
     name = forms.CharField(
         label=_("Name"),
         max_length=100,

@@ -113,7 +113,7 @@ def test_two_factor_guards_signing_in_and_a_recovery_code_works_once(world):
 
 def test_a_token_is_shown_once_and_revoked_by_its_owner_alone(world):
     client = client_of(world.member)
-    shown = client.post("/account/tokens/", {"name": "laptop"})
+    shown = client.post("/account/tokens/", {"token-name": "laptop"})
     secret = re.search(r"spb_\w+", shown.content.decode())[0]
     assert "no-store" in shown["Cache-Control"]
     again = words(client.get("/account/"))

@@ -10,6 +10,7 @@ from competitions.editing import save_agreement
 from competitions.importing import import_task
 from competitions.models import Acceptance, DownloadRecord, Role
 from competitions.pages import PREVIEW_KEY
+from competitions.teams import add_member, create_team
 from core.files import store
 from scoring.reading import read_gold, read_sentences
 from scoring.scorer import Scorer
@@ -50,6 +51,20 @@ def test_the_texts_are_exact_and_nothing_tells_gold_from_background(world, mixed
         assert (
             len({tuple(getattr(entry, name) for name in traits.split()) for entry in archive.infolist()}) == 1
         )
+
+
+def test_the_meddocan_texts_come_out_byte_for_byte(db, shared_data):
+    folder = shared_data / "meddocan"
+    task, member = import_task(folder / "task.toml").task, person("member")
+    add_member(create_team(task, "Ours", None), member, None)
+    handed_in = {
+        name.split("/")[-1]: data
+        for archive in ("test-brat.zip", "background.zip")
+        for name, data in unzipped((folder / archive).read_bytes()).items()
+        if name.endswith(".txt")
+    }
+    assert len(handed_in) == 3001
+    assert unzipped(body(client_of(member).get("/tasks/meddocan/phases/test/texts/"))) == handed_in
 
 
 def test_the_texts_are_built_once_and_each_download_is_logged(world, monkeypatch):

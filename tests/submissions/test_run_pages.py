@@ -12,7 +12,7 @@ from leaderboard.standings import official_standings
 from submissions.models import Run
 from submissions.publishing import publish_phase
 from tests.pages import words
-from tests.world import TASK_TOML, client_of, sample, unzipped, work, write_task, zipped
+from tests.world import INPUTS, TASK_TOML, client_of, sample, unzipped, work, write_task, zipped
 
 RUNS = "/tasks/notes/runs/"
 FIGURE = re.compile(r"\b[01]\.\d{4}\b")
@@ -54,6 +54,16 @@ def test_a_broken_file_gets_its_file_line_and_cause(world):
     page, [error] = page_of(run, world.member), run.errors
     assert f"{error['file']}, line {error['line']}" in page and error["message"] in page
     assert "5 of 5 runs left" in page and "Submit anyway" not in page
+
+
+def test_every_finding_of_every_sample_is_on_its_page(world):
+    client, samples = client_of(world.member), sorted((INPUTS / "runs").iterdir())
+    assert samples
+    for path in samples:
+        run = world.scored(path.name, check_only=True)
+        page = words(client.get(run.get_absolute_url()))
+        for finding in [*run.errors, *run.warnings]:
+            assert " ".join(finding["message"].split()) in page, path.name
 
 
 def test_a_mention_stands_as_text_beside_the_text_at_its_offsets(world):
