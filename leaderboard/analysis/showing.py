@@ -1,23 +1,22 @@
 """What the pages of a run and of a board both do."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import groupby
 from typing import Any
 
 from django.core.paginator import Page, Paginator
-from django.http import Http404, HttpRequest, HttpResponseBase, StreamingHttpResponse
-from django.utils.http import content_disposition_header
+from django.http import Http404, HttpRequest, HttpResponseBase
 from django.views.decorators.cache import cache_control
 
-from scoring.analysis import cut_segments
+from scoring.analysis import Segment, cut_segments
 from scoring.analysis.errors import sort_errors
 from scoring.spans import Span
 
-from ..formats.plain import as_csv, as_json
 from ..formats.table import Column, Line, Table
+from ..pages.common import table_response
 from .rows import SpanRow
 
 ROWS_ON_A_PAGE = 50
-FORMATS = {"csv": (as_csv, "text/csv; charset=utf-8"), "json": (as_json, "application/json")}
 
 holds_gold = cache_control(private=True, no_store=True)
 
@@ -34,13 +33,11 @@ def export(
     records: Iterable[Mapping[str, Any]],
 ) -> HttpResponseBase | None:
     """The whole table as a file, where the request asks for a `format`."""
-    suffix = request.GET.get("format")
-    if suffix not in FORMATS:
+    suffix = request.GET.get("format", "")
+    if suffix not in ("csv", "json"):
         return None
-    write, content_type = FORMATS[suffix]
     table = Table(name, caption, [Column(key) for key in columns], (Line(dict(cells)) for cells in records))
-    disposition = content_disposition_header(True, f"{name}.{suffix}")
-    return StreamingHttpResponse(write(table), content_type, headers={"Content-Disposition": disposition})
+    return table_response(table, "analysis", suffix)
 
 
 def marked_text(
@@ -57,8 +54,20 @@ def marked_text(
     errors = sort_errors(name, gold[name], run[name])
     return {
         "document": name,
-        "segments": cut_segments(text, gold[name], run[name]),
+        "stretches": list(_stretches(cut_segments(text, gold[name], run[name]))),
         "page": page_of(request, [SpanRow(it.kind, name, text, it.gold, it.run, it.span) for it in errors]),
         "previous": names[position - 1] if position else None,
         "next": names[position + 1] if position + 1 < len(names) else None,
     }
+
+
+def _stretches(segments: Iterable[Segment]) -> Iterator[dict[str, Any]]:
+    """Neighbouring errors share one note of their labels, so that no note lands inside a word."""
+    for is_wrong, group in groupby(segments, lambda segment: segment.state not in ("", "correct")):
+        members = list(group)
+        noted = members if is_wrong else []
+        yield {
+            "segments": members,
+            "gold": ", ".join(dict.fromkeys(span.label for segment in noted for span in segment.gold)),
+            "run": ", ".join(dict.fromkeys(span.label for segment in noted for span in segment.run)),
+        }

@@ -5,7 +5,7 @@ from django.core.validators import URLValidator
 from django.utils.translation import gettext_lazy as _
 
 from baselines import SYSTEMS
-from competitions.models import Phase
+from competitions.models import Phase, Track
 from core.text import one_line
 from leaderboard.models import ReferenceRow
 from submissions.answers import reported_measures
@@ -41,7 +41,7 @@ class BaselineForm(forms.Form):
 
 
 class EnsembleForm(forms.Form):
-    track = forms.ModelChoiceField(None)
+    track = forms.ModelChoiceField(Track.objects.none())
     method = forms.ChoiceField(
         label=_("Method"),
         choices=[

@@ -41,7 +41,7 @@ def has_closed(phase: Phase, at: datetime) -> bool:
     """For every team, also one with an extension."""
     last = phase.extensions.order_by("closes").last()
     has_opened_once = at >= phase.opens and phase.gold_id is not None
-    return has_opened_once and why_closed(phase, last and last.team, at) is not None
+    return has_opened_once and why_closed(phase, last.team if last else None, at) is not None
 
 
 def add_ensemble(

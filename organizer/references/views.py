@@ -69,7 +69,7 @@ def _succeeds(form: BaseForm, act: Callable[[], object]) -> bool:
 def first_phase(request: HttpRequest, viewer: Viewer) -> HttpResponseBase:
     """The latest official phase that has opened, as that is the one being worked on."""
     phases = viewer.task.phases.filter(follows=None)
-    phase = phases.filter(opens__lte=timezone.now()).order_by("opens").last() or phases.first()
+    phase = phases.filter(opens__lte=timezone.now()).order_by("opens", "position").last() or phases.first()
     return _overview(request, viewer, phase) if phase else render(request, "references/overview.html")
 
 

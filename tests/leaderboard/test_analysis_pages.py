@@ -156,7 +156,9 @@ def test_the_text_is_highlighted(world):
     client = client_of(world.organizer)
     page = client.get(url + "nota-3").text
     assert 'id="at-28" class="mismatch">panadera</mark>' in page
-    assert 'class="spurious"> en</mark>' in page
+    assert (
+        'class="spurious"> en</mark><span class="tag">Gold: PROFESION</span><span class="tag">Run: ' in page
+    )
     assert 'title="TERRITORIO">León</mark>' in page
     assert client.get(url + "nota-9").status_code == 404
 
