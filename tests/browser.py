@@ -3,6 +3,7 @@
 import os
 from contextlib import contextmanager
 
+from django.db import connections
 from playwright.sync_api import sync_playwright
 
 from tests.services import program
@@ -20,6 +21,8 @@ def chromium():
             browser = playwright.chromium.launch(executable_path=path, args=QUIET)
             yield browser
             browser.close()
+            # Django keeps separate connections while the event loop runs.
+            connections.close_all()
     finally:
         del os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"]
 
