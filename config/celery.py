@@ -3,6 +3,8 @@
 import logging
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -43,22 +45,32 @@ app.conf.update(
     worker_max_memory_per_child=RECYCLE_MB << 10,
     worker_proc_alive_timeout=30,
     worker_enable_remote_control=False,
-    worker_cancel_long_running_tasks_on_connection_loss=False,
+    worker_enable_prefetch_count_reduction=False,
+    # It concerns only tasks that are acknowledged late, and ours are not. Left unset, it warns.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
     beat_scheduler="config.celery:Sweeper",
     # Celery would otherwise connect to the database anew for each run.
     CELERY_DB_REUSE_MAX=10_000,
 )
 
 
+@cache
+def _courier(process_id: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork loses threads."""
+    return ThreadPoolExecutor(1, "courier")
+
+
 def send(queue: Queue, row_id: str) -> None:
     seconds = settings.SCORING_SECONDS if queue == Queue.SCORING else settings.JOB_SECONDS
-    app.send_task(
-        "work",
-        args=(queue.value, row_id),
-        queue=queue.value,
-        soft_time_limit=seconds,
-        time_limit=seconds + GRACE_SECONDS,
+    options: dict[str, Any] = {"soft_time_limit": seconds, "time_limit": seconds + GRACE_SECONDS}
+    # No socket timeout covers looking up Redis's name, which can take long once its container is gone.
+    sending = _courier(os.getpid()).submit(
+        app.send_task, "work", (queue.value, row_id), queue=queue.value, **options
     )
+    try:
+        sending.result(3 * settings.REDIS_TIMEOUT)
+    finally:
+        sending.cancel()
 
 
 @app.task(name="work")

@@ -4,6 +4,7 @@ import os
 
 from django.conf import settings
 from django.urls import reverse
+from django.utils.module_loading import import_string
 
 from . import environment
 
@@ -28,5 +29,6 @@ logconfig_dict = {
 
 
 def when_ready(server: object) -> None:
-    """Import the views before the processes fork, so that no first request waits for it."""
+    """Import the views and Celery before the processes fork, so that no first request waits for it."""
     reverse("healthz")
+    import_string(settings.NUDGE_SENDER)

@@ -9,12 +9,13 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any
+from typing import IO
 from wsgiref.types import StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from django.db import connections
+from django.http import HttpResponse, StreamingHttpResponse
 from django.utils import timezone
 
 from core.arrival import ARRIVAL_KEY
@@ -38,11 +39,12 @@ class Reception:
             return self.threads.submit(self._answer, environ, start_response).result()
 
     def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        response: Any = self.django(environ, start_response)
-        if getattr(response, "streaming", True):
-            return _stream(response)
-        with closing(response):
-            return [response.content]
+        response: Iterable[bytes] = self.django(environ, start_response)
+        if isinstance(response, HttpResponse):
+            with closing(response):
+                return [response.content]
+        # A file comes in gunicorn's own wrapper, which it sends best by itself.
+        return _stream(response) if isinstance(response, StreamingHttpResponse) else response
 
 
 def _read_body(environ: WSGIEnvironment, body: IO[bytes]) -> bool:
@@ -63,8 +65,8 @@ def _read_body(environ: WSGIEnvironment, body: IO[bytes]) -> bool:
     return length >= declared
 
 
-def _stream(response: Any) -> Iterator[bytes]:
-    """A download goes out from gunicorn's thread, which must not be left with a connection of its own."""
+def _stream(response: StreamingHttpResponse) -> Iterator[bytes]:
+    """A stream goes out from gunicorn's thread, which must not be left with a connection of its own."""
     try:
         with closing(response):
             yield from response

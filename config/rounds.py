@@ -3,7 +3,6 @@
 import logging
 import threading
 from collections.abc import Callable
-from typing import cast
 
 from django.conf import settings
 from django.db import close_old_connections, connection
@@ -42,7 +41,7 @@ def repeat(
 
 def sweep_broker() -> None:
     """Celery keeps a queue in Redis as a list of the same name."""
-    sweep(lambda queue: cast(int, broker().llen(queue.value)))
+    sweep(lambda queue: broker().llen(queue.value))
 
 
 def start_watch() -> None:

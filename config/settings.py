@@ -188,7 +188,7 @@ TIME_ZONE = "UTC"
 
 LOG_LEVEL = environment.choice("LOG_LEVEL", "INFO", ("DEBUG", "INFO", "WARNING", "ERROR"))
 # Below warnings, these tell of every message, request and header.
-chatty = ("celery", "kombu", "boto3", "botocore", "s3transfer", "urllib3", "matplotlib")
+chatty = ("celery", "kombu", "boto3", "botocore", "s3transfer", "urllib3", "httpx", "matplotlib")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

@@ -29,7 +29,7 @@ class Parser(HTTPRequestParser):
             return consumed
         self.error, self.expect_continue, self.is_cut_short = None, False, True
         length = max(self.content_length, self.body_bytes_received)
-        self.headers.update(CONTENT_LENGTH=str(length), CONNECTION="close")
+        self.headers = {**self.headers, "CONTENT_LENGTH": str(length), "CONNECTION": "close"}
         return len(data)
 
 
@@ -51,7 +51,7 @@ class Channel(HTTPChannel):
         return self.is_discarding or super().received(data)
 
     def handle_close(self) -> None:
-        if self.has_unread_body and not self.is_discarding:
+        if self.socket and self.has_unread_body and not self.is_discarding:
             # Closing on a client that is still sending would show it a broken connection, not the answer.
             self.is_discarding, self.will_close = True, False
             with suppress(OSError):

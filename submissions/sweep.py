@@ -48,7 +48,7 @@ def sweep(messages_in: Callable[[Queue], int]) -> None:
     It cannot tell which rows lost their message. It names the oldest, which each of them soon is.
     """
     for queue in Queue:
-        row_ids = list(due(rows_of(queue)).values_list("pk", flat=True)[:SWEEP_ROWS]) or [""]
+        row_ids = [str(pk) for pk in due(rows_of(queue)).values_list("pk", flat=True)[:SWEEP_ROWS]] or [""]
         for row_id in row_ids[: max(len(row_ids) - messages_in(queue), 0)]:
             nudge(queue, row_id)
 

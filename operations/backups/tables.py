@@ -26,7 +26,7 @@ Model = type[models.Model]
 
 def models_at(loader: MigrationLoader, migrations: Iterable[Migration]) -> dict[str, Model]:
     """The models to back up, by label. They are bare: none of them refuses a write or fills in a value."""
-    apps = loader.project_state(sorted(migrations)).apps  # type: ignore[arg-type]
+    apps = loader.project_state(sorted(migrations)).apps
     found = {model._meta.label_lower: model for model in apps.get_models(include_auto_created=True)}
     return {label: found[label] for label in sorted(found) if not label.startswith(LEFT_OUT)}
 

@@ -1,6 +1,8 @@
 """A bare `celery -A config worker` beside `spanboard serve`, and runs that it cannot finish."""
 
+import io
 import os
+import zipfile
 from contextlib import contextmanager, suppress
 
 import psutil
@@ -8,7 +10,7 @@ import psutil
 from core.files import storage_name
 from tests.services import BIN, free_port, redis_server, wait_for
 from tests.sites import add_teams, finished, serving, unstarted_site, upload
-from tests.world import sample, write_task, zipped
+from tests.world import sample, unzipped, write_task
 
 
 @contextmanager
@@ -49,13 +51,15 @@ def test_a_run_that_keeps_killing_its_worker_fails_and_no_other_does(tmp_path):
         assert finished(team, innocent)["state"] == "scored"
         mail = site.data_dir / "mail"
         wait_for(
-            lambda: any("fault is ours" in path.read_text() for path in mail.glob("*")), "the team's mail"
+            lambda: any("scoring-failed" in path.read_text() for path in mail.glob("*")), "the team's mail"
         )
 
 
 def test_a_run_that_outlasts_its_time_fails(tmp_path):
     spans = "".join(f"T{number}\tFECHAS {number} {number + 1}\tx\n" for number in range(300_000))
+    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name in unzipped(sample("clean.zip")):
+            archive.writestr(name, spans)
     with site_with_a_worker(tmp_path, SCORING_SECONDS=0.2) as (_, worker, team):
-        content = zipped({f"note{number}.ann": spans for number in range(8)})
-        assert finished(team, upload(team, content).json(), 180)["state"] == "failed"
+        assert finished(team, upload(team, packed.getvalue()).json(), 180)["state"] == "failed"
         assert "SoftTimeLimitExceeded" in worker.log.read_text()

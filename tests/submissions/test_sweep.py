@@ -17,7 +17,7 @@ def messages(monkeypatch):
 
 
 def test_sweeps_replace_lost_messages_and_pile_up_none(world, messages):
-    runs = [world.send(name).pk for name in ("clean.zip", "xml.zip", "bom.zip")]
+    runs = [str(world.send(name).pk) for name in ("clean.zip", "xml.zip", "bom.zip")]
     Run.objects.update(due_at=timezone.now() - timedelta(seconds=1))
     for _ in range(3):
         sweep(lambda queue: len(messages[queue]))

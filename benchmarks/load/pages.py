@@ -1,0 +1,133 @@
+"""The public board's rate, and every long page at two sizes."""
+
+import copy
+import random
+import re
+import time
+import uuid
+from pathlib import Path
+from statistics import median
+
+from django.conf import settings
+from django.db import transaction
+from django.test import Client
+
+from accounts.models import User
+from competitions.audit import record, touch
+from competitions.models import Membership, Role, Team
+from scoring.counts import figures
+from submissions.judging import board_changed
+from submissions.models import Result, Run, pack_counts, unpack_counts
+
+from .report import TASK, Figure
+from .uploads import the_phase, wait_until_idle
+from .wire import connect, exchange, request_bytes, requests_a_second
+
+BOARD = f"/tasks/{TASK}/leaderboard/ner/test/"
+RUNS_A_TEAM = 5
+
+
+def _varied(result, run, chance):
+    """A real result in which a few spans more are missed, so that no two runs are the same."""
+    counts = {measure: unpack_counts(result.counts, measure) for measure in result.measures}
+    for by_document in counts.values():
+        for document in chance.sample(range(len(by_document)), 20):
+            by_document[document] += (-1, 0, 1) if by_document[document, 0] else 0
+    varied = copy.copy(result)
+    varied.pk, varied.run, varied.counts = None, run, pack_counts(counts)
+    varied.measures = {measure: figures(by_document) for measure, by_document in counts.items()}
+    return varied
+
+
+def grow_to(teams):
+    """Give so many teams five runs each. The new ones are written straight to the database."""
+    phase, chance = the_phase(), random.Random(teams)
+    task, results = phase.task, list(Result.objects.filter(run__track__slug="ner").order_by("pk")[:100])
+    for number in range(task.teams.count() + 1, teams + 1):
+        with transaction.atomic():
+            team = Team.objects.create(task=task, name=f"Team {number}", status=Team.Status.APPROVED)
+            Membership.objects.create(
+                task=task, team=team, user=User.objects.create_user(f"{number}@example.org")
+            )
+    for team in task.teams.all():
+        with transaction.atomic():
+            for slot in range(team.runs.filter(track__slug="ner").count() + 1, RUNS_A_TEAM + 1):
+                result = chance.choice(results)
+                run = copy.copy(result.run)
+                run.pk, run.team, run.slot = uuid.uuid4(), team, slot
+                Run.objects.bulk_create([run])
+                Result.objects.bulk_create([_varied(result, run, chance)])
+                record(task, None, "run.received", run, team=team, changes_boards=False)
+    board_changed(results[0].run)
+    wait_until_idle()
+
+
+def board_rate(site):
+    for path in (BOARD, "/healthz"):
+        requests_a_second(site, path, 0.5)
+    pairs = [(requests_a_second(site, BOARD), requests_a_second(site, "/healthz")) for _ in range(7)]
+    ratio = median(board / health for board, health in pairs)
+    board, health = map(median, zip(*pairs, strict=True))
+    yield Figure(
+        "the public board", f"{board:.0f} requests/s, {ratio:.0%} of /healthz's {health:.0f}", ratio >= 0.5
+    )
+
+
+def _cookie(user):
+    client = Client()
+    client.force_login(user)
+    return {"Cookie": f"{settings.SESSION_COOKIE_NAME}={client.session.session_key}"}
+
+
+def _pages():
+    task = the_phase().task
+    team, home = task.teams.get(name="Team 1"), f"/tasks/{TASK}/"
+    organizer = User.objects.filter(roles__task=task).first()
+    if organizer is None:
+        organizer = Role.objects.create(
+            task=task, user=User.objects.create_user("organizer@example.org")
+        ).user
+    run = team.runs.filter(track__slug="ner").earliest("pk")
+    public = ["/", home, BOARD, f"{BOARD}significance/", f"{BOARD}pictures/", f"{home}teams/{team.pk}/"]
+    members = [BOARD, *(home + path for path in ("team/", "submit/", "runs/", f"runs/{run.pk}/"))]
+    organizing = ("", "teams/", f"teams/{team.pk}/", "runs/", "runs/new/", "publishing/", "audit/")
+    for viewer, headers, paths in (
+        ("public", {}, public),
+        ("team", _cookie(team.memberships.get().user), members),
+        ("organizer", _cookie(organizer), [f"{home}organize/{path}" for path in organizing]),
+    ):
+        for path in paths:
+            yield f"{viewer} {path.replace(str(run.pk), 'ID')}", request_bytes(path, headers)
+
+
+def page_times(site):
+    """The least of nine times for each page: as it is usually served, and just after the task has changed."""
+    pages, task_id, times = dict(_pages()), the_phase().task_id, {}
+    with connect(site) as connection:
+        for _ in range(9):
+            for name, request in pages.items():
+                touch(task_id)
+                for key in ((name, "first"), (name, "again")):
+                    started = time.perf_counter()
+                    exchange(connection, request, 200)
+                    times[key] = min(times.get(key, 600), time.perf_counter() - started)
+    return times
+
+
+def slowdown(small, large):
+    for kind, title in (
+        ("again", "slowest-growing page"),
+        ("first", "the same, first request after a change"),
+    ):
+        name, _ = key = max((key for key in small if key[1] == kind), key=lambda key: large[key] / small[key])
+        ratio = large[key] / small[key]
+        measured = f"{ratio:.1f}× ({name}, {small[key] * 1000:.0f} to {large[key] * 1000:.0f} ms)"
+        yield Figure(f"10× the size: {title}", measured, ratio <= 2)
+
+
+def worker_memory(site):
+    names = [name for name in ("scoring", "background") if name in site.processes] or ["web"]
+    for name in names:
+        statuses = (Path(f"/proc/{one.pid}/status").read_text() for one in site.processes[name].family())
+        peak = max(int(re.search(r"VmHWM:\s+(\d+)", status)[1]) for status in statuses) * 1024 / 1e6
+        yield Figure(f"10× the size: peak memory of a {name} process", f"{peak:.0f} MB", peak < 500)
