@@ -52,7 +52,7 @@ class RunFilter(Filter):
 
 class AuditFilter(Filter):
     since = MomentField(label=_("From"), required=False)
-    until = MomentField(label=_("Before"), required=False)
+    until = MomentField(label=_("Earlier than"), required=False)
     text = forms.CharField(label=_("Subject or reason"), required=False)
     lookups = {
         "since": ("at__gte",),

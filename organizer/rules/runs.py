@@ -65,7 +65,7 @@ def retry_run(run: Run, actor: User | None, reason: str) -> None:
     _hold(run, reason)
     if not can_retry(run):
         raise Denied("not-failed", _("Only a run that failed can be retried."))
-    before = {"state": run.state, "failure": run.failure}
+    before = {"state": run.state, "slot": run.slot}
     requeue(run)
     _tell(run, "retried", actor, reason, before, {"state": run.state, "slot": run.slot})
 

@@ -20,7 +20,7 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     task, now = viewer.task, timezone.now()
     page = paged(request, task.teams.exclude(status__in=[Team.Status.PENDING, Team.Status.REJECTED]))
     pending = task.teams.filter(status=Team.Status.PENDING).order_by("created_at")
-    failed = overview.runs_of(task).filter(state=Run.State.FAILED)
+    failed = overview.runs_of(task).filter(state=Run.State.FAILED, is_disqualified=False)
     correction = staged_correction(task)
     context = {
         "totals": overview.totals(task),

@@ -21,16 +21,21 @@ def _official(viewer: Viewer, slug: str) -> Phase:
 
 @organizer_page(advisors=True)
 def publishing(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    phases = [
-        {
-            "phase": phase,
-            "awaited": awaited_runs(phase).count(),
-            "is_staged": intended_gold(phase) != phase.gold,
-            "warnings": [] if phase.publish_requested_at else publishing_warnings(phase),
-        }
-        for phase in viewer.task.phases.filter(follows=None).select_related("gold")
-    ]
-    return render(request, "organizer/publishing.html", {"phases": phases})
+    phases = viewer.task.phases.filter(follows=None).select_related("gold")
+    return render(request, "organizer/publishing.html", {"phases": [_outlook(phase) for phase in phases]})
+
+
+def _outlook(phase: Phase) -> dict[str, Any]:
+    awaited, is_staged = awaited_runs(phase).count(), intended_gold(phase) != phase.gold
+    # A request that waits for nothing has lost its worker, and asking again completes it.
+    is_under_way = phase.published_at or (phase.publish_requested_at and awaited)
+    return {
+        "phase": phase,
+        "awaited": awaited,
+        "is_staged": is_staged,
+        "warnings": [] if phase.publish_requested_at else publishing_warnings(phase),
+        "can_publish": phase.gold and not (phase.task.is_draft or is_staged or is_under_way),
+    }
 
 
 @organizer_page()

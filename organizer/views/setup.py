@@ -11,7 +11,7 @@ from django.views.decorators.http import require_POST
 from competitions import editing
 from competitions.access import Viewer, current_agreement
 from competitions.exporting import write_bundle
-from competitions.models import Task
+from competitions.models import Role, Task
 
 from ..forms.setup import AgreementForm, DetailsForm, RoleForm
 from ..guards import organizer_page
@@ -29,6 +29,7 @@ def setup(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "phases": task.phases.select_related("gold"),
         "downloads": task.downloads.select_related("file"),
         "roles": task.roles.select_related("user").order_by("-kind", "pk"),
+        "has_one_organizer": task.roles.filter(kind=Role.Kind.ORGANIZER).count() == 1,
     }
     return render(request, "organizer/setup.html", context)
 
@@ -74,8 +75,8 @@ def add_role(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "Organizers can do all that you can. Advisors read these pages and see all scores, "
         "but get no gold and no texts, and change nothing. Giving a person another role replaces theirs."
     )
-    texts = {"heading": _("Add an organizer or an advisor"), "explanation": explanation, "button": _("Add")}
-    return form_page(request, bound(request, RoleForm), act, "organizer/form.html", back=back, **texts)
+    form, heading = bound(request, RoleForm), _("Add an organizer or an advisor")
+    return form_page(request, form, act, heading=heading, explanation=explanation, button=_("Add"), back=back)
 
 
 @organizer_page()

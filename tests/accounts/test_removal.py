@@ -1,7 +1,11 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Barrier
+
 import pytest
 from allauth.mfa.models import Authenticator
 from django.apps import apps
 from django.core import serializers
+from django.db import connection
 from django.utils import timezone
 
 from accounts.models import User
@@ -47,3 +51,22 @@ def test_the_last_organizer_must_hand_over_first(world):
     Role.objects.create(task=world.task, user=world.outsider)
     remove_account(world.organizer)
     assert world.task.roles.get().user == world.outsider
+
+
+def test_of_two_organizers_who_leave_at_once_one_stays(transactional_db, world):
+    Role.objects.create(task=world.task, user=world.outsider)
+    start = Barrier(2)
+
+    def leave(user):
+        start.wait()
+        try:
+            remove_account(user)
+        except Denied as denied:
+            return denied.code
+        finally:
+            connection.close()
+        return "removed"
+
+    with ThreadPoolExecutor(2) as pool:
+        assert sorted(pool.map(leave, [world.organizer, world.outsider])) == ["last-organizer", "removed"]
+    assert world.task.roles.get().user.is_active

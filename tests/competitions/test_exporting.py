@@ -8,10 +8,10 @@ from accounts.models import User
 from cli.main import main
 from competitions import editing
 from competitions.importing import import_task
-from competitions.models import Phase
+from competitions.models import Phase, Task
 from organizer.rules.bundles import import_bundle
 from submissions.publishing import publish_phase
-from tests.organizing import Desk, faulty_gold
+from tests.organizing import Desk, faulty_gold, upload
 from tests.world import unzipped, write_task, zipped
 
 TOML = """\
@@ -114,3 +114,11 @@ def test_the_button_gives_the_bundle_and_is_audited(world):
     assert world.task.audit_entries.get(action="task.exported").actor == world.organizer
     Phase.objects.update(gold=None)
     assert "has no gold" in desk.post("export").text
+
+
+def test_the_real_task_goes_out_and_in_through_the_pages(db, shared_data):
+    task = import_task(shared_data / "meddocan" / "task.toml").task
+    desk = Desk(task, User.objects.create_superuser("operator@example.org"))
+    bundle = upload(desk.post("export").getvalue())
+    desk.client.post("/organize/new/bundle/", {"bundle": bundle, "slug": "copy"})
+    assert setup_of(Task.objects.get(slug="copy")) == setup_of(task)

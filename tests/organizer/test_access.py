@@ -1,12 +1,14 @@
 import re
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 
 from competitions.importing import import_task
 from competitions.models import Role, Team
 from competitions.teams import create_team
+from tests.browser import sign_in
 from tests.organizing import Desk, gold_like_the_clean_run, upload
-from tests.world import work, write_task
+from tests.world import PASSWORD, work, write_task
 
 
 @pytest.fixture
@@ -77,3 +79,15 @@ def test_a_preview_shows_what_a_team_or_the_public_sees_and_changes_nothing(worl
     assert desk.client.get(page).status_code in (403, 404)
     desk.do("end_preview")
     assert "0.8387" in desk.client.get(page).text
+
+
+def test_the_pages_meet_wcag_and_fit_a_phone(transactional_db, busy, desk, live_server, browser):
+    page = browser.new_context(bypass_csp=True, viewport={"width": 360, "height": 700}).new_page()
+    sign_in(page, live_server.url, busy.organizer.email, PASSWORD)
+    correction = busy.task.corrections.get().pk
+    for route in (["dashboard"], ["checklist"], ["gold", "test"], ["correction", correction], ["audit"]):
+        page.goto(live_server.url + desk.url(*route))
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, route
+        for scheme in ("light", "dark"):
+            page.emulate_media(color_scheme=scheme)
+            assert [found["id"] for found in Axe().run(page).response["violations"]] == [], (route, scheme)

@@ -153,7 +153,7 @@ def test_a_retried_run_keeps_its_time_and_needs_a_slot(world, desk):
     world.set_phase(max_runs=2, closes=timezone.now() - timedelta(days=1))
     desk.do("run", run.pk, action="retry", reason="Fixed")
     assert logged(world)[1:3] == (
-        {"state": "failed", "failure": "MemoryError"},
+        {"state": "failed", "slot": None},
         {"state": "queued", "slot": 2},
     )
     work()

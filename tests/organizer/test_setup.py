@@ -141,3 +141,10 @@ def test_roles_go_to_verified_accounts_outside_the_teams(world, desk):
     world.outsider.emailaddress_set.update(verified=False)
     assert "sign up first" in desk.post("add_role", email=world.outsider.email, kind="advisor").text
     assert world.task.roles.count() == 1
+
+
+def test_a_phase_stays_while_its_post_evaluation_phase_has_runs(world, desk):
+    desk.do("publish", "test", despite_warnings="on")
+    world.scored(phase=world.phase.post_evaluation)
+    assert desk.post("remove_phase", "test").context["form"].errors
+    assert world.task.phases.count() == 2
