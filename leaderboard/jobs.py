@@ -1,5 +1,6 @@
 from competitions.models import Phase, Track
 from core.background import job
+from core.nudges import Queue
 
 from .analysis import jobs as analysis_jobs  # noqa: F401 (declares them)
 from .boards import Board, View
@@ -21,6 +22,7 @@ def refresh_board(track_id: int, phase_id: int) -> None:
 
 
 @job("statistics", max_attempts=2)
+@job("large-statistics", Queue.TRAINING, max_attempts=2)
 def requested_statistics(track_id: int, phase_id: int, measure: str, all_runs: bool) -> None:
     board, view = _board(track_id, phase_id), View(measure, all_runs)
     if board and not has_too_many_runs(board, view):

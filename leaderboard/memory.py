@@ -4,10 +4,13 @@ Keys name all that a value depends on, so nothing is ever invalidated: old value
 shared, not pickled as Django's cache would, so that a page of a long board costs what a short board does.
 """
 
+from __future__ import annotations
+
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 Value = TypeVar("Value")
 
@@ -18,6 +21,7 @@ ENTRY_BYTES = 1024
 _lock = threading.Lock()
 _entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
 _bytes = 0
+_makers: WeakValueDictionary[Hashable, threading.RLock] = WeakValueDictionary()
 
 
 def recall(key: Hashable) -> Any:
@@ -41,6 +45,12 @@ def keep(key: Hashable, value: object, size: int) -> None:
 def remembered(key: Hashable, make: Callable[[], Value], size: Callable[[Value], int]) -> Value:
     """The value under the key, made if need be. None is never kept."""
     value: Value = recall(key)
-    if value is None and (value := make()) is not None:
-        keep(key, value, size(value))
+    if value is not None:
+        return value
+    with _lock:
+        turn = _makers.setdefault(key, threading.RLock())
+    # When a board changes, all its readers miss at once. One makes the value, and the others wait for it.
+    with turn:
+        if (value := recall(key)) is None and (value := make()) is not None:
+            keep(key, value, size(value))
     return value

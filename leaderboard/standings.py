@@ -33,6 +33,12 @@ class Row:
     def f1(self) -> Fraction:
         return exact_f1(self.figures["tp"], self.figures["fp"], self.figures["fn"])
 
+    @property
+    def f1_order(self) -> int:
+        """Compares exactly as `f1` does, and many times faster: F1s that differ do so within 128 bits."""
+        tp, fp, fn = self.figures["tp"], self.figures["fp"], self.figures["fn"]
+        return int((2 * tp << 128) // (2 * tp + fp + fn or 1))
+
 
 def standing_results(track: Track, phase: Phase, gold_id: int | None = None) -> QuerySet[Result]:
     """The results of the runs that stand, baselines included, under the gold in force or another version."""
@@ -65,8 +71,8 @@ def rows_of(results: QuerySet[Result], measure: str) -> list[Row]:
 def ranked(rows: Iterable[Row], *, macro: bool = False) -> list[Row]:
     """Teams' rows by F1. Equal ones share a rank, and the earlier stands first."""
 
-    def score(row: Row) -> Fraction:
-        return Fraction(row.figures["macro_f1"]) if macro else row.f1
+    def score(row: Row) -> float:
+        return float(row.figures["macro_f1"]) if macro else row.f1_order
 
     ordered = sorted((row for row in rows if row.team_id), key=lambda row: (-score(row), row.received_at))
     places = ranks([score(row) for row in ordered])
@@ -80,7 +86,7 @@ def counting_rows(track: Track, rows: Iterable[Row]) -> list[Row]:
         if row.team_id:
             by_team.setdefault(row.team_id, []).append(row)
     if track.counts == Track.Counts.BEST:
-        return [max(own, key=lambda row: row.f1) for own in by_team.values()]
+        return [max(own, key=lambda row: row.f1_order) for own in by_team.values()]
     # A team that chose nothing stands for its last run.
     heeds_choice = track.counts == Track.Counts.CHOSEN
     return [next((row for row in own if row.is_chosen and heeds_choice), own[-1]) for own in by_team.values()]

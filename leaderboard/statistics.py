@@ -27,7 +27,9 @@ from .standings import Row
 
 # Time and memory grow with the square of the runs. Teams are always compared, however many they are.
 MAX_COMPARED_RUNS = 500
-# Of those that visitors ask for, on the whole site, so that mail and official tables never wait long.
+# What visitors ask for must not keep mail and official tables waiting. A large table goes to the queue for
+# slow work, and only a few of each size wait at a time, on the whole site.
+LARGE_FROM_RUNS = 120
 MAX_REQUESTED_JOBS = 3
 PAUSE_AFTER_FAILURE = timedelta(hours=1)
 
@@ -82,14 +84,15 @@ def _request(board: Board, view: View) -> None:
     is_official = replace(view, macro=False) == board.official_view
     key = f"{track_id}:{phase_id}" + ("" if is_official else f":{view.measure}:{view.all_runs}")
     is_unfinished = Q(due_at__isnull=False)
-    jobs = Job.objects.filter(kind="board" if is_official else "statistics")
+    kind = "large-statistics" if len(_ranking(board, view).rows) >= LARGE_FROM_RUNS else "statistics"
+    jobs = Job.objects.filter(kind="board" if is_official else kind)
     if jobs.filter(is_unfinished | Q(created_at__gt=timezone.now() - PAUSE_AFTER_FAILURE), key=key).exists():
         return
     if is_official:
         refresh_board(track_id, phase_id)
     elif jobs.filter(is_unfinished).count() < MAX_REQUESTED_JOBS:
         arguments = {"measure": view.measure, "all_runs": view.all_runs}
-        enqueue("statistics", key=key, track_id=track_id, phase_id=phase_id, **arguments)
+        enqueue(kind, key=key, track_id=track_id, phase_id=phase_id, **arguments)
 
 
 def compute_statistics(board: Board, view: View) -> Comparison:

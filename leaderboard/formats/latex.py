@@ -8,6 +8,7 @@ from .table import Column, Kind, Line, Medium, Table, cell_text, column_groups
 LINES_ON_A_PAGE = 44
 # A column with a longer text than this wraps.
 LONGEST_TEXT = 40
+WRAPPED_CHARACTERS = 18
 RAGGED = r">{\raggedright\arraybackslash}"
 
 
@@ -30,7 +31,7 @@ def _row(line: Line, columns: list[Column]) -> str:
 
 def _heading(column: Column) -> str:
     if column.kind == Kind.MARKS:
-        short = column.heading if len(column.heading) <= 24 else column.heading[:23] + "…"
+        short = column.heading if len(column.heading) <= 20 else column.heading[:19] + "…"
         return rf"\rotatebox{{90}}{{{latex_text(short)}}}"
     text = latex_text(column.heading)
     return rf"\multicolumn{{1}}{{c}}{{{text}}}" if column.group else text
@@ -46,29 +47,48 @@ def _head(columns: list[Column]) -> list[str]:
     return [r"\toprule", *groups, " & ".join(map(_heading, columns)) + r" \\", r"\midrule"]
 
 
+def _width(line: Line, column: Column) -> int:
+    # A character that the fonts lack is printed as its code, which is much wider.
+    return sum(1 if char < "\u0370" else 7 for char in cell_text(line.cell(column), column.kind))
+
+
+def _wraps(column: Column, lines: list[Line]) -> bool:
+    is_text = column.kind in (Kind.NAME, Kind.TEXT)
+    return is_text and any(_width(line, column) > LONGEST_TEXT for line in lines)
+
+
 def _alignment(column: Column, lines: list[Line]) -> str:
     if column.kind in (Kind.MARKS, Kind.FLAG, Kind.INTERVAL):
         return "c"
-    if column.kind.is_number:
-        return "r"
-    texts = (cell_text(line.cell(column), column.kind) for line in lines)
-    # A character that the fonts lack is printed as its code, which is much wider.
-    longest = max((sum(1 if char < "\u0370" else 7 for char in text) for text in texts), default=0)
-    return RAGGED + "p{4cm}" if longest > LONGEST_TEXT else "l"
+    return "r" if column.kind.is_number else RAGGED + "p{4cm}" if _wraps(column, lines) else "l"
+
+
+def _pages(columns: list[Column], lines: list[Line]) -> list[list[Line]]:
+    wrapping = [column for column in columns if _wraps(column, lines)]
+    pages: list[list[Line]] = [[]]
+    used = 0
+    for line in lines:
+        height = 1 + max((_width(line, column) // WRAPPED_CHARACTERS for column in wrapping), default=0)
+        # A divider stays with the line that follows it.
+        if pages[-1] and not pages[-1][-1].divider and used + height > LINES_ON_A_PAGE:
+            pages.append([])
+            used = 0
+        pages[-1].append(line)
+        used += height
+    return pages
 
 
 def _floats(table: Table, label: str, columns: list[Column], lines: list[Line]) -> list[str]:
     """One float for each page of lines, shrunk where it is wider than the text."""
-    alignment = "".join(_alignment(column, lines) for column in columns)
-    step = LINES_ON_A_PAGE // (3 if "p" in alignment else 1)
+    alignment, pages = "".join(_alignment(column, lines) for column in columns), _pages(columns, lines)
+    gap = "3pt" if len(columns) > 14 else "4.5pt"
     written = []
-    for first in range(0, max(len(lines), 1), step):
-        page, is_last = lines[first : first + step], first + step >= len(lines)
+    for page in pages:
         caption = rf"\caption{{{latex_text(table.caption)}}}\label{{{label}}}"
         written += [
             r"\begin{table}",
-            r"\centering\small\setlength{\tabcolsep}{4.5pt}",
-            r"\addtocounter{table}{-1}\caption{Continued.}" if first else caption,
+            rf"\centering\small\setlength{{\tabcolsep}}{{{gap}}}",
+            caption if page is pages[0] else r"\addtocounter{table}{-1}\caption{Continued.}",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{@{{}}{alignment}@{{}}}}",
             *_head(columns),
@@ -76,7 +96,7 @@ def _floats(table: Table, label: str, columns: list[Column], lines: list[Line]) 
             r"\bottomrule",
             r"\end{tabular}}",
         ]
-        if is_last and table.notes:
+        if page is pages[-1] and table.notes:
             written.append(rf"\par\medskip{{\footnotesize {latex_text(' '.join(table.notes))}\par}}")
         written.append(r"\end{table}")
     return written

@@ -72,13 +72,15 @@ def _character(char: str) -> str:
 
 
 def _word(word: str) -> str:
-    """A long word, such as an address, may break after its punctuation and at intervals."""
-    written, unbroken = "", 0
-    for char, following in zip(word, [*word[1:], ""], strict=True):
+    """A long word may break after its punctuation and, to keep within a narrow column, anywhere at a cost."""
+    written = ""
+    for place, char in enumerate(word, 1):
+        following = word[place : place + 1]
         written += _character(char) + ("{}" if char == following and char in LIGATURES else "")
-        unbroken += 1
-        if following and len(word) > LONGEST_WORD and (char in "_/-" or unbroken == LONGEST_WORD):
-            written, unbroken = written + r"\allowbreak{}", 0
+        if following and len(word) > LONGEST_WORD and char in "_/":
+            written += r"\allowbreak{}"
+        elif following and len(word) > LONGEST_WORD and place % 6 == 0:
+            written += r"\penalty5000{}"
     return written
 
 

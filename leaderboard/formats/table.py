@@ -113,8 +113,8 @@ def cell_text(cell: Cell, kind: Kind) -> str:
     value = cell.value
     if cell.text is not None:
         return cell.text
-    if value is None:
-        return "–" if kind.is_number else ""
+    if value is None or value == "":
+        return "–" if kind.is_number or kind == Kind.PROSE else ""
     match kind:
         case Kind.FIGURE:
             return figure(value)

@@ -97,7 +97,7 @@ class Visit:
             list(self.page) if paged else self.board.ranking(self.view).rows,
             None if self.view.macro else self.statistics(self.view),
             lambda team_id: f"{teams}{team_id}/",
-            self.viewer.team and self.viewer.team.pk,
+            self.viewer.team.pk if self.viewer.team else None,
         )
 
     def frame(self) -> dict[str, Any]:

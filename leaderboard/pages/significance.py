@@ -24,7 +24,7 @@ NEIGHBOURS = 50
 def tests_of(visit: Visit) -> Tests | None:
     holm = visit.request.GET.get("holm") == "1"
     statistics = visit.statistics(visit.micro_view, holm=holm)
-    return statistics and Tests(visit.board, visit.micro_view, statistics, holm)
+    return Tests(visit.board, visit.micro_view, statistics, holm) if statistics else None
 
 
 def windows_of(visit: Visit) -> tuple[Paginator[int], int, int]:

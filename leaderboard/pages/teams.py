@@ -1,5 +1,7 @@
 """A team's public page."""
 
+from itertools import groupby
+
 from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
@@ -15,7 +17,7 @@ from submissions.models import Result
 
 from ..boards import Board
 from ..formats.html import as_html
-from ..formats.table import Cell, Column, Kind, Line, Medium, Table
+from ..formats.table import Column, Kind, Line, Medium, Table
 from ..redaction import without_addresses
 from ..standings import standing_results
 from ..tables.common import figure_columns
@@ -41,37 +43,27 @@ def _team_and_results(viewer: Viewer, team_id: int) -> tuple[Team, QuerySet[Resu
 
 
 def _table(viewer: Viewer, results: list[Result]) -> Table:
-    boards: dict[tuple[int, int], Board] = {}
     lines = []
-    for result in results:
-        run, track, phase = result.run, result.run.track, result.run.phase
-        rank = None
+    for (track, phase), own in groupby(results, lambda result: (result.run.track, result.run.phase)):
         # A team that sees only its own scores must not learn where they stand.
-        if may_see_scores(viewer, phase):
-            if (track.pk, phase.pk) not in boards:
-                boards[track.pk, phase.pk] = Board(track, phase)
-            rank = boards[track.pk, phase.pk].official.rank_of(run.pk)
-        cells = {
-            "phase": Cell(phase.slug, phase.title),
-            "track": Cell(
-                track.slug,
-                track.title,
-                link=reverse("leaderboard", args=[viewer.task.slug, track.slug, phase.slug]),
-            ),
-            "run": without_addresses(run.name),
-            "received_at": run.received_at,
-            "measure": track.rank_by,
-            "rank": rank,
-        }
-        lines.append(Line(cells | result.measures.get(track.rank_by, {})))
+        official = Board(track, phase).official if may_see_scores(viewer, phase) else None
+        lines.append(Line(divider=f"{track.title} · {phase.title} ({track.rank_by})"))
+        for result in own:
+            cells = {
+                "phase": phase.slug,
+                "track": track.slug,
+                "measure": track.rank_by,
+                "run": without_addresses(result.run.name),
+                "received_at": result.run.received_at,
+                "rank": official and official.rank_of(result.run_id),
+            }
+            lines.append(Line(cells | result.measures.get(track.rank_by, {})))
     columns = [
-        Column("phase", _("Phase"), Kind.TEXT),
-        Column("track", _("Track"), Kind.TEXT),
+        *(Column(key, media=Medium.DATA) for key in ("phase", "track", "measure")),
         Column("run", _("Run"), Kind.NAME),
-        Column("received_at", _("Received"), Kind.TIME),
-        Column("measure", media=Medium.DATA),
         *figure_columns(macro=False),
         Column("rank", _("Rank"), Kind.INTEGER),
+        Column("received_at", _("Received"), Kind.TIME),
     ]
     return Table(
         "results", _("Each run under its track's measure. The run that counts has the rank."), columns, lines

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
+from math import ceil
 
 from django.db.models import QuerySet
 from django.utils import timezone, translation
@@ -29,7 +30,7 @@ from ..tables.significance import Tests
 from ..team_profiles import Clean, profile_of
 from .methods import methods_of
 
-MATRIX_SIDE = 20
+MATRIX_SIDE = 16
 ROWS_IN_A_PICTURE = 50
 # The matrix and the pictures end here. The tables, and the file of p-values, have every team.
 MOST_TEAMS_DRAWN = 100
@@ -130,7 +131,7 @@ def _section(board: Board, title: str) -> Section:
 
 def _matrices(tests: Tests) -> Iterator[Table]:
     drawn = min(len(tests.rows), MOST_TEAMS_DRAWN)
-    windows = [range(first, min(first + MATRIX_SIDE, drawn)) for first in range(0, drawn, MATRIX_SIDE)]
+    windows = _parts(drawn, MATRIX_SIDE)
     tables = [
         tests.matrix(down, across) for place, down in enumerate(windows) for across in windows[: place + 1]
     ]
@@ -141,15 +142,20 @@ def _matrices(tests: Tests) -> Iterator[Table]:
 
 
 def _pictures(standings: RankingTable) -> Iterator[Picture]:
-    rows = standings.rows[:MOST_TEAMS_DRAWN]
-    for number, first in enumerate(range(0, len(rows), ROWS_IN_A_PICTURE), 1):
-        shown = rows[first : first + ROWS_IN_A_PICTURE]
+    for number, places in enumerate(_parts(min(len(standings.rows), MOST_TEAMS_DRAWN), ROWS_IN_A_PICTURE), 1):
+        shown = standings.rows[places.start : places.stop]
         part = f" Ranks {shown[0].rank} to {shown[-1].rank}." if len(shown) < len(standings.rows) else ""
         for picture in pictures_of(replace(standings, rows=shown)):
             if picture.name != "progress":
                 yield replace(picture, name=_numbered(picture.name, number), caption=picture.caption + part)
             elif number == 1:
                 yield picture
+
+
+def _parts(total: int, most: int) -> list[range]:
+    """As few as will do, and of even size."""
+    size = ceil(total / ceil(total / most))
+    return [range(first, min(first + size, total)) for first in range(0, total, size)]
 
 
 def _numbered(name: str, number: int) -> str:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 WIDTH_INCHES = 6.6
-LONGEST_LABEL = 32
+LONGEST_LABEL = 28
 FONT = "DejaVu Sans"
 BROWSER_FONTS = "Inter, system-ui, 'DejaVu Sans', sans-serif"
 # matplotlib's settings and fonts belong to the whole process.

@@ -9,7 +9,7 @@ from scoring.statistics import Comparison
 from ..boards import Board, View, details_of
 from ..formats.table import Cell, Column, Kind, Line, Medium, Table
 from ..standings import Row
-from .common import describe_test, p_text, row_name
+from .common import describe_test, p_cell, row_name
 
 
 def _categories(board: Board, figures: dict[str, dict[str, float]]) -> list[str]:
@@ -69,14 +69,13 @@ def head_to_head_table(
         first, second = values
         # The better of the two stands out. Of leak, that is the lower.
         lead = second - first if key == "leak" else first - second
-        is_alike = p is not None and p >= board.task.alpha
         return Line(
             {
                 "figure": Cell(key, name),
                 "a": Cell(first, style="leading" if lead > 0 else ""),
                 "b": Cell(second, style="leading" if lead < 0 else ""),
                 "difference": Cell(first - second, f"{first - second:+.4f}".replace("-", "−")),
-                "p": Cell(p, "" if p is None else ("≈ " if is_alike else "") + p_text(p)),
+                "p": Cell(text="") if p is None else p_cell(p, board.task.alpha),
             }
         )
 
@@ -109,5 +108,7 @@ def head_to_head_table(
         "b": second,
         "measure": measure,
     }
-    notes = [_("≈ The difference is not significant."), describe_test(board, holm=holm)] if statistics else []
+    notes = (
+        [_("n.s.: the difference is not significant."), describe_test(board, holm=holm)] if statistics else []
+    )
     return Table("head-to-head", caption, columns, lines, notes)

@@ -6,7 +6,7 @@ from competitions.models import Phase, Track
 from scoring.profile import Profile
 
 from ..boards import Board, View
-from ..formats.table import Column, Medium
+from ..formats.table import Cell, Column, Medium
 from ..standings import Row
 
 FIGURES = {"precision": "P", "recall": "R", "f1": "F1"}
@@ -24,6 +24,13 @@ def figure_columns(*, macro: bool, is_shown: bool = True) -> list[Column]:
 
 def p_text(p: float) -> str:
     return "<0.0001" if p < 0.0001 else f"{p:.4f}"
+
+
+def p_cell(p: float, alpha: float) -> Cell:
+    if p < alpha:
+        return Cell(p, p_text(p), style="muted")
+    # Translators: "not significant", before a p-value.
+    return Cell(p, _("n.s. %(p)s") % {"p": p_text(p)}, style="alike")
 
 
 def row_name(row: Row, view: View) -> str:

@@ -61,7 +61,7 @@ def best_runs_table(board: Board) -> Table:
     references = {f"reference_{number}_f1": row for number, row in enumerate(board.references, 1)}
     lines = []
     for measure in reported_measures(board.track, board.phase):
-        best = max((row for row in board.rows(measure) if row.team_id), key=lambda row: row.f1)
+        best = max((row for row in board.rows(measure) if row.team_id), key=lambda row: row.f1_order)
         cells = {key: (row.measures.get(measure) or {}).get("f1") for key, row in references.items()}
         cells |= {key.replace("_f1", "_name"): row.name for key, row in references.items()}
         lines.append(Line(cells | best.figures | {"measure": measure, "team": best.team, "run": best.run}))

@@ -16,7 +16,7 @@ from ..boards import Board, Details, View, details_of
 from ..formats.table import Cell, Column, Kind, Line, Medium, Table
 from ..models import ReferenceRow
 from ..standings import Row
-from .common import FIGURES, OFF_SCREEN, figure_columns, p_text, ranking_caption
+from .common import FIGURES, OFF_SCREEN, figure_columns, p_cell, ranking_caption
 from .strips import Strips
 
 TeamLink = Callable[[int], str]
@@ -132,7 +132,7 @@ class RankingTable:
         styles = []
         if row.team_id:
             link = self.team_link(row.team_id) if self.team_link else ""
-            cells["team"] = Cell(row.team, link=link, html=format_html("<small>{}</small>", row.run))
+            cells["team"] = Cell(row.team, link=link, html=format_html(" <small>{}</small>", row.run))
             styles.append("own" if row.team_id == self.own_team_id else "")
             cells["official_rank"] = self.board.official.rank_of(row.run_id)
         else:
@@ -160,12 +160,8 @@ class RankingTable:
         if position and p_values[position - 1] >= statistics.alpha:
             styles.append("like-previous")
         if position + 1 < len(p_values):
-            p = float(p_values[position + 1])
-            is_alike = p >= statistics.alpha
-            cells["p_next"] = Cell(
-                p, ("≈ " if is_alike else "") + p_text(p), style="alike" if is_alike else "muted"
-            )
-            styles.append("like-next" if is_alike else "")
+            cells["p_next"] = p_cell(float(p_values[position + 1]), statistics.alpha)
+            styles.append("like-next" if p_values[position + 1] >= statistics.alpha else "")
         return styles
 
     def _reference_figures(self, row: ReferenceRow) -> dict[str, Any]:
@@ -173,7 +169,7 @@ class RankingTable:
 
     def _reference_line(self, row: ReferenceRow) -> Line:
         figures = self._reference_figures(row)
-        source = format_html("<small>{}</small>", row.source) if row.source else ""
+        source = format_html(" <small>{}</small>", row.source) if row.source else ""
         cells = {name: figures.get(name) for name in FIGURES} | {
             "team": Cell(row.name, link=row.url, html=_badge(_("Reference")) + source),
             "run": Cell(row.source, text=_("reference")),
@@ -203,5 +199,5 @@ def intervals_table(ranking: Table) -> Table:
     f1 = next(column.key for column in ranking.columns if column.is_deciding)
     keys = ("rank", "team", "run", f1, "f1_interval", "rank_interval", "p_next")
     has_intervals = any(column.kind == Kind.INTERVAL for column in ranking.columns)
-    caption = _("Bootstrap intervals, and the p-value of each F1 against the next (≈: not significant).")
+    caption = _("Bootstrap intervals, and the p-value of each F1 against the next (n.s.: not significant).")
     return ranking.narrowed("f1", caption if has_intervals else ranking.caption, keys)

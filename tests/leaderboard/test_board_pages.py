@@ -125,7 +125,7 @@ def test_neighbours_that_cannot_be_told_apart_are_joined(board):
         (1, None, [1, 1]),
     ]
     page = body(get(board))
-    assert "like-next" in page and "≈ 1.0000" in page
+    assert "like-next" in page and "n.s. 1.0000" in page
 
 
 def test_head_to_head(board):
@@ -203,6 +203,7 @@ def test_queries_do_not_grow_with_the_teams(world, rest):
     client, numbers = client_of(world.member), []
     for teams in (3, 40):
         fill_board(world.ner, world.phase, teams, runs_each=2)
+        client.get(board_url(world, rest))
         work()
         with CaptureQueriesContext(connection) as queries:
             body(client.get(board_url(world, rest)))

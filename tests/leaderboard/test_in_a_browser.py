@@ -1,0 +1,39 @@
+from axe_playwright_python.sync_playwright import Axe
+
+from leaderboard.models import Bundle
+from leaderboard.paper.bundles import write_bundle
+from submissions.publishing import publish_phase
+from tests.boards import board_url, fill_board
+from tests.world import work
+
+PICTURES_HAVE_LOADED = """() => [...document.images].every(image => {
+  image.loading = "eager";
+  return image.complete && image.naturalWidth > 0;
+})"""
+
+
+def test_a_waiting_page_updates_itself(transactional_db, world, live_server, browser):
+    fill_board(world.ner, world.phase, 4)
+    page, complaints = browser.new_page(), []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.goto(live_server.url + board_url(world, "significance/"))
+    assert "being computed" in page.inner_text("main")
+    work()
+    page.locator("td.is-marks a").first.click()
+    page.get_by_role("button", name="Compare").wait_for()
+    assert complaints == []
+
+
+def test_the_pages_and_the_archive_are_accessible(transactional_db, world, live_server, browser, tmp_path):
+    world.task.tracks.update(threshold=0.9)
+    fill_board(world.ner, world.phase, 6)
+    publish_phase(world.phase, None)
+    write_bundle(world.phase, Bundle.Kind.ARCHIVE, tmp_path / "archive")
+    urls = [live_server.url + board_url(world, rest) for rest in ("", "significance/", "pictures/")]
+    urls.append((tmp_path / "archive/tracks/ner/index.html").as_uri())
+    page = browser.new_page(color_scheme="dark", bypass_csp=True, viewport={"width": 390, "height": 800})
+    for url in urls:
+        page.goto(url)
+        page.wait_for_function(PICTURES_HAVE_LOADED)
+        assert page.evaluate("document.documentElement.scrollWidth") == 390
+        assert [violation["id"] for violation in Axe().run(page).response["violations"]] == [], url
