@@ -6,11 +6,13 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import click
 
-from scoring.findings import Refused
+from scoring.findings import Finding, Refused, refusal
 
 # Files may hold escape sequences, which must not reach a terminal.
 CONTROL_CHARACTERS = dict.fromkeys((*range(32), *range(127, 160)), " ")
@@ -28,6 +30,17 @@ profile_option = click.option(
     "--profile", "profile_name", required=True, metavar="P", help="A built-in profile's name, or a TOML file."
 )
 folder_option = click.option("--folder", metavar="NAME", help="The folder to read where a run has several.")
+
+
+def keep_inputs_safe(out: Path, inputs: Iterable[Path | None]) -> None:
+    if out.exists() and any(given and given.exists() and out.samefile(given) for given in inputs):
+        message = "OUT is also an input, and would be overwritten. Choose another."
+        raise refusal("unwritable", message, str(out))
+
+
+def about(source: object, findings: Iterable[Finding]) -> list[Finding]:
+    """The findings, each saying which of several inputs it is about."""
+    return [replace(finding, message=f"In {source}: {finding.message}") for finding in findings]
 
 
 def print_json(document: Any) -> None:

@@ -8,12 +8,11 @@ from pathlib import Path
 import click
 
 from scoring.converting import convert
-from scoring.findings import refusal
 from scoring.profile import load_profile
 from scoring.reading import Limits, read_texts
 from scoring.writing import SUFFIXES
 
-from .common import folder_option, print_findings, printable, profile_option
+from .common import folder_option, keep_inputs_safe, print_findings, printable, profile_option
 
 
 @click.command("convert")
@@ -30,10 +29,7 @@ def command(
 
     OUT is a folder, or a zip if it ends in .zip. With --to tsv or jsonl it may be one file with that suffix.
     """
-    if out.exists() and any(given and given.exists() and out.samefile(given) for given in (source, texts)):
-        raise refusal(
-            "unwritable", "OUT is also an input, and would be overwritten. Choose another.", str(out)
-        )
+    keep_inputs_safe(out, (source, texts))
     profile, limits = load_profile(profile_name), Limits.from_environment(os.environ)
     released = read_texts(texts, limits=limits) if texts else None
     done = convert(source, profile, out, format, released, folder=folder, limits=limits)

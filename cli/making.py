@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 import click
 
-from scoring.findings import Finding, Refused, refusal
+from scoring.findings import Refused, refusal
 from scoring.profile import Profile
 from scoring.reading import Reading
 from scoring.spans import Corpus, Span
 from scoring.writing import write_spans
 
-from .common import print_findings, printable, progress
+from .common import about, keep_inputs_safe, print_findings, printable, progress
 
 Read = TypeVar("Read", Corpus, Reading)
 
@@ -26,23 +25,14 @@ out_option = click.option(
 
 def check_out(out: Path, inputs: Iterable[Path]) -> None:
     """Refuse before the long work, and never write over gold or a run that is being read."""
-    if not out.exists():
-        return
-    if any(given.exists() and out.samefile(given) for given in inputs):
-        raise refusal(
-            "unwritable", "OUT is also an input, and would be overwritten. Choose another.", str(out)
-        )
-    if out.is_dir() == (out.suffix.lower() == ".zip"):
+    keep_inputs_safe(out, inputs)
+    if out.exists() and out.is_dir() == (out.suffix.lower() == ".zip"):
         raise refusal("unwritable", "OUT must be a folder, or a file ending in .zip.", str(out))
 
 
 def read_each(paths: Sequence[Path], read: Callable[[Path], Read]) -> list[Read]:
     """Print the warnings of all, or raise their errors. Each says which input it is about."""
     results, errors, warnings = [], [], []
-
-    def about(path: Path, findings: Iterable[Finding]) -> list[Finding]:
-        return [replace(finding, message=f"In {path}: {finding.message}") for finding in findings]
-
     with progress("Reading") as advance:
         for done, path in enumerate(paths, 1):
             try:

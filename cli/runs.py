@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -15,17 +14,17 @@ from typing import NamedTuple
 import click
 
 from scoring.findings import Finding, Refused, refusal
+from scoring.packing import packed_name, run_name
 from scoring.reading import Limits, read_run
 from scoring.score import Score
 from scoring.scorer import Scorer
 from scoring.spans import Annotations
 
-from .common import print_findings, progress
+from .common import about, print_findings, progress
 
 # The readers refuse a missing file, with exit status 1.
 PATH = click.Path(path_type=Path, readable=False)
 MAX_PROCESSES = 8
-SUFFIXES = re.compile(r"(\.(zip|tar|t?gz|t?bz2?|t?xz|[ct]sv|jsonl?|ndjson|txt|ann|xml))+$", re.IGNORECASE)
 
 
 Outcome = tuple[Score, Annotations | None] | Refused
@@ -60,17 +59,9 @@ class Job:
         return score, reading.spans if self.keep_spans else None
 
 
-def run_name(path: Path) -> str:
-    """Without suffixes such as .tar.gz, but with the dots of a name such as rate-0.01."""
-    name = Path(os.path.abspath(path)).name  # noqa: PTH100 (resolve() would follow links)
-    if path.is_dir():
-        return name
-    return (SUFFIXES.sub("", name) if SUFFIXES.search(name) else Path(name).stem) or name
-
-
 def score_runs(job: Job, paths: Sequence[Path]) -> list[ScoredRun]:
     """Raises `Refused` with the errors of every run that is refused."""
-    names = [run_name(path) for path in paths]
+    names = [run_name(packed_name(path)) for path in paths]
     uses = Counter(names)
     runs: list[ScoredRun] = []
     errors: list[Finding] = []
@@ -79,8 +70,8 @@ def score_runs(job: Job, paths: Sequence[Path]) -> list[ScoredRun]:
         for done, (path, name, outcome) in enumerate(zip(paths, names, outcomes, strict=True), 1):
             title = name if uses[name] == 1 else str(path)
             if isinstance(outcome, Refused):
-                errors += _about(title, outcome.errors) if len(paths) > 1 else outcome.errors
-                warnings += _about(title, outcome.warnings) if len(paths) > 1 else outcome.warnings
+                errors += about(title, outcome.errors) if len(paths) > 1 else outcome.errors
+                warnings += about(title, outcome.warnings) if len(paths) > 1 else outcome.warnings
             else:
                 runs.append(ScoredRun(name, title, *outcome))
             report(done, len(paths))
@@ -91,18 +82,14 @@ def score_runs(job: Job, paths: Sequence[Path]) -> list[ScoredRun]:
 
 def print_warnings(scorer: Scorer, runs: Sequence[ScoredRun]) -> None:
     """Runs with the very same warning, such as one about background documents, share a line."""
-    findings = [replace(found, message=f"In the gold: {found.message}") for found in scorer.corpus.warnings]
+    findings = about("the gold", scorer.corpus.warnings)
     titles: dict[Finding, list[str]] = defaultdict(list)
     for run in runs:
         for warning in run.score.warnings:
             titles[replace(warning, examples=())].append(run.title)
     for warning, sharing in titles.items():
-        findings += _about(", ".join(sharing), [warning]) if len(runs) > 1 else [warning]
+        findings += about(", ".join(sharing), [warning]) if len(runs) > 1 else [warning]
     print_findings((finding.as_json() for finding in findings), "warning")
-
-
-def _about(run: str, findings: Sequence[Finding]) -> list[Finding]:
-    return [replace(finding, message=f"In {run}: {finding.message}") for finding in findings]
 
 
 _job_of_this_worker: Job

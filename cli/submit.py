@@ -19,7 +19,7 @@ from urllib.parse import quote
 import click
 
 from scoring.findings import refusal
-from scoring.packing import open_path
+from scoring.packing import open_path, packed_name
 
 from .client import Client, NoAnswer, site_address
 from .common import json_option, print_findings, print_json, print_table, printable, progress
@@ -111,7 +111,7 @@ def _open_phase(task: Answer) -> str:
 
 
 def _send(client: Client, path: str, run: Path, fields: Answer, key: str) -> Answer:
-    filename = printable(f"{run.resolve().name}.zip" if run.is_dir() else run.name)
+    filename = printable(packed_name(run))
     data = {name: printable(value) if isinstance(value, str) else value for name, value in fields.items()}
     # A copy, so that every attempt sends the same bytes, also from a pipe or a file that is being rewritten.
     with tempfile.TemporaryFile() as copy:

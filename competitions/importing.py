@@ -12,6 +12,7 @@ from django.db import transaction
 from accounts.models import User
 from core.files import store_path
 from scoring.findings import Finding, Refused
+from scoring.packing import packed_name
 from scoring.profile import Profile, builtin_profiles, load_profile
 from scoring.tomlfile import nearest
 
@@ -149,7 +150,7 @@ class _Importer:
                         "title": table.title,
                         "position": index,
                         "opens": self.moment("opens", table.opens),
-                        "filename": f"{path.name}.zip" if path.is_dir() else path.name,
+                        "filename": packed_name(path),
                         "file_id": store_path(path).pk,
                     }
                 )

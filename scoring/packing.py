@@ -1,13 +1,28 @@
-"""A folder as one file, to store or to send."""
+"""A run as one named file, to store or to send."""
 
 from __future__ import annotations
 
+import os
+import re
 import tempfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+SUFFIXES = re.compile(r"(\.(zip|tar|t?gz|t?bz2?|t?xz|[ct]sv|jsonl?|ndjson|txt|ann|xml))+$", re.IGNORECASE)
+
+
+def packed_name(path: Path) -> str:
+    """The name of the file that `open_path` gives."""
+    name = Path(os.path.abspath(path)).name  # noqa: PTH100 (resolve() would follow links)
+    return f"{name}.zip" if path.is_dir() else name
+
+
+def run_name(filename: str) -> str:
+    """Without suffixes such as .tar.gz, but with the dots of a name such as rate-0.01."""
+    return (SUFFIXES.sub("", filename) if SUFFIXES.search(filename) else Path(filename).stem) or filename
 
 
 @contextmanager

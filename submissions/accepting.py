@@ -26,13 +26,13 @@ from core.leases import due_in
 from core.models import StoredFile
 from core.nudges import Queue, nudge
 from core.text import one_line
+from scoring.packing import run_name
+from scoring.reading.limits import size
 
 from .models import Run
 from .quota import free_slot
 
 logger = logging.getLogger(__name__)
-
-SUFFIXES = re.compile(r"(\.(zip|tar|tgz|gz|bz2|xz|tsv|csv|jsonl|json|ann|xml|txt))+$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,8 @@ class Upload:
 
 
 def upload_too_large() -> Denied:
-    message = _("This upload is over the limit of %(megabytes)g MB. Compress it, and leave out the texts.")
-    megabytes = round(settings.LIMITS.upload_bytes / 1e6, 3)
-    return Denied("limit-exceeded", message % {"megabytes": megabytes}, status=413)
+    message = _("This upload is over the limit of %(limit)s. Compress it, and leave out the texts.")
+    return Denied("limit-exceeded", message % {"limit": size(settings.LIMITS.upload_bytes)}, status=413)
 
 
 def accept_run(team: Team | None, track: Track, phase: Phase, upload: Upload) -> Run:
@@ -130,7 +129,7 @@ def _accept(team: Team, track: Track, phase: Phase, upload: Upload, file: Stored
         track=track,
         phase=phase,
         slot=_admit(team, track, phase, upload),
-        name=one_line(upload.name, 100) or SUFFIXES.sub("", filename)[:100] or "run",
+        name=one_line(upload.name, 100) or run_name(filename)[:100],
         note=upload.note.replace("\0", "")[:2000],
         file=file,
         filename=filename,

@@ -19,7 +19,16 @@ def _storable(value: Any) -> Any:
 
 
 def stored_findings(findings: Iterable[Finding]) -> list[dict[str, Any]]:
-    return [_storable(finding.as_json() | {"phrase": pack_phrase(finding.message)}) for finding in findings]
+    return [_storable(_packed(finding)) for finding in findings]
+
+
+def _packed(finding: Finding) -> dict[str, Any]:
+    """With its sentences as templates, to be said later in the reader's language."""
+    fields = finding.as_json() | {"phrase": pack_phrase(finding.message)}
+    for packed, example in zip(fields.get("examples", ()), finding.examples, strict=True):
+        if example.detail:
+            packed["detail"] = pack_phrase(example.detail)
+    return fields
 
 
 def shown_findings(stored: Iterable[dict[str, Any]], viewer: Viewer) -> list[dict[str, Any]]:
@@ -29,11 +38,14 @@ def shown_findings(stored: Iterable[dict[str, Any]], viewer: Viewer) -> list[dic
 
 def _shown(finding: dict[str, Any], with_texts: bool) -> dict[str, Any]:
     finding["message"] = translate_phrase(finding.pop("phrase"), gettext)
-    if not with_texts:
-        finding.pop("examples", None)
-        if finding["code"] == "text-mismatch":
-            finding["message"] = gettext(
-                "A mention is not the text at its offsets. "
-                "Team members who have accepted the data use agreement can see both."
-            )
+    examples = finding.pop("examples", None)
+    if examples and with_texts:
+        finding["examples"] = [
+            {key: translate_phrase(value, gettext) for key, value in example.items()} for example in examples
+        ]
+    if not with_texts and finding["code"] == "text-mismatch":
+        finding["message"] = gettext(
+            "A mention is not the text at its offsets. "
+            "Team members who have accepted the data use agreement can see both."
+        )
     return finding

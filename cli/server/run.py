@@ -71,12 +71,11 @@ def add_command(
 def _enter(path: Path, team: Team, track: Track, phase: Phase, force: bool) -> Run:
     from django.utils import timezone
 
-    from scoring.packing import open_path
+    from scoring.packing import open_path, packed_name
     from submissions.accepting import Upload, accept_run
 
-    filename = f"{path.resolve().name}.zip" if path.is_dir() else path.name
     with open_path(path) as content:
-        upload = Upload(content, filename, timezone.now(), force=force, by_organizer=True)
+        upload = Upload(content, packed_name(path), timezone.now(), force=force, by_organizer=True)
         return accept_run(team, track, phase, upload)
 
 

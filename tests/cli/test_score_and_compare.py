@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from cli.main import main
-from cli.runs import run_name
+from scoring.packing import packed_name, run_name
 
 ROOT = Path(__file__).resolve().parents[2]
 GOLD, RUNS = ROOT / "tests/data/inputs/gold.zip", ROOT / "tests/data/inputs/runs"
@@ -135,4 +135,4 @@ def test_compare_by_patient(tmp_path):
     [("a/run.TAR.GZ", "run"), ("rate-0.01.zip", "rate-0.01"), ("run.dat", "run"), (".zip", ".zip")],
 )
 def test_run_names(file, name):
-    assert run_name(Path(file)) == name
+    assert run_name(packed_name(Path(file))) == name
