@@ -180,7 +180,10 @@ def save_agreement(task: Task, text: str, actor: User | None, reason: str = "") 
 @transaction.atomic
 def remove(row: Track | Phase | Download, actor: User | None, reason: str = "") -> None:
     lock_task(row.task_id)
-    if not isinstance(row, Download) and row.runs.exists():
+    if isinstance(row, Phase):
+        require_unpublished(row)
+    later_runs = isinstance(row, Phase) and Phase.objects.filter(follows=row, runs__isnull=False).exists()
+    if later_runs or (not isinstance(row, Download) and row.runs.exists()):
         raise Denied("has-runs", _("%(title)s has runs, so it cannot be removed.") % {"title": row.title})
     record(row.task, actor, f"{row._meta.model_name}.removed", row, reason=reason)
     row.delete()
