@@ -113,9 +113,13 @@ def _finish(run: Run, lease: Lease[Run], outcome: dict[str, Any], result: Result
         mail_team(run.team, "refusal", run=run)
     if result is not None:
         keep(result)
-        board_changed(run)
+        touch(task.pk)
         if correction := staged_correction(task):
             start_rescore(correction)
+    # During a rush, statistics would take the cores from the runs that wait, and be stale at once.
+    waiting = run.phase.runs.filter(track=run.track_id, state__in=Run.PENDING, check_only=False)
+    if not run.check_only and not waiting.exists():
+        refresh_board(run.track_id, run.phase_id)
     left_queue(run)
     logger.info("run %s %s", run.pk, run.state)
 
