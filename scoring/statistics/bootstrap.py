@@ -20,7 +20,7 @@ def intervals(counts: Integers, seed: int) -> tuple[Floats, Integers]:
     generator = np.random.default_rng([seed, 1])  # a stream apart from the shuffles'
     f1 = np.empty((runs, RESAMPLES))
     rank = np.empty((runs, RESAMPLES), dtype=np.int32)
-    block = max(1, min(BLOCK_SHUFFLES, BLOCK_CELLS // max(units, 1)))
+    block = max(1, min(BLOCK_SHUFFLES, BLOCK_CELLS // max(units, runs, 1)))
     for done in range(0, RESAMPLES, block):
         size = min(block, RESAMPLES - done)
         drawn = generator.integers(units, size=(size, units)) + units * np.arange(size)[:, None]
