@@ -41,7 +41,8 @@ class Visit:
     phases: list[Phase]
     track: Track
     phase: Phase
-    is_waiting: bool = False
+    # The view whose statistics the page had to do without, for now.
+    awaited: View | None = None
 
     @cached_property
     def board(self) -> Board:
@@ -86,7 +87,8 @@ class Visit:
 
     def statistics(self, view: View, *, holm: bool = False) -> Comparison | None:
         statistics = statistics_or_request(self.board, view, holm=holm)
-        self.is_waiting = statistics is None and not has_too_many_runs(self.board, view)
+        if statistics is None and not has_too_many_runs(self.board, view):
+            self.awaited = view
         return statistics
 
     def standings(self, *, paged: bool) -> RankingTable:
@@ -125,7 +127,7 @@ class Visit:
             "measure_description": view.measure in profile.all_measures
             and describe_measure(profile, view.measure),
             "run_limit": has_too_many_runs(board, view) and not view.macro and MAX_COMPARED_RUNS,
-            "waiting_url": self.is_waiting and self.url("board_statistics", view=view),
+            "waiting_url": self.awaited and self.url("board_statistics", view=self.awaited),
             "links": {
                 route: self.url(route, view=view)
                 for route in ("leaderboard", "significance", "head_to_head", "board_pictures")
@@ -164,7 +166,7 @@ def board_page(
                 sees_own = viewer.team and may_see_scores(viewer, visit.phase, viewer.team.pk)
                 return render(request, "leaderboard/hidden.html", visit.frame() | {"sees_own": sees_own})
             response = view(visit, **more)
-            if visit.is_waiting:
+            if visit.awaited:
                 response[WAITING] = "1"
             return response
 

@@ -22,7 +22,7 @@ def _table(visit: Visit, name: str) -> Table | None:
         return next((picture.table for picture in pictures if picture.name == name), None)
     if tests := tests_of(visit):
         return tests.pairs() if name == "p-values" else matrix_of(visit, tests)
-    if not visit.is_waiting:
+    if not visit.awaited:
         message = _(
             "All runs are compared only while there are at most %(limit)s. Compare the teams instead."
         )
@@ -33,7 +33,7 @@ def _table(visit: Visit, name: str) -> Table | None:
 @board_page(is_file=True)
 def board_table(visit: Visit, name: str, suffix: str) -> HttpResponseBase:
     table = _table(visit, name)
-    if table is None and visit.is_waiting and name in ("significance", "p-values"):
+    if table is None and visit.awaited and name in ("significance", "p-values"):
         message = _("The statistics are being computed. Try again in a few seconds.")
         return JsonResponse({"message": message}, status=202, headers={"Retry-After": "2"})
     if table is None:

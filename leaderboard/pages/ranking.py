@@ -86,7 +86,7 @@ def board_picture(visit: Visit, name: str) -> HttpResponse:
         visit.view,
         visit.page.number,
         theme,
-        visit.is_waiting,
+        visit.awaited,
         translation.get_language(),
     )
     return HttpResponse(remembered(key, draw, len), content_type="image/svg+xml")
@@ -96,4 +96,4 @@ def board_picture(visit: Visit, name: str) -> HttpResponse:
 def board_statistics(visit: Visit) -> HttpResponse:
     """A waiting page asks here, and is told to load itself again once they are there."""
     visit.statistics(visit.micro_view)
-    return HttpResponse(status=204, headers={} if visit.is_waiting else {"HX-Refresh": "true"})
+    return HttpResponse(status=204, headers={} if visit.awaited else {"HX-Refresh": "true"})

@@ -16,7 +16,7 @@ from ..tables.breakdowns import head_to_head_table
 from ..tables.significance import Tests
 from .common import Visit, board_page
 
-WINDOW = 25
+WINDOW = 20
 # How many runs above and below a chosen one are offered in its place.
 NEIGHBOURS = 50
 

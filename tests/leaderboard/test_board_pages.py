@@ -195,7 +195,7 @@ def test_long_boards_are_paged_and_exported_whole(world):
     assert (len(shown(world)), len(shown(world, "?page=2")), len(rows(world))) == (50, 10, 60)
     assert len(shown(world, "?page=nonsense")) == 50
     window = get(world, "significance.json?down=1&across=3").json()["rows"]
-    assert (len(window), len(window[0])) == (10, 3 + 25)
+    assert (len(window), len(window[0])) == (20, 3 + 20)
 
 
 @pytest.mark.parametrize("rest", [*PAGES, "ranking.csv", "?runs=all&measure=token"])
