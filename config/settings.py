@@ -136,15 +136,15 @@ REDIS_URL = backends.redis_url()
 REDIS_TIMEOUT = environment.seconds("REDIS_TIMEOUT", 0.3)
 NUDGE_SENDER = "config.celery.send" if REDIS_URL else "config.embedded.wake"
 
-in_memory = "django.core.cache.backends.locmem.LocMemCache"
 CACHES = {
     # Rate limits. Several processes share them in the database, which the site needs anyway, unlike Redis.
     "default": {
-        "BACKEND": "operations.cache.SharedCache" if REDIS_URL else in_memory,
+        "BACKEND": "operations.cache.SharedCache"
+        if REDIS_URL
+        else "django.core.cache.backends.locmem.LocMemCache",
         "LOCATION": "operations_cacheentry",
         "OPTIONS": {"MAX_ENTRIES": 10_000},
     },
-    "pages": {"BACKEND": in_memory, "LOCATION": "pages"},
 }
 RATE_LIMITS = {
     "check": environment.rate("RATE_CHECK", "200/h"),
