@@ -62,7 +62,7 @@ def _character(char: str) -> str:
         return ""
     if char < "\u0180" and char not in NOT_IN_T1:
         return char
-    base, *marks = unicodedata.normalize("NFD", char)
+    base, *marks = list(unicodedata.normalize("NFD", char))
     if marks and base.isascii() and base.isalpha() and all(mark in ACCENTS for mark in marks):
         for mark in marks:
             base = f"\\{ACCENTS[mark]}{{{base}}}"

@@ -1,5 +1,4 @@
 import csv
-import json
 import re
 import subprocess
 import sys
@@ -165,8 +164,8 @@ def test_the_archives_script_recomputes_exactly(world, tmp_path, counts):
     assert checked.returncode == 0 and "The p-values of 45 pairs: as published" in checked.stdout
 
     file = tmp_path / "archive/tracks/ner/counts.csv"
-    changed = json.loads(file.with_name("track.json").read_text())["ranking"][-1]["run"]
-    file.write_text(file.read_text() + f"{changed},0,0,0,400,0\n")
+    last_twin = len(runs) + 1
+    file.write_text(file.read_text() + "".join(f"{last_twin},{unit},{unit},0,1,0\n" for unit in range(70)))
     checked = recompute(tmp_path / "archive")
     assert checked.returncode == 1 and checked.stdout.count("NOT as published") == 2
 
