@@ -64,7 +64,10 @@ def hand_out(viewer: Viewer, title: str, sha256: str, filename: str) -> FileResp
     """Send a file that holds texts, or may, and log who got it."""
     user = require_texts(viewer)
     response = download_response(sha256, filename)
-    DownloadRecord.objects.create(
-        task=viewer.task, user=user, team=viewer.team, title=title[:300], sha256=sha256
-    )
+    task, team = viewer.task, viewer.team
+    with transaction.atomic():
+        DownloadRecord.objects.create(task=task, user=user, team=team, title=title[:300], sha256=sha256)
+        record(
+            task, user, "data.downloaded", title, team=team, after={"sha256": sha256}, changes_boards=False
+        )
     return response

@@ -10,7 +10,6 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from competitions.access import Viewer
-from competitions.audit import record
 from competitions.downloads import hand_out
 from competitions.models import Phase
 from core.errors import Denied
@@ -119,10 +118,7 @@ def silver_corpus(request: HttpRequest, viewer: Viewer, system: int) -> HttpResp
     found = get_object_or_404(ReferenceSystem, pk=system, phase__task=viewer.task, silver__isnull=False)
     assert found.silver_id is not None
     title = f"Silver corpus of {found.name} in {found.phase.title}"
-    response = hand_out(viewer, title, found.silver_id, f"{viewer.task.slug}-{found.phase.slug}-silver.zip")
-    after = {"phase": found.phase.slug, "sha256": found.silver_id}
-    record(viewer.task, viewer.user, "silver.downloaded", found, after=after, changes_boards=False)
-    return response
+    return hand_out(viewer, title, found.silver_id, f"{viewer.task.slug}-{found.phase.slug}-silver.zip")
 
 
 @reads_and_posts

@@ -239,7 +239,7 @@ def test_an_ensemble_gives_a_row_and_a_silver_corpus_even_after_publication(worl
 
     client.post(removal)
     assert true_positives(world) == [16]
-    assert actions()[-4:] == ["ensemble.added", "ensemble.added", "silver.downloaded", "ensemble.removed"]
+    assert actions()[-4:] == ["ensemble.added", "ensemble.added", "data.downloaded", "ensemble.removed"]
 
 
 def test_figures_are_added_changed_and_removed(world, client):
