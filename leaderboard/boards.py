@@ -15,7 +15,7 @@ from competitions.models import Phase, Task, Track
 from scoring.profile import Profile
 from submissions.models import Result
 
-from .memory import remembered
+from .memory import keep, recall, remembered
 from .models import ReferenceRow
 from .standings import Row, counting_rows, ranked, rows_of, standing_results
 
@@ -87,7 +87,21 @@ class Board:
         return list(ReferenceRow.objects.filter(track=self.track, phase=self.phase))
 
     def _read(self, results: QuerySet[Result], measure: str) -> list[Row]:
-        return rows_of(results, measure)
+        """A result never changes, so after a new run only that one is read whole."""
+        key = ("read", self.task.created_at, self.track.pk, self.phase.gold_id, measure)
+        known: dict[Hashable, Row] = recall(key) or {}
+        # A result, with all that can change in its row.
+        wanted = list(
+            results.order_by("run__received_at", "run_id").values_list(
+                "pk", "run__name", "run__team__name", "run__is_chosen"
+            )
+        )
+        if new := [one[0] for one in wanted if one not in known]:
+            read = rows_of(results if len(new) > IDS_IN_A_QUERY else results.filter(pk__in=new), measure)
+            known = known | {(row.result_id, row.run, row.team, row.is_chosen): row for row in read}
+            keep(key, known, len(known) * ROW_BYTES)
+        # Where a row changed between the two queries, or lacks the measure, read them all at once.
+        return [known[one] for one in wanted] if known.keys() >= set(wanted) else rows_of(results, measure)
 
     def _remembered_rows(self, name: Hashable, make: Callable[[], list[Row]]) -> list[Row]:
         return remembered((self.key, name), make, lambda rows: len(rows) * ROW_BYTES)

@@ -1,14 +1,18 @@
 """Fields that the organizers' forms share."""
 
+import html
 from datetime import datetime, timedelta
 from typing import Any
 
 from django import forms
 from django.conf import settings
 from django.core.files.uploadedfile import UploadedFile
+from django.forms.utils import flatatt
 from django.utils import timezone
 from django.utils.dateparse import parse_datetime
 from django.utils.functional import Promise
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
@@ -102,6 +106,20 @@ class ReasonField(TextField):
             label=_("Reason") if required else _("Reason (optional)"),
             help_text=format_lazy("{} {}", reaches, kept) if reaches else kept,
         )
+
+
+class TeamSelect(forms.Select):
+    """For a ModelChoiceField of teams. Django's own makes a model and renders a template for each option."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        offered: Any = self.choices
+        blank = [] if offered.field.empty_label is None else [("", offered.field.empty_label)]
+        options = "".join(
+            f'<option value="{pk}"{" selected" * (str(pk) == str(value))}>{html.escape(str(label))}</option>'
+            for pk, label in [*blank, *offered.queryset.values_list("pk", "name")]
+        )
+        attributes = flatatt(self.build_attrs(self.attrs, attrs))
+        return format_html('<select name="{}"{}>{}</select>', name, attributes, mark_safe(options))
 
 
 class UploadField(forms.FileField):

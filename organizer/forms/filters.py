@@ -10,7 +10,7 @@ from accounts.models import User
 from competitions.models import Task, Team
 from submissions.models import Run
 
-from .fields import MomentField
+from .fields import MomentField, TeamSelect
 
 Row = TypeVar("Row", bound=Model)
 ALL = _("All")
@@ -31,7 +31,10 @@ class Filter(forms.Form):
         return rows
 
     def offer(self, name: str, label: Any, rows: QuerySet[Any]) -> None:
-        self.fields[name] = forms.ModelChoiceField(rows, label=label, required=False, empty_label=ALL)
+        widget = TeamSelect if rows.model is Team else None
+        self.fields[name] = forms.ModelChoiceField(
+            rows, label=label, required=False, empty_label=ALL, widget=widget
+        )
 
 
 class TeamFilter(Filter):

@@ -9,7 +9,16 @@ from django.utils.translation import gettext_lazy as _
 
 from competitions.models import Phase, Task, Team, Track
 
-from .fields import THE_PUBLIC, THE_TEAM, LineField, MomentField, ReasonField, TextField, UploadField
+from .fields import (
+    THE_PUBLIC,
+    THE_TEAM,
+    LineField,
+    MomentField,
+    ReasonField,
+    TeamSelect,
+    TextField,
+    UploadField,
+)
 
 
 class ReasonForm(forms.Form):
@@ -60,7 +69,7 @@ class SlotForm(TaskChoicesForm):
 
 
 class EntryForm(TaskChoicesForm):
-    team = forms.ModelChoiceField(Team.objects.none(), label=_("Team"))
+    team = forms.ModelChoiceField(Team.objects.none(), label=_("Team"), widget=TeamSelect)
     phase = forms.ModelChoiceField(Phase.objects.none(), label=_("Phase"))
     track = forms.ModelChoiceField(Track.objects.none(), label=_("Track"))
     file = UploadField(label=_("File"))

@@ -21,6 +21,7 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     page = paged(request, task.teams.exclude(status__in=[Team.Status.PENDING, Team.Status.REJECTED]))
     pending = task.teams.filter(status=Team.Status.PENDING).order_by("created_at")
     failed = overview.runs_of(task).filter(state=Run.State.FAILED, is_disqualified=False)
+    undescribed = overview.teams_without_description(task)
     correction = staged_correction(task)
     context = {
         "totals": overview.totals(task),
@@ -30,7 +31,8 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "page": page,
         "summaries": overview.team_summaries(task, page),
         "refusals": overview.refusals_by_cause(task),
-        "undescribed": overview.teams_without_description(task),
+        "undescribed": undescribed[:PAGE_SIZE],
+        "more_undescribed": max(undescribed.count() - PAGE_SIZE, 0),
         "queues": queue_health(),
         "failed_runs": failed.select_related("team", "phase").reverse()[:PAGE_SIZE],
         "correction": correction,
