@@ -12,6 +12,7 @@ from .reading.corpus import own_texts
 from .reading.limits import DEFAULT_LIMITS, Limits
 from .reading.names import Names
 from .reading.runs import collect
+from .reading.unpacking import rereadable
 from .writing import write_spans
 
 if TYPE_CHECKING:
@@ -36,9 +37,10 @@ def convert(
 ) -> Conversion:
     """Keep every span, also of documents that have no text. Without `texts`, the source's own go along."""
     with_texts = texts is None
+    readable = rereadable(source, limits)
     if texts is None:
-        texts = own_texts(source, folder, limits)
-    collector = collect(source, profile, texts, Names(texts, any_name=True), limits, folder)
+        texts = own_texts(readable, folder, limits)
+    collector = collect(readable, profile, texts, Names(texts, any_name=True), limits, folder)
     documents = {*collector.covered, *collector.untagged, *(texts if collector.has_table else ())}
     spans = collector.finish(sorted(documents))
     warnings = collector.report.close()

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from .profile import Profile
 
 SUFFIXES = {"brat": ".ann", "i2b2": ".xml", "tsv": ".tsv", "jsonl": ".jsonl"}
+TABLE_FILES = ("spans.tsv", "spans.jsonl")
 NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 XML_NAME = re.compile(r"[A-Z_À-ÖØ-Þ][-.0-9A-Z_À-ÖØ-Þ]*")
 XML_ESCAPES = str.maketrans(
@@ -143,9 +144,8 @@ def _write_zip(files: Mapping[str, bytes], out: Path | BinaryIO) -> None:
 
 def _write_folder(files: Mapping[str, bytes], out: Path) -> None:
     out.mkdir(exist_ok=True)
-    others = sorted(
-        p.name for p in out.iterdir() if p.name not in files and classify(p.name)[1] in (BRAT, XML)
-    )
+    kept = {path.name for path in out.iterdir()} - files.keys()
+    others = sorted(name for name in kept if name in TABLE_FILES or classify(name)[1] in (BRAT, XML))
     if others:
         message = phrase(
             "The folder already holds other annotation files ({names}), which would be read as part of "

@@ -23,6 +23,7 @@ WORDY_LINE = re.compile(rf"{IDENTIFIER}\t({WORDY_LABEL.pattern}) ({PIECES})(?:\t
 SPAN_START = re.compile(rf"{IDENTIFIER}(?:\s|$)")
 OTHER_LINE = re.compile(r"[REAMN](?:[0-9]\S*+(?:\s|$)|\S*+\t)|[#*]", re.I)
 TWO_NUMBERS = re.compile(r"\s[0-9]++\s++[0-9]++(?:\t|$)")
+SECOND_SPAN = re.compile(r"T[0-9]++\t[^ \t]{1,200}+ [0-9]++ [0-9]")
 CHUNK = 2**20
 
 Pieces = list[tuple[int, int]]
@@ -51,7 +52,7 @@ def read_brat(content: str, document: str, collector: Collector) -> None:
         return
     for number, chunk in _chunks(content) if len(content) > CHUNK else ((1, content),):
         rows = PLAIN_LINE.findall(chunk) if len(chunk) < 2 * CHUNK else []
-        if rows and len(rows) == chunk.rstrip("\n").count("\n") + 1:
+        if rows and len(rows) == chunk.rstrip("\n").count("\n") + 1 and chunk.count("\t") <= 2 * len(rows):
             labels, starts, ends, mentions = zip(*rows, strict=True)
             lines = range(number, number + len(rows))
             collector.add(document, lines, labels, list(map(int, starts)), list(map(int, ends)), mentions)
@@ -88,7 +89,10 @@ def _spans(
         if span:
             yield *span, run_on.mention
             span = None
-        if match:
+        if match and (second := SECOND_SPAN.search(match[3])) and second[0] not in (text or ""):
+            message = phrase("This line holds several spans. Write a line break after each one.")
+            collector.malformed(message, number)
+        elif match:
             collector.budget.check_spans(match[2].count(";"), collector.file)
             offsets = [int(offset.partition(".")[0]) for offset in match[2].replace(";", " ").split()]
             span = number, match[1], sorted(zip(offsets[::2], offsets[1::2], strict=True))

@@ -10,9 +10,21 @@ from itertools import islice
 
 SEPARATORS = ("\t", ",", ";", "|")
 DOCUMENT_NAMES = ("document", "filename", "docid", "documentid", "doc", "file")
+COLUMNS = {
+    "document": DOCUMENT_NAMES,
+    "label": ("label", "type"),
+    "start": ("start", "startspan", "off0", "startoffset", "begin"),
+    "end": ("end", "endspan", "off1", "endoffset"),
+    "text": ("text", "span", "mention"),
+}
+REQUIRED = ("document", "label", "start", "end")
 HEADER_SEARCH = 2**16
+# As much of a file as is looked at to tell its format.
+HEAD = 4096
 TITLE_ROWS = 50
 MOST_CELLS = 2**14
+# Rules out nearly every ordinary text, many times quicker than looking for a header.
+START_CELL = re.compile(r'(?:start(?:.?span|.?offset)?|off0|begin)[" ]*+(?:[\t,;|\r\n]|\Z)')
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*[=+\-@]")
 
@@ -109,3 +121,14 @@ def find_header(content: str, fields: Mapping[str, Sequence[str]]) -> Header | N
         if len(columns) > (len(best.columns) if best else 0):
             best = Header(splitter, columns, cells, line, end)
     return best
+
+
+def span_header(content: str) -> Header | None:
+    """The header of a table of spans, if the content starts with a complete one."""
+    header = find_header(content, COLUMNS)
+    return header if header and header.columns.keys() >= set(REQUIRED) else None
+
+
+def looks_like_table(content: str) -> bool:
+    head = content[:HEAD]
+    return bool(START_CELL.search(head.lower()) and span_header(head))

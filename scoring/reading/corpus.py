@@ -12,7 +12,7 @@ from .coverage import report_coverage
 from .decoding import decode_text
 from .i2b2 import BadXML, read_xml_text
 from .limits import DEFAULT_LIMITS, Budget, Limits
-from .members import pick_folder, read_members
+from .members import holds_spans, read_members
 from .names import BRAT, NOT_A_TEXT, TEXT, XML, Names, composed
 from .report import Report, clean, listing
 from .unpacking import Member, Source, Unpacker
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 def texts_in(members: Sequence[Member], report: Report) -> dict[str, str]:
-    """The `.txt` files and the `<TEXT>` of XML files, sorted by name. The `.txt` members are emptied."""
+    """The `.txt` files and the `<TEXT>` of XML files, sorted by name. Their `.txt` members are emptied."""
     annotated = {member.stem for member in members if member.kind == BRAT}
     found: dict[str, tuple[str, str]] = {}
     for member in members:
@@ -33,7 +33,7 @@ def texts_in(members: Sequence[Member], report: Report) -> dict[str, str]:
                 text = read_xml_text(member.data, member.path, Report())
             except BadXML as error:
                 report.note("malformed", error.args[0], member.path, error.args[1])
-        elif member.kind == TEXT:
+        elif member.kind == TEXT and (member.stem in annotated or not holds_spans(member)):
             if member.stem in annotated or not NOT_A_TEXT.match(member.stem):
                 text = decode_text(member.data, member.path, report)
             member.data = b""
@@ -66,18 +66,23 @@ def _require_texts(unpacker: Unpacker, report: Report) -> dict[str, str]:
     return texts
 
 
+def _unpack_texts(source: Source, limits: Limits) -> Unpacker:
+    unpacker = Unpacker(Budget(limits), lambda stem, kind: kind in (TEXT, XML))
+    unpacker.open(source)
+    return unpacker
+
+
 def own_texts(source: Source, folder: str | None, limits: Limits) -> dict[str, str]:
     """The texts that annotations come with, if any. Faults are left for the reading of the spans."""
-    members = Unpacker(Budget(limits), lambda stem, kind: kind in (TEXT, XML)).open(source)
-    chosen = [member for member in pick_folder(members, folder) if member.kind == XML or not member.alone]
+    unpacker = _unpack_texts(source, limits)
+    unpacker.pick_folder(folder)
+    chosen = [member for member in unpacker.members if member.kind == XML or not member.alone]
     return texts_in(chosen, Report())
 
 
 def read_texts(source: Source, *, limits: Limits = DEFAULT_LIMITS) -> dict[str, str]:
     """Raises `Refused`."""
-    unpacker = Unpacker(Budget(limits), lambda stem, kind: kind in (TEXT, XML))
-    unpacker.open(source)
-    return _require_texts(unpacker, Report())
+    return _require_texts(_unpack_texts(source, limits), Report())
 
 
 def read_gold(source: Source, profile: Profile, *, limits: Limits = DEFAULT_LIMITS) -> Corpus:

@@ -9,13 +9,12 @@ from functools import lru_cache
 from typing import Any
 
 from ..findings import phrase
-from .cells import key
+from .cells import COLUMNS, key
 from .collector import Collector, NotAnnotations, Row
 from .decoding import not_offsets, whole_number
 from .mentions import skip_blanks
 from .names import document_in
 from .report import excerpt
-from .tables import COLUMNS
 
 DOCUMENT_FIELDS = (*COLUMNS["document"], "id")
 SPANS_FIELDS = ("spans", "entities", "label", "labels")
@@ -108,9 +107,13 @@ def _row(span: Any, line: int, collector: Collector) -> Row | None:
     return line, str(label).strip(), first, last, mention if isinstance(mention, str) else ""
 
 
-def read_json(content: str, collector: Collector) -> None:
+def lists_spans(content: str) -> bool:
     has_spans = HAS_LIST.search(content) or (HAS_START.search(content) and HAS_LABEL.search(content))
-    if not (has_spans and HAS_DOCUMENT.search(content)):
+    return bool(has_spans and HAS_DOCUMENT.search(content))
+
+
+def read_json(content: str, collector: Collector) -> None:
+    if not lists_spans(content):
         message = phrase("This JSON lists no documents with spans. {shape}", shape=_shape())
         raise NotAnnotations("malformed", message, collector.file, 1)
     # Each span opens a bracket, and so do each record and its list. This bounds what decoding may build.
@@ -123,7 +126,7 @@ def read_json(content: str, collector: Collector) -> None:
         is_one_span = _first(fields, COLUMNS["start"]) is not None
         if type(name) not in (str, int) or not str(name).strip():
             collector.malformed(phrase("This record names no document. {shape}", shape=_shape()), line)
-        elif is_one_span or lists or fields.get("spans", ()) is None:
+        elif is_one_span or lists or _has_null_for_spans(fields):
             spans = [record] if is_one_span else next(filter(None, lists), [])
             collector.has_table |= is_one_span
             _add(str(name), spans, line, is_one_span, collector)
@@ -134,6 +137,12 @@ def read_json(content: str, collector: Collector) -> None:
                 shape=_shape(),
             )
             collector.malformed(message, line)
+
+
+def _has_null_for_spans(fields: dict[str, Any]) -> bool:
+    """A null means no spans, unless a list under some other name may be holding them."""
+    nulls = [field for field in SPANS_FIELDS if fields.get(field, ()) is None]
+    return "spans" in nulls or (bool(nulls) and not any(isinstance(each, list) for each in fields.values()))
 
 
 def _add(name: str, spans: list[Any], line: int, is_one_span: bool, collector: Collector) -> None:

@@ -8,24 +8,26 @@ from itertools import islice
 
 from ..findings import phrase
 from .brat import looks_like_brat, read_brat
-from .cells import find_header
+from .cells import HEAD, looks_like_table, span_header
 from .collector import Collector, GiveUp, NotAnnotations
 from .decoding import decode_lines
 from .i2b2 import BadXML, read_xml
-from .jsonl import read_json
+from .jsonl import lists_spans, read_json
 from .limits import MEGABYTE, Budget, exceeded
-from .names import BRAT, NOT_A_TEXT, TABLE, XML, in_folder
+from .names import BRAT, NOT_A_TEXT, TABLE, XML
 from .report import Report
-from .tables import COLUMNS, REQUIRED, read_table
+from .tables import read_table
 from .unpacking import Member
 
 SHORTEST_SPAN = len("d,A,0,1\n")
+# A failed download often leaves a web page under the archive's name.
+XML_START = re.compile(r"\s*+<(?!html|!doctype html)", re.I)
 JSON_START = re.compile(r"\s*+(\{|\[\s*+[\[\]{])")
 JSON_AFTER_TITLE = re.compile(r'(?:.*+\n){1,5}?\[?\{ *"\w+" *:')
 
 
 def head_of(member: Member) -> str:
-    return decode_lines(member.data[:4096], member.path, Report())
+    return decode_lines(member.data[:HEAD], member.path, Report())
 
 
 def _is_json(member: Member, content: str) -> bool:
@@ -36,17 +38,16 @@ def _is_json(member: Member, content: str) -> bool:
 def settle_kind(member: Member) -> None:
     """A file sent alone is told by its content, whatever its suffix."""
     head = head_of(member)
-    if head.lstrip().startswith("<"):
+    if XML_START.match(head):
         member.kind = XML
-    elif looks_like_brat(head):
+    elif looks_like_brat(head) and not looks_like_table(head):  # A row of “test-1” reads as a brat line.
         member.kind = BRAT
 
 
-def pick_folder(members: list[Member], folder: str | None) -> list[Member]:
-    if not folder:
-        return members
-    inside = [member for member in members if in_folder(member.path, folder)]
-    return inside if any(member.kind in (BRAT, XML, TABLE) for member in inside) else members
+def holds_spans(member: Member) -> bool:
+    """Whether a `.txt` file is really a table or JSON Lines, as Excel's “Unicode Text” is."""
+    head = head_of(member)
+    return looks_like_table(head) or bool(JSON_START.match(head) and lists_spans(head))
 
 
 def read_members(members: Sequence[Member], collector: Collector) -> list[NotAnnotations]:
@@ -87,8 +88,7 @@ def _span_pattern(member: Member) -> bytes | None:
     head = head_of(member)
     if _is_json(member, head):
         return rb'"start": ?[0-9]' if b'"start"' in member.data else rb'\[[0-9]++, ?[0-9]++, ?"'
-    header = find_header(head, COLUMNS)
-    if header and header.columns.keys() >= set(REQUIRED):
+    if header := span_header(head):
         separator = re.escape(header.splitter.separator).encode(errors="replace")
         return rb'\n(?:[^%b\n]*+%b){%d}"?[0-9]' % (separator, separator, header.columns["start"])
     return None

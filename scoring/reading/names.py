@@ -15,6 +15,7 @@ KINDS = {"ann": BRAT, "xml": XML, "txt": TEXT} | dict.fromkeys(
 )
 LONGEST_COMPOSED = 300
 HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\.?/)|__MACOSX/)")
+CONTAINER_SUFFIX = re.compile(r"\.(zip|tgz|tar(\.\w+)?|rar|7z|xlsx?|ods)/")
 NOT_A_TEXT = re.compile(r"(read_?me|l[eé]eme|licen[sc]e|copying|changelog|requirements)(?![a-z])", re.I)
 
 
@@ -87,4 +88,4 @@ def in_folder(path: str, folder: str) -> bool:
     stem, kind = classify(path)
     parents = path.rpartition("/")[0].lower()
     place = f"/{parents}/{stem.lower()}/" if kind == TABLE else f"/{parents}/"
-    return f"/{wanted}/" in place or f"/{wanted}/" in re.sub(r"\.(zip|tgz|tar(\.\w+)?)/", "/", place)
+    return f"/{wanted}/" in place or f"/{wanted}/" in CONTAINER_SUFFIX.sub("/", place)

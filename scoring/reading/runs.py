@@ -11,10 +11,10 @@ from ..spans import Annotations
 from .collector import Collector, NotAnnotations
 from .coverage import report_coverage
 from .limits import DEFAULT_LIMITS, Budget, Limits
-from .members import pick_folder, read_members, settle_kind
+from .members import holds_spans, read_members, settle_kind
 from .names import BRAT, TEXT, XML, Names
 from .report import Report
-from .unpacking import Source, Unpacker
+from .unpacking import Source, Unpacker, rereadable
 
 if TYPE_CHECKING:
     from ..profile import Profile
@@ -53,21 +53,37 @@ def collect(
     folder: str | None = None,
     name: str | None = None,
 ) -> Collector:
-    def wanted(stem: str, kind: str) -> bool:
-        if kind in (BRAT, XML):
-            return names.find(stem) is not None
-        return kind != TEXT or (with_other_texts and names.find(stem) not in texts)
+    """Read an upload's spans. The caller finishes the collector."""
 
-    # A .txt file that names no document may be a table. Such files are read only if nothing else is found.
-    for with_other_texts in (False, True):  # noqa: B007
+    def is_other_text(stem: str, kind: str) -> bool:
+        return kind == TEXT and names.find(stem) not in texts
+
+    def unpack(with_other_texts: bool) -> Unpacker:
+        def wanted(stem: str, kind: str) -> bool:
+            if kind in (BRAT, XML):
+                return names.find(stem) is not None
+            return kind != TEXT or (with_other_texts and is_other_text(stem, kind))
+
         unpacker = Unpacker(Budget(limits), wanted)
-        members = pick_folder(unpacker.open(source, name), folder)
-        if members and members[0].alone:
-            settle_kind(members[0])
-        collector = Collector(profile, texts, names, unpacker.budget, Report())
-        skipped = read_members(members, collector)
-        if collector.covered or not any(member.kind == TEXT and not member.alone for member in members):
-            break
+        unpacker.open(source, name)
+        unpacker.pick_folder(folder)
+        return unpacker
+
+    source = rereadable(source, limits)
+    unpacker = unpack(with_other_texts=False)
+    members = unpacker.members
+    if members and members[0].alone:
+        settle_kind(members[0])
+    collector = Collector(profile, texts, names, unpacker.budget, Report())
+    skipped = read_members(members, collector)
+
+    # A .txt file that names no document may be a table. Most are background texts, so they are read only
+    # where nothing else would tell of the loss: if no spans were found, or beside a table.
+    is_unread = (is_other_text(member.stem, member.kind) and not member.alone for member in members)
+    if (collector.has_table or not collector.covered) and any(is_unread):
+        again = unpack(with_other_texts=True)
+        others = [member for member in again.members if member.kind == TEXT and member.data]
+        skipped += read_members(list(filter(holds_spans, others)) if collector.covered else others, collector)
     skipped += [NotAnnotations("unreadable-file", reason, path) for path, reason in unpacker.unopened]
     report_coverage(collector, members, skipped)
     return collector

@@ -2,25 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import chain, islice
-
 from ..findings import phrase
-from .cells import DOCUMENT_NAMES, Header, find_header, first_rows, key, without_guard
-from .collector import BATCH, Collector, NotAnnotations, Row
-from .decoding import not_offsets, whole_number
-from .mentions import RunOn
+from .cells import COLUMNS, REQUIRED, Header, find_header, first_rows, key
+from .collector import Collector, NotAnnotations
+from .decoding import whole_number
 from .names import document_in
-from .report import excerpt, listing
-
-COLUMNS = {
-    "document": DOCUMENT_NAMES,
-    "label": ("label", "type"),
-    "start": ("start", "startspan", "off0", "startoffset", "begin"),
-    "end": ("end", "endspan", "off1", "endoffset"),
-    "text": ("text", "span", "mention"),
-}
-REQUIRED = ("document", "label", "start", "end")
+from .report import listing
+from .table_rows import Table
 
 
 def read_table(content: str, collector: Collector) -> None:
@@ -71,110 +59,3 @@ def _not_a_table(
         "table with the columns document, label, start and end, separated by tabs, commas or semicolons."
     )
     return NotAnnotations("unreadable-file", message, collector.file)
-
-
-class Table:
-    def __init__(self, content: str, header: Header, collector: Collector) -> None:
-        self.content, self.header, self.collector = content, header, collector
-        self.columns = dict(header.columns)
-        self.documents: dict[str, str | None] = {}
-
-    def _is_row(self, cells: list[str]) -> bool:
-        start, end = self.columns["start"], self.columns["end"]
-        return len(cells) > max(start, end) and None not in map(whole_number, (cells[start], cells[end]))
-
-    def _rows(self) -> Iterator[tuple[int, list[str]]]:
-        rows = self.header.splitter.rows(self.content, self.header.end, self._is_row)
-        first = list(islice(rows, 1))
-        # R's write.table numbers the rows, and gives that column no name.
-        for _, cells in first:
-            if len(cells) == len(self.header.cells) + 1 and cells[0] == "1" and self._is_row(cells[1:]):
-                self.columns = {field: column + 1 for field, column in self.columns.items()}
-        return chain(first, rows)
-
-    def _document(self, cell: str) -> str | None:
-        if cell not in self.documents:
-            if len(self.documents) > BATCH:
-                self.documents.clear()
-            self.documents[cell] = self.collector.names.find_cell(without_guard(cell))
-        return self.documents[cell]
-
-    def _spans(self) -> Iterator[tuple[str, Row]]:
-        """Each span with its document's cell."""
-        rows = self._rows()
-        at_document, at_label, at_start, at_end = (self.columns[field] for field in REQUIRED)
-        width = max(at_document, at_label, at_start, at_end) + 1
-        at_text, separator = self.columns.get("text"), self.header.splitter.separator
-        text_is_last = self.header.columns.get("text") == len(self.header.cells) - 1
-        last: tuple[str, Row] | None = None
-        run_on: RunOn | None = None
-        for line, cells in rows:
-            start = end = None
-            if len(cells) >= width:
-                start, end = whole_number(cells[at_start]), whole_number(cells[at_end])
-            if start is None or end is None:
-                if last and text_is_last:
-                    run_on = run_on or RunOn(self._text(last[0]), *last[1][2:])
-                    rest = separator.join(cells)
-                    if run_on.text_goes_on_with(rest) or (len(cells) == 1 and run_on.has_room_for(rest)):
-                        run_on.add(rest)
-                        continue
-                self._not_a_row(cells, line, width)
-                continue
-            if last:
-                yield (last[0], (*last[1][:4], run_on.mention)) if run_on else last
-            last = run_on = None
-            name, label = cells[at_document].strip(), cells[at_label].strip()
-            if not (name and label):
-                message = phrase("This row has no document or no label. Fill in both on every row.")
-                self.collector.malformed(message, line)
-                continue
-            mention = ""
-            if at_text is not None and at_text < len(cells):
-                mention = cells[at_text]
-                if len(mention) != end - start:
-                    whole = separator.join(cells[at_text:]) if text_is_last else mention
-                    mention = self._as_written(mention, whole, self._text(name), start, end)
-            last = name, (line, without_guard(label), start, end, mention)
-        if last:
-            yield (last[0], (*last[1][:4], run_on.mention)) if run_on else last
-
-    def _text(self, cell: str) -> str | None:
-        return self.collector.texts.get(self._document(cell) or "")
-
-    @staticmethod
-    def _as_written(mention: str, whole: str, text: str | None, start: int, end: int) -> str:
-        """If a program quoted nothing, a mention's own separators and quotes were taken for the table's."""
-        for candidate in (whole, f'"{mention}"'):
-            if len(candidate) == end - start and (text is None or text.startswith(candidate, start)):
-                return candidate
-        return without_guard(mention)
-
-    def _not_a_row(self, cells: list[str], line: int, width: int) -> None:
-        if [key(cell) for cell in cells] == [key(cell) for cell in self.header.cells]:
-            return  # Tables that were joined end to end repeat their header.
-        filled = [column for column, cell in enumerate(cells) if cell.strip()]
-        if cells[0].startswith("#") and len(filled) < len(REQUIRED):
-            return
-        if filled and filled[-1] == self.columns["document"] and self._text(cells[filled[-1]]) is not None:
-            others = (self.columns[field] for field in self.columns if field != "document")
-            if not set(others) & set(filled):
-                return  # A document listed without spans.
-        if len(cells) >= width:
-            message = not_offsets(cells[self.columns["start"]], cells[self.columns["end"]])
-        else:
-            message = phrase(
-                "The row “{row}” has {count} of the header's {columns} cells. "
-                "Complete it with the header's separator, or remove it.",
-                row=excerpt(self.header.splitter.separator.join(cells)),
-                count=len(cells),
-                columns=len(self.header.cells),
-            )
-        self.collector.malformed(message, line)
-
-    def read(self) -> None:
-        for cell, row in self._spans():
-            if document := self._document(cell):
-                self.collector.add_row(document, row)
-            else:
-                self.collector.add_unknown(document_in(cell), row[0], spans=1)

@@ -16,8 +16,8 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from ..findings import phrase, refusal
-from .limits import Budget
-from .names import OTHER, TABLE, classify, is_hidden
+from .limits import Budget, Limits
+from .names import BRAT, NOT_A_TEXT, OTHER, TABLE, XML, classify, in_folder, is_hidden
 from .report import clean
 from .tars import BLOCK, is_tar_header, read_tar
 from .zips import Damaged, Unsupported, decode_name, list_zip, read_entry
@@ -55,6 +55,14 @@ def _office_file() -> str:
     )
 
 
+def rereadable(source: Source, limits: Limits) -> Source:
+    """A pipe can be read only once, so its content is kept in memory."""
+    if isinstance(source, str | Path) and Path(source).is_fifo():
+        with Path(source).open("rb") as pipe:
+            return io.BytesIO(pipe.read(limits.upload_bytes + 1))
+    return source
+
+
 class Unpacker:
     """`wanted` says from a member's stem and kind whether to read it. Archives are always opened."""
 
@@ -83,6 +91,15 @@ class Unpacker:
             )
             raise refusal("unreadable-file", message, clean(str(error.filename or path))) from error
         return self.members
+
+    def pick_folder(self, folder: str | None) -> None:
+        """Keep only the track's folder, where the upload has one with more than a README in it."""
+        if not folder:
+            return
+        inside = [member for member in self.members if in_folder(member.path, folder)]
+        unopened = [(path, reason) for path, reason in self.unopened if in_folder(f"{path}/", folder)]
+        if unopened or any(m.kind in (BRAT, XML) or not NOT_A_TEXT.match(m.stem) for m in inside):
+            self.members, self.unopened = inside, unopened
 
     def _upload(self, stream: BinaryIO, name: str) -> None:
         if not stream.seekable():  # A pipe.

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from click.testing import CliRunner
 
@@ -54,3 +56,27 @@ def test_nothing_is_written_over_an_input_or_from_a_refused_one(tmp_path):
     assert "overwritten" in convert("brat", tmp_path / "gold", tmp_path / "gold", status=1)
     assert "nota-1.ann:7" in convert("brat", INPUTS / "runs" / "no-offsets.zip", tmp_path / "out", status=1)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("table", ["run.tsv", "run.jsonl"])
+def test_a_table_saved_as_txt_is_not_one_of_the_texts(tmp_path, table):
+    files = {f"{name}.txt": text for name, text in TEXTS.items()}
+    (tmp_path / "in.zip").write_bytes(zipped(files | {"spans.txt": (INPUTS / "runs" / table).read_bytes()}))
+    convert("brat", tmp_path / "in.zip", tmp_path / "out")
+    for source in ("in.zip", "out"):
+        gold = read_gold(tmp_path / source, PROFILE)
+        assert (gold.texts, spans_of(gold)) == (TEXTS, CLEAN)
+
+
+def test_an_earlier_table_is_not_mixed_into_the_output(tmp_path):
+    convert("tsv", INPUTS / "gold.zip", tmp_path / "out")
+    assert "spans.tsv" in convert("brat", INPUTS / "runs" / "clean.zip", tmp_path / "out", status=1)
+
+
+def test_a_pipe(tmp_path):
+    source, sink = os.pipe()
+    os.write(sink, zipped({"run.txt": (INPUTS / "runs" / "run.tsv").read_bytes()}))
+    os.close(sink)
+    convert("brat", f"/dev/fd/{source}", tmp_path / "out")
+    os.close(source)
+    assert spans_of(read_run(tmp_path / "out", PROFILE, TEXTS)) == CLEAN

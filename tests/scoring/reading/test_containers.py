@@ -145,10 +145,28 @@ OTHER_RUN = BRAT | {"nota-4.ann": "T1\tPAIS 0 3\tExp"}
         {"subtask1.zip": zipped(BRAT), "subtask2.zip": zipped(OTHER_RUN)},
         {"subtask1.tsv": TSV} | under("subtask2", OTHER_RUN),
         BRAT | {"subtask1/README.md": "empty"},
+        {"subtask1/run.txt": TSV} | under("subtask2", OTHER_RUN),
+        {"subtask1/predictions": JSONL} | under("subtask2", OTHER_RUN),
     ],
 )
 def test_the_track_picks_its_folder(upload):
     assert_clean(upload, folder="subtask1")
+
+
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        ({"subtask1/nota-1.txt": TEXTS["nota-1"]}, "no-documents"),
+        ({"subtask1/run.xlsx": WORKBOOK}, "unreadable-file"),
+        ({"subtask1.rar": CLUTTER["old.rar"]}, "unreadable-file"),
+    ],
+)
+def test_another_track_never_stands_in_for_an_unusable_folder(files, code):
+    assert refused(files | under("subtask2", BRAT), folder="subtask1").code == code
+
+
+def test_a_web_page_under_an_archives_name():
+    assert refused("<!DOCTYPE html><html>Not found</html>", name="run.zip").code == "unreadable-file"
 
 
 def test_two_runs_are_refused_by_folder():

@@ -7,7 +7,7 @@ import unicodedata
 import pytest
 
 from scoring.findings import Refused
-from tests.run_files import BRAT, CLEAN, ROWS, XML, assert_clean, codes, read, refused, spans_of
+from tests.run_files import BRAT, CLEAN, ROWS, TEXTS, XML, assert_clean, codes, read, refused, spans_of
 
 HEADER = ("document", "label", "start", "end", "text")
 
@@ -42,6 +42,8 @@ def test_any_encoding_and_line_ends(files, encoding, line_end):
     assert codes(reading) == (["encoding"] if encoding == "cp1252" and "run.jsonl" not in files else [])
 
 
+MENTION_FIRST_HEADER = ("document", "label", "text", "start", "end")
+MENTION_FIRST = [(name, label, text.replace("\n", " "), *offsets) for name, label, *offsets, text in ROWS]
 TABLES = {
     "semicolons": table(delimiter=";"),
     "bars": table(delimiter="|"),
@@ -62,6 +64,18 @@ TABLES = {
     "spaces after commas": joined([row[:4] for row in ROWS], ", ", HEADER[:4]),
     "two tables end to end": table(ROWS[:5]) + "\ufeff" + table(ROWS[5:]),
     "a document without spans": table([*ROWS, ("nota-4", "", "", "", "")]),
+    "one without spans, from R": table([*ROWS, ("nota-4", "NA", "NA", "NA", "NA")]),
+    "a background text without spans": table([*ROWS, ("other", "", "", "", "")]),
+    "one without spans, and another column": table(
+        [(*row, "ours") for row in [*ROWS, ("nota-4", "", "", "", "")]], (*HEADER, "team")
+    ),
+    "R, after rows were dropped": table([(3 * n, *row) for n, row in enumerate(ROWS, 1)]),
+    "brat's identifiers first": table(
+        [(f"T{n}", *row[1:], row[0]) for n, row in enumerate(ROWS)],
+        ("mark", *HEADER[1:], "filename"),
+        delimiter="\t",
+    ),
+    "unquoted commas before the offsets": joined(MENTION_FIRST, ",", MENTION_FIRST_HEADER),
     "documents interleaved": table(sorted(ROWS, key=lambda row: row[2])),
     "labels with categories": table([(d, "location-calle" if t == "CALLE" else t, *r) for d, t, *r in ROWS]),
 }
@@ -70,6 +84,55 @@ TABLES = {
 @pytest.mark.parametrize("content", TABLES.values(), ids=TABLES)
 def test_tables(content):
     assert_clean(content)
+
+
+def test_a_table_is_not_taken_for_brat_by_its_documents_names():
+    texts = {name.replace("nota", "test"): text for name, text in TEXTS.items()}
+    reading = read(table(delimiter="\t").replace("nota", "test"), texts, name="run.tsv")
+    assert (list(spans_of(reading).values()), codes(reading)) == (list(CLEAN.values()), [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "document,label,score,start,end\nnota-1,CALLE,0,93,51,64\n",
+        "document,label,text,start,end\nnota-1,CALLE,C/ Almíbar, 7,54,68\n",
+    ],
+)
+def test_surplus_cells_never_become_offsets(content):
+    error = refused(content)
+    assert (error.code, error.line) == ("malformed", 2)
+    assert "more cells than the header" in error.message
+
+
+def test_a_background_mention_runs_on_without_its_text():
+    rows = [*ROWS, ("other", "CALLE", 0, 18, "C/ Mayor\nbajo, 7 B")]
+    assert_clean(joined(rows, ","), ["unknown-document"])
+
+
+def test_null_stands_for_no_spans():
+    rows = [*ROWS, ("nota-4", None, None, None, None)]
+    assert_clean(json.dumps([dict(zip(HEADER, row, strict=True)) for row in rows]))
+    assert_clean(
+        json.dumps([{"id": each["document"], "entities": each["spans"] or None} for each in RECORDS])
+    )
+    elsewhere = [{"id": each["document"], "labels": None, "found": each["spans"]} for each in RECORDS]
+    assert refused(json.dumps(elsewhere)).code == "malformed"
+
+
+@pytest.mark.parametrize("joint", ["", " ", "\\n"])
+def test_brat_spans_without_line_breaks_are_not_lost(joint):
+    error = refused(BRAT | {"nota-2.ann": BRAT["nota-2.ann"].replace("\n", joint)})
+    assert (error.code, error.file, error.line) == ("malformed", "nota-2.ann", 1)
+
+
+def test_a_table_saved_as_txt_is_read_beside_another():
+    second = table(ROWS[6:], delimiter="\t").encode("utf-16")
+    assert_clean({"part-1.csv": table(ROWS[:6]), "part-2.txt": second, "other.txt": "From start, to end."})
+
+
+def test_a_formula_guard_is_removed_even_where_it_makes_up_the_length():
+    assert codes(read(table([("note", "NUMERO_TELEFONO", 0, 8, "'+34 600")]), {"note": "+34 600 \n"})) == []
 
 
 def test_stray_quotes_swallow_no_rows():
