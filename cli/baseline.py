@@ -11,7 +11,7 @@ from baselines import SYSTEMS, run_baseline
 from scoring.profile import load_profile
 from scoring.reading import Limits, read_gold, read_texts
 
-from .common import profile_option, progress
+from .common import PATH, profile_option, progress
 from .making import check_out, out_option, read_each, write_run
 
 
@@ -38,7 +38,9 @@ class ManyGolds(click.Command):
 @click.command("baseline", cls=ManyGolds)
 @profile_option
 @click.option("--system", type=click.Choice(SYSTEMS), required=True)
-@click.option("--train", type=Path, multiple=True, metavar="GOLD…", help="Training gold. Optional for rules.")
+@click.option(
+    "--train", type=PATH, multiple=True, metavar="GOLD...", help="Training gold. Optional for rules."
+)
 @out_option
 @click.option(
     "--recall-bias",
@@ -54,7 +56,7 @@ class ManyGolds(click.Command):
     help="For rules and hybrid: a TOML file, or en, es or common. Repeatable. [default: those three]",
 )
 @click.option("--seed", type=int, default=0, show_default=True)
-@click.argument("texts", type=Path)
+@click.argument("texts", type=PATH)
 def command(
     profile_name: str,
     system: str,

@@ -16,6 +16,12 @@ from scoring.findings import Finding, Refused, refusal
 
 # Files may hold escape sequences, which must not reach a terminal.
 CONTROL_CHARACTERS = dict.fromkeys((*range(32), *range(127, 160)), " ")
+OUT_OF_MEMORY = (
+    "There is not enough memory for this. Use fewer or smaller inputs, or a machine with more. "
+    "If the profile has its own token_pattern, check the runs for very long spans."
+)
+# The readers refuse a file that is missing or unreadable, with exit status 1.
+PATH = click.Path(path_type=Path, readable=False)
 
 
 def _remember_json(ctx: click.Context, _: click.Parameter, as_json: bool) -> bool:
@@ -36,6 +42,10 @@ def keep_inputs_safe(out: Path, inputs: Iterable[Path | None]) -> None:
     if out.exists() and any(given and given.exists() and out.samefile(given) for given in inputs):
         message = "OUT is also an input, and would be overwritten. Choose another."
         raise refusal("unwritable", message, str(out))
+
+
+def print_written(out: Path, documents: int, spans: int) -> None:
+    click.echo(printable(f"Wrote {out}. Documents: {documents:,}. Spans: {spans:,}."))
 
 
 def about(source: object, findings: Iterable[Finding]) -> list[Finding]:

@@ -11,12 +11,21 @@ import click
 
 from scoring.findings import refusal
 from scoring.profile import load_profile
-from scoring.reading import Limits, read_gold
+from scoring.reading import Limits
 from scoring.scorer import Scorer
 from scoring.statistics import Comparison, compare
 
-from .common import folder_option, json_option, print_json, print_table, printable, profile_option, progress
-from .runs import PATH, Job, ScoredRun, print_warnings, score_runs
+from .common import (
+    PATH,
+    folder_option,
+    json_option,
+    print_json,
+    print_table,
+    printable,
+    profile_option,
+    progress,
+)
+from .runs import Job, ScoredRun, load_gold, print_warnings, score_runs
 
 FIGURES = ("P", "R", "F1")
 
@@ -68,7 +77,7 @@ def command(
         message = f"The profile {profile.name} names no patients. Give it a patient_pattern, or drop --unit."
         raise refusal("no-patients", message)
     limits = Limits.from_environment(os.environ)
-    scorer = Scorer(read_gold(gold, profile, limits=limits), profile)
+    scorer = Scorer(load_gold(gold, profile, limits), profile)
     scored = score_runs(Job(scorer, [measure], folder, limits), runs)
     counts = [run.score.counts[measure] for run in scored]
     units = scorer.patients if unit == "patient" else None

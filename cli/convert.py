@@ -12,16 +12,16 @@ from scoring.profile import load_profile
 from scoring.reading import Limits, read_texts
 from scoring.writing import SUFFIXES
 
-from .common import folder_option, keep_inputs_safe, print_findings, printable, profile_option
+from .common import PATH, folder_option, keep_inputs_safe, print_findings, print_written, profile_option
 
 
 @click.command("convert")
 @profile_option
 @click.option("--to", "format", required=True, type=click.Choice(list(SUFFIXES)), help="The format to write.")
-@click.option("--texts", type=click.Path(path_type=Path), help="The texts, for mentions and <TEXT>.")
+@click.option("--texts", type=PATH, help="The texts, for mentions and <TEXT>.")
 @folder_option
-@click.argument("source", metavar="IN", type=click.Path(path_type=Path))
-@click.argument("out", type=click.Path(path_type=Path))
+@click.argument("source", metavar="IN", type=PATH)
+@click.argument("out", type=PATH)
 def command(
     profile_name: str, format: str, texts: Path | None, folder: str | None, source: Path, out: Path
 ) -> None:
@@ -34,4 +34,4 @@ def command(
     released = read_texts(texts, limits=limits) if texts else None
     done = convert(source, profile, out, format, released, folder=folder, limits=limits)
     print_findings([warning.as_json() for warning in done.warnings], "warning")
-    click.echo(printable(f"Wrote {out}. Documents: {done.documents:,}. Spans: {done.spans:,}."))
+    print_written(out, done.documents, done.spans)

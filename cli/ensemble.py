@@ -12,7 +12,7 @@ from scoring.annotations import spans_by_document
 from scoring.profile import load_profile
 from scoring.reading import Limits, read_run, read_texts
 
-from .common import folder_option, profile_option
+from .common import PATH, folder_option, profile_option
 from .making import check_out, out_option, read_each, write_run
 
 
@@ -27,8 +27,8 @@ from .making import check_out, out_option, read_each, write_run
 )
 @folder_option
 @out_option
-@click.argument("texts", type=Path)
-@click.argument("runs", nargs=-1, type=Path, required=True, metavar="RUN…")
+@click.argument("texts", type=PATH)
+@click.argument("runs", nargs=-1, type=PATH, required=True, metavar="RUN...")
 def command(
     profile_name: str,
     method: str,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import importlib
 import importlib.util
+import io
 import os
 import sys
 from typing import Any
@@ -12,7 +13,7 @@ import click
 
 from scoring.findings import Refused, refusal
 
-from .common import print_refusal
+from .common import OUT_OF_MEMORY, print_refusal
 
 LOCAL_COMMANDS = ("score", "compare", "validate", "convert", "ensemble", "baseline", "submit")
 SERVER_COMMANDS = (
@@ -32,6 +33,12 @@ SERVER_COMMANDS = (
 
 
 class Program(click.Group):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # Output may go to a file or terminal whose encoding lacks a letter of a name or a mention.
+        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+            sys.stdout.reconfigure(errors="replace")
+        return super().parse_args(ctx, args)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         # The light wheel leaves the server's commands out.
         has_server = importlib.util.find_spec(f"{__package__}.server") is not None
@@ -49,13 +56,17 @@ class Program(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except Refused as refused:
-            print_refusal(refused)
+        except Refused as error:
+            refused = error
         except BrokenPipeError:
             raise
         except OSError as error:
             file = None if error.filename is None else str(error.filename)
-            print_refusal(refusal("file-error", f"{error.strerror or error}.", file))
+            refused = refusal("file-error", f"{error.strerror or error}.", file)
+        except MemoryError:
+            refused = refusal("out-of-memory", OUT_OF_MEMORY)
+        # Only here is the memory of the failed work free again.
+        print_refusal(refused)
         sys.exit(1)
 
 

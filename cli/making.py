@@ -14,12 +14,12 @@ from scoring.reading import Reading
 from scoring.spans import Corpus, Span
 from scoring.writing import write_spans
 
-from .common import about, keep_inputs_safe, print_findings, printable, progress
+from .common import PATH, about, keep_inputs_safe, print_findings, print_written, progress
 
 Read = TypeVar("Read", Corpus, Reading)
 
 out_option = click.option(
-    "--out", type=Path, required=True, metavar="OUT", help="A folder, or a file ending in .zip."
+    "--out", type=PATH, required=True, metavar="OUT", help="A folder, or a file ending in .zip."
 )
 
 
@@ -54,6 +54,4 @@ def write_run(
     spans: Mapping[str, Sequence[Span]], profile: Profile, texts: Mapping[str, str], out: Path
 ) -> None:
     write_spans(spans, profile, out, texts=texts)
-    click.echo(
-        printable(f"Wrote {out}. Documents: {len(spans):,}. Spans: {sum(map(len, spans.values())):,}.")
-    )
+    print_written(out, len(spans), sum(map(len, spans.values())))

@@ -11,21 +11,17 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
-import click
-
 from scoring.findings import Finding, Refused, refusal
 from scoring.packing import packed_name, run_name
-from scoring.reading import Limits, read_run
+from scoring.profile import Profile
+from scoring.reading import Limits, read_gold, read_run
 from scoring.score import Score
 from scoring.scorer import Scorer
-from scoring.spans import Annotations
+from scoring.spans import Annotations, Corpus
 
 from .common import about, print_findings, progress
 
-# The readers refuse a missing file, with exit status 1.
-PATH = click.Path(path_type=Path, readable=False)
 MAX_PROCESSES = 8
-
 
 Outcome = tuple[Score, Annotations | None] | Refused
 
@@ -57,6 +53,14 @@ class Job:
             return refused
         score = replace(scorer.score(reading.spans, self.measures), warnings=reading.warnings)
         return score, reading.spans if self.keep_spans else None
+
+
+def load_gold(path: Path, profile: Profile, limits: Limits) -> Corpus:
+    """A refusal says that it is the gold's, whose files have the same names as a run's."""
+    try:
+        return read_gold(path, profile, limits=limits)
+    except Refused as refused:
+        raise Refused(about("the gold", refused.errors), about("the gold", refused.warnings)) from None
 
 
 def score_runs(job: Job, paths: Sequence[Path]) -> list[ScoredRun]:
@@ -121,6 +125,6 @@ def _outcomes(job: Job, paths: Sequence[Path]) -> Iterator[Iterator[Outcome]]:
         yield pool.map(_work, paths)
     except BrokenProcessPool:
         message = "A scoring process was stopped, perhaps for lack of memory. Score fewer runs at a time."
-        raise refusal("scoring-stopped", message) from None
+        raise refusal("out-of-memory", message) from None
     finally:
         pool.shutdown(cancel_futures=True)

@@ -11,11 +11,11 @@ import click
 
 from scoring.counts import micro_figures
 from scoring.profile import load_profile
-from scoring.reading import Limits, read_gold, read_sentences
+from scoring.reading import Limits, read_sentences
 from scoring.scorer import Scorer
 
-from .common import folder_option, json_option, print_json, print_table, printable, profile_option
-from .runs import PATH, Job, ScoredRun, print_warnings, score_runs
+from .common import PATH, folder_option, json_option, print_json, print_table, printable, profile_option
+from .runs import Job, ScoredRun, load_gold, print_warnings, score_runs
 
 MICRO_COLUMNS = ("TP", "FP", "FN", "P", "R", "F1")
 
@@ -57,7 +57,7 @@ def command(
     for name in chosen or ():
         profile.check_measure(name)
     limits = Limits.from_environment(os.environ)
-    corpus = read_gold(gold, profile, limits=limits)
+    corpus = load_gold(gold, profile, limits)
     scorer = Scorer(corpus, profile, read_sentences(sentences, limits=limits) if sentences else None)
     scored = score_runs(Job(scorer, chosen, folder, limits, keep_spans=html is not None), runs)
     report = _write_report(scorer, scored, html) if html else None

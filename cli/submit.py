@@ -22,7 +22,7 @@ from scoring.findings import refusal
 from scoring.packing import open_path, packed_name
 
 from .client import Client, NoAnswer, site_address
-from .common import json_option, print_findings, print_json, print_table, printable, progress
+from .common import PATH, json_option, print_findings, print_json, print_table, printable, progress
 
 PENDING = ("queued", "scoring")
 LONGEST_POLL_SECONDS = 5
@@ -57,7 +57,7 @@ class WatchedFile(io.RawIOBase):
 @click.option("--retries", type=click.IntRange(0, 1000), default=6, show_default=True, help="For each call.")
 @click.option("--idempotency-key", "key", metavar="KEY", help="To repeat a submission that got no answer.")
 @json_option
-@click.argument("run", type=click.Path(path_type=Path, readable=False))
+@click.argument("run", type=PATH)
 def command(
     url: str,
     task: str,

@@ -13,7 +13,7 @@ from scoring.findings import Example, Finding, Refused
 from scoring.profile import load_profile
 from scoring.reading import Limits, read_run, read_texts
 
-from .common import folder_option, json_option, print_findings, print_json, printable, profile_option
+from .common import PATH, folder_option, json_option, print_findings, print_json, printable, profile_option
 
 
 def _describe(example: Example) -> str:
@@ -38,8 +38,8 @@ def _print(findings: Iterable[Finding], level: str) -> None:
 @profile_option
 @folder_option
 @json_option
-@click.argument("texts", type=click.Path(path_type=Path))
-@click.argument("run", type=click.Path(path_type=Path))
+@click.argument("texts", type=PATH)
+@click.argument("run", type=PATH)
 def command(profile_name: str, folder: str | None, as_json: bool, texts: Path, run: Path) -> None:
     """Check a run against the released texts, as the site does. No gold is needed."""
     limits = Limits.from_environment(os.environ)

@@ -136,3 +136,21 @@ def test_compare_by_patient(tmp_path):
 )
 def test_run_names(file, name):
     assert run_name(packed_name(Path(file))) == name
+
+
+@pytest.mark.parametrize("command", ["score", "compare"])
+@pytest.mark.parametrize("runs", [1, 4])
+def test_running_out_of_memory_is_a_refusal(monkeypatch, command, runs):
+    monkeypatch.setattr("scoring.scorer.count", lambda *sides: bytearray(2**60))
+    (error,) = call(command, "--json", GOLD, *[CLEAN] * runs, status=1)["errors"]
+    assert error["code"] == "out-of-memory"
+
+
+def test_a_refusal_of_the_gold_says_so():
+    assert "In the gold: No texts" in call("score", CLEAN, GOLD, status=1)
+
+
+def test_output_in_an_encoding_that_lacks_a_letter(tmp_path):
+    run = shutil.copy(CLEAN, tmp_path / "Łódź.zip")
+    result = CliRunner(charset="cp1252").invoke(main, ["score", "--profile", "meddocan", str(GOLD), str(run)])
+    assert (result.exit_code, result.stdout.splitlines()[0]) == (0, "?ód?")
