@@ -49,12 +49,9 @@ def extract(pot: Path) -> None:
 
 
 def update(po: Path, pot: Path) -> None:
-    for command in (
-        ["msgmerge", "--quiet", *LAYOUT, "-o", po, po, pot],
-        ["msgattrib", "--no-obsolete", *LAYOUT, "-o", po, po],
-        ["msgfmt", "--check-format", "--statistics", "-o", po.with_suffix(".mo"), po],
-    ):
-        subprocess.run(command, check=True)
+    subprocess.run(["msgmerge", "--quiet", *LAYOUT, "-o", po, po, pot], check=True)
+    subprocess.run(["msgattrib", "--no-obsolete", *LAYOUT, "-o", po, po], check=True)
+    subprocess.run(["msgfmt", "--check-format", "--statistics", "-o", po.with_suffix(".mo"), po], check=True)
 
 
 def main() -> None:
