@@ -71,5 +71,6 @@ class Program(click.Group):
 
 
 @click.group("spanboard", cls=Program, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="spanboard" if __package__ == "cli" else "spanboard-scoring")
 def main() -> None:
     """Score span annotations, and run a shared task."""
