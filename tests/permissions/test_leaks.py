@@ -42,13 +42,14 @@ def patterns_of(scene):
     hashes = [version.gold_id[:10] for version in scene.phase.gold_versions.all()]
     patterns = {
         "gold span": span(MARKER),
-        "corrected span": span(CORRECTED_MARKER),
         "gold hash": "|".join(hashes),
         "our score": figures(scene.run),
         "rivals' score": figures(scene.rival_run),
         "our address": r"\b(member|unsigned)@",
         "rivals' address": "rival@",
     }
+    if scene.task.corrections.exists():
+        patterns["corrected span"] = span(CORRECTED_MARKER)
     return {secret: re.compile(pattern) for secret, pattern in patterns.items()}
 
 
