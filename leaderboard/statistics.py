@@ -97,20 +97,21 @@ def _request(board: Board, view: View) -> None:
 
 def compute_statistics(board: Board, view: View) -> Comparison:
     """`current_statistics`, computed and stored where they are missing. Slow: not for a request."""
-    if statistics := current_statistics(board, view):
-        return statistics
-    task = board.task
-    statistics = compare(
-        document_counts(_ranking(board, view).rows, view.measure),
+    task, rows, key = board.task, _ranking(board, view).rows, _key(board, view)
+    statistics = current_statistics(board, view) or compare(
+        document_counts(rows, view.measure),
         shuffles=task.shuffles,
         alpha=task.alpha,
         seed=task.seed,
         units=units_of(board.phase),
     )
+    # This process may remember a table that was cleared since. The others can only read it from the database.
+    if not rows or _stored(board).filter(key=key).exists():
+        return statistics
     computed = Statistics(
         track=board.track,
         phase=board.phase,
-        key=_key(board, view),
+        key=key,
         measure=view.measure,
         all_runs=view.all_runs,
         arrays=_pack(statistics),

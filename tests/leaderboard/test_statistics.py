@@ -6,6 +6,7 @@ from core.models import Job
 from leaderboard import statistics
 from leaderboard.answers import leaderboard_answer, significance_answer
 from leaderboard.models import Statistics
+from organizer.rules.runs import disqualify_run, reinstate_run
 from scoring.statistics import compare
 from submissions.models import unpack_counts
 from tests.boards import add_runs, board_url, body, fill_board
@@ -119,3 +120,16 @@ def test_the_matrix_marks_what_does_not_differ(world, holm):
         ]
     )
     assert p_f1.min() == pytest.approx(0.005 * (15 if holm else 1))
+
+
+def test_a_table_that_was_cleared_is_stored_again_when_its_runs_stand_again(world):
+    """The worker still remembers it, but a web process that does not can only wait for the database."""
+    runs = fill_board(world.ner, world.phase, 3)
+    work()
+    expected = significance_answer(world.ner, world.phase)
+    first_key = Statistics.objects.get().key
+    for rule in (disqualify_run, reinstate_run):
+        rule(runs[0], None, "A mistake")
+        work()
+    assert list(Statistics.objects.values_list("key", flat=True)) == [first_key]
+    assert significance_answer(world.ner, world.phase) == expected
