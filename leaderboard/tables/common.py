@@ -7,6 +7,7 @@ from scoring.profile import Profile
 
 from ..boards import Board, View
 from ..formats.table import Cell, Column, Medium
+from ..models import ReferenceRow
 from ..standings import Row
 
 FIGURES = {"precision": "P", "recall": "R", "f1": "F1"}
@@ -20,6 +21,11 @@ def figure_columns(*, macro: bool, is_shown: bool = True) -> list[Column]:
         Column(prefix + name, heading, group=group, media=media, is_deciding=is_shown and name == "f1")
         for name, heading in FIGURES.items()
     ]
+
+
+def quoted_f1(row: ReferenceRow, measure: str) -> float | None:
+    f1: float | None = (row.measures.get(measure) or {}).get("f1")
+    return f1
 
 
 def p_text(p: float) -> str:

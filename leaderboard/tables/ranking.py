@@ -16,7 +16,7 @@ from ..boards import Board, Details, View, details_of
 from ..formats.table import Cell, Column, Kind, Line, Medium, Table
 from ..models import ReferenceRow
 from ..standings import Row
-from .common import FIGURES, OFF_SCREEN, figure_columns, p_cell, ranking_caption
+from .common import FIGURES, OFF_SCREEN, figure_columns, p_cell, quoted_f1, ranking_caption
 from .strips import Strips
 
 TeamLink = Callable[[int], str]
@@ -60,13 +60,13 @@ class RankingTable:
     @cached_property
     def strips(self) -> Strips:
         points = [self._interval(row) or [float(row.f1)] for row in [*self.rows, *self.ranking.unranked]]
-        points += [[self._reference_figures(row)["f1"]] for row in self.references]
+        points += [[row.measures[self.view.measure]["f1"]] for row in self.references]
         return Strips([end for ends in points for end in ends])
 
     @cached_property
     def references(self) -> list[ReferenceRow]:
         rows = [] if self.view.macro else self.board.references
-        return [row for row in rows if self._reference_figures(row).get("f1") is not None]
+        return [row for row in rows if quoted_f1(row, self.view.measure) is not None]
 
     def build(self, name: str = "ranking") -> Table:
         caption = ranking_caption(self.board, self.view)
@@ -149,8 +149,7 @@ class RankingTable:
                 cells |= {f"{name}_{key}": details.measures[name][key] for key in ("f1", "macro_f1")}
             cells["leak"] = Cell(details.leak, figure(details.leak) + ("*" if details.leak_estimated else ""))
             cells["leak_estimated"] = details.leak_estimated
-        meets = row.result_id in self.meeting
-        cells["meets_threshold"] = Cell(meets, label=_("Yes") if meets else _("No"))
+        cells["meets_threshold"] = _flag(row.result_id in self.meeting)
         return Line(cells, " ".join(filter(None, styles)))
 
     def _add_tests(self, cells: dict[str, Any], position: int, statistics: Comparison) -> list[str]:
@@ -164,11 +163,8 @@ class RankingTable:
             styles.append("like-next" if p_values[position + 1] >= statistics.alpha else "")
         return styles
 
-    def _reference_figures(self, row: ReferenceRow) -> dict[str, Any]:
-        return dict(row.measures.get(self.view.measure) or {})
-
     def _reference_line(self, row: ReferenceRow) -> Line:
-        figures = self._reference_figures(row)
+        figures = row.measures[self.view.measure]
         source = format_html(" <small>{}</small>", row.source) if row.source else ""
         cells = {name: figures.get(name) for name in FIGURES} | {
             "team": Cell(row.name, link=row.url, html=_badge(_("Reference")) + source),
@@ -176,7 +172,10 @@ class RankingTable:
             "kind": "reference",
             "f1_interval": Cell(html=self.strips.draw(figures["f1"], None)),
         }
-        cells |= {f"{name}_f1": (row.measures.get(name) or {}).get("f1") for name in self.other_measures}
+        cells |= {f"{name}_f1": quoted_f1(row, name) for name in self.other_measures}
+        quoted = quoted_f1(row, self.board.threshold_measure)
+        if self.threshold is not None and quoted is not None:
+            cells["meets_threshold"] = _flag(quoted >= self.threshold)
         return Line(cells, "unranked")
 
     def _notes(self) -> list[str]:
@@ -189,6 +188,10 @@ class RankingTable:
             note = _("✓ Meets the threshold: micro F1 of at least %(threshold)s by %(measure)s.")
             notes.append(note % {"threshold": f"{self.threshold:g}", "measure": self.board.threshold_measure})
         return notes
+
+
+def _flag(is_set: bool) -> Cell:
+    return Cell(is_set, label=_("Yes") if is_set else _("No"))
 
 
 def _badge(text: str) -> str:

@@ -267,3 +267,14 @@ class TestATeamsPage:
     def test_a_team_that_waits_for_approval_has_none(self, world):
         world.task.teams.update(status="pending")
         assert (self.page(world).status_code, self.page(world, world.member).status_code) == (404, 200)
+
+
+def test_a_reference_row_meets_the_threshold_by_its_quoted_figure(board):
+    board.ner.threshold, board.ner.threshold_measure = 0.95, "token"
+    save_track(board.ner, None)
+    for name, token in (("Above", {"f1": 0.95}), ("Below", {"f1": 0.94}), ("Unknown", None)):
+        measures = {"entity": {"f1": 0.9}} | ({"token": token} if token else {})
+        ReferenceRow.objects.create(track=board.ner, phase=board.phase, name=name, measures=measures)
+    touch(board.task.pk)
+    meets = {row["team"]: row["meets_threshold"] for row in rows(board) if row["kind"] == "reference"}
+    assert meets == {"Above": True, "Below": False, "Unknown": None}
