@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from competitions.editing import TRACK_FIELDS
 from competitions.models import Phase
 from core.background import enqueue
 from core.files import store
@@ -16,6 +17,8 @@ from core.models import Job
 
 from ..boards import Board
 from ..models import Bundle
+from ..status import corrections_of
+from ..team_profiles import SYSTEM_LINKS, SYSTEM_TEXTS
 from .archive import archive_files, require_published
 from .files import File, write_folder, write_zip
 from .kit import kit_files
@@ -32,14 +35,23 @@ def write_bundle(phase: Phase, kind: Bundle.Kind, out: Path) -> None:
 
 
 def standings_digest(phase: Phase) -> str:
-    """Changes with whatever changes a figure or a rank, and with nothing in another phase."""
-    parts: list[object] = [phase.gold_id, phase.published_at, phase.unit]
-    for track in phase.task.tracks.all():
+    """Changes with whatever a kit or an archive says, and with nothing in another phase."""
+    task = phase.task
+    parts: list[object] = [phase.gold_id, phase.published_at, phase.unit, phase.title]
+    parts += [task.title, task.description, task.timezone, task.shuffles, task.alpha, task.seed]
+    parts += corrections_of(phase).values_list("pk")
+    ranked = set()
+    for track in task.tracks.all():
         board = Board(track, phase)
-        runs = [row.result_id for row in board.rows(track.rank_by)]
-        references = [(row.name, row.measures) for row in board.references]
-        settings = (board.task.shuffles, board.task.alpha, board.task.seed, track.rank_by, track.threshold)
-        parts += [runs, board.official.digest, references, settings]
+        ranked |= {row.team_id for row in board.official.rows}
+        parts += [getattr(track, name) for name in TRACK_FIELDS]
+        parts += [(row.result_id, row.run) for row in board.rows(track.rank_by)]
+        parts += [(row.name, row.source, row.url, row.measures) for row in board.references]
+        parts.append(board.official.digest)
+    system = (f"system__{name}" for name in (*SYSTEM_TEXTS, *SYSTEM_LINKS))
+    teams = task.teams.order_by("pk").values_list("pk", "name", "affiliations", "countries", *system)
+    members = task.memberships.order_by("pk").values_list("team", "user__name")
+    parts += [row for row in (*teams, *members) if row[0] in ranked]
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 

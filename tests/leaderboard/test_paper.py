@@ -11,12 +11,12 @@ from lxml import html
 from accounts.models import User
 from cli.main import main
 from competitions.gold import load_gold
-from competitions.models import Role, SystemDescription, Team
+from competitions.models import Phase, Role, SystemDescription, Task, Team
 from core.errors import Denied
 from leaderboard.formats.latex_text import latex_text
 from leaderboard.formats.plain import markdown_text
 from leaderboard.models import Bundle, ReferenceRow
-from leaderboard.paper.bundles import write_bundle
+from leaderboard.paper.bundles import standings_digest, write_bundle
 from leaderboard.redaction import without_addresses
 from scoring.annotations import spans_by_document
 from submissions.publishing import publish_phase, take_back_publication
@@ -215,3 +215,29 @@ def test_the_archive_stands_alone_and_holds_nothing_of_the_data(world, tmp_path)
 @pytest.mark.parametrize("text", ["F1@0.5", "profile:meddocan@647e6664|gold:52e3", "@handle", "model@v1.2"])
 def test_what_is_no_address_stays(text):
     assert without_addresses(text) == text
+
+
+def test_a_kit_is_out_of_date_once_anything_that_it_prints_has_changed(world):
+    add_runs(world.ner, world.phase, [(world.team, "a", [[9, 1, 1]] * 20)])
+    measures = {"entity": {"f1": 0.9}}
+    ReferenceRow.objects.create(track=world.ner, phase=world.phase, name="Earlier", measures=measures)
+    changes = {
+        "description": lambda: SystemDescription.objects.create(team=world.team, summary="A CRF"),
+        "tools": lambda: SystemDescription.objects.update(tools="CRFsuite"),
+        "affiliations": lambda: Team.objects.filter(pk=world.team.pk).update(affiliations="A university"),
+        "member": lambda: User.objects.filter(pk=world.member.pk).update(name="A member"),
+        "source": lambda: ReferenceRow.objects.update(source="A paper"),
+        "columns": lambda: world.task.tracks.update(also_show=["token"]),
+        "title": lambda: Task.objects.update(title="Another title"),
+    }
+
+    def digest():
+        return standings_digest(Phase.objects.get(pk=world.phase.pk))
+
+    for name, change in changes.items():
+        before = digest()
+        change()
+        assert digest() != before, name
+    before = digest()
+    SystemDescription.objects.create(team=world.rivals, summary="They sent no run")
+    assert digest() == before
