@@ -6,6 +6,7 @@ from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.utils.translation import gettext as _
+from django.views.decorators.cache import cache_control
 
 from competitions.access import Viewer
 from competitions.pages import TaskView, View, task_page
@@ -16,6 +17,8 @@ def organizer_page(*, advisors: bool = False) -> Callable[[TaskView], View]:
     """A page for the task's organizers. With `advisors`, those may read it too, but change nothing."""
 
     def decorate(view: TaskView) -> View:
+        # Some of them quote the gold, which must not stay in a browser after signing out.
+        @cache_control(private=True, no_store=True)
         @task_page(signed_in=True, previews=False)
         @wraps(view)
         def page(request: HttpRequest, viewer: Viewer, /, **arguments: Any) -> HttpResponseBase:

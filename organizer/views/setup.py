@@ -109,5 +109,4 @@ def export(request: HttpRequest, viewer: Viewer) -> FileResponse:
         bundle.close()
         raise
     bundle.seek(0)
-    headers = {"Cache-Control": "private, no-store"}
-    return FileResponse(bundle, as_attachment=True, filename=f"{viewer.task.slug}.zip", headers=headers)
+    return FileResponse(bundle, as_attachment=True, filename=f"{viewer.task.slug}.zip")

@@ -138,3 +138,7 @@ def test_a_run_in_a_workers_hands_at_the_switch_ends_with_the_new_version(world,
     desk.do("undo", staged.pk, reason="It was right before")
     work()
     assert true_positives(run) == {1: 13, 2: 15} and order(world) == ["Rivals", "Ours"]
+
+
+def test_no_browser_keeps_the_changed_spans(desk, staged):
+    assert "no-store" in desk.get("correction", staged.pk).headers.get("Cache-Control", "")
