@@ -79,7 +79,7 @@ def totals(task: Task) -> dict[str, int | None]:
         "signed": members.filter(user__acceptances__agreement=agreement).count() if agreement else None,
         "downloaded": members.filter(Exists(downloads)).count(),
         **runs_of(task).aggregate(
-            scored=Count("pk", filter=Q(state=Run.State.SCORED)),
+            scored=Count("pk", filter=Q(state=Run.State.SCORED, team__isnull=False)),
             pending=Count("pk", filter=Q(state__in=Run.PENDING)),
         ),
     }

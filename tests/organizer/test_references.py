@@ -20,6 +20,7 @@ from scoring.annotations import spans_by_document
 from scoring.reading import read_gold
 from submissions.models import Run
 from submissions.sweep import work_off
+from tests.boards import add_runs
 from tests.world import GOLD, TASK_TOML, client_of, person, sample, unzipped, work, zipped
 
 PAGE = "/tasks/notes/organize/references/phases/test/"
@@ -294,3 +295,9 @@ def test_the_page_makes_no_query_for_each_row(world, client):
         return len(captured)
 
     assert queries_after("vote") == queries_after("longest") == queries_after("priority")
+
+
+def test_the_dashboard_counts_no_baseline_among_the_teams_runs(world, client):
+    world.scored()
+    add_runs(world.ner, world.phase, [(None, "Rules", [[1, 1, 1]])])
+    assert client.get("/tasks/notes/organize/").context["totals"]["scored"] == 1
