@@ -4,9 +4,11 @@ from collections.abc import Mapping
 
 from django.db import transaction
 from django.db.models import Max
+from django.utils.translation import gettext as _
 
 from accounts.models import User
 from core.background import enqueue
+from core.errors import Denied
 
 from .audit import record
 from .editing import check_task_measures
@@ -63,9 +65,16 @@ def change_gold(
 
     # A new profile reaches all phases at one moment. New gold alone need not wait where nothing was scored.
     waits = any(phase.runs.exists() for phase in changes)
+    profile_waits = waits and profile_source != task.profile_source
     for phase in list(changes):
-        if not phase.runs.exists() and not (waits and phase.gold and profile_source != task.profile_source):
+        if not profile_waits and not phase.runs.exists():
             put_in_force(phase, changes.pop(phase), actor, reason)
+        elif phase.gold is None:
+            # A phase's first gold starts under the profile in force, since the staged one may be discarded.
+            meanwhile = prepare_gold(files_of(changes[phase]), task.profile_source, accept_faults=True)
+            put_in_force(phase, _saved(meanwhile, phase), actor, reason)
+            if phase.gold == changes[phase]:
+                del changes[phase]
     if changes:
         return _stage(task, correction, changes, profile_source, actor, reason)
     if correction:
@@ -109,6 +118,12 @@ def stage(
     reason: str,
     undoes: Correction | None = None,
 ) -> Correction:
+    for phase in changes:
+        require_unpublished(phase)
+        # It would be published as soon as its queue is empty, and the correction could never take effect.
+        if phase.publish_requested_at:
+            message = _("%(phase)s is closed for publishing. Take that back first.")
+            raise Denied("phase-closed", message % {"phase": phase.title})
     correction = task.corrections.create(
         reason=reason,
         old_profile_source=task.profile_source,

@@ -8,7 +8,8 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from competitions.audit import record
 from competitions.locks import lock_task
-from competitions.models import Correction, GoldChange
+from competitions.models import Correction, GoldChange, GoldVersion, Phase
+from competitions.models.tasks import profile_from
 from competitions.schedule import require_unpublished
 from competitions.staging import adopt_profile, put_in_force, stage, staged_correction, start_rescore
 from core.errors import Denied
@@ -95,7 +96,31 @@ def undo_correction(correction: Correction, actor: User | None, reason: str) -> 
         raise Denied("correction-staged", _("Switch to the staged correction, or discard it, first."))
     if correction != task.corrections.filter(state=Correction.State.SWITCHED).last():
         raise Denied("not-undoable", _("Only the latest correction can be undone."))
-    versions = {change.phase: change.old for change in correction.changes.all()}
-    undoing = stage(task, versions, correction.old_profile_source, actor, reason, undoes=correction)
+    changed_profile = correction.old_profile_source != correction.new_profile_source
+    profile_source = correction.old_profile_source if changed_profile else task.profile_source
+    undoing = stage(task, _versions_before(correction), profile_source, actor, reason, undoes=correction)
     request_switch(undoing, actor)
     return undoing
+
+
+def _versions_before(correction: Correction) -> dict[Phase, GoldVersion]:
+    """Phases without runs change with no correction, so the latest one need not be the latest change."""
+    changes, phases = list(correction.changes.select_related("phase", "old")), correction.task.phases
+    versions = {change.phase: change.old for change in changes}
+    # A post-evaluation phase that opened since shares the corrected gold.
+    versions |= {later: change.old for change in changes for later in phases.filter(follows=change.phase)}
+    old_rules, new_rules = (
+        profile_from(source).rules_hash
+        for source in (correction.old_profile_source, correction.new_profile_source)
+    )
+    would_drop_gold = any(change.phase.gold_id != change.new_id for change in changes)
+    would_mix_profiles = old_rules != new_rules and any(
+        phase not in versions for phase in phases.filter(follows=None, published_at=None, gold__isnull=False)
+    )
+    if would_drop_gold or would_mix_profiles:
+        message = _(
+            "The task's gold has changed since this correction, so it cannot be undone. "
+            "Upload the earlier gold or profile instead."
+        )
+        raise Denied("not-undoable", message)
+    return versions
