@@ -8,6 +8,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from accounts.models import User
 from core.files import store_path
@@ -20,11 +21,9 @@ from . import editing
 from .audit import record
 from .gold import FaultyGold, GoldFiles, prepare_gold
 from .models import Correction, Download, GoldVersion, Phase, Role, Task, Track
-from .schedule import in_zone
+from .schedule import in_zone, is_taken_back
 from .staging import change_gold
 from .taskfile import PhaseTable, TaskFile, read_task_file
-
-ACCEPT_FAULTS = "Correct the gold, or keep it as it is with accept_gold_faults = true in this phase."
 
 
 @dataclass(frozen=True)
@@ -84,7 +83,8 @@ class _Importer:
                 placed = self.file.fault(keys, error.message, error.code)
                 self.faults.append(error if error.file else replace(placed, count=error.count))
             if isinstance(refused, FaultyGold):
-                self.faults.append(self.file.fault([*keys, "gold"], ACCEPT_FAULTS, "gold-faults"))
+                fix = _("Correct the gold, or keep it as it is with accept_gold_faults = true in this phase.")
+                self.faults.append(self.file.fault([*keys, "gold"], fix, "gold-faults"))
 
     def stop_on_faults(self) -> None:
         if self.faults:
@@ -94,7 +94,8 @@ class _Importer:
         table = self.file.table
         if table.timezone not in editing.time_zones():
             guess = nearest(table.timezone, editing.time_zones()) or "Europe/Madrid"
-            self.faults.append(self.file.fault(["timezone"], f"Unknown time zone. Did you mean “{guess}”?"))
+            message = _("Unknown time zone. Did you mean “%(guess)s”?") % {"guess": guess}
+            self.faults.append(self.file.fault(["timezone"], message))
         names = {
             ("tracks", "slug"): [track.slug for track in table.tracks],
             ("phases", "slug"): [phase.slug for phase in table.phases],
@@ -103,20 +104,29 @@ class _Importer:
         for (group, key), values in names.items():
             for index, value in enumerate(values):
                 if value in values[:index]:
-                    self.faults.append(self.file.fault([group, index, key], f"“{value}” is used twice."))
+                    message = _("“%(name)s” is used twice.") % {"name": value}
+                    self.faults.append(self.file.fault([group, index, key], message))
 
     def path(self, key: str, written: str) -> Path:
         folder = self.file.path.parent.resolve()
-        path = (folder / written.replace("\\", "/")).resolve()
+        try:
+            path = (folder / written.replace("\\", "/")).resolve()
+            exists = bool(written) and path.exists()
+        except (OSError, RuntimeError):
+            # A name that is too long, or a loop of links.
+            path, exists = folder / "?", False
         if self.uploader is not None and folder not in path.parents:
-            raise editing.InvalidSetting(key, f"“{written}” lies outside the bundle. Put the file inside it.")
-        if not written or not path.exists():
+            message = _("“%(path)s” lies outside the bundle. Put the file inside it.")
+            raise editing.InvalidSetting(key, message % {"path": written})
+        if not exists:
             known = [sibling.name for sibling in path.parent.glob("*")]
             if key == "profile":
                 known += builtin_profiles()
-            guess = nearest(path.name, known)
-            fix = f"Did you mean “{guess}”?" if guess else "Paths start from the folder of task.toml."
-            raise editing.InvalidSetting(key, f"There is no “{written}”. {fix}")
+            if guess := nearest(path.name, known):
+                message = _("There is no “%(path)s”. Did you mean “%(guess)s”?")
+            else:
+                message = _("There is no “%(path)s”. Paths start from the folder of task.toml.")
+            raise editing.InvalidSetting(key, message % {"path": written, "guess": guess})
         return path
 
     def moment(self, key: str, written: datetime | None) -> datetime | None:
@@ -193,6 +203,9 @@ class _Importer:
                     "opens": self.moment("opens", table.opens),
                     "closes": self.moment("closes", table.closes),
                 }
+                if is_taken_back(phase) and phase.closes and phase.closes > phase.opens:
+                    # Teams have seen its results, and the import of a correction must not let them send more.
+                    times["closes"] = min(filter(None, (times["closes"], phase.closes)), default=None)
                 _assign(
                     phase, table.model_dump(include=set(editing.PHASE_FIELDS)) | times | {"position": index}
                 )

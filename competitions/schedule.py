@@ -17,8 +17,11 @@ def in_zone(moment: datetime, zone: ZoneInfo) -> datetime:
         return moment.astimezone(UTC)
     first, second = (moment.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
     if first != second:
-        problem = "happens twice" if first < second else "does not exist"
-        raise ValueError(f"{moment} {problem} in {zone.key}, as the clocks change. Write it with an offset.")
+        if first < second:
+            message = _("%(time)s happens twice in %(zone)s, as the clocks change. Write it with an offset.")
+        else:
+            message = _("%(time)s does not exist in %(zone)s, as the clocks change. Write it with an offset.")
+        raise ValueError(message % {"time": moment, "zone": zone.key})
     return first
 
 
@@ -55,6 +58,11 @@ def why_closed(phase: Phase, team: Team | None, at: datetime) -> str | None:
 def require_open(phase: Phase, team: Team | None, at: datetime) -> None:
     if reason := why_closed(phase, team, at):
         raise Denied("phase-closed", reason, status=403)
+
+
+def is_taken_back(phase: Phase) -> bool:
+    """Whether teams have seen its results, although they are not published now."""
+    return bool(phase.pk) and phase.published_at is None and Phase.objects.filter(follows=phase).exists()
 
 
 def require_unpublished(phase: Phase) -> None:

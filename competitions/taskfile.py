@@ -6,10 +6,11 @@ from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
+from django.utils.translation import gettext as _
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from scoring.findings import Finding, Refused
+from scoring.findings import Finding, Refused, pack_phrase, translate_phrase
 from scoring.tomlfile import decode_toml, line_of, nearest, parse_toml
 
 FORMAT = 1
@@ -23,16 +24,18 @@ def _moment(value: Any) -> Any:
         except ValueError:
             value = None
     if not isinstance(value, datetime) or not 1970 < value.year < 9999:
-        raise ValueError("Write a date and a time, such as 2027-05-31T23:59:59")
+        raise ValueError(_("Write a date and a time, such as 2027-05-31T23:59:59."))
     return value
 
 
 Moment = Annotated[datetime, BeforeValidator(_moment)]
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+# SQLite would hold more, but a site must be able to move to PostgreSQL.
+Runs = Annotated[int, Field(le=2**31 - 1)]
 
 
 class Table(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
 class TrackTable(Table):
@@ -54,8 +57,8 @@ class PhaseTable(Table):
     closes: Moment | None = None
     background: Text | None = None
     sentences: Text | None = None
-    max_runs: int = 5
-    max_runs_per_day: int | None = None
+    max_runs: Runs = 5
+    max_runs_per_day: Runs | None = None
     results: Literal["live", "own", "hidden"] = "hidden"
     unit: Literal["document", "patient"] = "document"
     accept_gold_faults: bool = False
@@ -100,6 +103,8 @@ class TaskFile:
 
 def _fault(path: Path, source: str, keys: KeyPath, message: str, code: str = "invalid-task") -> Finding:
     place = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
+    # A reader's phrase can no longer be translated once the place is part of it.
+    message = translate_phrase(pack_phrase(message), _)
     return Finding(code, f"{place}: {message}" if place else message, path.name, line_of(source, keys))
 
 
@@ -117,15 +122,41 @@ def _explain(error: ErrorDetails) -> str:
     if error["type"] == "extra_forbidden":
         known = _keys_of(parents)
         if guess := nearest(str(key), known):
-            return f"Unknown key. Did you mean “{guess}”?"
-        return f"Unknown key. The keys here are {', '.join(known)}."
+            return _("Unknown key. Did you mean “%(guess)s”?") % {"guess": guess}
+        return _("Unknown key. The keys here are %(keys)s.") % {"keys": ", ".join(known)}
     if error["type"] == "missing":
-        return "This key is missing. Add it."
+        return _("This key is missing. Add it.")
     if key == "format":
-        return f"This release reads format {FORMAT}. Write format = {FORMAT}, or upgrade Spanboard."
-    if error["type"] == "list_type" and not parents:
-        return f"Write each one under a heading with double brackets: [[{key}]]."
-    return f"{error['msg'].removeprefix('Value error, ')}, not {str(error['input'])[:60]!r}."
+        message = _("This release reads format %(format)d. Write format = %(format)d, or upgrade Spanboard.")
+        return message % {"format": FORMAT}
+    if error["type"] in ("list_type", "too_short") and not parents:
+        return _("Write each one under a heading with double brackets: [[%(key)s]].") % {"key": key}
+    return _what_to_write(error)
+
+
+def _what_to_write(error: ErrorDetails) -> str:
+    """In our own words, since pydantic's are English alone and speak of Python's types."""
+    context = error.get("ctx", {})
+    match error["type"]:
+        case "value_error":
+            return str(context["error"])
+        case "literal_error":
+            choices = context["expected"].replace(" or ", ", ")
+            return _("Write one of these: %(choices)s.") % {"choices": choices}
+        case "less_than_equal":
+            return _("Write a number up to %(most)d.") % {"most": context["le"]}
+        case "int_type":
+            return _("Write a whole number, without quotes.")
+        case "float_type" | "finite_number":
+            return _("Write a number such as 0.5, without quotes.")
+        case "bool_type":
+            return _("Write true or false, without quotes.")
+        case "list_type":
+            return _('Write a list, such as ["entity", "token"].')
+        case "model_type":
+            return _("Write this as a table, with its keys under a heading in brackets.")
+        case _:
+            return _("Write text in quotes, with no NUL character.")
 
 
 def _keys_of(parents: KeyPath) -> list[str]:

@@ -51,7 +51,7 @@ def test_the_file_may_be_saved_any_ordinary_way(tmp_path, encoding):
     ("right", "wrong", "advice"),
     [
         ('results = "live"', 'reslts = "live"', "Did you mean “results”?"),
-        ('results = "live"', 'results = "public"', "'live', 'own' or 'hidden'"),
+        ('results = "live"', 'results = "public"', "'live', 'own', 'hidden'"),
         ('results = "live"', "max_runs = 0", "greater than or equal to 1"),
         ('results = "live"', 'unit = "patient"', "no patient pattern"),
         ('rank_by = "entity"', 'rank_by = "entitiy"', "Did you mean “entity”?"),
@@ -65,6 +65,12 @@ def test_the_file_may_be_saved_any_ordinary_way(tmp_path, encoding):
         ('slug = "spans"', 'slug = "two words"', "slug"),
         ('slug = "spans"', 'slug = "ner" ', "used twice"),
         ("shuffles = 199", "alpha = 1.5", "less than"),
+        ("shuffles = 199", 'shuffles = "199"', "a whole number"),
+        ("shuffles = 199", 'alpha = "5%"', "such as 0.5"),
+        ('results = "live"', 'accept_gold_faults = "yes"', "true or false"),
+        ('also_show = ["leak"]', 'also_show = "leak"', "a list"),
+        ('title = "Test"', "title = 2027", "text in quotes"),
+        ("[significance]\nshuffles = 199", "significance = 199", "as a table"),
         ("format = 1", "format = 2", "upgrade"),
         ('title = "Test"', 'title = "Test', "not valid TOML"),
     ],
@@ -128,3 +134,25 @@ def test_an_uploaded_bundle_reads_only_its_own_files_and_makes_only_a_new_task(w
     assert "is taken" in faults(write_task(tmp_path / "b"), uploaded_by=uploader)[0].message
     task = import_task(write_task(tmp_path / "c", "new"), uploaded_by=uploader).task
     assert (task.is_draft, task.roles.get().user) == (True, uploader)
+
+
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [
+        ("shuffles = 199", "alpha = nan"),
+        ('folder = "subtask2"', "threshold = nan"),
+        ("shuffles = 199", f"seed = {2**64}"),
+        ('results = "live"', f"max_runs = {2**31}"),
+        ('title = "Test"', f"title = 0x{'f' * 5000}"),
+        ('title = "Test"', 'title = "a\\u0000"'),
+        ('gold = "gold.zip"', f'gold = "{"g" * 300}"'),
+        ('gold = "gold.zip"', 'gold = "loop"'),
+        ('profile = "meddocan"', 'profile = "."'),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_an_absurd_value_is_refused(tmp_path, right, wrong):
+    (tmp_path / "loop").symlink_to("loop")
+
+    assert len(faults(write_task(tmp_path, toml=TASK_TOML.replace(right, wrong)))) == 1
+    assert not Task.objects.exists()
