@@ -3,9 +3,10 @@
 import secrets
 
 from django.core.exceptions import ValidationError
-from django.core.validators import validate_email
+from django.core.validators import MaxLengthValidator, validate_email
 
 from core.errors import Denied
+from core.text import one_line
 
 from .models import User
 
@@ -16,9 +17,10 @@ def generate_password() -> str:
 
 def find_or_create_user(email: str) -> tuple[User, str | None]:
     """The account, and its generated password where it is new."""
-    email = email.strip().lower()
+    email = one_line(email, 320).lower()
     try:
         validate_email(email)
+        MaxLengthValidator(254)(email)
     except ValidationError:
         raise Denied("invalid-email", f"{email!r} is not an email address.", status=400) from None
     if user := User.objects.filter(email=email).first():

@@ -1,5 +1,7 @@
 """Teams and their members."""
 
+import unicodedata
+
 from django.db import transaction
 from django.utils.translation import gettext as _
 
@@ -13,17 +15,24 @@ from .locks import lock_task, lock_team
 from .models import Membership, Task, Team
 
 
+def _as_read(name: str) -> str:
+    """Equal for names that differ only in case, in width or by invisible characters."""
+    visible = "".join(char for char in name if unicodedata.category(char) != "Cf")
+    # PostgreSQL's unique index takes İ for i, where Python keeps its dot.
+    return one_line(unicodedata.normalize("NFKC", visible).replace("İ", "I").casefold(), 2000)
+
+
 def find_team(task: Task, name: str) -> Team | None:
     # Compared here because SQLite folds the case of ASCII letters only.
-    wanted = one_line(name, 200).casefold()
+    wanted = _as_read(name)
     names = task.teams.values_list("pk", "name")
-    return task.teams.filter(pk__in=[pk for pk, known in names if known.casefold() == wanted]).first()
+    return task.teams.filter(pk__in=[pk for pk, known in names if _as_read(known) == wanted]).first()
 
 
 def check_team_name(task: Task, name: str, renaming: Team | None = None) -> str:
     """The name as it will be stored."""
     name = one_line(name, 200)
-    if not 0 < len(name) <= 80:
+    if not _as_read(name) or len(name) > 80:
         raise Denied("invalid-name", _("A team's name needs between 1 and 80 characters."), status=400)
     if find_team(task, name) not in (None, renaming):
         raise Denied("name-taken", _("This task already has a team named %(name)s.") % {"name": name})
