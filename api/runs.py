@@ -6,12 +6,10 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.translation import gettext as _
 from ninja import Field, File, Form, Header, Query, Router, Schema, Status, UploadedFile
 
-from competitions.access import Viewer, may_see_run, require_participant
+from competitions.access import Viewer, may_see_run, require_participant, require_sender
 from core.arrival import arrived_at
-from core.errors import Denied
 from core.ratelimit import throttle
 from submissions.accepting import Upload, accept_run, submit_anyway
 from submissions.answers import run_answers
@@ -57,8 +55,7 @@ def _visible_run(request: HttpRequest, run_id: UUID) -> tuple[Viewer, Run]:
 
 def _own_run(request: HttpRequest, run_id: UUID) -> tuple[Viewer, Run]:
     viewer, run = _visible_run(request, run_id)
-    if not viewer.owns(run.team_id):
-        raise Denied("not-a-participant", _("Only the team that sent a run can do this."), status=403)
+    require_sender(viewer, run.team_id)
     return viewer, run
 
 

@@ -102,9 +102,25 @@ def may_see_gold(viewer: Viewer, phase: Phase) -> bool:
     return viewer.is_organizer or (released and may_see_texts(viewer))
 
 
+def _no_team() -> Denied:
+    return Denied("not-a-participant", _("Create or join a team in this task first."), status=403)
+
+
+def require_member(viewer: Viewer) -> tuple[Team, User]:
+    """For what a team may do before it is approved, too."""
+    if viewer.team is None or viewer.user is None:
+        raise _no_team()
+    return viewer.team, viewer.user
+
+
+def require_sender(viewer: Viewer, team_id: int | None) -> None:
+    if not viewer.owns(team_id):
+        raise Denied("not-a-participant", _("Only the team that sent a run can do this."), status=403)
+
+
 def require_participant(team: Team | None) -> Team:
     if team is None:
-        raise Denied("not-a-participant", _("Create or join a team in this task first."), status=403)
+        raise _no_team()
     if not team.is_approved:
         message = _("Your team cannot take part at present. Its status: %(status)s.")
         raise Denied("not-a-participant", message % {"status": team.get_status_display()}, status=403)

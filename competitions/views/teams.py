@@ -7,23 +7,15 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from accounts.models import User
 from core.errors import Denied
 from core.ratelimit import throttle
 
 from .. import joining
-from ..access import Viewer, current_agreement
+from ..access import Viewer, current_agreement, require_member
 from ..describing import describe_system, edit_team, team_details
 from ..forms import InvitationForm, SystemForm, TeamForm
 from ..models import SystemDescription, Team
 from ..pages import task_page
-
-
-def require_member(viewer: Viewer) -> tuple[Team, User]:
-    """For what a team may do before it is approved, too."""
-    if viewer.team is None or viewer.user is None:
-        raise Denied("not-a-participant", _("Create or join a team in this task first."), status=403)
-    return viewer.team, viewer.user
 
 
 def _posted(request: HttpRequest) -> QueryDict | None:

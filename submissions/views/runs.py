@@ -18,14 +18,14 @@ from competitions.access import (
     may_see_run,
     may_see_scores,
     may_see_texts,
+    require_member,
+    require_sender,
     teams_see_scores,
 )
 from competitions.downloads import hand_out
 from competitions.models import Track
 from competitions.pages import task_page
 from competitions.schedule import require_open, why_closed
-from competitions.views.teams import require_member
-from core.errors import Denied
 
 from ..accepting import submit_anyway
 from ..findings import shown_findings
@@ -48,8 +48,7 @@ def _visible_run(viewer: Viewer, run_id: UUID) -> Run:
 
 def _own_run(viewer: Viewer, run_id: UUID) -> Run:
     run = _visible_run(viewer, run_id)
-    if not viewer.owns(run.team_id):
-        raise Denied("not-a-participant", _("Only the team that sent a run can do this."), status=403)
+    require_sender(viewer, run.team_id)
     return run
 
 
