@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import TYPE_CHECKING, ParamSpec, TypeVar
 
@@ -25,6 +26,16 @@ def start_django(log_level: str = "ERROR") -> None:
     django.setup()
 
 
+@contextmanager
+def _refusing_damage() -> Iterator[None]:
+    from core.files import DamagedFile
+
+    try:
+        yield
+    except DamagedFile as damage:
+        raise refusal("damaged-file", f"Restore a file from a backup: {damage}.") from damage
+
+
 def on_site(
     *, migrate: bool = True, log_level: str = "ERROR"
 ) -> Callable[[Callable[Arguments, None]], Callable[Arguments, None]]:
@@ -42,7 +53,8 @@ def on_site(
                     from core.migrating import migrate_if_due
 
                     migrate_if_due()
-                command(*args, **kwargs)
+                with _refusing_damage():
+                    command(*args, **kwargs)
             except ImproperlyConfigured as error:
                 raise refusal("invalid-setting", str(error)) from error
             except OperationalError as error:

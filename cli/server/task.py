@@ -1,15 +1,21 @@
 from __future__ import annotations
 
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from ..common import json_option, print_json, printable, progress
+from scoring.findings import refusal
+
+from ..common import json_option, print_findings, print_json, printable, progress
 from .site import find_task, on_site
 
 if TYPE_CHECKING:
-    from competitions.models import Correction
+    from competitions.models import Correction, Task
 
 
 @click.group("task")
@@ -24,14 +30,18 @@ def command() -> None:
 @json_option
 @on_site()
 def import_command(task_file: Path, activate_gold: bool, accept_gold_faults: bool, as_json: bool) -> None:
-    """Create or update a task, all or nothing."""
+    """Create or update a task, all or nothing.
+
+    TASK.TOML may also be the folder that holds it, or a bundle as a zip.
+    """
     from competitions.importing import import_task
 
-    path = task_file / "task.toml" if task_file.is_dir() else task_file
-    imported = import_task(path, accept_gold_faults=accept_gold_faults)
+    with _task_file_in(task_file) as path:
+        imported = import_task(path, accept_gold_faults=accept_gold_faults)
     task, correction = imported.task, imported.correction
     if correction and activate_gold:
         _activate(correction)
+    _warn_of_gold_in_downloads(task)
     gold = "unchanged" if not correction else "switched" if activate_gold else "staged"
     signatures = {phase.slug: phase.gold.signature for phase in task.phases.all() if phase.gold}
     if as_json:
@@ -47,6 +57,38 @@ def import_command(task_file: Path, activate_gold: bool, accept_gold_faults: boo
     elif gold == "staged":
         click.echo("The changed gold is staged, and the scores stand as they were.")
         click.echo("Preview it on the organizers' pages, or import again with --activate-gold.")
+
+
+@contextmanager
+def _task_file_in(given: Path) -> Iterator[Path]:
+    from scoring.reading.unpacking import DAMAGE
+
+    if given.suffix.lower() != ".zip" or not given.is_file():
+        yield given / "task.toml" if given.is_dir() else given
+        return
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            with zipfile.ZipFile(given) as archive:
+                archive.extractall(scratch)
+        except (*DAMAGE, zipfile.BadZipFile, RuntimeError) as error:
+            raise refusal("unreadable-file", f"This zip cannot be unpacked: {error}.", str(given)) from None
+        found = list(Path(scratch).glob("task.toml")) or list(Path(scratch).glob("*/task.toml"))
+        if len(found) != 1:
+            raise refusal("invalid-bundle", "Zip one task.toml together with its files.", str(given))
+        yield found[0]
+
+
+def _warn_of_gold_in_downloads(task: Task) -> None:
+    """An imported task opens at once, so nobody has seen the checklist that would say this."""
+    from organizer.rules.leaks import exposure_warning, exposures
+
+    warnings = [
+        {"code": "gold-in-download", "message": exposure_warning(download.title, phase, exposure.documents)}
+        for download in task.downloads.all()
+        for phase, exposure in exposures(task, download.file_id).items()
+        if exposure.documents
+    ]
+    print_findings(warnings, "warning")
 
 
 def _activate(correction: Correction) -> None:

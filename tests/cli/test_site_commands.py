@@ -10,7 +10,7 @@ import pytest
 
 from tests.browser import sign_in
 from tests.services import BIN, free_port, running, wait_for
-from tests.world import GOLD, INPUTS, sample, unzipped, write_task, zipped
+from tests.world import GOLD, INPUTS, TASK_TOML, sample, unzipped, write_task, zipped
 
 RUNS = INPUTS / "runs"
 
@@ -57,6 +57,32 @@ def test_a_task_is_imported_given_runs_and_corrected(spanboard, tmp_path):
 
     [error] = spanboard("team", "add", "note", "X", "--email", "x@example.org", status=1)["errors"]
     assert "Did you mean “notes”?" in error["message"]
+
+
+def test_an_exported_zip_imports_and_gold_in_a_download_is_pointed_out(spanboard, environment, tmp_path):
+    def call(*arguments):
+        command = [BIN / "spanboard", "task", *arguments]
+        return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+
+    toml = TASK_TOML + '[[downloads]]\ntitle = "Texts"\nfile = "gold.zip"\n'
+    assert "Texts holds annotations of" in call("import", write_task(tmp_path, toml=toml)).stderr
+
+    call("export", "notes", tmp_path / "bundle.zip")
+    assert spanboard("task", "import", tmp_path / "bundle.zip")["task"] == "notes"
+    for wrong, code in (("clean.zip", "invalid-bundle"), ("truncated.zip", "unreadable-file")):
+        assert spanboard("task", "import", RUNS / wrong, status=1)["errors"][0]["code"] == code
+
+
+def test_a_lost_upload_stops_a_rescore_with_a_refusal(spanboard, tmp_path):
+    spanboard("task", "import", write_task(tmp_path))
+    enter = ("run", "add", "notes", "--track", "ner", "--phase", "test", "--team", "Ours")
+    [run] = spanboard(*enter, RUNS / "clean.zip")["runs"]
+    next((tmp_path / "data").rglob(run["sha256"])).unlink()
+
+    corrected = write_task(tmp_path, gold=zipped(unzipped(GOLD.read_bytes()) | unzipped(sample("clean.zip"))))
+    [error] = spanboard("task", "import", corrected, "--activate-gold", status=1)["errors"]
+
+    assert error["code"] == "damaged-file"
 
 
 def test_a_newcomer_uploads_a_run_to_the_demo_and_sees_it_ranked(environment, tmp_path, browser):
