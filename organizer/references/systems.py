@@ -44,6 +44,20 @@ def has_closed(phase: Phase, at: datetime) -> bool:
     return has_opened_once and why_closed(phase, last.team if last else None, at) is not None
 
 
+def _counting_runs(track: Track, phase: Phase) -> list[str]:
+    return [str(row.run_id) for row in official_standings(track, phase)]
+
+
+def outdated_ensembles(phase: Phase, systems: Sequence[ReferenceSystem]) -> list[ReferenceSystem]:
+    """Those that would now be made of other runs, as after a disqualification or a correction."""
+    counting = {track: _counting_runs(track, phase) for track in {it.track for it in systems if it.track}}
+    return [
+        system
+        for system in systems
+        if system.track and set(system.recipe["runs"]) != set(counting[system.track])
+    ]
+
+
 def add_ensemble(
     track: Track, phase: Phase, method: str, threshold: int | None, actor: User | None, at: datetime
 ) -> ReferenceSystem:
@@ -52,7 +66,7 @@ def add_ensemble(
         raise Denied("phase-open", _("An ensemble can be made once the phase has closed for every team."))
     if awaited_runs(phase).filter(track=track, team__isnull=False).exists():
         raise Denied("runs-pending", _("Some runs of this track are still being scored. Try again shortly."))
-    runs = [str(row.run_id) for row in official_standings(track, phase)]
+    runs = _counting_runs(track, phase)
     if len(runs) < 2:
         raise Denied("no-runs", _("An ensemble needs scored runs of at least two teams in this track."))
     if threshold and (method != "vote" or threshold > len(runs)):

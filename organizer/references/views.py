@@ -21,7 +21,7 @@ from ..models import ReferenceSystem
 from ..views.common import done, url
 from .forms import BaselineForm, EnsembleForm, RowForm
 from .rows import remove_row, save_row
-from .systems import add_baseline, add_ensemble, failed_jobs, has_closed, remove_system
+from .systems import add_baseline, add_ensemble, failed_jobs, has_closed, outdated_ensembles, remove_system
 
 reads_and_posts = require_http_methods(["GET", "HEAD", "POST"])
 
@@ -37,13 +37,15 @@ def _back(request: HttpRequest, phase: Phase, message: str) -> HttpResponseBase:
 def _systems(phase: Phase) -> dict[str, Any]:
     """The context of references/systems.html."""
     runs = Run.objects.select_related("track").order_by("track__position", "track_id")
-    systems = list(phase.reference_systems.prefetch_related(Prefetch("runs", runs)))
+    systems = list(phase.reference_systems.select_related("track").prefetch_related(Prefetch("runs", runs)))
     crashes = dict(failed_jobs(systems).values_list("key", "failure"))
     results = Result.objects.filter(gold=phase.gold_id, run__team=None)
     measures = dict(results.values_list("run_id", "measures"))
+    outdated = outdated_ensembles(phase, systems)
     rows = [
         {
             "system": system,
+            "is_outdated": system in outdated,
             "failure": system.failure or crashes.get(str(system.pk)),
             "runs": [(run, measures.get(run.pk, {}).get(run.track.rank_by)) for run in system.runs.all()],
         }

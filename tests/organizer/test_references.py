@@ -16,9 +16,11 @@ from leaderboard.models import ReferenceRow
 from leaderboard.standings import official_standings, standing_results
 from organizer.models import ReferenceSystem
 from organizer.references import making
+from organizer.rules.runs import disqualify_run
 from scoring.annotations import spans_by_document
 from scoring.reading import read_gold
 from submissions.models import Run
+from submissions.publishing import publish_phase, take_back_publication
 from submissions.sweep import work_off
 from tests.boards import add_runs
 from tests.world import GOLD, TASK_TOML, client_of, person, sample, unzipped, work, zipped
@@ -301,3 +303,14 @@ def test_the_dashboard_counts_no_baseline_among_the_teams_runs(world, client):
     world.scored()
     add_runs(world.ner, world.phase, [(None, "Rules", [[1, 1, 1]])])
     assert client.get("/tasks/notes/organize/").context["totals"]["scored"] == 1
+
+
+def test_an_ensemble_is_said_to_be_out_of_date_once_other_runs_count(world, client):
+    send_two_runs(world)
+    publish_phase(world.phase, None)
+    add_ensemble(client, world)
+    work()
+    assert "vote ensemble" in client.get(PAGE).text and "Other runs count now" not in client.get(PAGE).text
+    take_back_publication(world.phase, None, "A team cheated")
+    disqualify_run(world.rivals.runs.get(), None, "It cheated")
+    assert "Other runs count now" in client.get(PAGE).text
