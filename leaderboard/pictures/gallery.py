@@ -30,7 +30,8 @@ def _points(table: Table, view: View) -> list[Point]:
 
 
 def _f1_label(view: View) -> str:
-    return f"{_('Macro F1') if view.macro else _('Micro F1')} ({view.measure})"
+    average = _("Macro F1") if view.macro else _("Micro F1")
+    return f"{average} ({view.measure})"
 
 
 def _f1_picture(standings: RankingTable, ranking: Table) -> Picture:
@@ -69,8 +70,9 @@ def _precision_recall_picture(view: View, ranking: Table) -> Picture:
 
 
 def _with_key(caption: str, points: list[Point]) -> str:
-    has_unranked = not all(point.is_ranked for point in points)
-    return f"{caption} {_('Hollow diamonds are not ranked.')}" if has_unranked else caption
+    if all(point.is_ranked for point in points):
+        return caption
+    return caption + " " + _("Hollow diamonds are not ranked.")
 
 
 def _categories_picture(standings: RankingTable) -> Picture | None:

@@ -89,7 +89,10 @@ def head_to_head_table(
         lines.append(line("leak", _("Leak (estimated)") if a.leak_estimated else _("Leak"), [a.leak, b.leak]))
     if others:
         lines.append(Line(divider=_("Micro F1 under the other measures")))
-        lines += [line(f"{name}_f1", name, [run.measures[name]["f1"] for run in (a, b)]) for name in others]
+        lines += [
+            line(f"{name}_f1", name.replace("_", " "), [run.measures[name]["f1"] for run in (a, b)])
+            for name in others
+        ]
     lines.append(Line(divider=_("Micro F1 in each category, under the measure entity")))
     lines += [
         line(name, name, [run.categories[name]["f1"] for run in (a, b)])

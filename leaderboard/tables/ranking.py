@@ -59,9 +59,9 @@ class RankingTable:
 
     @cached_property
     def strips(self) -> Strips:
-        points = [self._interval(row) or [float(row.f1)] for row in [*self.rows, *self.ranking.unranked]]
-        points += [[row.measures[self.view.measure]["f1"]] for row in self.references]
-        return Strips([end for ends in points for end in ends])
+        ranked = [value for row in self.rows for value in (float(row.f1), *(self._interval(row) or ()))]
+        quoted = [row.measures[self.view.measure]["f1"] for row in self.references]
+        return Strips(ranked, [*(float(row.f1) for row in self.ranking.unranked), *quoted])
 
     @cached_property
     def references(self) -> list[ReferenceRow]:

@@ -278,3 +278,13 @@ def test_a_reference_row_meets_the_threshold_by_its_quoted_figure(board):
     touch(board.task.pk)
     meets = {row["team"]: row["meets_threshold"] for row in rows(board) if row["kind"] == "reference"}
     assert meets == {"Above": True, "Below": False, "Unknown": None}
+
+
+def test_a_far_weaker_baseline_does_not_squeeze_the_teams_intervals(board):
+    def dots():
+        work()
+        return html.fromstring(body(get(board))).xpath("//tr[not(contains(@class, 'unranked'))]//circle/@cx")
+
+    before = dots()
+    add_runs(board.ner, board.phase, [(None, "Weak", counts(1, 9, 9))])
+    assert dots() == before and len(before) == 2
