@@ -80,6 +80,13 @@ def check_task_measures(task: Task, profile: Profile) -> None:
         check_track_measures(track, profile)
 
 
+def check_task_units(task: Task, profile: Profile) -> None:
+    by_patient = task.phases.filter(unit=Phase.Unit.PATIENT, published_at=None, follows=None).first()
+    if by_patient and not profile.patient_pattern:
+        message = _("The statistics of %(phase)s go by patient, so the profile needs a patient_pattern.")
+        raise Denied("invalid-profile", message % {"phase": by_patient.title}, status=400)
+
+
 def _changed_fields(row: Model, fields: Sequence[str]) -> dict[str, Any] | None:
     """The stored values of the fields that differ, or None for a new row."""
     try:

@@ -11,7 +11,7 @@ from core.background import enqueue
 from core.errors import Denied
 
 from .audit import record
-from .editing import check_task_measures
+from .editing import check_task_measures, check_task_units
 from .gold import files_of, prepare_gold
 from .locks import lock_task
 from .models import Correction, GoldChange, GoldVersion, Phase, Task
@@ -160,6 +160,7 @@ def adopt_profile(task: Task, profile_source: str, actor: User | None, reason: s
     if profile_source == task.profile_source:
         return
     check_task_measures(task, profile_from(profile_source))
+    check_task_units(task, profile_from(profile_source))
     before = task.profile_source
     task.profile_source = profile_source
     task.save(update_fields=["profile_source"])

@@ -16,12 +16,13 @@ from tests.world import GOLD, TASK_TOML, sample, unzipped, work, write_task, zip
 
 CORRECTED = zipped(unzipped(GOLD.read_bytes()) | unzipped(sample("clean.zip")))
 OWN_PROFILE = TASK_TOML.replace('"meddocan"', '"own.toml"')
+WIDE_TOKENS = "token_pattern = '\\S+'"
 FINAL = '[[phases]]\nslug = "final"\ntitle = "Final"\ngold = "final.zip"\nopens = 2020-01-01T00:00:00\n'
 
 
-def reimport(world, toml=TASK_TOML, *, gold=None, final=None):
+def reimport(world, toml=TASK_TOML, *, gold=None, final=None, rule=WIDE_TOKENS):
     folder = world.task_file.parent
-    (folder / "own.toml").write_text("extends = 'meddocan'\ntoken_pattern = '\\S+'\n")
+    (folder / "own.toml").write_text(f"extends = 'meddocan'\n{rule}\n")
     (folder / "final.zip").write_bytes(final or GOLD.read_bytes())
     return import_task(write_task(folder, toml=toml, gold=gold)).correction
 
@@ -100,6 +101,15 @@ def test_an_undo_reaches_the_post_evaluation_phase_that_opened_since(world):
     undo_correction(correction, None, "The old gold was right.")
 
     assert [phase.gold.number for phase in Phase.objects.all()] == [1, 1]
+
+
+def test_an_undo_does_not_take_the_patients_from_statistics_that_go_by_them(world):
+    world.scored()
+    by_patient = OWN_PROFILE + 'unit = "patient"\n'
+    correction = switch(reimport(world, by_patient, rule="patient_pattern = '^(nota)-'"))
+
+    with pytest.raises(Denied, match="go by patient"):
+        undo_correction(correction, None, "A mistake.")
 
 
 def test_importing_corrected_gold_does_not_reopen_a_phase_that_was_published(world):
