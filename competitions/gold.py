@@ -11,7 +11,7 @@ from django.conf import settings
 
 from core.files import open_stored
 from scoring.annotations import spans_by_document
-from scoring.findings import Finding, Refused
+from scoring.findings import Finding, Refused, phrase
 from scoring.reading import read_gold, read_sentences, read_texts
 from scoring.scorer import Scorer
 from scoring.spans import Corpus
@@ -68,9 +68,10 @@ def _load(files: GoldFiles, profile_source: str) -> LoadedGold:
             sentences = read_sentences(stream, limits=settings.LIMITS)
     clashes = [name for name, text in corpus.texts.items() if background.get(name, text) != text]
     if clashes:
-        message = (
-            f"The gold and the background have different texts under one name, such as {clashes[0]}. "
-            "Rename or remove those background texts."
+        message = phrase(
+            "The gold and the background have different texts under one name, such as {name}. "
+            "Rename or remove those background texts.",
+            name=clashes[0],
         )
         raise Refused([Finding("duplicate-document", message, count=len(clashes))])
     released = dict(sorted((background | corpus.texts).items()))

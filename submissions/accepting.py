@@ -10,6 +10,7 @@ from typing import IO
 
 from django.conf import settings
 from django.db import transaction
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
@@ -18,7 +19,7 @@ from competitions.audit import record
 from competitions.locks import share_task
 from competitions.models import Phase, Team, Track
 from competitions.notify import mail_team
-from competitions.schedule import require_open, require_unpublished
+from competitions.schedule import is_taken_back, require_open, require_unpublished
 from competitions.teams import hold_participant
 from core.errors import Denied
 from core.files import store
@@ -122,7 +123,7 @@ def _accept(team: Team, track: Track, phase: Phase, upload: Upload, file: Stored
         )
         if suspect := next((run for run in same if run.is_suspect), None):
             Run.objects.filter(pk=suspect.pk).update(idempotency_key=key)
-            return submit_anyway(suspect, upload.sent_by)
+            return submit_anyway(suspect, upload.sent_by, by_organizer=upload.by_organizer)
     filename = one_line(re.split(r"[/\\]", upload.filename)[-1], 200) or "run"
     run = Run.objects.create(
         team=team,
@@ -181,12 +182,15 @@ def accept_reference_run(
 
 
 @transaction.atomic
-def submit_anyway(run: Run, actor: User | None) -> Run:
+def submit_anyway(run: Run, actor: User | None, *, by_organizer: bool = False) -> Run:
     """Accept a run that was refused as suspect, with its first time of receipt."""
     team = hold_participant(run.team)
     run.refresh_from_db()
     if not run.is_suspect or run.check_only:
         raise Denied("not-suspect", _("Only a run that was refused as suspect can be submitted anyway."))
+    if is_taken_back(run.phase) and not by_organizer:
+        # The team has seen the results, and may have the gold to choose among such runs.
+        require_open(run.phase, team, timezone.now())
     run.force = True
     requeue(run)
     record(team.task, actor, "run.forced", run, team=team, changes_boards=False)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from competitions.editing import check_task_measures
+from competitions.editing import check_task_measures, check_task_units
 from competitions.gold import GoldFiles, files_of, prepare_gold
 from competitions.locks import lock_task
 from competitions.models import Correction, GoldVersion, Phase, Task
@@ -68,10 +68,7 @@ def replace_profile(
 ) -> Correction | None:
     intentions = _intentions(task)
     check_task_measures(task, profile)
-    by_patient = task.phases.filter(unit=Phase.Unit.PATIENT, published_at=None, follows=None).first()
-    if by_patient and not profile.patient_pattern:
-        message = _("The statistics of %(phase)s go by patient, so the profile needs a patient_pattern.")
-        raise Denied("invalid-profile", message % {"phase": by_patient.title}, status=400)
+    check_task_units(task, profile)
     prepared = prepare_for_profile(task, profile.source, accept_faults=accept_faults)
     with _unless_changed_since(task, intentions):
         return change_gold(task, prepared, profile.source, actor, reason)

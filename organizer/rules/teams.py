@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from competitions.audit import record
-from competitions.locks import lock_team
+from competitions.locks import lock_task
 from competitions.models import Team
 from competitions.notify import mail_team
 from core.errors import Denied
@@ -56,7 +56,8 @@ def reinstate_team(team: Team, actor: User | None, reason: str) -> int:
 
 
 def _hold(team: Team, expected: Collection[str]) -> None:
-    lock_team(team.task_id, team.pk)
+    # The whole task: workers take its row and its boards' jobs in the other order, and would deadlock.
+    lock_task(team.task_id)
     team.refresh_from_db()
     if team.status not in expected:
         message = _("This cannot be done to %(team)s now. Its status: %(status)s.")

@@ -1,6 +1,7 @@
 from datetime import timedelta
 
 import pytest
+import time_machine
 from django.core import mail
 from django.utils import timezone
 
@@ -8,9 +9,10 @@ from competitions.access import Viewer, may_see_gold, may_see_scores, viewer_of
 from competitions.editing import save_track
 from core.errors import Denied
 from leaderboard.standings import official_standings
+from submissions.accepting import submit_anyway
 from submissions.publishing import publish_phase, release_gold, take_back_publication
 from submissions.withdrawing import withdraw_run
-from tests.world import work
+from tests.world import sample, unzipped, work, zipped
 
 
 def soon():
@@ -82,3 +84,15 @@ def test_released_gold_is_for_participants_alone(world):
     release_gold(world.phase, world.organizer)
 
     assert [may_see_gold(viewer, world.phase) for viewer in viewers] == [False, False, True, True]
+
+
+def test_a_suspect_run_cannot_be_submitted_anyway_once_the_results_were_seen(world):
+    one_document = zipped({"nota-1.ann": unzipped(sample("clean.zip"))["nota-1.ann"]})
+    suspect = world.scored(one_document)
+    publish_phase(world.phase, world.organizer)
+    take_back_publication(world.phase, world.organizer, "The gold has a fault.")
+
+    with time_machine.travel(soon()):
+        with pytest.raises(Denied, match="closed"):
+            submit_anyway(suspect, world.member)
+        assert world.scored(one_document, force=True, by_organizer=True).state == "scored"

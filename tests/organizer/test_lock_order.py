@@ -1,0 +1,36 @@
+import time
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+from django.db import connection
+
+from competitions.audit import touch
+from organizer.rules.teams import disqualify_team
+from submissions import judging
+
+
+def test_a_team_is_disqualified_while_a_worker_finishes_anothers_run(world, transactional_db, monkeypatch):
+    world.scored()
+    judging.refresh_board(world.ner.pk, world.phase.pk)
+    run, is_finishing = world.send(team=world.rivals), Event()
+
+    def touch_slowly(task_id):
+        touch(task_id)
+        is_finishing.set()
+        time.sleep(0.3)
+
+    def score():
+        try:
+            judging.score_run(str(run.pk))
+        finally:
+            connection.close()
+
+    monkeypatch.setattr(judging, "touch", touch_slowly)
+    with ThreadPoolExecutor(1) as pool:
+        scoring = pool.submit(score)
+        assert is_finishing.wait(10)
+        disqualify_team(world.team, world.organizer, "It used the gold.")
+        scoring.result()
+
+    run.refresh_from_db()
+    assert run.state == "scored"
