@@ -12,6 +12,7 @@ from django.views.decorators.http import require_http_methods
 from competitions.access import Viewer
 from competitions.gold import load_gold
 from competitions.pages import View, task_page
+from core.paging import paged
 from scoring.analysis import Consensus
 from scoring.annotations import spans_by_document
 from scoring.spans import Corpus
@@ -19,7 +20,7 @@ from scoring.spans import Corpus
 from ..boards import Board
 from .consensus import consensus_or_request, failed_jobs
 from .rows import SpanRow, labels_in, matching, span_columns, span_records
-from .showing import export, holds_gold, marked_text, page_of
+from .showing import export, holds_gold, marked_text
 
 ConsensusView = Callable[[HttpRequest, Board, Consensus, Corpus], HttpResponseBase]
 
@@ -63,7 +64,7 @@ def _listing(
 ) -> HttpResponseBase:
     rows = matching(every, request.GET)
     return export(request, name, f"{board.track}, {board.phase}", columns, span_records(rows)) or _render(
-        request, board, name, consensus=consensus, page=page_of(request, rows), labels=labels_in(every)
+        request, board, name, consensus=consensus, page=paged(request, rows), labels=labels_in(every)
     )
 
 

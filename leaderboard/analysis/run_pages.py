@@ -14,6 +14,7 @@ from django.views.decorators.http import require_safe
 from competitions.access import Viewer, may_see_gold, may_see_run
 from competitions.gold import load_gold
 from competitions.pages import View, task_page
+from core.paging import paged
 from scoring.analysis import KINDS
 from scoring.counts import micro_figures
 from submissions.answers import reported_measures
@@ -22,7 +23,7 @@ from submissions.visibility import visible_results
 
 from .loading import analysis_of, ignores_labels
 from .rows import KIND_NAMES, SpanRow, labels_in, matching, span_columns, span_records
-from .showing import export, holds_gold, marked_text, page_of
+from .showing import export, holds_gold, marked_text
 
 # A run may invent thousands of labels. The files have them all.
 MAX_MATRIX_LABELS = 40
@@ -70,7 +71,7 @@ def errors(request: HttpRequest, result: Result) -> HttpResponseBase:
         request,
         result,
         "errors",
-        page=page_of(request, rows),
+        page=paged(request, rows),
         kinds=[(name, KIND_NAMES[name], counts[name]) for name in KINDS],
         total=len(matches),
         is_perfect=not every,
@@ -115,7 +116,7 @@ def patients(request: HttpRequest, result: Result) -> HttpResponseBase:
         request,
         result,
         "patients",
-        page=page_of(request, rows),
+        page=paged(request, rows),
         exposed=len(exposed),
         total=total,
         share=len(exposed) / total,
@@ -134,7 +135,7 @@ def documents(request: HttpRequest, result: Result) -> HttpResponseBase:
     rows = [{"document": name} | micro_figures(*row) for name, row in zip(texts, counts, strict=True)]
     rows.sort(key=DOCUMENT_ORDERS.get(request.GET.get("order", ""), DOCUMENT_ORDERS["errors"]))
     return export(request, f"documents-{measure}", run.name, rows[0], rows) or _render(
-        request, result, "documents", page=page_of(request, rows), measures=measures, measure=measure
+        request, result, "documents", page=paged(request, rows), measures=measures, measure=measure
     )
 
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any
 
-from django.core.paginator import Page, Paginator
 from django.http import Http404, HttpRequest, HttpResponseBase
 from django.views.decorators.cache import cache_control
 
+from core.paging import paged
 from scoring.analysis import Segment, cut_segments
 from scoring.analysis.errors import sort_errors
 from scoring.spans import Span
@@ -16,13 +16,7 @@ from ..formats.table import Column, Line, Table
 from ..pages.common import table_response
 from .rows import SpanRow
 
-ROWS_ON_A_PAGE = 50
-
 holds_gold = cache_control(private=True, no_store=True)
-
-
-def page_of(request: HttpRequest, rows: Sequence[Any]) -> Page[Any]:
-    return Paginator(rows, ROWS_ON_A_PAGE).get_page(request.GET.get("page"))
 
 
 def export(
@@ -55,7 +49,7 @@ def marked_text(
     return {
         "document": name,
         "stretches": list(_stretches(cut_segments(text, gold[name], run[name]))),
-        "page": page_of(request, [SpanRow(it.kind, name, text, it.gold, it.run, it.span) for it in errors]),
+        "page": paged(request, [SpanRow(it.kind, name, text, it.gold, it.run, it.span) for it in errors]),
         "previous": names[position - 1] if position else None,
         "next": names[position + 1] if position + 1 < len(names) else None,
     }

@@ -6,7 +6,7 @@ from functools import cached_property, wraps
 from typing import Any, Concatenate
 from urllib.parse import urlencode
 
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import render
 from django.urls import reverse
@@ -18,6 +18,7 @@ from competitions import pages
 from competitions.access import Viewer, may_see_scores
 from competitions.models import Phase, Task, Track
 from core.errors import Denied
+from core.paging import paged
 from scoring.statistics import Comparison
 
 from ..boards import Board, View
@@ -29,8 +30,6 @@ from ..status import corrections_of, status_of
 from ..tables.common import describe_measure
 from ..tables.ranking import RankingTable
 from .caching import WAITING, cached_for_the_public
-
-ROWS_ON_A_PAGE = 50
 
 
 @dataclass
@@ -62,10 +61,13 @@ class Visit:
     def micro_view(self) -> View:
         return replace(self.view, macro=False)
 
+    @property
+    def holm(self) -> bool:
+        return self.request.GET.get("holm") == "1"
+
     @cached_property
     def page(self) -> Page[Row]:
-        rows = self.board.ranking(self.view).rows
-        return Paginator(rows, ROWS_ON_A_PAGE).get_page(self.request.GET.get("page"))
+        return paged(self.request, self.board.ranking(self.view).rows)
 
     def url(self, route: str, *arguments: str, view: View | None = None, **more: object) -> str:
         """An address on this board that keeps the view."""
@@ -76,7 +78,7 @@ class Visit:
             "average": view.macro and "macro",
         } | more
         path = reverse(route, args=[self.viewer.task.slug, self.track.slug, self.phase.slug, *arguments])
-        encoded = urlencode({name: value for name, value in query.items() if value})
+        encoded = urlencode({name: 1 if value is True else value for name, value in query.items() if value})
         return f"{path}?{encoded}" if encoded else path
 
     def downloads(self, name: str, view: View | None = None, **more: object) -> dict[str, str]:
@@ -91,12 +93,12 @@ class Visit:
             self.awaited = view
         return statistics
 
-    def standings(self, *, paged: bool) -> RankingTable:
+    def standings(self, *, one_page: bool) -> RankingTable:
         teams = reverse("team_results", args=[self.viewer.task.slug, 0]).removesuffix("0/")
         return RankingTable(
             self.board,
             self.view,
-            list(self.page) if paged else self.board.ranking(self.view).rows,
+            list(self.page) if one_page else self.board.ranking(self.view).rows,
             None if self.view.macro else self.statistics(self.view),
             lambda team_id: f"{teams}{team_id}/",
             self.viewer.team.pk if self.viewer.team else None,

@@ -14,11 +14,11 @@ from .significance import duel_of, matrix_of, tests_of
 
 def _table(visit: Visit, name: str) -> Table | None:
     if name == "ranking":
-        return visit.standings(paged=False).build()
+        return visit.standings(one_page=False).build()
     if name == "head-to-head":
         return duel_of(visit)
     if name not in ("significance", "p-values"):
-        pictures = pictures_of(visit.standings(paged=False))
+        pictures = pictures_of(visit.standings(one_page=False))
         return next((picture.table for picture in pictures if picture.name == name), None)
     if tests := tests_of(visit):
         return tests.pairs() if name == "p-values" else matrix_of(visit, tests)

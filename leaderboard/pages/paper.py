@@ -25,6 +25,10 @@ def _phase(viewer: Viewer, slug: str) -> Phase:
     return get_object_or_404(viewer.task.phases, slug=slug)
 
 
+def _organizers_only() -> Denied:
+    return Denied("organizers-only", _("This is for the task's organizers alone."), status=403)
+
+
 def _may_fetch(viewer: Viewer, phase: Phase, kind: str) -> bool:
     # The archive has counts by document.
     return kind == Bundle.Kind.KIT or may_see_gold(viewer, phase)
@@ -51,7 +55,7 @@ def paper(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     found = _phase(viewer, phase)
     if request.method == "POST":
         if not viewer.is_organizer:
-            raise Denied("organizers-only", _("This is for the task's organizers alone."), status=403)
+            raise _organizers_only()
         if request.POST.get("kind") not in Bundle.Kind.values:
             raise Denied("invalid-request", _("Choose the paper kit or the archive."), status=400)
         request_bundle(found, Bundle.Kind(request.POST["kind"]))
@@ -76,7 +80,7 @@ def paper_download(request: HttpRequest, viewer: Viewer, phase: str, kind: str) 
     found = _phase(viewer, phase)
     bundle = get_object_or_404(found.bundles, kind=kind)
     if not _may_fetch(viewer, found, kind):
-        raise Denied("organizers-only", _("This is for the task's organizers alone."), status=403)
+        raise _organizers_only()
     if kind == Bundle.Kind.ARCHIVE:
         require_published(found)
     return download_response(bundle.file_id, f"{viewer.task.slug}-{found.slug}-{kind}.zip")

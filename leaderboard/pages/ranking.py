@@ -38,7 +38,7 @@ def leaderboards(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @board_page()
 def leaderboard(visit: Visit) -> HttpResponse:
-    board, standings = visit.board, visit.standings(paged=True)
+    board, standings = visit.board, visit.standings(one_page=True)
     table = standings.build()
     return visit.render(
         "ranking",
@@ -63,14 +63,14 @@ def board_pictures(visit: Visit) -> HttpResponse:
             "table": as_html(picture.table),
             "downloads": visit.downloads(picture.name),
         }
-        for picture in pictures_of(visit.standings(paged=True))
+        for picture in pictures_of(visit.standings(one_page=True))
     ]
     return visit.render("pictures", visit.view, figures=figures, page=visit.page)
 
 
 @board_page(is_file=True)
 def board_picture(visit: Visit, name: str) -> HttpResponse:
-    standings = visit.standings(paged=True)
+    standings = visit.standings(one_page=True)
     theme = DARK if visit.request.GET.get("theme") == "dark" else LIGHT
 
     def draw() -> bytes:

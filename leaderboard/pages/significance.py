@@ -22,9 +22,8 @@ NEIGHBOURS = 50
 
 
 def tests_of(visit: Visit) -> Tests | None:
-    holm = visit.request.GET.get("holm") == "1"
-    statistics = visit.statistics(visit.micro_view, holm=holm)
-    return Tests(visit.board, visit.micro_view, statistics, holm) if statistics else None
+    statistics = visit.statistics(visit.micro_view, holm=visit.holm)
+    return Tests(visit.board, visit.micro_view, statistics, visit.holm) if statistics else None
 
 
 def windows_of(visit: Visit) -> tuple[Paginator[int], int, int]:
@@ -38,7 +37,7 @@ def windows_of(visit: Visit) -> tuple[Paginator[int], int, int]:
 def matrix_of(visit: Visit, tests: Tests) -> Table:
     windows, *numbers = windows_of(visit)
     down, across = (range(page.start_index() - 1, page.end_index()) for page in map(windows.page, numbers))
-    pair_url = visit.url("head_to_head", view=tests.view, holm=tests.holm and 1)
+    pair_url = visit.url("head_to_head", view=tests.view, holm=tests.holm)
     joint = "&" if "?" in pair_url else "?"
     return tests.matrix(
         down,
@@ -50,9 +49,8 @@ def matrix_of(visit: Visit, tests: Tests) -> Table:
 
 @board_page()
 def significance(visit: Visit) -> HttpResponse:
-    view, tests = visit.micro_view, tests_of(visit)
+    view, holm, tests = visit.micro_view, visit.holm, tests_of(visit)
     windows, down, across = windows_of(visit)
-    holm = visit.request.GET.get("holm") == "1" and 1
     window = {"down": down > 1 and down, "across": across > 1 and across}
     return visit.render(
         "significance",
@@ -92,7 +90,7 @@ def _pair(visit: Visit) -> tuple[Row, Row] | None:
 def duel_of(visit: Visit) -> Table | None:
     if (pair := _pair(visit)) is None:
         return None
-    board, holm = visit.board, visit.request.GET.get("holm") == "1"
+    board, holm = visit.board, visit.holm
     view = replace(visit.micro_view, all_runs=False)
     # A pair's p-value does not depend on the other runs, except under Holm's correction.
     both_count = all(row.run_id in board.ranking(view).positions for row in pair)
@@ -110,7 +108,7 @@ def head_to_head(visit: Visit) -> HttpResponse:
         return visit.render("head_to_head", view)
     if any(row.run_id not in visit.board.ranking(view).positions for row in pair):
         view = replace(view, all_runs=True)
-    ranking, holm = visit.board.ranking(view), visit.request.GET.get("holm") == "1" and 1
+    ranking, holm = visit.board.ranking(view), visit.holm
     choices = []
     for name, label, chosen in zip("ab", (_("First run"), _("Second run")), pair, strict=True):
         start = max(0, min(ranking.positions[chosen.run_id] - NEIGHBOURS, len(ranking.rows) - 2 * NEIGHBOURS))

@@ -2,7 +2,6 @@
 
 from itertools import groupby
 
-from django.core.paginator import Paginator
 from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
@@ -13,6 +12,7 @@ from django.views.decorators.http import require_safe
 from competitions.access import Viewer, may_see_run, may_see_scores
 from competitions.models import Team
 from competitions.pages import task_page
+from core.paging import paged
 from submissions.models import Result
 
 from ..boards import Board
@@ -22,7 +22,7 @@ from ..redaction import without_addresses
 from ..standings import standing_results
 from ..tables.common import figure_columns
 from ..team_profiles import profile_of
-from .common import ROWS_ON_A_PAGE, phases_of, table_response
+from .common import phases_of, table_response
 
 
 def _team_and_results(viewer: Viewer, team_id: int) -> tuple[Team, QuerySet[Result]]:
@@ -74,7 +74,7 @@ def _table(viewer: Viewer, results: list[Result]) -> Table:
 @task_page()
 def team_results(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
     found, results = _team_and_results(viewer, team)
-    page = Paginator(results, ROWS_ON_A_PAGE).get_page(request.GET.get("page"))
+    page = paged(request, results)
     context = {
         "profile": profile_of(found),
         "is_own": viewer.owns(found.pk),

@@ -62,7 +62,7 @@ def best_runs_table(board: Board) -> Table:
     lines = []
     for measure in reported_measures(board.track, board.phase):
         best = max((row for row in board.rows(measure) if row.team_id), key=lambda row: row.f1_order)
-        cells = {key: quoted_f1(row, measure) for key, row in references.items()}
+        cells: dict[str, object] = {key: quoted_f1(row, measure) for key, row in references.items()}
         cells |= {key.replace("_f1", "_name"): row.name for key, row in references.items()}
         lines.append(Line(cells | best.figures | {"measure": measure, "team": best.team, "run": best.run}))
     columns = [

@@ -36,7 +36,6 @@ class Tests:
         down: range,
         across: range,
         *,
-        name: str = "significance",
         with_p_values: bool = False,
         pair_link: Callable[[Row, Row], str] | None = None,
     ) -> Table:
@@ -79,7 +78,7 @@ class Tests:
             "A cell lists the figures in which the two do not differ significantly. A dot: all three differ."
         )
         notes = [*([] if with_p_values else [legend]), describe_test(self.board, holm=self.holm)]
-        return Table(name, caption % {"measure": self.view.measure}, columns, lines, notes)
+        return Table("significance", caption % {"measure": self.view.measure}, columns, lines, notes)
 
     def pairs(self) -> Table:
         """Its lines are made as they are read, and can be read once."""

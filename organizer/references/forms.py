@@ -6,10 +6,10 @@ from django.utils.translation import gettext_lazy as _
 
 from baselines import SYSTEMS
 from competitions.models import Phase, Track
-from core.text import one_line
 from leaderboard.models import ReferenceRow
 from submissions.answers import reported_measures
 
+from ..forms.fields import LineField
 from .training import Source, training_sources
 
 FIGURES = {"precision": _("Precision"), "recall": _("Recall"), "f1": "F1"}
@@ -74,6 +74,7 @@ class RowForm(forms.ModelForm[ReferenceRow]):
     class Meta:
         model = ReferenceRow
         fields = ["track", "name", "source", "url"]
+        field_classes = {"name": LineField, "source": LineField}
         help_texts = {
             "name": _("As the board will show it, such as “Best system of 2014”."),
             "source": _("Where the figures come from, and the test set that they were measured on."),
@@ -99,14 +100,6 @@ class RowForm(forms.ModelForm[ReferenceRow]):
 
     def figure_rows(self) -> list[tuple[str, list[forms.BoundField]]]:
         return [(measure, [self[f"{measure}-{figure}"] for figure in FIGURES]) for measure in self.measures]
-
-    def clean_name(self) -> str:
-        if name := one_line(self.cleaned_data["name"], 100):
-            return name
-        raise forms.ValidationError(self.fields["name"].error_messages["required"])
-
-    def clean_source(self) -> str:
-        return one_line(self.cleaned_data["source"], 300)
 
     def clean(self) -> None:
         super().clean()

@@ -17,8 +17,9 @@ from leaderboard.models import ReferenceRow
 from submissions.models import Result, Run
 
 from ..guards import organizer_page
+from ..links import url
 from ..models import ReferenceSystem
-from ..views.common import done, url
+from ..views.common import done
 from .forms import BaselineForm, EnsembleForm, RowForm
 from .rows import remove_row, save_row
 from .systems import add_baseline, add_ensemble, failed_jobs, has_closed, outdated_ensembles, remove_system

@@ -6,7 +6,6 @@ from typing import Literal
 
 from django.conf import settings
 from django.db import transaction
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -23,6 +22,7 @@ from scoring.counts import figures
 from scoring.findings import Refused, pack_phrase, translate_phrase
 from scoring.reading import read_run
 
+from ..links import url
 from .leaks import exposure_warning, exposures
 
 
@@ -48,7 +48,7 @@ def checklist(task: Task) -> list[Check]:
             checks += _download_checks(download)
     except DamagedFile as damage:
         message = _("A stored file is damaged. Ask the operator to restore it: %(damage)s.")
-        checks.append(Check("error", message % {"damage": damage}, _url("setup", task)))
+        checks.append(Check("error", message % {"damage": damage}, url("setup", task)))
     return sorted(checks, key=lambda check: ("error", "warning", "success").index(check.level))
 
 
@@ -63,42 +63,38 @@ def open_task(task: Task, actor: User | None) -> None:
             record(task, actor, "task.opened", task, before={"draft": True}, after=after)
 
 
-def _url(name: str, task: Task, *more: object) -> str:
-    return reverse(f"organizer:{name}", args=[task.slug, *more])
-
-
 def _basics(task: Task, has_boards: bool) -> Iterator[Check]:
     if not has_boards:
-        yield Check("error", _("The task needs at least one track and one phase."), _url("setup", task))
+        yield Check("error", _("The task needs at least one track and one phase."), url("setup", task))
     if not task.description:
-        yield Check("warning", _("The task has no description."), _url("details", task))
+        yield Check("warning", _("The task has no description."), url("details", task))
     if not task.downloads.exists():
-        yield Check("warning", _("There are no downloads, such as training data."), _url("setup", task))
+        yield Check("warning", _("There are no downloads, such as training data."), url("setup", task))
     if current_agreement(task) is None:
         yield Check(
-            "warning", _("Teams get the data without accepting an agreement."), _url("agreement", task)
+            "warning", _("Teams get the data without accepting an agreement."), url("agreement", task)
         )
 
 
 def _gold_check(phase: Phase, tracks: Sequence[Track]) -> Check:
-    url, names = _url("gold", phase.task, phase.slug), {"phase": phase.title}
+    page, names = url("gold", phase.task, phase.slug), {"phase": phase.title}
     if phase.gold is None:
-        return Check("warning", _("%(phase)s has no gold, and takes no runs until it has.") % names, url)
+        return Check("warning", _("%(phase)s has no gold, and takes no runs until it has.") % names, page)
     try:
         scores = _self_scores(phase.gold, tracks)
     except Refused as refused:
         message = _("The gold of %(phase)s cannot be scored as a run: %(cause)s")
         cause = " ".join(translate_phrase(pack_phrase(error.message), _) for error in refused.errors)
-        return Check("error", message % (names | {"cause": cause}), url)
+        return Check("error", message % (names | {"cause": cause}), page)
     names["scores"] = ", ".join(f"{measure} {figure(f1)}" for measure, f1 in scores.items())
     if all(f1 == 1 for f1 in scores.values()):
         message = _("Scored against itself, the gold of %(phase)s gets a perfect F1: %(scores)s.")
-        return Check("success", message % names, url)
+        return Check("success", message % names, page)
     message = _(
         "Scored against itself, the gold of %(phase)s does not get a perfect F1: %(scores)s. "
         "Check that it holds spans that these measures count."
     )
-    return Check("error", message % names, url)
+    return Check("error", message % names, page)
 
 
 def _self_scores(version: GoldVersion, tracks: Sequence[Track]) -> dict[str, float]:
@@ -112,32 +108,32 @@ def _self_scores(version: GoldVersion, tracks: Sequence[Track]) -> dict[str, flo
 
 
 def _phase_checks(phase: Phase, *, is_last: bool) -> Iterator[Check]:
-    task, url = phase.task, _url("phase", phase.task, phase.slug)
+    task, page = phase.task, url("phase", phase.task, phase.slug)
     names = {"phase": phase.title, "opens": time_text(phase.opens, task.zone)}
     if phase.closes is None:
-        yield Check("success", _("%(phase)s opens on %(opens)s, and has no deadline.") % names, url)
+        yield Check("success", _("%(phase)s opens on %(opens)s, and has no deadline.") % names, page)
     else:
         names["closes"] = time_text(phase.closes, task.zone)
         if task.is_draft and phase.closes < timezone.now():
-            yield Check("warning", _("The deadline of %(phase)s, %(closes)s, has passed.") % names, url)
+            yield Check("warning", _("The deadline of %(phase)s, %(closes)s, has passed.") % names, page)
         else:
-            yield Check("success", _("%(phase)s runs from %(opens)s to %(closes)s.") % names, url)
+            yield Check("success", _("%(phase)s runs from %(opens)s to %(closes)s.") % names, page)
     # A phase with a deadline, or the last one, is taken to be a test.
     if phase.results == Phase.Results.LIVE and (phase.closes or is_last):
         message = _("%(phase)s shows live scores. If it is a test, teams can tune their systems to its gold.")
-        yield Check("warning", message % names, url)
+        yield Check("warning", message % names, page)
 
 
 def _download_checks(download: Download) -> Iterator[Check]:
-    url, names = _url("download", download.task, download.pk), {"download": download.title}
+    page, names = url("download", download.task, download.pk), {"download": download.title}
     found = exposures(download.task, download.file_id)
     exposed = {phase: exposure.documents for phase, exposure in found.items() if exposure.documents}
     for phase, documents in exposed.items():
-        yield Check("warning", exposure_warning(download.title, phase, documents), url)
+        yield Check("warning", exposure_warning(download.title, phase, documents), page)
     if exposed or not found:
         return
     if all(exposure.is_checked for exposure in found.values()):
-        yield Check("success", _("%(download)s holds no annotations of gold documents.") % names, url)
+        yield Check("success", _("%(download)s holds no annotations of gold documents.") % names, page)
     else:
         message = _("%(download)s could not be searched for gold annotations. Check it yourself.")
-        yield Check("warning", message % names, url)
+        yield Check("warning", message % names, page)

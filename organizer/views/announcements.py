@@ -6,11 +6,13 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from competitions.access import Viewer
+from core.paging import paged
 
 from ..forms.running import AnnouncementForm
 from ..guards import organizer_page
+from ..links import url
 from ..rules.announcements import announce, remove_announcement
-from .common import bound, done, form_page, paged, url
+from .common import bound, done, form_page
 
 
 @organizer_page(advisors=True)

@@ -1,4 +1,3 @@
-import csv
 import json
 from typing import Any
 
@@ -12,11 +11,11 @@ from django.utils.translation import gettext as _
 from competitions.access import Viewer
 from competitions.models import AuditEntry
 from core.errors import Denied
-from core.text import spreadsheet_cell
+from core.paging import paged
+from leaderboard.formats.plain import csv_lines
 
 from ..forms.filters import AuditFilter
 from ..guards import organizer_page
-from .common import paged
 
 COLUMNS = ("id", "at", "actor_id", "actor", "action", "subject", "team", "before", "after", "reason")
 
@@ -57,12 +56,9 @@ def _row(entry: AuditEntry) -> dict[str, Any]:
 
 
 def _as_csv(rows: list[dict[str, Any]]) -> HttpResponse:
-    # Without the mark, Excel does not read the file as UTF-8.
-    response = HttpResponse("\ufeff", content_type="text/csv; charset=utf-8")
-    writer = csv.writer(response)
-    writer.writerow(COLUMNS)
     for row in rows:
         for name in ("before", "after"):
             row[name] = None if row[name] is None else json.dumps(row[name], ensure_ascii=False)
-        writer.writerow(map(spreadsheet_cell, row.values()))
-    return response
+    lines = csv_lines([COLUMNS, *(row.values() for row in rows)])
+    # Without the mark, Excel does not read the file as UTF-8.
+    return HttpResponse(f"\ufeff{lines}", content_type="text/csv; charset=utf-8")

@@ -5,12 +5,8 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.contrib import messages
-from django.core import signing
-from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
-from django.utils.translation import gettext as _
 
 from competitions.access import Viewer
 from competitions.editing import InvalidSetting
@@ -20,16 +16,6 @@ from scoring.findings import Refused
 from submissions.findings import shown_findings, stored_findings
 
 Form = TypeVar("Form", bound=forms.BaseForm)
-PAGE_SIZE = 50
-ACCEPTANCE_SECONDS = 24 * 3600
-
-
-def url(name: str, task: Task, *more: object) -> str:
-    return reverse(f"organizer:{name}", args=[task.slug, *more])
-
-
-def paged(request: HttpRequest, rows: Any) -> Page[Any]:
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
 
 
 def bound(request: HttpRequest, form_class: type[Form], **options: Any) -> Form:
@@ -69,27 +55,3 @@ def form_page(
 def findings_of(refused: Refused) -> list[dict[str, Any]]:
     """For the person who uploaded the file, and so may see what its examples quote."""
     return shown_findings(stored_findings(refused.errors), Viewer(Task(), role=Role.Kind.ORGANIZER))
-
-
-def offer_acceptance(request: HttpRequest, faulty: Refused, upload: dict[str, Any]) -> HttpResponse:
-    """List the gold's faults, with a button that sends `upload` back to this page as `acceptance`."""
-    acceptance = signing.dumps(upload, salt=_salt(request), compress=True)
-    context = {"findings": findings_of(faulty), "acceptance": acceptance}
-    return render(request, "organizer/faults.html", context)
-
-
-def accepted_upload(request: HttpRequest) -> dict[str, Any] | None:
-    """What `offer_acceptance` signed. Its hashes name stored files, so no unsigned one is ever taken."""
-    if "acceptance" not in request.POST:
-        return None
-    try:
-        upload: dict[str, Any] = signing.loads(
-            request.POST["acceptance"], salt=_salt(request), max_age=ACCEPTANCE_SECONDS
-        )
-    except signing.BadSignature:
-        raise Denied("expired", _("This form has expired. Upload the file again."), status=400) from None
-    return upload
-
-
-def _salt(request: HttpRequest) -> str:
-    return f"organizer.acceptance:{request.user.pk}:{request.path}"

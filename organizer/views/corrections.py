@@ -11,6 +11,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from competitions.access import Viewer, may_see_gold
 from competitions.models import Correction
 from competitions.staging import staged_correction
+from core.paging import paged
 from submissions.corrections import request_switch, rescore_progress, undo_correction
 from submissions.findings import shown_findings
 from submissions.models import Result, Run
@@ -18,8 +19,9 @@ from submissions.models import Result, Run
 from .. import differences
 from ..forms.running import PublicReasonForm, ReasonForm
 from ..guards import organizer_page
+from ..links import url
 from ..rules.gold import discard_correction, failed_rescores, restart_rescore
-from .common import bound, done, form_page, paged, url
+from .common import bound, done, form_page
 
 
 @organizer_page(advisors=True)

@@ -15,9 +15,11 @@ from scoring.profile import parse_profile
 from scoring.tomlfile import decode_toml
 
 from ..forms.creating import OWN_PROFILE, BundleForm, TemplateForm
+from ..links import url
 from ..rules import starters
 from ..rules.bundles import import_bundle
-from .common import accepted_upload, bound, done, findings_of, form_page, offer_acceptance, url
+from .common import bound, done, findings_of, form_page
+from .faults import accepted_upload, offer_acceptance
 
 
 def _creator(request: HttpRequest) -> User:

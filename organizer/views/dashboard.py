@@ -6,13 +6,13 @@ from competitions.access import Viewer
 from competitions.models import Team
 from competitions.schedule import why_closed
 from competitions.staging import staged_correction
+from core.paging import PAGE_SIZE, paged
 from submissions.health import queue_health
 from submissions.models import Run
 
 from .. import overview
 from ..guards import organizer_page
 from ..rules.gold import failed_rescores
-from .common import PAGE_SIZE, paged
 
 
 @organizer_page(advisors=True)

@@ -19,9 +19,11 @@ from scoring.tomlfile import decode_toml
 
 from ..forms.gold import GoldForm, ProfileForm
 from ..guards import organizer_page
+from ..links import url
 from ..overview import runs_of
 from ..rules.gold import intended_gold, replace_gold, replace_profile
-from .common import accepted_upload, bound, done, form_page, offer_acceptance, url
+from .common import bound, done, form_page
+from .faults import accepted_upload, offer_acceptance
 
 
 def _staged(request: HttpRequest, correction: Correction) -> HttpResponse:

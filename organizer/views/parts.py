@@ -16,8 +16,9 @@ from core.text import one_line
 from ..forms.running import OptionalReasonForm
 from ..forms.setup import DownloadForm, PhaseForm, TrackForm
 from ..guards import organizer_page
+from ..links import url
 from ..rules.leaks import exposure_warning, exposures
-from .common import bound, done, form_page, url
+from .common import bound, done, form_page
 
 
 def _next_position(rows: Any) -> int:

@@ -8,7 +8,7 @@ from competitions.access import Viewer
 from competitions.pages import PREVIEW_KEY
 
 from ..guards import organizer_page
-from .common import url
+from ..links import url
 
 
 @organizer_page()

@@ -10,9 +10,10 @@ from submissions.publishing import awaited_runs, publish_phase, release_gold
 
 from ..forms.running import MailedReasonForm, OptionalReasonForm, PublishForm, ReasonForm
 from ..guards import organizer_page
+from ..links import url
 from ..rules.gold import intended_gold
 from ..rules.publishing import publishing_warnings, take_back
-from .common import bound, done, form_page, url
+from .common import bound, done, form_page
 
 
 def _official(viewer: Viewer, slug: str) -> Phase:

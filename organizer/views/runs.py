@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from competitions.access import Viewer
 from core.errors import Denied
+from core.paging import paged
 from submissions.accepting import Upload
 from submissions.models import Run
 from submissions.visibility import visible_results
@@ -14,9 +15,10 @@ from submissions.visibility import visible_results
 from ..forms.filters import RunFilter
 from ..forms.running import EntryForm, MailedReasonForm
 from ..guards import organizer_page
+from ..links import url
 from ..overview import runs_of
 from ..rules import runs
-from .common import bound, done, form_page, paged, url
+from .common import bound, done, form_page
 
 ACTIONS = {"retry": runs.retry_run, "disqualify": runs.disqualify_run, "reinstate": runs.reinstate_run}
 

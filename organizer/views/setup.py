@@ -15,9 +15,10 @@ from competitions.models import Role, Task
 
 from ..forms.setup import AgreementForm, DetailsForm, RoleForm
 from ..guards import organizer_page
+from ..links import url
 from ..rules import opening
 from ..rules.roles import give_role, take_role
-from .common import bound, done, form_page, url
+from .common import bound, done, form_page
 
 
 @organizer_page(advisors=True)

@@ -12,13 +12,15 @@ from django.views.decorators.http import require_POST
 from competitions.access import Viewer, current_agreement
 from competitions.models import Team
 from competitions.pages import signed_in_user
+from core.paging import paged
 
 from ..forms.filters import TeamFilter
 from ..forms.running import ExtensionForm, MailedReasonForm, SlotForm
 from ..guards import organizer_page
+from ..links import url
 from ..overview import runs_of, team_summaries
 from ..rules import allowances, teams
-from .common import bound, done, form_page, paged, url
+from .common import bound, done, form_page
 from .runs import run_table
 
 

@@ -1,0 +1,11 @@
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.http import HttpRequest
+
+PAGE_SIZE = 50
+
+
+def paged(request: HttpRequest, rows: Any) -> Page[Any]:
+    """The page that the request names, or the nearest one. parts/pages.html links to the others."""
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
