@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
 from fractions import Fraction
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
@@ -33,7 +35,7 @@ class Row:
     def f1(self) -> Fraction:
         return exact_f1(self.figures["tp"], self.figures["fp"], self.figures["fn"])
 
-    @property
+    @cached_property
     def f1_order(self) -> int:
         """Compares exactly as `f1` does, and many times faster: F1s that differ do so within 128 bits."""
         tp, fp, fn = self.figures["tp"], self.figures["fp"], self.figures["fn"]
@@ -86,7 +88,7 @@ def counting_rows(track: Track, rows: Iterable[Row]) -> list[Row]:
         if row.team_id:
             by_team.setdefault(row.team_id, []).append(row)
     if track.counts == Track.Counts.BEST:
-        return [max(own, key=lambda row: row.f1_order) for own in by_team.values()]
+        return [max(own, key=attrgetter("f1_order")) for own in by_team.values()]
     # A team that chose nothing stands for its last run.
     heeds_choice = track.counts == Track.Counts.CHOSEN
     return [next((row for row in own if row.is_chosen and heeds_choice), own[-1]) for own in by_team.values()]
