@@ -34,3 +34,11 @@ def _empty_caches():
 
     for cache in caches.all():
         cache.clear()
+
+
+@pytest.fixture(autouse=True)
+def _default_language():
+    """A request leaves its language active in the thread, where the next test would inherit it."""
+    from django.utils import translation
+
+    translation.deactivate()
