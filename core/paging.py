@@ -6,6 +6,6 @@ from django.http import HttpRequest
 PAGE_SIZE = 50
 
 
-def paged(request: HttpRequest, rows: Any) -> Page[Any]:
+def paged(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page[Any]:
     """The page that the request names, or the nearest one. parts/pages.html links to the others."""
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    return Paginator(rows, size).get_page(request.GET.get("page"))

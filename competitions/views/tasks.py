@@ -1,12 +1,13 @@
 """The list of tasks, and a task's front page."""
 
-from django.core.paginator import Paginator
 from django.db.models import Prefetch, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
+
+from core.paging import paged
 
 from .. import examples
 from ..access import Viewer, current_agreement, may_create_tasks, may_see_gold, may_see_texts
@@ -28,7 +29,7 @@ def task_list(request: HttpRequest) -> HttpResponse:
     tasks = Task.objects.prefetch_related(Prefetch("phases", Phase.objects.select_related("follows")))
     if not (user and user.is_superuser):
         tasks = tasks.filter(Q(is_draft=False) | Q(pk__in=roles))
-    page = Paginator(tasks, TASKS_ON_A_PAGE).get_page(request.GET.get("page"))
+    page = paged(request, tasks, TASKS_ON_A_PAGE)
     entries = [
         {
             "task": task,
@@ -52,9 +53,7 @@ def task(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     downloads, tracks = list(task.downloads.select_related("file")), list(task.tracks.all())
     events = timeline(phases, downloads, viewer.team, now)
     context = {
-        "page": Paginator(task.announcements.all(), ANNOUNCEMENTS_ON_A_PAGE).get_page(
-            request.GET.get("page")
-        ),
+        "page": paged(request, task.announcements.all(), ANNOUNCEMENTS_ON_A_PAGE),
         "events": events,
         "next_event": next((event for event in events if not event.is_past), None),
         "tracks": tracks,

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -26,6 +25,7 @@ from competitions.downloads import hand_out
 from competitions.models import Track
 from competitions.pages import task_page
 from competitions.schedule import require_open, why_closed
+from core.paging import paged
 
 from ..accepting import submit_anyway
 from ..findings import shown_findings
@@ -69,7 +69,7 @@ def runs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     newest_first = team.runs.select_related("track", "phase").order_by(
         "-received_at", "track__position", "pk"
     )
-    page = Paginator(newest_first, RUNS_ON_A_PAGE).get_page(request.GET.get("page"))
+    page = paged(request, newest_first, RUNS_ON_A_PAGE)
     listed = list(page)
     if _is_unchanged(request, listed):
         return HttpResponse(status=204)
