@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from ..findings import phrase
 from ..spans import Corpus
 from .collector import Collector
-from .coverage import report_coverage
+from .coverage import report_coverage, report_unopened_archives
 from .decoding import decode_text
 from .i2b2 import BadXML, read_xml_text
 from .limits import DEFAULT_LIMITS, Budget, Limits
@@ -54,8 +54,8 @@ def texts_in(members: Sequence[Member], report: Report) -> dict[str, str]:
 def _require_texts(unpacker: Unpacker, report: Report) -> dict[str, str]:
     texts = texts_in(unpacker.members, report)
     if not texts and not report.has_errors:
-        for path, reason in unpacker.unopened:
-            report.note("unreadable-file", reason, path)
+        for file in unpacker.unopened:
+            report.note("unreadable-file", file.reason, file.path)
         message = phrase(
             "No texts were found among {names}. "
             "Give a folder or an archive of .txt files, or of XML files with <TEXT>.",
@@ -92,5 +92,6 @@ def read_gold(source: Source, profile: Profile, *, limits: Limits = DEFAULT_LIMI
     texts = _require_texts(unpacker, report)
     collector = Collector(profile, texts, Names(texts), unpacker.budget, report)
     report_coverage(collector, members, read_members(members, collector))
+    report_unopened_archives(unpacker.unopened, report)
     spans = collector.finish(tuple(texts))
     return Corpus(texts, spans, report.close())

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from ..findings import Example, phrase
 from .collector import Collector, NotAnnotations
 from .names import BRAT, TABLE, TEXT, XML, classify
-from .report import clean, listing, sentences
-from .unpacking import Member
+from .report import Report, clean, listing, sentences
+from .unpacking import Member, Unopened
 
 
 def report_coverage(
@@ -47,6 +47,14 @@ def report_coverage(
             names=listing(missing),
         )
         report.add("missing-document", message, (Example(document=clean(n)) for n in missing), len(missing))
+
+
+def report_unopened_archives(unopened: Sequence[Unopened], report: Report) -> None:
+    """They may hold the rest of the spans, and a table never misses a document that it has no row for."""
+    for file in unopened:
+        if file.is_archive and not report.has_errors:
+            loss = phrase("This file was not opened, so any annotations in it do not count.")
+            report.note("unopened-archive", sentences(loss, file.reason), file.path)
 
 
 def _report_nothing(

@@ -16,7 +16,10 @@ KINDS = {"ann": BRAT, "xml": XML, "txt": TEXT} | dict.fromkeys(
 LONGEST_COMPOSED = 300
 HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\.?/)|__MACOSX/)")
 CONTAINER_SUFFIX = re.compile(r"\.(zip|tgz|tar(\.\w+)?|rar|7z|xlsx?|ods)/")
-NOT_A_TEXT = re.compile(r"(read_?me|l[eé]eme|licen[sc]e|copying|changelog|requirements)(?![a-z])", re.I)
+# A corpus may well be of licences or requirements, and then it numbers them.
+NOT_A_TEXT = re.compile(
+    r"(read_?me|l[eé]eme|copying|(licen[sc]e|changelog|requirements)(?![-_ ]?\d+$))(?![a-z])", re.I
+)
 
 
 def is_hidden(path: str) -> bool:

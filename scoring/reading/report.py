@@ -13,6 +13,7 @@ ERRORS = ("unreadable-file", "malformed", "duplicate-document", "no-documents")
 WARNINGS = (
     "offset-drift",
     "text-mismatch",
+    "unopened-archive",
     "missing-document",
     "unknown-document",
     "unknown-label",

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from ..findings import Finding, phrase
 from ..spans import Annotations
 from .collector import Collector, NotAnnotations
-from .coverage import report_coverage
+from .coverage import report_coverage, report_unopened_archives
 from .limits import DEFAULT_LIMITS, Budget, Limits
 from .members import holds_spans, read_members, settle_kind
 from .names import BRAT, TEXT, XML, Names
@@ -84,8 +84,10 @@ def collect(
         again = unpack(with_other_texts=True)
         others = [member for member in again.members if member.kind == TEXT and member.data]
         skipped += read_members(list(filter(holds_spans, others)) if collector.covered else others, collector)
-    skipped += [NotAnnotations("unreadable-file", reason, path) for path, reason in unpacker.unopened]
+    skipped += [NotAnnotations("unreadable-file", file.reason, file.path) for file in unpacker.unopened]
     report_coverage(collector, members, skipped)
+    if texts.keys() - collector.covered.keys():
+        report_unopened_archives(unpacker.unopened, collector.report)
     return collector
 
 

@@ -48,6 +48,15 @@ class Member:
     alone: bool = False
 
 
+@dataclass(frozen=True)
+class Unopened:
+    """A file in a format that cannot be read: an archive of another kind, or an office document."""
+
+    path: str
+    reason: str
+    is_archive: bool = False
+
+
 def _office_file() -> str:
     return phrase(
         "This is a spreadsheet or another office document. "
@@ -70,8 +79,7 @@ class Unpacker:
         self.budget = budget
         self.wanted = wanted
         self.members: list[Member] = []
-        # Inner files in a format that cannot be read, with the reason. They matter if nothing else is found.
-        self.unopened: list[tuple[str, str]] = []
+        self.unopened: list[Unopened] = []
 
     def open(self, source: Source, name: str | None = None) -> list[Member]:
         if not isinstance(source, str | Path):
@@ -97,7 +105,7 @@ class Unpacker:
         if not folder:
             return
         inside = [member for member in self.members if in_folder(member.path, folder)]
-        unopened = [(path, reason) for path, reason in self.unopened if in_folder(f"{path}/", folder)]
+        unopened = [file for file in self.unopened if in_folder(f"{file.path}/", folder)]
         if unopened or any(m.kind in (BRAT, XML) or not NOT_A_TEXT.match(m.stem) for m in inside):
             self.members, self.unopened = inside, unopened
 
@@ -181,8 +189,8 @@ class Unpacker:
                 self._decompressed(self._read(stream, path, head), path, depth, alone)
             elif head.startswith(ZIP):
                 self._zip(stream, path, prefix, depth + 1)
-            elif reason := self._why_unopened(head):
-                self._leave_unopened(path, reason, alone)
+            elif file := self._as_unopened(head, path):
+                self._leave_unopened(file, alone)
             else:
                 self._single(self._read(stream, path, head), path)
         except Unsupported as error:
@@ -207,21 +215,22 @@ class Unpacker:
         self.members.append(Member(path, *classify(path), data, alone=True))
 
     @staticmethod
-    def _why_unopened(head: bytes) -> str | None:
+    def _as_unopened(head: bytes, path: str) -> Unopened | None:
         for magic, name in OTHER_ARCHIVES.items():
             if head.startswith(magic):
-                return phrase("This is a {format} archive. Send a zip or a tar instead.", format=name)
-        return _office_file() if head.startswith(OLD_OFFICE) else None
+                reason = phrase("This is a {format} archive. Send a zip or a tar instead.", format=name)
+                return Unopened(path, reason, is_archive=True)
+        return Unopened(path, _office_file()) if head.startswith(OLD_OFFICE) else None
 
-    def _leave_unopened(self, path: str, reason: str, alone: bool) -> None:
+    def _leave_unopened(self, file: Unopened, alone: bool) -> None:
         if alone:
-            raise Unsupported(reason)
-        self.unopened.append((path, reason))
+            raise Unsupported(file.reason)
+        self.unopened.append(file)
 
     def _zip(self, stream: BinaryIO, path: str, prefix: str, depth: int) -> None:
         entries = list_zip(stream, self.budget)
         if not {entry[0] for entry in entries}.isdisjoint(OFFICE_PARTS):
-            self._leave_unopened(path, _office_file(), alone=not prefix)
+            self._leave_unopened(Unopened(path, _office_file()), alone=not prefix)
             return
         self.budget.check_depth(depth, path)
         # Unwanted members are read only where the declared sizes pass a limit, to see if they really do.

@@ -30,6 +30,7 @@ from tests.run_files import (
 TSV = (INPUTS / "runs" / "run.tsv").read_bytes()
 JSONL = (INPUTS / "runs" / "run.jsonl").read_bytes()
 WORKBOOK = zipped({"[Content_Types].xml": "<Types/>", "xl/workbook.xml": "<workbook/>"})
+RAR = b"Rar!\x1a\x07\x00"
 CLUTTER = {
     "README.md": "# Our run\n\ndocument, label, start, end\nare the columns.",
     "README.txt": "hello",
@@ -40,7 +41,6 @@ CLUTTER = {
     "by-label.csv": "label,precision\nPAIS,1.0\n".encode("utf-16"),
     "model.bin": bytes(range(256)) * 9,
     "notes.xlsx": WORKBOOK,
-    "old.rar": b"Rar!\x1a\x07\x00",
     "tag.py": "print('é')".encode("cp1252"),
     ".git/nota-1.ann": "rubbish",
 }
@@ -66,7 +66,7 @@ UPLOADS = {
     "bzip2 of lines": bz2.compress(JSONL),
     "xz of table in zip": {"run.tsv.xz": lzma.compress(TSV)},
     "gzip of each file": {f"{name}.gz": gzip.compress(content.encode()) for name, content in BRAT.items()},
-    "brat among clutter": BRAT | CLUTTER,
+    "brat among clutter": BRAT | CLUTTER | {"old.rar": RAR},
     "table among clutter": CLUTTER | {"out/run.tsv": TSV},
     "lines among clutter": CLUTTER | {"run.json": JSONL},
     "table named .txt": {"predictions.txt": TSV, "nota-1.txt": "a text"},
@@ -158,11 +158,19 @@ def test_the_track_picks_its_folder(upload):
     [
         ({"subtask1/nota-1.txt": TEXTS["nota-1"]}, "no-documents"),
         ({"subtask1/run.xlsx": WORKBOOK}, "unreadable-file"),
-        ({"subtask1.rar": CLUTTER["old.rar"]}, "unreadable-file"),
+        ({"subtask1.rar": RAR}, "unreadable-file"),
     ],
 )
 def test_another_track_never_stands_in_for_an_unusable_folder(files, code):
     assert refused(files | under("subtask2", BRAT), folder="subtask1").code == code
+
+
+def test_an_archive_that_may_hold_the_rest_of_a_table_is_named():
+    reading = read({"first-half.tsv": TSV, "second-half.rar": RAR, "paper.xlsx": WORKBOOK})
+    assert spans_of(reading) == CLEAN
+    (warning,) = reading.warnings
+    assert (warning.code, warning.file, warning.count) == ("unopened-archive", "second-half.rar", 1)
+    assert "RAR" in warning.message
 
 
 def test_a_web_page_under_an_archives_name():

@@ -19,6 +19,17 @@ def test_texts_are_read_as_stored():
     assert list(read_texts(stream(files)).items()) == [("a", ""), ("b", "\ufeffuno\r\ndos\r")]
 
 
+def test_numbered_documents_are_not_taken_for_a_projects_own_files():
+    documents = ["license-1", "requirements_042"]
+    others = ["LICENSE", "LICENSE-2.0", "README2", "requirements-dev"]
+    assert list(read_texts(stream({f"{name}.txt": "text" for name in documents + others}))) == documents
+
+
+def test_an_archive_that_may_hold_more_gold_is_a_fault():
+    warnings = read_gold(stream(FILES | {"part-2.7z": b"7z\xbc\xaf\x27\x1c"}), PROFILE).warnings
+    assert [(warning.code, warning.file) for warning in warnings] == [("unopened-archive", "part-2.7z")]
+
+
 def test_xml_gives_the_same_texts():
     assert read_texts(stream(XML)) == read_texts(INPUTS / "runs" / "xml-crlf.zip") == TEXTS
 
