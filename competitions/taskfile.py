@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import ErrorDetails
 
-from scoring.findings import Finding, Refused, pack_phrase, translate_phrase
+from scoring.findings import Finding, Refused, translated
 from scoring.tomlfile import decode_toml, line_of, nearest, parse_toml
 
 FORMAT = 1
@@ -104,7 +104,7 @@ class TaskFile:
 def _fault(path: Path, source: str, keys: KeyPath, message: str, code: str = "invalid-task") -> Finding:
     place = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys).lstrip(".")
     # A reader's phrase can no longer be translated once the place is part of it.
-    message = translate_phrase(pack_phrase(message), _)
+    message = translated(message, _)
     return Finding(code, f"{place}: {message}" if place else message, path.name, line_of(source, keys))
 
 

@@ -35,6 +35,10 @@ def translate_phrase(packed: Any, gettext: Callable[[str], str]) -> Any:
     return gettext(packed["template"]).format(**values)
 
 
+def translated(text: str, gettext: Callable[[str], str]) -> str:
+    return str(translate_phrase(pack_phrase(text), gettext))
+
+
 @dataclass(frozen=True)
 class Example:
     """One instance of a finding. `found` is what the released text holds at the span's offsets."""

@@ -19,7 +19,7 @@ from core.errors import Denied
 from core.files import DamagedFile, open_stored
 from core.templatetags.display import figure, time_text
 from scoring.counts import figures
-from scoring.findings import Refused, pack_phrase, translate_phrase
+from scoring.findings import Refused, translated
 from scoring.reading import read_run
 
 from ..links import url
@@ -84,7 +84,7 @@ def _gold_check(phase: Phase, tracks: Sequence[Track]) -> Check:
         scores = _self_scores(phase.gold, tracks)
     except Refused as refused:
         message = _("The gold of %(phase)s cannot be scored as a run: %(cause)s")
-        cause = " ".join(translate_phrase(pack_phrase(error.message), _) for error in refused.errors)
+        cause = " ".join(translated(error.message, _) for error in refused.errors)
         return Check("error", message % (names | {"cause": cause}), page)
     names["scores"] = ", ".join(f"{measure} {figure(f1)}" for measure, f1 in scores.items())
     if all(f1 == 1 for f1 in scores.values()):
