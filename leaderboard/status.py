@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from competitions.models import Correction, Phase
@@ -29,5 +29,7 @@ def status_of(phase: Phase) -> Status:
 
 
 def corrections_of(phase: Phase) -> QuerySet[Correction]:
-    """The changes of gold or profile that rescored the phase's runs, earliest first."""
-    return Correction.objects.filter(changes__phase=phase, state=Correction.State.SWITCHED)
+    """The changes that rescored the phase's runs, earliest first, each marked with `keeps_gold`."""
+    return Correction.objects.filter(changes__phase=phase, state=Correction.State.SWITCHED).annotate(
+        keeps_gold=Q(changes__old__gold=F("changes__new__gold"))
+    )

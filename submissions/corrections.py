@@ -96,8 +96,7 @@ def undo_correction(correction: Correction, actor: User | None, reason: str) -> 
         raise Denied("correction-staged", _("Switch to the staged correction, or discard it, first."))
     if correction != task.corrections.filter(state=Correction.State.SWITCHED).last():
         raise Denied("not-undoable", _("Only the latest correction can be undone."))
-    changed_profile = correction.old_profile_source != correction.new_profile_source
-    profile_source = correction.old_profile_source if changed_profile else task.profile_source
+    profile_source = task.profile_source if correction.keeps_profile else correction.old_profile_source
     undoing = stage(task, _versions_before(correction), profile_source, actor, reason, undoes=correction)
     request_switch(undoing, actor)
     return undoing

@@ -70,6 +70,10 @@ class Correction(models.Model):
     def __str__(self) -> str:
         return f"correction {self.pk}"
 
+    @property
+    def keeps_profile(self) -> bool:
+        return self.old_profile_source == self.new_profile_source
+
 
 class GoldChange(models.Model):
     correction = models.ForeignKey(Correction, models.CASCADE, related_name="changes")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from competitions.models import GoldVersion, Track
+from competitions.models import Correction, GoldVersion, Track
 from scoring.statistics.bootstrap import RESAMPLES
 
 from ..boards import Board
@@ -29,14 +29,23 @@ def _track(title: str, board: Board) -> str:
     )
 
 
-def methods_of(gold: GoldVersion, tracks: Sequence[tuple[str, Board]], corrections: int) -> str:
+def _corrected(corrections: Sequence[Correction]) -> str:
+    if not corrections:
+        return ""
+    what = "gold was" if all(correction.keeps_profile for correction in corrections) else "scoring was"
+    return f"The {what} changed after runs had arrived, and every run was scored again."
+
+
+def methods_of(
+    gold: GoldVersion, tracks: Sequence[tuple[str, Board]], corrections: Sequence[Correction]
+) -> str:
     audit, board = gold.audit, tracks[0][1]
     task, unit = board.task, board.phase.unit
     patients = f" of {_counted(audit['patients'], 'patient')}" if audit["patients"] else ""
     sentences = [
         f"Runs were scored with Spanboard against {_counted(audit['spans'], 'gold span')} in "
         f"{_counted(audit['documents'], 'document')}{patients}.",
-        "The gold was changed after runs had arrived, and every run was scored again." if corrections else "",
+        _corrected(corrections),
         "Micro precision (P), recall (R) and F1 pool the counts of all documents. Macro P and R are means "
         "over documents, and macro F1 is their harmonic mean.",
         *(_track(title, board) for title, board in tracks),

@@ -99,7 +99,7 @@ class Report:
         self.corpus = corpus_table(phase.gold, name)
         self.sections = [_section(board, name(board.track.title)) for board in boards]
         tracks = [(section.title, section.tests.board) for section in self.sections]
-        self.methods = methods_of(phase.gold, tracks, len(self.corrections))
+        self.methods = methods_of(phase.gold, tracks, self.corrections)
 
 
 def _team_link(team_id: int) -> str:

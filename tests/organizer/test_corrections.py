@@ -7,6 +7,7 @@ from leaderboard.standings import official_standings
 from submissions import corrections, judging
 from submissions.models import Result, Run
 from submissions.sweep import work_off
+from tests.boards import board_url
 from tests.organizing import Desk, gold_like_the_clean_run, gold_with, upload
 from tests.world import GOLD, unzipped, work, zipped
 
@@ -51,6 +52,8 @@ def test_preview_switch_and_undo(world, desk, staged):
     assert (Run.objects.count(), Result.objects.count()) == (2, 4)
     history = desk.get("corrections").text
     assert "1 → 2" in history and "2 → 1" in history
+    board = desk.client.get(board_url(world)).text
+    assert board.index("The gold was corrected on") < board.index("A correction was undone on")
 
 
 def test_the_preview_shows_changed_spans_to_organizers_alone(world, desk):
@@ -100,6 +103,14 @@ def test_a_changed_profile_is_staged_and_shown(world, desk):
     work()
     world.task.refresh_from_db()
     assert "names_entity" in world.task.profile.all_measures
+    assert "The scoring profile was changed on" in desk.client.get(board_url(world)).text
+
+
+def test_the_board_tells_of_gold_and_profile_that_changed_together(world, desk, staged):
+    desk.do("profile", source=world.task.profile_source + '[subsets]\nnames = ["NAME"]\n', reason="More")
+    desk.do("switch", world.task.corrections.last().pk)
+    work()
+    assert desk.client.get(board_url(world)).text.count("The gold and the scoring profile were changed") == 1
 
 
 def test_a_failed_rescore_is_shown_and_can_be_started_again(world, desk, staged):
