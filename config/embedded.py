@@ -5,7 +5,7 @@ import signal
 import socket
 import threading
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from django.conf import settings
 
@@ -18,10 +18,17 @@ from . import rounds
 # Commands in other processes cannot set these events, so the threads also look by themselves.
 POLL_SECONDS = 1
 WAKE_UP = {queue: threading.Event() for queue in Queue}
+_take_over_once = cache(take_over)
 
 
 def wake(queue: Queue, row_id: str) -> None:
     WAKE_UP[queue].set()
+
+
+def _work(queue: Queue) -> None:
+    # Not before the server runs: while it waited for the database, uploads would lie unread and turn late.
+    _take_over_once(queue)
+    work_off(queue)
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -43,9 +50,8 @@ def serve(host: str, port: int, on_listening: Callable[[], None]) -> None:
     if settings.REDIS_URL:
         rounds.repeat("sweep", rounds.sweep_broker, settings.SWEEP_SECONDS)
     else:
-        take_over()
         for queue in Queue:
-            rounds.repeat(queue.value, partial(work_off, queue), POLL_SECONDS, WAKE_UP[queue])
+            rounds.repeat(queue.value, partial(_work, queue), POLL_SECONDS, WAKE_UP[queue])
     # Waitress ends on this exception, having let its requests finish.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     on_listening()

@@ -63,7 +63,6 @@ def work_off(queue: Queue) -> int:
     return taken
 
 
-def take_over() -> None:
+def take_over(queue: Queue) -> None:
     """End every lease now. For a server that is the only worker, and so knows that their holder is dead."""
-    for queue in Queue:
-        rows_of(queue).filter(claim__isnull=False).update(due_at=due_in())
+    rows_of(queue).filter(claim__isnull=False).update(due_at=due_in())

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 import pytest
 
 from tests.services import BIN
-from tests.sites import add_teams, unstarted_site, upload
+from tests.sites import add_teams, serving, unstarted_site, upload
 from tests.world import sample, write_task
 
 RUNS = "/api/v1/tasks/notes/runs"
@@ -60,6 +60,15 @@ def test_twelve_uploads_at_once_take_five_slots_and_are_stamped_on_arrival(site,
 
         answers = pool.map(lambda _: upload(team, sample("clean.zip")).status_code, range(12))
         assert Counter(answers) == {202: 5, 409: 7}
+
+
+def test_a_server_that_starts_on_a_busy_database_reads_requests_at_once(tmp_path):
+    site = unstarted_site(tmp_path)
+    site.run("manage", "migrate")
+    with closing(sqlite3.connect(site.data_dir / "spanboard.sqlite3")) as lock:
+        lock.execute("BEGIN IMMEDIATE")
+        with serving(site), site.client() as client:
+            assert client.get("/healthz").status_code == 200
 
 
 def test_a_slow_upload_is_stamped_at_its_last_byte(team):

@@ -29,6 +29,6 @@ def test_a_new_server_does_not_wait_for_the_dead_ones_lease(world):
     run = world.send()
     Run.objects.update(state="scoring", claim=run.pk, due_at=timezone.now() + timedelta(hours=1))
     assert work_off(Queue.SCORING) == 0
-    take_over()
+    take_over(Queue.SCORING)
     work_off(Queue.SCORING)
     assert Run.objects.get().state == "scored"
