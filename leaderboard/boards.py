@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
@@ -87,21 +88,30 @@ class Board:
         return list(ReferenceRow.objects.filter(track=self.track, phase=self.phase))
 
     def _read(self, results: QuerySet[Result], measure: str) -> list[Row]:
-        """A result never changes, so after a new run only that one is read whole."""
+        """Earliest first. A result never changes, so after a new run only that one is read whole."""
         key = ("read", self.task.created_at, self.track.pk, self.phase.gold_id, measure)
-        known: dict[Hashable, Row] = recall(key) or {}
-        # A result, with all that can change in its row.
-        wanted = list(
-            results.order_by("run__received_at", "run_id").values_list(
-                "pk", "run__name", "run__team__name", "run__is_chosen"
-            )
-        )
-        if new := [one[0] for one in wanted if one not in known]:
+        known: dict[int, Row] = recall(key) or {}
+        wanted = set(results.values_list("pk", flat=True))
+        if new := wanted.difference(known):
             read = rows_of(results if len(new) > IDS_IN_A_QUERY else results.filter(pk__in=new), measure)
-            known = known | {(row.result_id, row.run, row.team, row.is_chosen): row for row in read}
+            rows = sorted([*known.values(), *read], key=attrgetter("received_at", "run_id"))
+            known = {row.result_id: row for row in rows}
             keep(key, known, len(known) * ROW_BYTES)
-        # Where a row changed between the two queries, or lacks the measure, read them all at once.
-        return [known[one] for one in wanted] if known.keys() >= set(wanted) else rows_of(results, measure)
+        return self._as_they_are_now([row for pk, row in known.items() if pk in wanted])
+
+    def _as_they_are_now(self, rows: list[Row]) -> list[Row]:
+        """All that can change in a row is its team's name, and whether it is the chosen run."""
+        names: dict[int | None, str] = dict(self.task.teams.order_by().values_list("pk", "name"))
+        chosen: set[int] = set()
+        if self.track.counts == Track.Counts.CHOSEN:
+            runs = self.phase.runs.filter(track=self.track, is_chosen=True)
+            chosen.update(runs.order_by().values_list("results", flat=True))
+        return [
+            row
+            if row.team == names.get(row.team_id) and row.is_chosen == (row.result_id in chosen)
+            else row._replace(team=names.get(row.team_id), is_chosen=row.result_id in chosen)
+            for row in rows
+        ]
 
     def _remembered_rows(self, name: Hashable, make: Callable[[], list[Row]]) -> list[Row]:
         return remembered((self.key, name), make, lambda rows: len(rows) * ROW_BYTES)

@@ -1,12 +1,10 @@
 """Who stands where. Callers check `may_see_scores` first."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from datetime import datetime
 from fractions import Fraction
-from functools import cached_property
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -17,8 +15,7 @@ from scoring.counts import exact_f1, ranks
 from submissions.models import Result, Run
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     result_id: int
     run_id: UUID
     run: str
@@ -29,17 +26,19 @@ class Row:
     is_chosen: bool
     # Under the measure that the rows are ordered by.
     figures: dict[str, Any]
+    # Compares exactly as `f1` does, and many times faster.
+    f1_order: int
     rank: int | None = None
 
     @property
     def f1(self) -> Fraction:
         return exact_f1(self.figures["tp"], self.figures["fp"], self.figures["fn"])
 
-    @cached_property
-    def f1_order(self) -> int:
-        """Compares exactly as `f1` does, and many times faster: F1s that differ do so within 128 bits."""
-        tp, fp, fn = self.figures["tp"], self.figures["fp"], self.figures["fn"]
-        return int((2 * tp << 128) // (2 * tp + fp + fn or 1))
+
+def _f1_order(figures: dict[str, Any]) -> int:
+    # F1s that differ do so within 128 bits.
+    tp, fp, fn = figures["tp"], figures["fp"], figures["fn"]
+    return int((2 * tp << 128) // (2 * tp + fp + fn or 1))
 
 
 def standing_results(track: Track, phase: Phase, gold_id: int | None = None) -> QuerySet[Result]:
@@ -67,7 +66,7 @@ def rows_of(results: QuerySet[Result], measure: str) -> list[Row]:
         KeyTransform(measure, "measures"),
     )
     # A published phase keeps its profile, which may lack a measure that the task has since gained.
-    return [Row(*values) for values in columns if values[-1]]
+    return [Row._make((*values, _f1_order(values[-1]), None)) for values in columns if values[-1]]
 
 
 def ranked(rows: Iterable[Row], *, macro: bool = False) -> list[Row]:
@@ -76,9 +75,10 @@ def ranked(rows: Iterable[Row], *, macro: bool = False) -> list[Row]:
     def score(row: Row) -> float:
         return float(row.figures["macro_f1"]) if macro else row.f1_order
 
-    ordered = sorted((row for row in rows if row.team_id), key=lambda row: (-score(row), row.received_at))
+    ordered = sorted((row for row in rows if row.team_id), key=attrgetter("received_at"))
+    ordered.sort(key=score, reverse=True)
     places = ranks([score(row) for row in ordered])
-    return [replace(row, rank=place) for row, place in zip(ordered, places, strict=True)]
+    return [row._replace(rank=place) for row, place in zip(ordered, places, strict=True)]
 
 
 def counting_rows(track: Track, rows: Iterable[Row]) -> list[Row]:

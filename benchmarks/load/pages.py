@@ -11,6 +11,7 @@ from statistics import median
 from django.conf import settings
 from django.db import transaction
 from django.test import Client
+from django.utils import timezone
 
 from accounts.models import User
 from competitions.audit import record, touch
@@ -100,13 +101,29 @@ def _pages():
             yield f"{viewer} {path.replace(str(run.pk), 'ID')}", request_bytes(path, headers)
 
 
+@transaction.atomic
+def _replace_run(result):
+    """Withdraw a run, and add its like as a new one. Gives the new result."""
+    Run.objects.filter(pk=result.run_id).update(state=Run.State.WITHDRAWN, slot=None)
+    run, result = copy.copy(result.run), copy.copy(result)
+    run.pk, run.received_at = uuid.uuid4(), timezone.now()
+    result.pk, result.run = None, run
+    Run.objects.bulk_create([run])
+    Result.objects.bulk_create([result])
+    touch(run.phase.task_id)
+    return result
+
+
 def page_times(site):
-    """The least of nine times for each page: as it is usually served, and just after the task has changed."""
-    pages, task_id, times = dict(_pages()), the_phase().task_id, {}
+    """The least of nine times for each page: as it is usually served, and just after a new run."""
+    pages, times = dict(_pages()), {}
+    # A run that does not count, so that no worker computes statistics meanwhile.
+    own = Result.objects.filter(run__track__slug="ner", run__team__name="Team 2", run__state=Run.State.SCORED)
+    changing = min(own, key=lambda result: result.measures["entity"]["f1"])
     with connect(site) as connection:
         for _ in range(9):
             for name, request in pages.items():
-                touch(task_id)
+                changing = _replace_run(changing)
                 for key in ((name, "first"), (name, "again")):
                     started = time.perf_counter()
                     exchange(connection, request, 200)

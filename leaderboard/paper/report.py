@@ -54,7 +54,7 @@ class CleanBoard(Board):
 
     def _read(self, results: QuerySet[Result], measure: str) -> list[Row]:
         return [
-            replace(row, team=row.team and self._name(row.team), run=self._prose(row.run))
+            row._replace(team=row.team and self._name(row.team), run=self._prose(row.run))
             for row in super()._read(results, measure)
         ]
 

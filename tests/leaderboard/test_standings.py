@@ -1,5 +1,14 @@
+import random
+from datetime import timedelta
+
+import pytest
+
+from competitions.audit import touch
 from competitions.teams import create_team
+from leaderboard.boards import Board
 from leaderboard.standings import official_standings
+from submissions.models import Run
+from tests.boards import START, add_runs
 
 
 def test_equal_teams_share_a_rank_and_the_earliest_run_stands(world):
@@ -18,3 +27,27 @@ def test_equal_teams_share_a_rank_and_the_earliest_run_stands(world):
         (4, "Fourth", "drift-bom"),
     ]
     assert official_standings(world.spans, world.phase) == []
+
+
+@pytest.mark.parametrize("counts", ["best", "last", "chosen"])
+def test_a_board_that_was_read_before_follows_every_change(world, counts):
+    track, phase, chance = world.ner, world.phase, random.Random(0)
+    track.counts, teams = counts, list(world.task.teams.all())
+    for step in range(30):
+        team = chance.choice(teams)
+        (run,) = add_runs(track, phase, [(team, f"run-{step}", [[chance.randint(5, 8), 1, 1]])])
+        # Runs are not scored in the order of their receipt.
+        Run.objects.filter(pk=run.pk).update(received_at=START + timedelta(hours=chance.randint(0, 20)))
+        other = team.runs.filter(name=chance.choice(sorted(team.runs.values_list("name", flat=True))))
+        match chance.randrange(4):
+            case 0:
+                other.update(is_disqualified=not other.get().is_disqualified)
+            case 1:
+                other.update(state=Run.State.WITHDRAWN)
+            case 2:
+                world.task.teams.filter(pk=team.pk).update(name=f"Renamed {step}")
+            case 3:
+                team.runs.update(is_chosen=False)
+                other.update(is_chosen=counts == "chosen")
+        touch(world.task.pk)
+        assert Board(track, phase).official.rows == official_standings(track, phase)
