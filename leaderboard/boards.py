@@ -5,7 +5,6 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
-from operator import attrgetter
 from typing import Any
 from uuid import UUID
 
@@ -18,7 +17,7 @@ from submissions.models import Result
 
 from .memory import keep, recall, remembered
 from .models import ReferenceRow
-from .standings import Row, counting_rows, ranked, rows_of, standing_results
+from .standings import EARLIEST_FIRST, Row, counting_rows, ranked, rows_of, standing_results
 
 ROW_BYTES = 1500
 # Well below any database's limit on a query's parameters.
@@ -94,7 +93,7 @@ class Board:
         wanted = set(results.values_list("pk", flat=True))
         if new := wanted.difference(known):
             read = rows_of(results if len(new) > IDS_IN_A_QUERY else results.filter(pk__in=new), measure)
-            rows = sorted([*known.values(), *read], key=attrgetter("received_at", "run_id"))
+            rows = sorted([*known.values(), *read], key=EARLIEST_FIRST)
             known = {row.result_id: row for row in rows}
             keep(key, known, len(known) * ROW_BYTES)
         return self._as_they_are_now([row for pk, row in known.items() if pk in wanted])

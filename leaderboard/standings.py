@@ -14,6 +14,8 @@ from competitions.models import Phase, Track
 from scoring.counts import exact_f1, ranks
 from submissions.models import Result, Run
 
+EARLIEST_FIRST = attrgetter("received_at", "run_id")
+
 
 class Row(NamedTuple):
     result_id: int
@@ -75,7 +77,7 @@ def ranked(rows: Iterable[Row], *, macro: bool = False) -> list[Row]:
     def score(row: Row) -> float:
         return float(row.figures["macro_f1"]) if macro else row.f1_order
 
-    ordered = sorted((row for row in rows if row.team_id), key=attrgetter("received_at"))
+    ordered = sorted((row for row in rows if row.team_id), key=EARLIEST_FIRST)
     ordered.sort(key=score, reverse=True)
     places = ranks([score(row) for row in ordered])
     return [row._replace(rank=place) for row, place in zip(ordered, places, strict=True)]

@@ -51,3 +51,11 @@ def test_a_board_that_was_read_before_follows_every_change(world, counts):
                 other.update(is_chosen=counts == "chosen")
         touch(world.task.pk)
         assert Board(track, phase).official.rows == official_standings(track, phase)
+
+
+def test_runs_of_one_moment_and_score_stand_in_the_same_order_everywhere(world):
+    teams = [create_team(world.task, f"Team {number}", None) for number in range(12)]
+    for found in (1, 2):
+        add_runs(world.ner, world.phase, [(team, "run", [[found, 1, 1]]) for team in teams])
+    Run.objects.update(received_at=START)
+    assert Board(world.ner, world.phase).official.rows == official_standings(world.ner, world.phase)
