@@ -15,11 +15,11 @@ from competitions.models import Phase, Task, Track
 from scoring.profile import Profile
 from submissions.models import Result
 
-from .memory import keep, recall, remembered
+from .known_rows import ROW_BYTES, current_rows
+from .memory import remembered
 from .models import ReferenceRow
-from .standings import EARLIEST_FIRST, Row, counting_rows, ranked, rows_of, standing_results
+from .standings import STANDS, Row, counting_rows, ranked
 
-ROW_BYTES = 1500
 # Well below any database's limit on a query's parameters.
 IDS_IN_A_QUERY = 900
 
@@ -86,47 +86,32 @@ class Board:
     def references(self) -> list[ReferenceRow]:
         return list(ReferenceRow.objects.filter(track=self.track, phase=self.phase))
 
-    def _read(self, results: QuerySet[Result], measure: str) -> list[Row]:
-        """Earliest first. A result never changes, so after a new run only that one is read whole."""
-        key = ("read", self.task.created_at, self.track.pk, self.phase.gold_id, measure)
-        known: dict[int, Row] = recall(key) or {}
-        wanted = set(results.values_list("pk", flat=True))
-        if new := wanted.difference(known):
-            read = rows_of(results if len(new) > IDS_IN_A_QUERY else results.filter(pk__in=new), measure)
-            rows = sorted([*known.values(), *read], key=EARLIEST_FIRST)
-            known = {row.result_id: row for row in rows}
-            keep(key, known, len(known) * ROW_BYTES)
-        return self._as_they_are_now([row for pk, row in known.items() if pk in wanted])
-
-    def _as_they_are_now(self, rows: list[Row]) -> list[Row]:
-        """All that can change in a row is its team's name, and whether it is the chosen run."""
-        names: dict[int | None, str] = dict(self.task.teams.order_by().values_list("pk", "name"))
-        chosen: set[int] = set()
-        if self.track.counts == Track.Counts.CHOSEN:
-            runs = self.phase.runs.filter(track=self.track, is_chosen=True)
-            chosen.update(runs.order_by().values_list("results", flat=True))
-        return [
-            row
-            if row.team == names.get(row.team_id) and row.is_chosen == (row.result_id in chosen)
-            else row._replace(team=names.get(row.team_id), is_chosen=row.result_id in chosen)
-            for row in rows
-        ]
+    def _read(self, measure: str, pick: Callable[[list[Row]], list[Row]], count: int) -> list[Row]:
+        return current_rows(self.task, self.track, self.phase, measure, pick, count)
 
     def _remembered_rows(self, name: Hashable, make: Callable[[], list[Row]]) -> list[Row]:
         return remembered((self.key, name), make, lambda rows: len(rows) * ROW_BYTES)
 
     @cached_property
     def _standing(self) -> list[Row]:
-        results = standing_results(self.track, self.phase)
-        return self._remembered_rows("standing", lambda: self._read(results, self.track.rank_by))
+        def read() -> list[Row]:
+            runs = self.phase.runs.filter(track=self.track)
+            count = runs.filter(**STANDS).count()
+            fallen = set(runs.exclude(**STANDS).order_by().values_list("results", flat=True))
+            return self._read(
+                self.track.rank_by, lambda rows: [row for row in rows if row.result_id not in fallen], count
+            )
+
+        return self._remembered_rows("standing", read)
 
     def rows(self, measure: str) -> list[Row]:
         """Every run that stands, earliest first. They are the same runs under each measure."""
 
         def read() -> list[Row]:
             standing = {row.result_id for row in self._standing}
-            results = Result.objects.filter(gold=self.phase.gold_id, run__track=self.track)
-            return [row for row in self._read(results, measure) if row.result_id in standing]
+            return self._read(
+                measure, lambda rows: [row for row in rows if row.result_id in standing], len(standing)
+            )
 
         return (
             self._standing

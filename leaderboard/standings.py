@@ -14,6 +14,7 @@ from competitions.models import Phase, Track
 from scoring.counts import exact_f1, ranks
 from submissions.models import Result, Run
 
+STANDS = {"state": Run.State.SCORED, "is_disqualified": False}
 EARLIEST_FIRST = attrgetter("received_at", "run_id")
 
 
@@ -45,13 +46,8 @@ def _f1_order(figures: dict[str, Any]) -> int:
 
 def standing_results(track: Track, phase: Phase, gold_id: int | None = None) -> QuerySet[Result]:
     """The results of the runs that stand, baselines included, under the gold in force or another version."""
-    return Result.objects.filter(
-        gold=gold_id or phase.gold_id,
-        run__track=track,
-        run__phase=phase,
-        run__state=Run.State.SCORED,
-        run__is_disqualified=False,
-    )
+    stands = {f"run__{name}": value for name, value in STANDS.items()}
+    return Result.objects.filter(gold=gold_id or phase.gold_id, run__track=track, run__phase=phase, **stands)
 
 
 def rows_of(results: QuerySet[Result], measure: str) -> list[Row]:

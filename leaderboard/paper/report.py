@@ -1,20 +1,18 @@
 """Everything that is said of a phase's results. Build it within `in_english`."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from math import ceil
 
-from django.db.models import QuerySet
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from competitions.models import Membership, Phase, Task, Track
 from core.errors import Denied
 from submissions.answers import reported_measures
-from submissions.models import Result
 
 from ..boards import Board, View
 from ..formats.table import Table
@@ -52,10 +50,10 @@ class CleanBoard(Board):
             row.name, row.source = name(row.name), name(row.source)
             row.url = row.url if name(row.url) == row.url else ""
 
-    def _read(self, results: QuerySet[Result], measure: str) -> list[Row]:
+    def _read(self, measure: str, pick: Callable[[list[Row]], list[Row]], count: int) -> list[Row]:
         return [
             row._replace(team=row.team and self._name(row.team), run=self._prose(row.run))
-            for row in super()._read(results, measure)
+            for row in super()._read(measure, pick, count)
         ]
 
 

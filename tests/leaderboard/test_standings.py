@@ -7,7 +7,7 @@ from competitions.audit import touch
 from competitions.teams import create_team
 from leaderboard.boards import Board
 from leaderboard.standings import official_standings
-from submissions.models import Run
+from submissions.models import Result, Run
 from tests.boards import START, add_runs
 
 
@@ -59,3 +59,19 @@ def test_runs_of_one_moment_and_score_stand_in_the_same_order_everywhere(world):
         add_runs(world.ner, world.phase, [(team, "run", [[found, 1, 1]]) for team in teams])
     Run.objects.update(received_at=START)
     assert Board(world.ner, world.phase).official.rows == official_standings(world.ner, world.phase)
+
+
+def test_a_result_that_is_committed_after_one_with_a_higher_id_is_not_missed(world):
+    early, late = add_runs(world.ner, world.phase, [(team, "run", [[1, 1, 1]]) for team in (world.team,) * 2])
+    uncommitted = Result.objects.filter(run=early)
+    saved = uncommitted.get()
+    uncommitted._raw_delete("default")
+    Run.objects.filter(pk=early.pk).update(state=Run.State.SCORING)
+    for measure in ("entity", "token"):
+        assert [row.run_id for row in Board(world.ner, world.phase).rows(measure)] == [late.pk]
+
+    Result.objects.bulk_create([saved])
+    Run.objects.filter(pk=early.pk).update(state=Run.State.SCORED)
+    touch(world.task.pk)
+    for measure in ("entity", "token"):
+        assert [row.run_id for row in Board(world.ner, world.phase).rows(measure)] == [early.pk, late.pk]
