@@ -19,13 +19,13 @@ def current_rows(
     key = ("known", task.created_at, track.pk, phase.pk, phase.gold_id, measure)
     known: list[Row]
     known, newest = recall(key) or ([], 0)
-    # Results may be committed out of the order of their ids. Then one is missing, and all are read again.
+    rows = pick(known)
+    # Results may be committed out of the order of their ids. Then one stays missing, and all are read again.
     for after in (newest, 0):
-        if read := rows_of(results.filter(pk__gt=after), measure):
+        if len(rows) != count and (read := rows_of(results.filter(pk__gt=after), measure)):
             known = sorted(known + read if after else read, key=EARLIEST_FIRST)
             keep(key, (known, max(row.result_id for row in read)), len(known) * ROW_BYTES)
-        if len(rows := pick(known)) == count:
-            break
+            rows = pick(known)
     return _as_they_are_now(rows, task, track, phase)
 
 
