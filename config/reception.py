@@ -5,12 +5,14 @@ other threads run Django. So no upload waits unstamped, however slow or many the
 sees few connections.
 """
 
+import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import dataclass
 from tempfile import SpooledTemporaryFile
 from typing import IO
-from wsgiref.types import StartResponse, WSGIEnvironment
+from wsgiref.types import InputStream, StartResponse, WSGIEnvironment
 
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
@@ -23,6 +25,7 @@ from operations.middleware import max_body_bytes
 
 CHUNK_BYTES = 1 << 20
 SILENCE_SECONDS = 120
+DISCARD_SECONDS = 30
 
 
 class Reception:
@@ -31,12 +34,15 @@ class Reception:
         self.threads = ThreadPoolExecutor(settings.WEB_THREADS, "django")
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        source = environ["wsgi.input"]
         with SpooledTemporaryFile(2 * CHUNK_BYTES) as body:
             if not _read_body(environ, body):
                 start_response("400 Bad Request", [("Content-Type", "text/plain")])
                 return [b"The request's body did not arrive whole.\n"]
             environ[ARRIVAL_KEY] = timezone.now()
-            return self.threads.submit(self._answer, environ, start_response).result()
+            answer = self.threads.submit(self._answer, environ, start_response).result()
+        is_cut_short = int(environ.get("CONTENT_LENGTH") or 0) > max_body_bytes()
+        return _EarlyAnswer(answer, source) if is_cut_short else answer
 
     def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         response: Iterable[bytes] = self.django(environ, start_response)
@@ -51,10 +57,12 @@ def _read_body(environ: WSGIEnvironment, body: IO[bytes]) -> bool:
     """Stop at the limit: a middleware refuses what is longer by its CONTENT_LENGTH."""
     declared = int(environ.get("CONTENT_LENGTH") or 0)
     is_chunked = "HTTP_TRANSFER_ENCODING" in environ
-    if declared > max_body_bytes() or not (declared or is_chunked):
+    if not (declared or is_chunked):
         return True
     if client := environ.get("gunicorn.socket"):
         client.settimeout(SILENCE_SECONDS)
+    if declared > max_body_bytes():
+        return True
     source = environ["wsgi.input"]
     wanted = declared or max_body_bytes() + 1
     while body.tell() < wanted and (chunk := source.read(min(wanted - body.tell(), CHUNK_BYTES))):
@@ -63,6 +71,24 @@ def _read_body(environ: WSGIEnvironment, body: IO[bytes]) -> bool:
     body.seek(0)
     environ.update({"wsgi.input": body, "CONTENT_LENGTH": str(length)})
     return length >= declared
+
+
+@dataclass
+class _EarlyAnswer:
+    """Hanging up on a proxy that is still sending would show it a broken connection, not the answer."""
+
+    answer: Iterable[bytes]
+    unread: InputStream
+
+    def __iter__(self) -> Iterator[bytes]:
+        yield from self.answer
+
+    def close(self) -> None:
+        """The server calls this once all of the answer is sent."""
+        deadline = time.monotonic() + DISCARD_SECONDS
+        with suppress(OSError):
+            while time.monotonic() < deadline and self.unread.read(CHUNK_BYTES):
+                pass
 
 
 def _stream(response: StreamingHttpResponse) -> Iterator[bytes]:

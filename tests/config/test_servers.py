@@ -108,6 +108,13 @@ def test_a_client_that_sends_too_much_still_gets_its_answer(team):
         assert (answer.status_code, answer.json()["errors"][0]["code"]) == (413, "limit-exceeded")
 
 
+def test_a_proxy_can_pass_on_all_of_an_oversized_upload_before_it_reads_the_answer(site):
+    # nginx answers 502 if a write fails, even where the refusal has come.
+    with closing(http.client.HTTPConnection("127.0.0.1", site.port, timeout=30)) as connection:
+        connection.request("POST", RUNS, bytes(40_000_000))
+        assert connection.getresponse().status == 413
+
+
 def test_static_files_are_served(site):
     with site.client() as client:
         assert ":root" in client.get("/static/css/spanboard.css").text
