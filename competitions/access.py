@@ -102,6 +102,10 @@ def may_see_gold(viewer: Viewer, phase: Phase) -> bool:
     return viewer.is_organizer or (released and may_see_texts(viewer))
 
 
+def organizers_only() -> Denied:
+    return Denied("organizers-only", _("This is for the task's organizers alone."), status=403)
+
+
 def _no_team() -> Denied:
     return Denied("not-a-participant", _("Create or join a team in this task first."), status=403)
 

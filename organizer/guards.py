@@ -5,12 +5,10 @@ from functools import wraps
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponseBase
-from django.utils.translation import gettext as _
 from django.views.decorators.cache import cache_control
 
-from competitions.access import Viewer
+from competitions.access import Viewer, organizers_only
 from competitions.pages import TaskView, View, task_page
-from core.errors import Denied
 
 
 def organizer_page(*, advisors: bool = False) -> Callable[[TaskView], View]:
@@ -25,7 +23,7 @@ def organizer_page(*, advisors: bool = False) -> Callable[[TaskView], View]:
             if not viewer.is_staff:
                 raise Http404
             if not viewer.is_organizer and not (advisors and request.method in ("GET", "HEAD")):
-                raise Denied("organizers-only", _("This is for the task's organizers alone."), status=403)
+                raise organizers_only()
             return view(request, viewer, **arguments)
 
         return page

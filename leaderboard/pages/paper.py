@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
-from competitions.access import Viewer, may_see_gold
+from competitions.access import Viewer, may_see_gold, organizers_only
 from competitions.models import Phase
 from competitions.pages import task_page
 from core.errors import Denied
@@ -23,10 +23,6 @@ def _phase(viewer: Viewer, slug: str) -> Phase:
     if not viewer.is_staff:
         raise Http404
     return get_object_or_404(viewer.task.phases, slug=slug)
-
-
-def _organizers_only() -> Denied:
-    return Denied("organizers-only", _("This is for the task's organizers alone."), status=403)
 
 
 def _may_fetch(viewer: Viewer, phase: Phase, kind: str) -> bool:
@@ -55,7 +51,7 @@ def paper(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     found = _phase(viewer, phase)
     if request.method == "POST":
         if not viewer.is_organizer:
-            raise _organizers_only()
+            raise organizers_only()
         if request.POST.get("kind") not in Bundle.Kind.values:
             raise Denied("invalid-request", _("Choose the paper kit or the archive."), status=400)
         request_bundle(found, Bundle.Kind(request.POST["kind"]))
@@ -80,7 +76,7 @@ def paper_download(request: HttpRequest, viewer: Viewer, phase: str, kind: str) 
     found = _phase(viewer, phase)
     bundle = get_object_or_404(found.bundles, kind=kind)
     if not _may_fetch(viewer, found, kind):
-        raise _organizers_only()
+        raise organizers_only()
     if kind == Bundle.Kind.ARCHIVE:
         require_published(found)
     return download_response(bundle.file_id, f"{viewer.task.slug}-{found.slug}-{kind}.zip")
