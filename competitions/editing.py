@@ -75,12 +75,10 @@ def check_track_measures(track: Track, profile: Profile) -> None:
                 raise InvalidSetting(field, message % {"name": name, "track": track.title, "guess": guess})
 
 
-def check_task_measures(task: Task, profile: Profile) -> None:
+def check_profile_fits(task: Task, profile: Profile) -> None:
+    """It must have the measures that the tracks name, and patients where statistics go by them."""
     for track in task.tracks.all():
         check_track_measures(track, profile)
-
-
-def check_task_units(task: Task, profile: Profile) -> None:
     by_patient = task.phases.filter(unit=Phase.Unit.PATIENT, published_at=None, follows=None).first()
     if by_patient and not profile.patient_pattern:
         message = _("The statistics of %(phase)s go by patient, so the profile needs a patient_pattern.")

@@ -11,7 +11,7 @@ from core.background import enqueue
 from core.errors import Denied
 
 from .audit import record
-from .editing import check_task_measures, check_task_units
+from .editing import check_profile_fits
 from .gold import files_of, prepare_gold
 from .locks import lock_task
 from .models import Correction, GoldChange, GoldVersion, Phase, Task
@@ -159,8 +159,7 @@ def put_in_force(phase: Phase, version: GoldVersion, actor: User | None, reason:
 def adopt_profile(task: Task, profile_source: str, actor: User | None, reason: str) -> None:
     if profile_source == task.profile_source:
         return
-    check_task_measures(task, profile_from(profile_source))
-    check_task_units(task, profile_from(profile_source))
+    check_profile_fits(task, profile_from(profile_source))
     before = task.profile_source
     task.profile_source = profile_source
     task.save(update_fields=["profile_source"])

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from competitions.editing import check_task_measures, check_task_units
+from competitions.editing import check_profile_fits
 from competitions.gold import GoldFiles, files_of, prepare_gold
 from competitions.locks import lock_task
 from competitions.models import Correction, GoldVersion, Phase, Task
@@ -67,8 +67,7 @@ def replace_profile(
     task: Task, profile: Profile, actor: User | None, reason: str, *, accept_faults: bool = False
 ) -> Correction | None:
     intentions = _intentions(task)
-    check_task_measures(task, profile)
-    check_task_units(task, profile)
+    check_profile_fits(task, profile)
     prepared = prepare_for_profile(task, profile.source, accept_faults=accept_faults)
     with _unless_changed_since(task, intentions):
         return change_gold(task, prepared, profile.source, actor, reason)
