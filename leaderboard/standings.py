@@ -40,8 +40,8 @@ class Row(NamedTuple):
 
 def _f1_order(figures: dict[str, Any]) -> int:
     # F1s that differ do so within 128 bits.
-    tp, fp, fn = figures["tp"], figures["fp"], figures["fn"]
-    return int((2 * tp << 128) // (2 * tp + fp + fn or 1))
+    f1 = exact_f1(figures["tp"], figures["fp"], figures["fn"])
+    return (f1.numerator << 128) // f1.denominator
 
 
 def standing_results(track: Track, phase: Phase, gold_id: int | None = None) -> QuerySet[Result]:
