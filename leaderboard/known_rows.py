@@ -17,15 +17,17 @@ def current_rows(
     """The `count` rows that `pick` takes from all that were scored in the track and phase, earliest first."""
     results = Result.objects.filter(gold=phase.gold_id, run__track=track, run__phase=phase)
     key = ("known", task.created_at, track.pk, phase.pk, phase.gold_id, measure)
-    known: list[Row]
-    known, newest = recall(key) or ([], 0)
+    known: list[Row] = recall(key) or []
     rows = pick(known)
-    # Results may be committed out of the order of their ids. Then one stays missing, and all are read again.
-    for after in (newest, 0):
-        if len(rows) != count and (read := rows_of(results.filter(pk__gt=after), measure)):
-            known = sorted(known + read if after else read, key=EARLIEST_FIRST)
-            keep(key, (known, max(row.result_id for row in read)), len(known) * ROW_BYTES)
+    if len(rows) != count:
+        newest = max((row.result_id for row in known), default=0)
+        known = sorted(known + rows_of(results.filter(pk__gt=newest), measure), key=EARLIEST_FIRST)
+        rows = pick(known)
+        if len(rows) != count:
+            # Results may be committed out of the order of their ids, and then one is still missing.
+            known = rows_of(results, measure)
             rows = pick(known)
+        keep(key, known, len(known) * ROW_BYTES)
     return _as_they_are_now(rows, task, track, phase)
 
 
