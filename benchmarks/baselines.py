@@ -123,7 +123,7 @@ def print_recall_curve(train: Path, dev: Path) -> None:
     from baselines.second_pass import name_labels
     from baselines.systems import training_documents
     from scoring.profile import load_profile
-    from scoring.reading import read_gold
+    from scoring.readers import read_gold
     from scoring.scorer import Scorer
 
     profile = load_profile("meddocan")

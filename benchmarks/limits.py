@@ -24,7 +24,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from scoring.profile import load_profile
-from scoring.reading import Limits
+from scoring.readers import Limits
 
 LIMITS = Limits()
 CAP = 2 * 2**30

@@ -33,7 +33,7 @@ import numpy as np
 import psutil
 
 from scoring.annotations import spans_by_document
-from scoring.reading import read_run
+from scoring.readers import read_run
 from scoring.scorer import Scorer
 from scoring.statistics.randomization import p_values
 

@@ -9,10 +9,10 @@ import click
 
 from baselines import SYSTEMS, run_baseline
 from scoring.profile import load_profile
-from scoring.reading import Limits, read_gold, read_texts
+from scoring.readers import Limits, read_gold, read_texts
 
 from .common import PATH, profile_option, progress
-from .making import check_out, out_option, read_each, write_run
+from .run_output import check_out, out_option, read_each, write_run
 
 
 class ManyGolds(click.Command):

@@ -11,7 +11,7 @@ import click
 
 from scoring.findings import refusal
 from scoring.profile import load_profile
-from scoring.reading import Limits
+from scoring.readers import Limits
 from scoring.scorer import Scorer
 from scoring.statistics import Comparison, compare
 

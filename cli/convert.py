@@ -7,10 +7,10 @@ from pathlib import Path
 
 import click
 
-from scoring.converting import convert
+from scoring.conversion import convert
 from scoring.profile import load_profile
-from scoring.reading import Limits, read_texts
-from scoring.writing import SUFFIXES
+from scoring.readers import Limits, read_texts
+from scoring.writers import SUFFIXES
 
 from .common import PATH, folder_option, keep_inputs_safe, print_findings, print_written, profile_option
 

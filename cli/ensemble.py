@@ -10,10 +10,10 @@ import click
 from baselines import METHODS, merge_runs
 from scoring.annotations import spans_by_document
 from scoring.profile import load_profile
-from scoring.reading import Limits, read_run, read_texts
+from scoring.readers import Limits, read_run, read_texts
 
 from .common import PATH, folder_option, profile_option
-from .making import check_out, out_option, read_each, write_run
+from .run_output import check_out, out_option, read_each, write_run
 
 
 @click.command("ensemble")

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from scoring.findings import Finding, Refused, refusal
-from scoring.packing import packed_name, run_name
 from scoring.profile import Profile
-from scoring.reading import Limits, read_gold, read_run
+from scoring.readers import Limits, read_gold, read_run
+from scoring.run_files import packed_name, run_name
 from scoring.score import Score
 from scoring.scorer import Scorer
 from scoring.spans import Annotations, Corpus

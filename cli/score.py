@@ -11,7 +11,7 @@ import click
 
 from scoring.counts import micro_figures
 from scoring.profile import load_profile
-from scoring.reading import Limits, read_sentences
+from scoring.readers import Limits, read_sentences
 from scoring.scorer import Scorer
 
 from .common import PATH, folder_option, json_option, print_json, print_table, printable, profile_option

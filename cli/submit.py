@@ -19,7 +19,7 @@ from urllib.parse import quote
 import click
 
 from scoring.findings import refusal
-from scoring.packing import open_path, packed_name
+from scoring.run_files import open_path, packed_name
 
 from .client import Client, NoAnswer, site_address
 from .common import PATH, json_option, print_findings, print_json, print_table, printable, progress

@@ -11,7 +11,7 @@ import click
 
 from scoring.findings import Example, Finding, Refused
 from scoring.profile import load_profile
-from scoring.reading import Limits, read_run, read_texts
+from scoring.readers import Limits, read_run, read_texts
 
 from .common import PATH, folder_option, json_option, print_findings, print_json, printable, profile_option
 

@@ -9,7 +9,7 @@ from functools import lru_cache
 from scoring.findings import Refused
 from scoring.profile import Profile
 from scoring.spans import Span
-from scoring.writing import write_spans
+from scoring.writers import write_spans
 
 from .models import Task, Track
 

@@ -12,7 +12,7 @@ from django.conf import settings
 from core.files import open_stored
 from scoring.annotations import spans_by_document
 from scoring.findings import Finding, Refused, phrase
-from scoring.reading import read_gold, read_sentences, read_texts
+from scoring.readers import read_gold, read_sentences, read_texts
 from scoring.scorer import Scorer
 from scoring.spans import Corpus
 

@@ -13,8 +13,8 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from core.files import store_path
 from scoring.findings import Finding, Refused
-from scoring.packing import packed_name
 from scoring.profile import Profile, builtin_profiles, load_profile
+from scoring.run_files import packed_name
 from scoring.tomlfile import nearest
 
 from . import editing

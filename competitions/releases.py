@@ -11,7 +11,7 @@ from django.core.cache import cache
 
 from core.files import store
 from scoring.annotations import spans_by_document
-from scoring.writing import write_spans
+from scoring.writers import write_spans
 
 from .gold import LoadedGold, load_gold
 from .models import GoldVersion

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 
-from scoring.reading import Limits
+from scoring.readers import Limits
 
 from . import backends, environment
 from .account_settings import *  # noqa: F403

@@ -15,7 +15,7 @@ from django.core.files.storage import default_storage
 from django.http import FileResponse
 from django.utils.translation import gettext as _
 
-from scoring.packing import open_path
+from scoring.run_files import open_path
 
 from .errors import Denied
 from .models import StoredFile

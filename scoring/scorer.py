@@ -51,7 +51,7 @@ class Scorer:
         cls, gold: str | Path, profile: Profile | str | Path, sentences: str | Path | None = None
     ) -> Scorer:
         """From gold in any format that `spanboard score` reads. Raises `Refused`."""
-        from .reading import read_gold, read_sentences
+        from .readers import read_gold, read_sentences
 
         profile = profile if isinstance(profile, Profile) else load_profile(profile)
         return cls(
@@ -129,7 +129,7 @@ class Scorer:
         self, run: str | Path | BinaryIO, measures: Sequence[str] | None = None, *, folder: str | None = None
     ) -> Score:
         """Score a run in any format that `spanboard score` reads. Raises `Refused`."""
-        from .reading import read_run
+        from .readers import read_run
 
         reading = read_run(run, self.profile, self.corpus.texts, folder=folder)
         return replace(self.score(reading.spans, measures), warnings=reading.warnings)

@@ -27,8 +27,8 @@ from core.leases import due_in
 from core.models import StoredFile
 from core.nudges import Queue, nudge
 from core.text import one_line
-from scoring.packing import run_name
-from scoring.reading.limits import size
+from scoring.readers.limits import size
+from scoring.run_files import run_name
 
 from .models import Run
 from .quota import free_slot

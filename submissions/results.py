@@ -7,7 +7,7 @@ from competitions.models import GoldVersion
 from core.files import StorageUnavailable, open_stored
 from scoring.annotations import annotate
 from scoring.findings import Refused
-from scoring.reading import Reading, read_run
+from scoring.readers import Reading, read_run
 from scoring.spans import Annotations
 
 from .findings import stored_findings

@@ -11,7 +11,7 @@ import pytest
 from scoring.annotations import spans_by_document
 from scoring.findings import Refused
 from scoring.profile import load_profile
-from scoring.reading import read_gold, read_run, read_sentences
+from scoring.readers import read_gold, read_run, read_sentences
 
 INPUTS = Path(__file__).parent / "data" / "inputs"
 PROFILE = load_profile("meddocan")

@@ -17,7 +17,7 @@ from django.utils import timezone
 from competitions.gold import load_gold
 from competitions.models import Phase
 from core.models import Job
-from scoring.reading import read_run
+from scoring.readers import read_run
 from submissions.models import Run
 from tests.services import wait_for
 

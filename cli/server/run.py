@@ -71,7 +71,7 @@ def add_command(
 def _enter(path: Path, team: Team, track: Track, phase: Phase, force: bool) -> Run:
     from django.utils import timezone
 
-    from scoring.packing import open_path, packed_name
+    from scoring.run_files import open_path, packed_name
     from submissions.accepting import Upload, accept_run
 
     with open_path(path) as content:

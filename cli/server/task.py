@@ -61,7 +61,7 @@ def import_command(task_file: Path, activate_gold: bool, accept_gold_faults: boo
 
 @contextmanager
 def _task_file_in(given: Path) -> Iterator[Path]:
-    from scoring.reading.unpacking import DAMAGE
+    from scoring.readers.archives import DAMAGE
 
     if given.suffix.lower() != ".zip" or not given.is_file():
         yield given / "task.toml" if given.is_dir() else given

@@ -21,7 +21,7 @@ from competitions.schedule import in_zone
 from core.text import one_line
 from scoring.profile import MAX_PROFILE_BYTES, Profile
 from scoring.profile_measures import Measure
-from scoring.reading.limits import size
+from scoring.readers.limits import size
 
 UNITS = {
     "entity": _("exact spans"),

@@ -9,7 +9,7 @@ from competitions.gold import GoldFiles
 from competitions.models import GoldVersion
 from core.files import store
 from scoring.findings import Refused
-from scoring.reading import read_sentences, read_texts
+from scoring.readers import read_sentences, read_texts
 
 from .fields import THE_PUBLIC, ReasonField, TextField, UploadField
 

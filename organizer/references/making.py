@@ -18,7 +18,7 @@ from core.models import StoredFile
 from scoring.annotations import select, spans_by_document
 from scoring.findings import Refused
 from scoring.spans import Span
-from scoring.writing import write_spans
+from scoring.writers import write_spans
 from submissions.accepting import accept_reference_run
 from submissions.models import Run
 from submissions.results import read_upload

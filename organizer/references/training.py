@@ -14,7 +14,7 @@ from core.files import open_stored
 from scoring.annotations import select
 from scoring.findings import Refused
 from scoring.profile import Profile
-from scoring.reading import read_gold
+from scoring.readers import read_gold
 from scoring.spans import Corpus
 
 

@@ -13,11 +13,11 @@ from accounts.models import User
 from competitions.importing import import_task
 from competitions.models import Task
 from scoring.findings import Refused, refusal
-from scoring.reading.limits import Budget
-from scoring.reading.names import is_hidden
-from scoring.reading.report import clean
-from scoring.reading.unpacking import DAMAGE
-from scoring.reading.zips import Unsupported, list_zip, read_entry
+from scoring.readers.archives import DAMAGE
+from scoring.readers.limits import Budget
+from scoring.readers.names import is_hidden
+from scoring.readers.report import clean
+from scoring.readers.zips import Unsupported, list_zip, read_entry
 from scoring.tomlfile import decode_toml, line_of
 
 MOST_FOLDERS_DEEP = 40

@@ -11,7 +11,7 @@ from competitions.gold import load_gold
 from competitions.models import GoldVersion, Phase, Task
 from core.files import open_stored
 from scoring.findings import Refused
-from scoring.reading import read_gold, read_run
+from scoring.readers import read_gold, read_run
 from scoring.spans import Annotations
 
 CACHE_SECONDS = 24 * 3600

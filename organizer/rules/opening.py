@@ -20,7 +20,7 @@ from core.files import DamagedFile, open_stored
 from core.templatetags.display import figure, time_text
 from scoring.counts import figures
 from scoring.findings import Refused, translated
-from scoring.reading import read_run
+from scoring.readers import read_run
 
 from ..links import url
 from .leaks import exposure_warning, exposures

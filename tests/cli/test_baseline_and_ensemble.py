@@ -10,7 +10,7 @@ from click.testing import CliRunner
 from baselines import METHODS, SYSTEMS
 from cli.main import main
 from scoring.annotations import spans_by_document
-from scoring.writing import write_spans
+from scoring.writers import write_spans
 from tests.invented_notes import PROFILE, PROFILE_SOURCE, corpus, notes
 
 ROOT = Path(__file__).resolve().parents[2]

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from cli.main import main
-from scoring.reading import read_gold, read_run
+from scoring.readers import read_gold, read_run
 from tests.run_files import BRAT, CLEAN, GOLD, INPUTS, PROFILE, TEXTS, spans_of, zipped
 
 FORMATS = ["brat", "i2b2", "tsv", "jsonl"]

@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from cli.main import main
-from scoring.packing import packed_name, run_name
+from scoring.run_files import packed_name, run_name
 
 ROOT = Path(__file__).resolve().parents[2]
 GOLD, RUNS = ROOT / "tests/data/inputs/gold.zip", ROOT / "tests/data/inputs/runs"

@@ -12,7 +12,7 @@ from competitions.models import Acceptance, DownloadRecord, Role
 from competitions.pages import PREVIEW_KEY
 from competitions.teams import add_member, create_team
 from core.files import store
-from scoring.reading import read_gold, read_sentences
+from scoring.readers import read_gold, read_sentences
 from scoring.scorer import Scorer
 from submissions.publishing import publish_phase, release_gold
 from tests.pages import body, words

@@ -13,7 +13,7 @@ from competitions import examples
 from competitions.importing import import_task
 from competitions.models import Extension, Task
 from scoring.profile import builtin_profiles, load_profile
-from scoring.reading import read_run
+from scoring.readers import read_run
 from tests.pages import words
 from tests.world import GOLD, client_of, sample, write_task, zipped
 

@@ -15,7 +15,7 @@ from playwright.sync_api import expect
 from accounts.models import User
 from core.nudges import Queue
 from scoring.profile import load_profile
-from scoring.writing import write_spans
+from scoring.writers import write_spans
 from submissions.models import Result, Run
 from submissions.sweep import work_off
 from tests.browser import sign_in

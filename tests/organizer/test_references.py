@@ -18,7 +18,7 @@ from organizer.models import ReferenceSystem
 from organizer.references import making
 from organizer.rules.runs import disqualify_run
 from scoring.annotations import spans_by_document
-from scoring.reading import read_gold
+from scoring.readers import read_gold
 from submissions.models import Run
 from submissions.publishing import publish_phase, take_back_publication
 from submissions.sweep import work_off

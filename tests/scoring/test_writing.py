@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from scoring.annotations import annotate, spans_by_document
 from scoring.findings import Refused
-from scoring.reading import read_gold
+from scoring.readers import read_gold
 from scoring.spans import Span
-from scoring.writing import SUFFIXES, write_spans
+from scoring.writers import SUFFIXES, write_spans
 from tests.run_files import CLEAN, PROFILE, TEXTS, codes, spans_of
 
 TEXT = st.lists(st.sampled_from([*"aé🙂 \t\r\n\"'<&=;\x0c\x85\ufeff", "]]>", "\nT1\tX 0 1\n"]), max_size=15)

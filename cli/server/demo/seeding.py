@@ -17,7 +17,7 @@ from competitions.models import Role, SystemDescription, Task
 from competitions.teams import add_member, create_team
 from core.nudges import Queue
 from scoring.profile import Profile, load_profile
-from scoring.writing import write_spans
+from scoring.writers import write_spans
 from submissions.accepting import Upload, accept_runs
 from submissions.sweep import work_off
 

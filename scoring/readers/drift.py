@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from ..findings import phrase
 from ..spans import Integers
-from .decoding import BOM
 from .mentions import Text
 from .report import sentences
+from .text import BOM
 
 Flags = NDArray[np.bool_]
 

@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 from scoring.findings import Refused
-from scoring.reading import Limits, read_run
+from scoring.readers import Limits, read_run
 from tests.run_files import (
     BRAT,
     CLEAN,

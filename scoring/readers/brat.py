@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from ..findings import phrase
 from .collector import Collector, Row
-from .decoding import OFFSET, filled_lines, not_offsets
 from .mentions import RunOn, skip_blanks
 from .report import excerpt, span_example
+from .text import OFFSET, filled_lines, not_offsets
 
 PLAIN_LINE = re.compile(r"^T[0-9]++\t([^ \t\n]++) ([0-9]{1,18}+) ([0-9]{1,18}+)(?:\t|$)(.*+)", re.M)
 PLAIN_START = re.compile(r"[\r\n]T[0-9]+\t")

@@ -5,10 +5,10 @@ from __future__ import annotations
 from ..findings import phrase
 from .cells import COLUMNS, REQUIRED, Header, find_header, first_rows, key
 from .collector import Collector, NotAnnotations
-from .decoding import whole_number
 from .names import document_in
 from .report import listing
 from .table_rows import Table
+from .text import whole_number
 
 
 def read_table(content: str, collector: Collector) -> None:

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from .findings import Refused, phrase, refusal
-from .reading.brat import WORDY_LABEL
-from .reading.cells import FORMULA
-from .reading.i2b2 import NO_CATEGORY
-from .reading.names import BRAT, XML, classify, document_in
-from .reading.report import excerpt, listing
+from .readers.brat import WORDY_LABEL
+from .readers.cells import FORMULA
+from .readers.i2b2 import NO_CATEGORY
+from .readers.names import BRAT, XML, classify, document_in
+from .readers.report import excerpt, listing
 from .spans import Span
 
 if TYPE_CHECKING:

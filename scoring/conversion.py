@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .annotations import spans_by_document
 from .findings import Finding
-from .reading.corpus import own_texts
-from .reading.limits import DEFAULT_LIMITS, Limits
-from .reading.names import Names
-from .reading.runs import collect
-from .reading.unpacking import rereadable
-from .writing import write_spans
+from .readers.archives import rereadable
+from .readers.corpus import own_texts
+from .readers.limits import DEFAULT_LIMITS, Limits
+from .readers.names import Names
+from .readers.runs import collect
+from .writers import write_spans
 
 if TYPE_CHECKING:
     from .profile import Profile

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING
 
 from ..findings import Finding, phrase
 from ..spans import Annotations
+from .archives import Source, Unpacker, rereadable
 from .collector import Collector, NotAnnotations
 from .coverage import report_coverage, report_unopened_archives
 from .limits import DEFAULT_LIMITS, Budget, Limits
 from .members import holds_spans, read_members, settle_kind
 from .names import BRAT, TEXT, XML, Names
 from .report import Report
-from .unpacking import Source, Unpacker, rereadable
 
 if TYPE_CHECKING:
     from ..profile import Profile

@@ -10,9 +10,9 @@ import click
 
 from scoring.findings import Refused, refusal
 from scoring.profile import Profile
-from scoring.reading import Reading
+from scoring.readers import Reading
 from scoring.spans import Corpus, Span
-from scoring.writing import write_spans
+from scoring.writers import write_spans
 
 from .common import PATH, about, keep_inputs_safe, print_findings, print_written, progress
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ..findings import phrase
+from .archives import Source, Unpacker
 from .cells import DOCUMENT_NAMES, Header, find_header, first_rows
 from .collector import MOST_FAULTS_IN_A_FILE
-from .decoding import decode_lines, filled_lines, whole_number
 from .limits import DEFAULT_LIMITS, Budget, Limits
 from .names import BRAT, TABLE, composed, document_in
 from .report import Report, clean, excerpt
-from .unpacking import Source, Unpacker
+from .text import decode_lines, filled_lines, whole_number
 
 COLUMNS = {
     "document": (*DOCUMENT_NAMES, "id", "name"),

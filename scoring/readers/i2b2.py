@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from ..findings import phrase
 from .collector import Collector
-from .decoding import BOM, decode_text, not_offsets, whole_number, wide_encoding
 from .report import Report, clean, excerpt
+from .text import BOM, decode_text, not_offsets, whole_number, wide_encoding
 
 if TYPE_CHECKING:
     from lxml.etree import _Element

@@ -11,10 +11,10 @@ from typing import Any
 from ..findings import phrase
 from .cells import COLUMNS, key
 from .collector import Collector, NotAnnotations, Row
-from .decoding import not_offsets, whole_number
 from .mentions import skip_blanks
 from .names import document_in
 from .report import excerpt
+from .text import not_offsets, whole_number
 
 DOCUMENT_FIELDS = (*COLUMNS["document"], "id")
 SPANS_FIELDS = ("spans", "entities", "label", "labels")

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from scoring.findings import Phrase
-from scoring.reading import read_gold, read_run
+from scoring.readers import read_gold, read_run
 from tests.run_files import BRAT, PROFILE, ROWS, TEXTS, codes, read, spans_of
 
 COUNTS = {

@@ -4,7 +4,7 @@ import pytest
 
 from scoring.findings import Refused
 from scoring.profile import load_profile
-from scoring.reading import read_gold, read_sentences, read_texts
+from scoring.readers import read_gold, read_sentences, read_texts
 from tests.run_files import INPUTS, PROFILE, TEXTS, XML, as_bytes, codes, spans_of, unzipped, zipped
 
 FILES = unzipped("gold.zip")

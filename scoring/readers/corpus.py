@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING
 
 from ..findings import phrase
 from ..spans import Corpus
+from .archives import Member, Source, Unpacker
 from .collector import Collector
 from .coverage import report_coverage, report_unopened_archives
-from .decoding import decode_text
 from .i2b2 import BadXML, read_xml_text
 from .limits import DEFAULT_LIMITS, Budget, Limits
 from .members import holds_spans, read_members
 from .names import BRAT, NOT_A_TEXT, TEXT, XML, Names, composed
 from .report import Report, clean, listing
-from .unpacking import Member, Source, Unpacker
+from .text import decode_text
 
 if TYPE_CHECKING:
     from ..profile import Profile

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from ..findings import Example, phrase
+from .archives import Member, Unopened
 from .collector import Collector, NotAnnotations
 from .names import BRAT, TABLE, TEXT, XML, classify
 from .report import Report, clean, listing, sentences
-from .unpacking import Member, Unopened
 
 
 def report_coverage(

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..spans import Integers
-from .decoding import BOM
 from .names import composed
+from .text import BOM
 
 BLANKS = re.compile(rf"[\s{BOM}]*")
 # A span much longer than its mention is not copied: thousands of those would take quadratic time.

@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ..findings import phrase
+from .archives import Member
 from .brat import looks_like_brat, read_brat
 from .cells import HEAD, looks_like_table, span_header
 from .collector import Collector, GiveUp, NotAnnotations
-from .decoding import decode_lines
 from .i2b2 import BadXML, read_xml
 from .jsonl import lists_spans, read_json
 from .limits import MEGABYTE, Budget, exceeded
 from .names import BRAT, NOT_A_TEXT, TABLE, XML
 from .report import Report
 from .tables import read_table
-from .unpacking import Member
+from .text import decode_lines
 
 SHORTEST_SPAN = len("d,A,0,1\n")
 # A failed download often leaves a web page under the archive's name.
