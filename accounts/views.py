@@ -16,11 +16,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
+from .domain.removal import remove_account
+from .domain.tokens import create_token, revoke_token
 from .forms import ProfileForm, TokenForm
 from .language import remember_language
 from .models import User
-from .removal import remove_account
-from .tokens import create_token, revoke_token
 
 
 def _user(request: HttpRequest) -> User:

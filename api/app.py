@@ -3,9 +3,9 @@ from typing import Any
 from ninja import NinjaAPI
 from ninja.operation import Operation
 
-from . import boards, runs, tasks
 from .callers import TOKEN
 from .refusals import refusal_for
+from .views import boards, runs, tasks
 
 DESCRIPTION = """\
 Submit runs and read results from a script. Public data needs no token. For the rest, make a token on your

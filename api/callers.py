@@ -8,9 +8,9 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from ninja.security import HttpBearer
 
+from accounts.domain.tokens import user_of_token
 from accounts.models import User
-from accounts.tokens import user_of_token
-from competitions.access import Viewer, may_see_task, viewer_of
+from competitions.domain.access import Viewer, may_see_task, viewer_of
 from competitions.models import Phase, Task, Track
 from core.errors import Denied
 from core.ratelimit import client_address, throttle

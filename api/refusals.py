@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
-from core.errors import Denied
+from core.errors import Denied, Outage
 from core.ratelimit import RateLimited
 
 UNREADABLE = (BadRequest, HttpError, MultiPartParserError, SuspiciousOperation, UnreadablePostError)
@@ -26,7 +26,7 @@ def refuse(status: int, code: str, *messages: str) -> JsonResponse:
 
 
 def refusal_for(request: HttpRequest, error: Exception) -> JsonResponse:
-    if isinstance(error, Denied):
+    if isinstance(error, Denied | Outage):
         response = refuse(error.status, error.code, str(error))
         if isinstance(error, RateLimited):
             response["Retry-After"] = error.retry_after

@@ -4,8 +4,8 @@ from django.http import Http404, HttpRequest
 from django.urls import URLPattern, include, path, re_path
 
 from .app import api
-from .docs import docs_page
 from .refusals import json_only
+from .views.docs import docs_page
 
 
 def unknown_call(request: HttpRequest) -> NoReturn:

@@ -13,7 +13,7 @@ from django.conf import settings
 from django.db import close_old_connections
 from kombu import Queue as BrokerQueue
 
-from core.nudges import Queue
+from core.jobs.dispatch import Queue
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
@@ -76,7 +76,7 @@ def send(queue: Queue, row_id: str) -> None:
 @app.task(name="work")
 def work_task(queue: str, row_id: str) -> None:
     from core.failures import describe_failure
-    from submissions.sweep import work_on
+    from core.jobs.sweep import work_on
 
     try:
         close_old_connections()
@@ -96,14 +96,16 @@ class Sweeper(beat.Scheduler):
     """Beat sweeps and keeps watch by itself. Sent as tasks, both would wait in the queues that they mend."""
 
     def setup_schedule(self) -> None:
-        from . import rounds
+        from . import chores
 
-        rounds.start_watch()
+        chores.start_watch()
 
     def tick(self, *args: Any, **kwargs: Any) -> float:
-        from . import rounds
+        from core.jobs import periodic
 
-        rounds.attempt("sweep", rounds.sweep_broker)
+        from . import chores
+
+        periodic.attempt("sweep", chores.sweep_broker)
         show_life()
         return float(settings.SWEEP_SECONDS)
 

@@ -9,11 +9,12 @@ from functools import cache, partial
 
 from django.conf import settings
 
-from core.nudges import Queue
+from core.jobs import periodic
+from core.jobs.dispatch import Queue
+from core.jobs.sweep import take_over, work_off
 from scoring.findings import refusal
-from submissions.sweep import take_over, work_off
 
-from . import rounds
+from . import chores
 
 # Commands in other processes cannot set these events, so the threads also look by themselves.
 POLL_SECONDS = 1
@@ -46,12 +47,12 @@ def serve(host: str, port: int, on_listening: Callable[[], None]) -> None:
     from .waitress import server_on
 
     server = server_on(_listen(host, port))
-    rounds.start_watch()
+    chores.start_watch()
     if settings.REDIS_URL:
-        rounds.repeat("sweep", rounds.sweep_broker, settings.SWEEP_SECONDS)
+        periodic.repeat("sweep", chores.sweep_broker, settings.SWEEP_SECONDS)
     else:
         for queue in Queue:
-            rounds.repeat(queue.value, partial(_work, queue), POLL_SECONDS, WAKE_UP[queue])
+            periodic.repeat(queue.value, partial(_work, queue), POLL_SECONDS, WAKE_UP[queue])
     # Waitress ends on this exception, having let its requests finish.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     on_listening()

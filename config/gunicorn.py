@@ -13,7 +13,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 wsgi_app = "config.wsgi:application"
 workers = environment.count("WEB_PROCESSES", 2, least=1)
 worker_class = "gthread"
-# They are started as needed, and only move bytes. See config/reception.py.
+# They are started as needed, and only move bytes. See config/buffered_wsgi.py.
 threads = 300
 preload_app = True
 # Longer than a proxy keeps an idle connection, so that the proxy is the one to close it.

@@ -92,7 +92,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "competitions.pages.viewer_context",
+                "competitions.views.guards.viewer_context",
             ],
             "builtins": ["django.templatetags.i18n", "core.templatetags.display"],
         },

@@ -1,12 +1,21 @@
+"""The site's two exceptions. Bad input is a third, `scoring.Refused`, and none is a kind of another."""
+
 from django.utils.functional import Promise
 
-from scoring.findings import Finding, Refused
 
-
-class Denied(Refused):
+class Denied(Exception):
     """A request that a rule forbids. Pages, the API and the commands all show it as it is."""
 
     def __init__(self, code: str, message: str | Promise, status: int = 409) -> None:
-        super().__init__([Finding(code, str(message))])
+        super().__init__(str(message))
+        self.code, self.status = code, status
+
+
+class Outage(Exception):
+    """A service that the site needs is away. It says nothing of the input, so the work is tried again."""
+
+    status = 503
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
         self.code = code
-        self.status = status

@@ -17,7 +17,7 @@ from django.utils.translation import gettext as _
 
 from scoring.run_files import open_path
 
-from .errors import Denied
+from .errors import Outage
 from .models import StoredFile
 
 logger = logging.getLogger(__name__)
@@ -25,10 +25,10 @@ logger = logging.getLogger(__name__)
 IN_MEMORY_BYTES = 16 << 20
 
 
-class StorageUnavailable(Denied):
+class StorageUnavailable(Outage):
     def __init__(self) -> None:
         message = _("The site cannot reach its file storage just now. Please try again in a moment.")
-        super().__init__("storage-unavailable", message, status=503)
+        super().__init__("storage-unavailable", message)
 
 
 class DamagedFile(Exception):

@@ -43,7 +43,7 @@ class StoredFile(models.Model):
 
 
 class Claimable(models.Model):
-    """A row that a worker has to do something about. See `core.leases`."""
+    """A row that a worker has to do something about. See `core.jobs.leases`."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     # When a worker may next take the row, by the database's clock. Null once the work is over.

@@ -4,8 +4,7 @@ from django.utils.translation import gettext_lazy as _
 
 from competitions.models import Phase, Track
 from core.models import StoredFile
-
-from .analysis.models import StoredConsensus  # noqa: F401 (Django finds an app's models here)
+from submissions.models import Run
 
 
 class ReferenceRow(models.Model):
@@ -35,7 +34,7 @@ class Statistics(models.Model):
     key = models.CharField(max_length=64, unique=True)
     measure = models.CharField(max_length=100)
     all_runs = models.BooleanField()
-    # A NumPy .npz archive. See `leaderboard.statistics`.
+    # A NumPy .npz archive. See `leaderboard.domain.statistics`.
     arrays = models.BinaryField()
 
     def __str__(self) -> str:
@@ -61,3 +60,51 @@ class Bundle(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} of {self.phase}"
+
+
+class StoredConsensus(models.Model):
+    """Where a board's teams agree against the gold. It can be computed again at any time."""
+
+    track = models.ForeignKey(Track, models.CASCADE, related_name="+")
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="+")
+    # A hash of the results that it was computed from.
+    key = models.CharField(max_length=64)
+    # A `scoring.analysis.Consensus`, with lists for its tuples.
+    consensus = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["track", "phase"], name="one_consensus_a_board")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class ReferenceSystem(models.Model):
+    """A baseline or an ensemble that an organizer asked for. A worker makes its runs."""
+
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="reference_systems")
+    # An ensemble belongs to one track. A baseline enters them all.
+    track = models.ForeignKey(Track, models.CASCADE, null=True, blank=True, related_name="+")
+    kind = models.CharField(max_length=10, choices=Run.Kind)
+    name = models.CharField(max_length=100)
+    # A baseline: {"system", "training": [{"title", "sha256"}]}. An ensemble: {"method", "threshold", "runs"}.
+    recipe = models.JSONField()
+    requested_at = models.DateTimeField(default=timezone.now)
+    # Null until a worker starts.
+    percent_done = models.PositiveSmallIntegerField(null=True, blank=True)
+    failure = models.TextField(blank=True)
+    finished_at = models.DateTimeField(null=True, blank=True)
+    runs = models.ManyToManyField(Run, related_name="+")
+    # A baseline's training documents, and those left out because they are in the phase's gold.
+    documents_used = models.PositiveIntegerField(default=0)
+    documents_left_out = models.PositiveIntegerField(default=0)
+    # An ensemble's annotations of the background texts.
+    silver = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
+
+    class Meta:
+        # Its table, and its name in backups, are the organizer app's.
+        app_label = "organizer"
+        ordering = ["-pk"]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,7 +1,7 @@
-from django.urls import include, path, register_converter
+from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
-from .pages import exports, paper, ranking, significance, teams
+from .views import board_analysis, exports, paper, ranking, run_analysis, significance, teams
 
 
 class TableSuffix(StringConverter):
@@ -11,6 +11,7 @@ class TableSuffix(StringConverter):
 register_converter(TableSuffix, "table_suffix")
 
 BOARD = "tasks/<slug:task>/leaderboard/<slug:track>/<slug:phase>/"
+RUN_ERRORS = "tasks/<slug:task>/runs/<uuid:run>/errors/"
 TEAM = "tasks/<slug:task>/teams/<int:team>/"
 
 urlpatterns = [
@@ -26,5 +27,12 @@ urlpatterns = [
     path(f"{TEAM}results.<table_suffix:suffix>", teams.team_table, name="team_table"),
     path("tasks/<slug:task>/paper/<slug:phase>/", paper.paper, name="paper"),
     path("tasks/<slug:task>/paper/<slug:phase>/<slug:kind>.zip", paper.paper_download, name="paper_download"),
-    path("", include("leaderboard.analysis.urls")),
+    path(RUN_ERRORS, run_analysis.errors, name="run_analysis"),
+    path(f"{RUN_ERRORS}confusion/", run_analysis.confusion, name="run_analysis_confusion"),
+    path(f"{RUN_ERRORS}patients/", run_analysis.patients, name="run_analysis_patients"),
+    path(f"{RUN_ERRORS}documents/", run_analysis.documents, name="run_analysis_documents"),
+    path(f"{RUN_ERRORS}documents/text/", run_analysis.text, name="run_analysis_text"),
+    path(f"{BOARD}errors/", board_analysis.missed, name="board_analysis"),
+    path(f"{BOARD}errors/found/", board_analysis.found, name="board_analysis_found"),
+    path(f"{BOARD}errors/text/", board_analysis.text, name="board_analysis_text"),
 ]

@@ -7,10 +7,10 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from core.errors import Denied
+from core.errors import Denied, Outage
 
 
-def refuse(request: HttpRequest, denied: Denied) -> HttpResponse:
+def refuse(request: HttpRequest, denied: Denied | Outage) -> HttpResponse:
     if request.path.startswith("/api/"):
         return JsonResponse({"errors": [{"code": denied.code, "message": str(denied)}]}, status=denied.status)
     page = render_to_string("operations/refused.html", {"reason": str(denied), "status": denied.status})
@@ -28,7 +28,7 @@ def is_outage(error: BaseException | None) -> bool:
 def server_error(request: HttpRequest) -> HttpResponse:
     if is_outage(sys.exception()):
         message = _("The site cannot reach its database just now. Please try again in a moment.")
-        response = refuse(request, Denied("database-unavailable", message, status=503))
+        response = refuse(request, Outage("database-unavailable", message))
         response["Retry-After"] = "5"
         return response
     if request.path.startswith("/api/"):

@@ -5,7 +5,7 @@ from contextlib import suppress
 from django.conf import settings
 from django.http import HttpRequest, HttpResponseBase
 
-from submissions.accepting import upload_too_large
+from submissions.domain.intake import upload_too_large
 
 from .errors import refuse
 

@@ -4,8 +4,8 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, generate_latest
 
-from .checks import services
-from .metrics import SiteCollector
+from .domain.checks import services
+from .domain.metrics import SiteCollector
 
 
 @never_cache

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import User
 from competitions.models import Phase, Task, Track
 
-from .accepting import Upload
+from .domain.intake import Upload
 
 
 class RunForm(forms.Form):

@@ -1,15 +1,21 @@
 from competitions.models import Correction, Phase
-from competitions.staging import start_rescore
-from core.background import job
+from core.jobs import names
+from core.jobs.dispatch import Queue
+from core.jobs.queue import declare_worker, job
 
-from .corrections import rescore_some, switch_if_ready
-from .publishing import publish_if_ready
+from .domain.corrections.staging import start_rescore
+from .domain.corrections.switch import rescore_some, switch_if_ready
+from .domain.publication import publish_if_ready
+from .domain.worker import score_run
+from .models import Run
 
 # Short jobs let mail and statistics through in between.
 RESCORE_BATCH = 10
 
+declare_worker(Queue.SCORING, Run, score_run)
 
-@job("rescore")
+
+@job(names.RESCORE)
 def rescore(correction_id: int) -> None:
     correction = Correction.objects.filter(pk=correction_id, state=Correction.State.STAGED).first()
     if correction is None:
@@ -20,6 +26,6 @@ def rescore(correction_id: int) -> None:
         switch_if_ready(correction)
 
 
-@job("publish", max_attempts=20)
+@job(names.PUBLISH, max_attempts=20)
 def publish(phase_id: int) -> None:
     publish_if_ready(Phase.objects.get(pk=phase_id))

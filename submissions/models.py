@@ -54,7 +54,7 @@ class Run(Claimable):
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     slot = models.PositiveIntegerField(null=True, blank=True)
     finished_at = models.DateTimeField(null=True, blank=True)
-    # Findings as `submissions.findings` stores them.
+    # Findings as `submissions.domain.findings` stores them.
     errors = models.JSONField(default=list, blank=True)
     warnings = models.JSONField(default=list, blank=True)
     # What went wrong on our side. For organizers alone.

@@ -3,7 +3,7 @@
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from accounts.tokens import create_token
+from accounts.domain.tokens import create_token
 from tests.world import sample
 
 TASK = "/api/v1/tasks/notes"

@@ -7,7 +7,7 @@ import numpy as np
 from competitions.models import Team
 from core.files import store
 from scoring.counts import figures, micro_figures
-from submissions.judging import board_changed
+from submissions.domain.worker import board_changed
 from submissions.models import Result, Run, pack_counts
 
 START = datetime(2024, 5, 1, tzinfo=UTC)

@@ -9,12 +9,12 @@ from django.test import Client
 from django.utils import timezone
 
 from accounts.models import User
-from competitions.importing import import_task
+from competitions.domain.task_import import import_task
+from competitions.domain.teams import add_member, create_team
 from competitions.models import Phase, Role, Task, Team, Track
-from competitions.teams import add_member, create_team
-from core.nudges import Queue
-from submissions.accepting import Upload, accept_run
-from submissions.sweep import work_off
+from core.jobs.dispatch import Queue
+from core.jobs.sweep import work_off
+from submissions.domain.intake import Upload, accept_run
 
 INPUTS = Path(__file__).parent / "data" / "inputs"
 GOLD = INPUTS / "gold.zip"

@@ -14,10 +14,10 @@ from django.test import Client
 from django.utils import timezone
 
 from accounts.models import User
-from competitions.audit import record, touch
+from competitions.domain.audit import record, touch
 from competitions.models import Membership, Role, Team
 from scoring.counts import figures
-from submissions.judging import board_changed
+from submissions.domain.worker import board_changed
 from submissions.models import Result, Run, pack_counts, unpack_counts
 
 from .report import TASK, Figure

@@ -14,7 +14,7 @@ from statistics import median
 from django import db
 from django.utils import timezone
 
-from competitions.gold import load_gold
+from competitions.domain.gold import load_gold
 from competitions.models import Phase
 from core.models import Job
 from scoring.readers import read_run

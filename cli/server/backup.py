@@ -20,7 +20,7 @@ def contents(manifest: dict[str, Any]) -> str:
 @on_site(migrate=False)
 def command(out: Path) -> None:
     """Write the database and all files as one zip file. The site may go on serving."""
-    from operations.backups import back_up
+    from operations.domain.backups import back_up
 
     if out.is_dir() or not out.parent.is_dir():
         raise refusal("file-error", "Name a file in a folder that exists, such as backup.zip.", str(out))

@@ -11,7 +11,7 @@ def command(arguments: tuple[str, ...]) -> None:
     from django.core.management import execute_from_command_line
     from django.db import connection
 
-    from core.migrating import migrate_if_due
+    from core.schema import migrate_if_due
 
     is_about_migrations = any("migrat" in argument for argument in arguments[:1])
     if connection.vendor == "sqlite" and not is_about_migrations:

@@ -18,9 +18,9 @@ def add_command(email: str, slug: str | None, as_json: bool) -> None:
     """Let a person create tasks, or organize one. A new account gets a generated password."""
     from django.db import transaction
 
-    from accounts.provisioning import find_or_create_user
+    from accounts.domain.users import find_or_create_user
+    from competitions.domain.roles import give_role
     from competitions.models import Role
-    from organizer.rules.roles import give_role
 
     task = None if slug is None else find_task(slug)
     with transaction.atomic():

@@ -17,8 +17,8 @@ def command(slug: str, out: Path, phase_slug: str, archive: bool) -> None:
 
     OUT is a new or empty folder, or one that this command wrote before.
     """
+    from leaderboard.domain.paper.bundles import write_bundle
     from leaderboard.models import Bundle
-    from leaderboard.paper.bundles import write_bundle
 
     phase = pick(find_task(slug).phases.all(), phase_slug, "phase")
     write_bundle(phase, Bundle.Kind.ARCHIVE if archive else Bundle.Kind.KIT, out)

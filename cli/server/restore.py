@@ -12,7 +12,7 @@ from .site import on_site
 @on_site(migrate=False)
 def command(backup: Path) -> None:
     """Fill an empty site from a backup, whichever database and storage either uses."""
-    from operations.backups import restore
+    from operations.domain.backups import restore
 
     with progress("Restoring") as show:
         restored = restore(backup, show)

@@ -11,7 +11,7 @@ import click
 from scoring.findings import Refused, refusal
 
 from ..common import json_option, print_findings, print_json, print_table, progress
-from .site import find_task, on_site, pick
+from .site import find_task, on_site, pick, site_errors_as_refusals
 
 if TYPE_CHECKING:
     from competitions.models import Phase, Team, Track
@@ -48,7 +48,7 @@ def add_command(
 
     The quota holds; the deadline does not.
     """
-    from competitions.teams import find_or_create_team
+    from competitions.domain.teams import find_or_create_team
 
     task = find_task(slug)
     track, phase = pick(task.tracks.all(), track_slug, "track"), pick(task.phases.all(), phase_slug, "phase")
@@ -62,7 +62,8 @@ def add_command(
             show(done, len(files))
             try:
                 # One at a time, so that a refused file frees its slot for the next.
-                runs.append(_scored(_enter(path, team, track, phase, force)))
+                with site_errors_as_refusals():
+                    runs.append(_scored(_enter(path, team, track, phase, force)))
             except Refused as refused:
                 errors += [error.as_json() | {"file": str(path)} for error in refused.errors]
     _report(runs, errors, track, as_json)
@@ -72,7 +73,7 @@ def _enter(path: Path, team: Team, track: Track, phase: Phase, force: bool) -> R
     from django.utils import timezone
 
     from scoring.run_files import open_path, packed_name
-    from submissions.accepting import Upload, accept_run
+    from submissions.domain.intake import Upload, accept_run
 
     with open_path(path) as content:
         upload = Upload(content, packed_name(path), timezone.now(), force=force, by_organizer=True)
@@ -82,7 +83,7 @@ def _enter(path: Path, team: Team, track: Track, phase: Phase, force: bool) -> R
 def _scored(run: Run) -> Run:
     from django.conf import settings
 
-    from submissions.judging import score_run
+    from submissions.domain.worker import score_run
 
     own_turn = time.monotonic() + (PATIENCE_SECONDS if settings.REDIS_URL else 0)
     while True:
@@ -95,9 +96,9 @@ def _scored(run: Run) -> Run:
 
 
 def _report(runs: Sequence[Run], errors: list[dict[str, Any]], track: Track, as_json: bool) -> None:
-    from competitions.access import Viewer
+    from competitions.domain.access import Viewer
     from competitions.models import Role
-    from submissions.answers import run_answers
+    from submissions.domain.answers import run_answers
 
     answers = run_answers(Viewer(track.task, role=Role.Kind.ORGANIZER), runs)
     all_errors = [error for answer in answers for error in answer["errors"]] + errors

@@ -27,11 +27,14 @@ def start_django(log_level: str = "ERROR") -> None:
 
 
 @contextmanager
-def _refusing_damage() -> Iterator[None]:
+def site_errors_as_refusals() -> Iterator[None]:
+    from core.errors import Denied, Outage
     from core.files import DamagedFile
 
     try:
         yield
+    except (Denied, Outage) as error:
+        raise refusal(error.code, str(error)) from error
     except DamagedFile as damage:
         raise refusal("damaged-file", f"Restore a file from a backup: {damage}.") from damage
 
@@ -50,10 +53,10 @@ def on_site(
             try:
                 start_django(log_level)
                 if migrate:
-                    from core.migrating import migrate_if_due
+                    from core.schema import migrate_if_due
 
                     migrate_if_due()
-                with _refusing_damage():
+                with site_errors_as_refusals():
                     command(*args, **kwargs)
             except ImproperlyConfigured as error:
                 raise refusal("invalid-setting", str(error)) from error

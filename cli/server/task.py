@@ -34,7 +34,7 @@ def import_command(task_file: Path, activate_gold: bool, accept_gold_faults: boo
 
     TASK.TOML may also be the folder that holds it, or a bundle as a zip.
     """
-    from competitions.importing import import_task
+    from competitions.domain.task_import import import_task
 
     with _task_file_in(task_file) as path:
         imported = import_task(path, accept_gold_faults=accept_gold_faults)
@@ -80,7 +80,7 @@ def _task_file_in(given: Path) -> Iterator[Path]:
 
 def _warn_of_gold_in_downloads(task: Task) -> None:
     """An imported task opens at once, so nobody has seen the checklist that would say this."""
-    from organizer.rules.leaks import exposure_warning, exposures
+    from competitions.domain.exposure import exposure_warning, exposures
 
     warnings = [
         {"code": "gold-in-download", "message": exposure_warning(download.title, phase, exposure.documents)}
@@ -92,7 +92,7 @@ def _warn_of_gold_in_downloads(task: Task) -> None:
 
 
 def _activate(correction: Correction) -> None:
-    from submissions.corrections import request_switch, rescore_progress, rescore_some
+    from submissions.domain.corrections.switch import request_switch, rescore_progress, rescore_some
 
     with progress("Rescoring") as show:
         while not request_switch(correction, None):
@@ -106,7 +106,7 @@ def _activate(correction: Correction) -> None:
 @on_site()
 def export_command(slug: str, out: Path) -> None:
     """Write a task, gold included, as a folder, or as a zip where OUT ends in .zip."""
-    from competitions.exporting import export_task
+    from competitions.domain.task_export import export_task
 
     export_task(find_task(slug), out)
     click.echo(f"Wrote {out}. It holds the gold, so keep it private.")

@@ -19,8 +19,8 @@ def add_command(slug: str, name: str, email: str, as_json: bool) -> None:
     """Create an approved team, or add a member to the team of that name."""
     from django.db import transaction
 
-    from accounts.provisioning import find_or_create_user
-    from competitions.teams import add_member, find_or_create_team
+    from accounts.domain.users import find_or_create_user
+    from competitions.domain.teams import add_member, find_or_create_team
 
     with transaction.atomic():
         team = find_or_create_team(find_task(slug), name, None)

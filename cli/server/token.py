@@ -16,8 +16,8 @@ def command() -> None:
 @on_site()
 def create_command(email: str, name: str) -> None:
     """Print a new API token for an account, and nothing else."""
+    from accounts.domain.tokens import create_token
     from accounts.models import User
-    from accounts.tokens import create_token
     from core.text import one_line
 
     email = one_line(email, 320).lower()

@@ -12,7 +12,7 @@ from .site import find_task, on_site
 @on_site()
 def command(slug: str, as_json: bool) -> None:
     """Check every stored file's hash, rescore every upload, and exit 1 on any difference."""
-    from submissions.verifying import verify_task
+    from submissions.domain.verification import verify_task
 
     task = find_task(slug)
     with progress("Rescoring") as show:

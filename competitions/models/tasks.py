@@ -105,6 +105,10 @@ class Track(models.Model):
     def __str__(self) -> str:
         return self.title
 
+    @property
+    def profile(self) -> Profile:
+        return self.task.profile
+
 
 class Phase(models.Model):
     class Results(models.TextChoices):

@@ -7,11 +7,11 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
 
-from ..access import Viewer, current_agreement, may_see_gold, require_member
-from ..downloads import accept_agreement, hand_out, require_out, require_texts
+from ..domain.access import Viewer, current_agreement, may_see_gold, require_member
+from ..domain.downloads import accept_agreement, hand_out, require_out, require_texts
+from ..domain.releases import Writer, built_file, write_gold, write_sentences, write_texts
 from ..models import GoldVersion, Phase
-from ..pages import task_page
-from ..releases import Writer, built_file, write_gold, write_sentences, write_texts
+from .guards import task_page
 
 
 @task_page()

@@ -7,15 +7,15 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
-from core.paging import paged
+from core.pagination import paged
 
-from .. import examples
-from ..access import Viewer, current_agreement, may_create_tasks, may_see_gold, may_see_texts
-from ..downloads import is_out
+from ..domain import examples
+from ..domain.access import Viewer, current_agreement, may_create_tasks, may_see_gold, may_see_texts
+from ..domain.downloads import is_out
+from ..domain.schedule import why_closed
+from ..domain.timeline import timeline
 from ..models import Phase, Role, Task, Team
-from ..pages import signed_in_user, task_page
-from ..schedule import why_closed
-from ..timeline import timeline
+from .guards import signed_in_user, task_page
 
 TASKS_ON_A_PAGE = 20
 ANNOUNCEMENTS_ON_A_PAGE = 3

@@ -10,12 +10,22 @@ from django.views.decorators.http import require_POST, require_safe
 from core.errors import Denied
 from core.ratelimit import throttle
 
-from .. import joining
-from ..access import Viewer, current_agreement, require_member
-from ..describing import describe_system, edit_team, team_details
+from ..domain.access import Viewer, current_agreement, require_member
+from ..domain.descriptions import describe_system, edit_team, team_details
+from ..domain.invitations import (
+    accept_invitation,
+    find_invitation,
+    invite,
+    leave_team,
+    open_invitations,
+    register_team,
+    revoke_invitation,
+    takes_members,
+    why_bound,
+)
 from ..forms import InvitationForm, SystemForm, TeamForm
 from ..models import SystemDescription, Team
-from ..pages import task_page
+from .guards import task_page
 
 
 def _posted(request: HttpRequest) -> QueryDict | None:
@@ -38,14 +48,14 @@ def _take_part(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form, status = TeamForm(_posted(request)), 200
     if form.is_valid():
         try:
-            joining.register_team(viewer.task, viewer.user, **form.cleaned_data)
+            register_team(viewer.task, viewer.user, **form.cleaned_data)
         except Denied as denied:
             form.add_error(None, str(denied))
             status = denied.status
         else:
             messages.success(request, _("Your team is created."))
             return redirect("team", viewer.task.slug)
-    invitations = joining.open_invitations(viewer.task).filter(email=viewer.user.email)
+    invitations = open_invitations(viewer.task).filter(email=viewer.user.email)
     return render(request, "teams/take_part.html", {"form": form, "invitations": invitations}, status=status)
 
 
@@ -60,10 +70,10 @@ def _team_page(request: HttpRequest, team: Team, form: InvitationForm, status: i
             for membership in team.memberships.select_related("user")
         ],
         "agreement": agreement,
-        "invitations": joining.open_invitations(team.task).filter(team=team),
-        "form": form if joining.takes_members(team) or form.errors else None,
+        "invitations": open_invitations(team.task).filter(team=team),
+        "form": form if takes_members(team) or form.errors else None,
         "system": SystemDescription.objects.filter(team=team).first(),
-        "why_bound": joining.why_bound(team),
+        "why_bound": why_bound(team),
     }
     return render(request, "teams/team.html", context, status=status)
 
@@ -98,7 +108,7 @@ def team_system(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @require_POST
 @task_page(signed_in=True)
 def team_leave(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    joining.leave_team(*require_member(viewer))
+    leave_team(*require_member(viewer))
     messages.success(request, _("You have left the team."))
     return redirect("team", viewer.task.slug)
 
@@ -111,7 +121,7 @@ def team_invite(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         return _team_page(request, team, form)
     try:
         throttle("invite", user.pk)
-        link = joining.invite(team, form.cleaned_data["email"], user)
+        link = invite(team, form.cleaned_data["email"], user)
     except Denied as denied:
         form.add_error("email", str(denied))
         return _team_page(request, team, form, denied.status)
@@ -124,7 +134,7 @@ def team_invite(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @task_page(signed_in=True)
 def invitation_revoke(request: HttpRequest, viewer: Viewer, invitation: int) -> HttpResponse:
     team, user = require_member(viewer)
-    joining.revoke_invitation(get_object_or_404(team.invitations, pk=invitation), user)
+    revoke_invitation(get_object_or_404(team.invitations, pk=invitation), user)
     messages.success(request, _("The invitation is revoked."))
     return redirect("team", viewer.task.slug)
 
@@ -133,7 +143,7 @@ def invitation_revoke(request: HttpRequest, viewer: Viewer, invitation: int) -> 
 @require_safe
 @task_page()
 def invitation(request: HttpRequest, viewer: Viewer, secret: str) -> HttpResponse:
-    found = joining.find_invitation(viewer.task, secret)
+    found = find_invitation(viewer.task, secret)
     return render(request, "teams/invitation.html", {"invitation": found}, status=200 if found else 404)
 
 
@@ -141,6 +151,6 @@ def invitation(request: HttpRequest, viewer: Viewer, secret: str) -> HttpRespons
 @task_page(signed_in=True)
 def invitation_accept(request: HttpRequest, viewer: Viewer, invitation: int) -> HttpResponse:
     assert viewer.user is not None
-    joined = joining.accept_invitation(viewer.task, invitation, viewer.user)
+    joined = accept_invitation(viewer.task, invitation, viewer.user)
     messages.success(request, _("You have joined %(team)s.") % {"team": joined.name})
     return redirect("team", viewer.task.slug)

@@ -16,8 +16,8 @@ from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 
-from competitions.editing import time_zones
-from competitions.schedule import in_zone
+from competitions.domain.schedule import in_zone
+from competitions.domain.task_setup import time_zones
 from core.text import one_line
 from scoring.profile import MAX_PROFILE_BYTES, Profile
 from scoring.profile_measures import Measure

@@ -5,7 +5,7 @@ from django import forms
 from django.conf import settings
 from django.utils.translation import gettext_lazy as _
 
-from competitions.gold import GoldFiles
+from competitions.domain.gold import GoldFiles
 from competitions.models import GoldVersion
 from core.files import store
 from scoring.findings import Refused

@@ -1,4 +1,4 @@
-"""The forms that edit a task. Their rules are in competitions.editing."""
+"""The forms that edit a task. Their rules are in competitions.domain.task_setup."""
 
 from typing import Any
 

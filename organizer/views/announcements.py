@@ -5,14 +5,14 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from competitions.access import Viewer
-from core.paging import paged
+from competitions.domain.access import Viewer
+from competitions.domain.announcements import announce, remove_announcement
+from core.pagination import paged
 
-from ..forms.running import AnnouncementForm
-from ..guards import organizer_page
+from ..forms.interventions import AnnouncementForm
 from ..links import url
-from ..rules.announcements import announce, remove_announcement
-from .common import bound, done, form_page
+from .form_pages import bound, done, form_page
+from .guards import organizer_page
 
 
 @organizer_page(advisors=True)

@@ -8,14 +8,14 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
-from competitions.access import Viewer
+from competitions.domain.access import Viewer
 from competitions.models import AuditEntry
 from core.errors import Denied
-from core.paging import paged
-from leaderboard.formats.plain import csv_lines
+from core.pagination import paged
+from leaderboard.domain.formats.plain import csv_lines
 
 from ..forms.filters import AuditFilter
-from ..guards import organizer_page
+from .guards import organizer_page
 
 COLUMNS = ("id", "at", "actor_id", "actor", "action", "subject", "team", "before", "after", "reason")
 

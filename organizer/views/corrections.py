@@ -8,20 +8,21 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
-from competitions.access import Viewer, may_see_gold
+from competitions.domain.access import Viewer, may_see_gold
 from competitions.models import Correction
-from competitions.staging import staged_correction
-from core.paging import paged
-from submissions.corrections import request_switch, rescore_progress, undo_correction
-from submissions.findings import shown_findings
+from core.pagination import paged
+from leaderboard.domain.moves import moves
+from submissions.domain.corrections import differences
+from submissions.domain.corrections.replacement import discard_correction, rescore_failure, restart_rescore
+from submissions.domain.corrections.staging import staged_correction
+from submissions.domain.corrections.switch import request_switch, rescore_progress, undo_correction
+from submissions.domain.findings import shown_findings
 from submissions.models import Result, Run
 
-from .. import differences
-from ..forms.running import PublicReasonForm, ReasonForm
-from ..guards import organizer_page
+from ..forms.interventions import PublicReasonForm, ReasonForm
 from ..links import url
-from ..rules.gold import discard_correction, failed_rescores, restart_rescore
-from .common import bound, done, form_page
+from .form_pages import bound, done, form_page
+from .guards import organizer_page
 
 
 @organizer_page(advisors=True)
@@ -38,7 +39,7 @@ def _progress(correction: Correction) -> dict[str, Any]:
     if correction.state != Correction.State.STAGED:
         return {"correction": correction}
     rescored, total = rescore_progress(correction)
-    failure = failed_rescores(correction).last()
+    failure = rescore_failure(correction)
     is_waiting = rescored < total or correction.switch_when_ready
     return {
         "correction": correction,
@@ -64,9 +65,9 @@ def preview(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespon
     # Ranks among some of the runs would mislead.
     if row.state != Correction.State.DISCARDED and context.get("rescored") == context.get("total"):
         context["boards"] = [
-            (track, change, moves)
+            (track, change, moved)
             for change, track in product(changes, task.tracks.all())
-            if (moves := differences.moves(track, change))
+            if (moved := moves(track, change))
         ]
     # A post-evaluation phase shares its gold, so its spans would only repeat.
     shown = [change for change in changes if may_see_gold(viewer, change.phase)]

@@ -2,17 +2,17 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from competitions.access import Viewer
+from competitions.domain.access import Viewer
+from competitions.domain.schedule import why_closed
 from competitions.models import Team
-from competitions.schedule import why_closed
-from competitions.staging import staged_correction
-from core.paging import PAGE_SIZE, paged
-from submissions.health import queue_health
+from core.jobs.health import queue_health
+from core.pagination import PAGE_SIZE, paged
+from submissions.domain import overview
+from submissions.domain.corrections.replacement import rescore_failure
+from submissions.domain.corrections.staging import staged_correction
 from submissions.models import Run
 
-from .. import overview
-from ..guards import organizer_page
-from ..rules.gold import failed_rescores
+from .guards import organizer_page
 
 
 @organizer_page(advisors=True)
@@ -36,7 +36,7 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "queues": queue_health(),
         "failed_runs": failed.select_related("team", "phase").reverse()[:PAGE_SIZE],
         "correction": correction,
-        "failed_rescore": correction and failed_rescores(correction).last(),
+        "failed_rescore": correction and rescore_failure(correction),
     }
     return render(request, "organizer/dashboard.html", context)
 

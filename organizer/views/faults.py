@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from core.errors import Denied
 from scoring.findings import Refused
 
-from .common import findings_of
+from .form_pages import findings_of
 
 ACCEPTANCE_SECONDS = 24 * 3600
 

@@ -8,22 +8,21 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from competitions.access import Viewer
-from competitions.gold import FaultyGold, GoldFiles
+from competitions.domain.access import Viewer
+from competitions.domain.gold import FaultyGold, GoldFiles
 from competitions.models import Correction, GoldVersion, Phase
-from competitions.staging import intended_profile_source
-from core.errors import Denied
 from scoring.findings import Refused
 from scoring.profile import parse_profile
 from scoring.tomlfile import decode_toml
+from submissions.domain.corrections.replacement import intended_gold, replace_gold, replace_profile
+from submissions.domain.corrections.staging import intended_profile_source
+from submissions.domain.overview import runs_of
 
 from ..forms.gold import GoldForm, ProfileForm
-from ..guards import organizer_page
 from ..links import url
-from ..overview import runs_of
-from ..rules.gold import intended_gold, replace_gold, replace_profile
-from .common import bound, done, form_page
 from .faults import accepted_upload, offer_acceptance
+from .form_pages import bound, done, form_page
+from .guards import organizer_page
 
 
 def _staged(request: HttpRequest, correction: Correction) -> HttpResponse:
@@ -45,8 +44,6 @@ def gold(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
             return _take_gold(request, viewer, row, files, reason, False)
         except FaultyGold as faulty:
             return offer_acceptance(request, faulty, {"files": asdict(files), "reason": reason})
-        except Denied:
-            raise
         except Refused as refused:
             raise form.naming_the_upload(refused) from None
 

@@ -7,18 +7,18 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
-from competitions import editing
-from competitions.access import Viewer
+from competitions.domain import task_setup
+from competitions.domain.access import Viewer
+from competitions.domain.exposure import exposure_warning, exposures
 from competitions.models import Download, Phase, Track
 from core.files import store
 from core.text import one_line
 
-from ..forms.running import OptionalReasonForm
+from ..forms.interventions import OptionalReasonForm
 from ..forms.setup import DownloadForm, PhaseForm, TrackForm
-from ..guards import organizer_page
 from ..links import url
-from ..rules.leaks import exposure_warning, exposures
-from .common import bound, done, form_page
+from .form_pages import bound, done, form_page
+from .guards import organizer_page
 
 
 def _next_position(rows: Any) -> int:
@@ -37,7 +37,7 @@ def edit_track(request: HttpRequest, viewer: Viewer, track: str | None = None) -
     row = row or Track(task=task, position=_next_position(task.tracks))
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        editing.save_track(row, viewer.user, data["reason"])
+        task_setup.save_track(row, viewer.user, data["reason"])
         return _saved(request, row)
 
     return form_page(
@@ -58,7 +58,7 @@ def edit_phase(request: HttpRequest, viewer: Viewer, phase: str | None = None) -
     row = row or Phase(task=task, position=_next_position(task.phases))
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        editing.save_phase(row, viewer.user, data["reason"])
+        task_setup.save_phase(row, viewer.user, data["reason"])
         return _saved(request, row, None if phase else url("gold", task, row.slug))
 
     return form_page(
@@ -84,7 +84,7 @@ def edit_download(request: HttpRequest, viewer: Viewer, download: int | None = N
             # Teams may fetch it the moment it is saved, so a warning afterwards would come too late.
             if not data["may_hold_gold"]:
                 _refuse_gold(row)
-        editing.save_download(row, viewer.user, data["reason"])
+        task_setup.save_download(row, viewer.user, data["reason"])
         return _saved(request, row)
 
     return form_page(
@@ -106,7 +106,7 @@ def _refuse_gold(download: Download) -> None:
         if exposure.documents:
             found = exposure_warning(download.filename, phase, exposure.documents)
             advice = _("If you mean to give them out, tick the box below and choose the file again.")
-            raise editing.InvalidSetting("upload", f"{found} {advice}")
+            raise task_setup.InvalidSetting("upload", f"{found} {advice}")
 
 
 @organizer_page()
@@ -121,7 +121,7 @@ def remove(request: HttpRequest, viewer: Viewer, **named: str | int) -> HttpResp
         row = get_object_or_404(task.phases, slug=named["phase"])
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        editing.remove(row, viewer.user, data["reason"])
+        task_setup.remove(row, viewer.user, data["reason"])
         return done(request, _("%(title)s is removed.") % {"title": row.title}, url("setup", task))
 
     return form_page(

@@ -1,14 +1,14 @@
-"""Seeing the task as a team or the public does. competitions.pages keeps that read-only."""
+"""Seeing the task as a team or the public does. competitions.views.guards keeps that read-only."""
 
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
-from competitions.access import Viewer
-from competitions.pages import PREVIEW_KEY
+from competitions.domain.access import Viewer
+from competitions.views.guards import PREVIEW_KEY
 
-from ..guards import organizer_page
 from ..links import url
+from .guards import organizer_page
 
 
 @organizer_page()

@@ -5,22 +5,27 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
-from competitions.access import Viewer
+from competitions.domain.access import Viewer
 from core.errors import Denied
-from core.paging import paged
-from submissions.accepting import Upload
+from core.pagination import paged
+from submissions.domain import interventions
+from submissions.domain.intake import Upload
+from submissions.domain.overview import runs_of
+from submissions.domain.visibility import visible_results
 from submissions.models import Run
-from submissions.visibility import visible_results
 
 from ..forms.filters import RunFilter
-from ..forms.running import EntryForm, MailedReasonForm
-from ..guards import organizer_page
+from ..forms.interventions import MailedReasonForm
+from ..forms.runs import EntryForm
 from ..links import url
-from ..overview import runs_of
-from ..rules import runs
-from .common import bound, done, form_page
+from .form_pages import bound, done, form_page
+from .guards import organizer_page
 
-ACTIONS = {"retry": runs.retry_run, "disqualify": runs.disqualify_run, "reinstate": runs.reinstate_run}
+ACTIONS = {
+    "retry": interventions.retry_run,
+    "disqualify": interventions.disqualify_run,
+    "reinstate": interventions.reinstate_run,
+}
 
 
 def run_table(request: HttpRequest, viewer: Viewer, shown: QuerySet[Run]) -> dict[str, Any]:
@@ -61,9 +66,9 @@ def run_page(request: HttpRequest, viewer: Viewer, run: str) -> HttpResponse:
         act,
         "organizer/run.html",
         run=row,
-        can_retry=runs.can_retry(row),
-        can_disqualify=runs.can_disqualify(row),
-        can_reinstate=runs.can_reinstate(row),
+        can_retry=interventions.can_retry(row),
+        can_disqualify=interventions.can_disqualify(row),
+        can_reinstate=interventions.can_reinstate(row),
         entries=task.audit_entries.filter(subject__endswith=f"({row.pk})").select_related("actor", "team"),
     )
 
@@ -75,7 +80,7 @@ def enter(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     def act(data: dict[str, Any]) -> HttpResponse:
         options = {name: data[name] for name in ("received_at", "name", "force", "reason")}
         upload = Upload(data["file"], data["file"].name, sent_by=viewer.user, **options)
-        run = runs.enter_run(data["team"], data["track"], data["phase"], upload)
+        run = interventions.enter_run(data["team"], data["track"], data["phase"], upload)
         return done(request, _("The run is entered, and will be scored shortly."), url("run", task, run.pk))
 
     return form_page(

@@ -1,24 +1,23 @@
-"""The task as a whole: its details, agreement, people, checklist and export."""
+"""The task as a whole: its details, agreement, checklist and export."""
 
 import tempfile
 from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from competitions import editing
-from competitions.access import Viewer, current_agreement
-from competitions.exporting import write_bundle
+from competitions.domain import task_setup
+from competitions.domain.access import Viewer, current_agreement
+from competitions.domain.checklist import checklist, open_task
+from competitions.domain.task_export import write_bundle
 from competitions.models import Role, Task
 
-from ..forms.setup import AgreementForm, DetailsForm, RoleForm
-from ..guards import organizer_page
+from ..forms.setup import AgreementForm, DetailsForm
 from ..links import url
-from ..rules import opening
-from ..rules.roles import give_role, take_role
-from .common import bound, done, form_page
+from .form_pages import bound, done, form_page
+from .guards import organizer_page
 
 
 @organizer_page(advisors=True)
@@ -41,7 +40,7 @@ def details(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     task, back = Task.objects.get(pk=viewer.task.pk), url("setup", viewer.task)
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        editing.save_task(task, viewer.user, data["reason"])
+        task_setup.save_task(task, viewer.user, data["reason"])
         return done(request, _("The details are saved."), back)
 
     form = bound(request, DetailsForm, instance=task)
@@ -53,7 +52,7 @@ def agreement(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     current, back = current_agreement(viewer.task), url("setup", viewer.task)
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        editing.save_agreement(viewer.task, data["text"], viewer.user, data["reason"])
+        task_setup.save_agreement(viewer.task, data["text"], viewer.user, data["reason"])
         return done(request, _("The agreement is saved."), back)
 
     form = bound(request, AgreementForm, initial={"text": current.text if current else ""})
@@ -65,37 +64,12 @@ def agreement(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 @organizer_page()
-def add_role(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    back = url("setup", viewer.task)
-
-    def act(data: dict[str, Any]) -> HttpResponse:
-        give_role(viewer.task, data["email"], data["kind"], viewer.user)
-        return done(request, _("%(person)s has the role.") % {"person": data["email"]}, back)
-
-    explanation = _(
-        "Organizers can do all that you can. Advisors read these pages and see all scores, "
-        "but get no gold and no texts, and change nothing. Giving a person another role replaces theirs."
-    )
-    form, heading = bound(request, RoleForm), _("Add an organizer or an advisor")
-    return form_page(request, form, act, heading=heading, explanation=explanation, button=_("Add"), back=back)
-
-
-@organizer_page()
-@require_POST
-def remove_role(request: HttpRequest, viewer: Viewer, role: int) -> HttpResponse:
-    held = get_object_or_404(viewer.task.roles, pk=role)
-    take_role(held, viewer.user)
-    message = _("%(person)s no longer has a role in this task.") % {"person": held.user}
-    return done(request, message, "/" if held.user == viewer.user else url("setup", viewer.task))
-
-
-@organizer_page()
-def checklist(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+def checklist_page(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     task = viewer.task
     if request.method == "POST":
-        opening.open_task(task, viewer.user)
+        open_task(task, viewer.user)
         return done(request, _("The task is open. Teams can find it and register."), url("dashboard", task))
-    checks = opening.checklist(task)
+    checks = checklist(task)
     context = {"checks": checks, "is_ready": all(check.level != "error" for check in checks)}
     return render(request, "organizer/checklist.html", context)
 

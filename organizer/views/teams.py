@@ -9,18 +9,18 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from competitions.access import Viewer, current_agreement
+from competitions.domain.access import Viewer, current_agreement
 from competitions.models import Team
-from competitions.pages import signed_in_user
-from core.paging import paged
+from competitions.views.guards import signed_in_user
+from core.pagination import paged
+from submissions.domain import allowances, team_status
+from submissions.domain.overview import runs_of, team_summaries
 
 from ..forms.filters import TeamFilter
-from ..forms.running import ExtensionForm, MailedReasonForm, SlotForm
-from ..guards import organizer_page
+from ..forms.interventions import ExtensionForm, MailedReasonForm, SlotForm
 from ..links import url
-from ..overview import runs_of, team_summaries
-from ..rules import allowances, teams
-from .common import bound, done, form_page
+from .form_pages import bound, done, form_page
+from .guards import organizer_page
 from .runs import run_table
 
 
@@ -59,7 +59,7 @@ def team_page(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
 @require_POST
 def approve(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
     row = get_object_or_404(viewer.task.teams, pk=team)
-    teams.approve_team(row, viewer.user)
+    team_status.approve_team(row, viewer.user)
     return done(request, _("%(team)s is approved.") % {"team": row.name}, url("dashboard", viewer.task))
 
 
@@ -82,7 +82,7 @@ def reject(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
         request,
         get_object_or_404(viewer.task.teams, pk=team),
         bound(request, MailedReasonForm),
-        teams.reject_team,
+        team_status.reject_team,
         _("Turn down %(team)s?"),
         explanation=_("The team gets no data and sends no runs. You can still approve it later."),
         button=_("Turn down"),
@@ -96,7 +96,7 @@ def disqualify(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
         request,
         get_object_or_404(viewer.task.teams, pk=team),
         bound(request, MailedReasonForm),
-        teams.disqualify_team,
+        team_status.disqualify_team,
         _("Disqualify %(team)s?"),
         explanation=_(
             "The team gets no more data and sends no more runs. Its runs leave the standings, "
@@ -110,7 +110,7 @@ def disqualify(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
 @organizer_page()
 def reinstate(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
     def rule(team: Team, **arguments: Any) -> None:
-        if teams.reinstate_team(team, **arguments):
+        if team_status.reinstate_team(team, **arguments):
             message = _(
                 "Its runs in phases that were published meanwhile stay out. "
                 "To restore them, take the publication back and reinstate each run."

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST, require_safe
 
-from competitions.access import (
+from competitions.domain.access import (
     Viewer,
     may_see_gold,
     may_see_run,
@@ -21,18 +21,18 @@ from competitions.access import (
     require_sender,
     teams_see_scores,
 )
-from competitions.downloads import hand_out
+from competitions.domain.downloads import hand_out
+from competitions.domain.schedule import require_open, why_closed
 from competitions.models import Track
-from competitions.pages import task_page
-from competitions.schedule import require_open, why_closed
-from core.paging import paged
+from competitions.views.guards import task_page
+from core.pagination import paged
 
-from ..accepting import submit_anyway
-from ..findings import shown_findings
+from ..domain.findings import shown_findings
+from ..domain.intake import submit_anyway
+from ..domain.quota import quota_of
+from ..domain.visibility import visible_results
+from ..domain.withdrawals import choose_run, score_was_shown, withdraw_run
 from ..models import Run
-from ..quota import quota_of
-from ..visibility import visible_results
-from ..withdrawing import choose_run, score_was_shown, withdraw_run
 from .tables import score_tables
 
 RUNS_ON_A_PAGE = 50

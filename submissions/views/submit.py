@@ -10,19 +10,19 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
-from competitions.access import Viewer, require_participant
+from competitions.domain.access import Viewer, require_participant
+from competitions.domain.schedule import why_closed
+from competitions.domain.timeline import closing
 from competitions.models import Phase, Team
-from competitions.pages import task_page
-from competitions.schedule import why_closed
-from competitions.timeline import closing
+from competitions.views.guards import task_page
 from core.arrival import arrived_at
-from core.errors import Denied
+from core.errors import Denied, Outage
 from core.ratelimit import throttle
 
-from ..accepting import accept_runs, upload_too_large
+from ..domain.intake import accept_runs, upload_too_large
+from ..domain.quota import quota_of
 from ..forms import RunForm
 from ..models import Run
-from ..quota import quota_of
 
 
 @never_cache
@@ -40,7 +40,7 @@ def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             url = _accept(form, viewer, team, received_at).get_absolute_url()
             return JsonResponse({"location": url}) if is_script else redirect(url)
         problems = [str(problem) for errors in form.errors.values() for problem in errors]
-    except Denied as denied:
+    except (Denied, Outage) as denied:
         problems, status = [str(denied)], denied.status
     if is_script:
         return JsonResponse({"problems": problems}, status=status)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from ..answers import reported_measures
+from ..domain.answers import reported_measures
 from ..models import Result, Run
 
 Rows = list[tuple[str, dict[str, Any]]]

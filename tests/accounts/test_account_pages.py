@@ -7,8 +7,8 @@ from django.core import mail
 from django.core.cache import cache
 from django.test import Client
 
+from accounts.domain.tokens import create_token, user_of_token
 from accounts.models import User
-from accounts.tokens import create_token, user_of_token
 from tests.pages import mailed_path, words
 from tests.world import PASSWORD, client_of
 

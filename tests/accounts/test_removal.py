@@ -8,13 +8,13 @@ from django.core import serializers
 from django.db import connection
 from django.utils import timezone
 
+from accounts.domain.removal import remove_account
+from accounts.domain.tokens import create_token, user_of_token
 from accounts.models import User
-from accounts.removal import remove_account
-from accounts.tokens import create_token, user_of_token
 from competitions.models import Role
-from core.background import enqueue
 from core.errors import Denied
-from leaderboard.standings import official_standings
+from core.jobs.queue import enqueue
+from leaderboard.domain.standings import official_standings
 from tests.organizing import Desk
 from tests.world import client_of
 

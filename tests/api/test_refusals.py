@@ -6,8 +6,8 @@ import time_machine
 from django.db import OperationalError
 from django.test import Client
 
+from accounts.domain.tokens import create_token, revoke_token, user_of_token
 from accounts.models import Token, User
-from accounts.tokens import create_token, revoke_token, user_of_token
 from submissions.models import Run
 from tests.api_calls import TASK, api_of, refusal_of, submit
 from tests.world import client_of
@@ -79,7 +79,7 @@ def test_our_own_faults_have_that_shape_too(world, monkeypatch, error, status):
     def fail(*arguments):
         raise error("a patient's name")
 
-    monkeypatch.setattr("api.runs.accept_run", fail)
+    monkeypatch.setattr("api.views.runs.accept_run", fail)
     api = api_of(world.member)
     api.raise_request_exception = False
     response = submit(api)

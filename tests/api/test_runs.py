@@ -7,7 +7,7 @@ from django.core.files.uploadhandler import MemoryFileUploadHandler
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from competitions.gold import load_gold
+from competitions.domain.gold import load_gold
 from competitions.models import Extension, Team, Track
 from submissions.models import Run
 from tests.api_calls import TASK, api_of, refusal_of, submit

@@ -9,7 +9,7 @@ from schemathesis import GenerationMode
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
-from accounts.tokens import create_token
+from accounts.domain.tokens import create_token
 from tests.world import client_of
 
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]

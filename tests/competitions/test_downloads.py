@@ -5,16 +5,16 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import time_machine
 
-from competitions import releases
-from competitions.editing import save_agreement
-from competitions.importing import import_task
+from competitions.domain import releases
+from competitions.domain.task_import import import_task
+from competitions.domain.task_setup import save_agreement
+from competitions.domain.teams import add_member, create_team
 from competitions.models import Acceptance, DownloadRecord, Role
-from competitions.pages import PREVIEW_KEY
-from competitions.teams import add_member, create_team
+from competitions.views.guards import PREVIEW_KEY
 from core.files import store
 from scoring.readers import read_gold, read_sentences
 from scoring.scorer import Scorer
-from submissions.publishing import publish_phase, release_gold
+from submissions.domain.publication import publish_phase, release_gold
 from tests.pages import body, words
 from tests.world import GOLD, TASK_TOML, client_of, person, unzipped, write_task, zipped
 

@@ -1,7 +1,7 @@
 import pytest
 
-from accounts.provisioning import find_or_create_user
-from competitions.teams import create_team
+from accounts.domain.users import find_or_create_user
+from competitions.domain.teams import create_team
 from core.errors import Denied
 
 

@@ -9,8 +9,8 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from cli.main import main
-from competitions import examples
-from competitions.importing import import_task
+from competitions.domain import examples
+from competitions.domain.task_import import import_task
 from competitions.models import Extension, Task
 from scoring.profile import builtin_profiles, load_profile
 from scoring.readers import read_run

@@ -6,7 +6,7 @@ from django.core import mail
 from django.utils import timezone
 
 from competitions.models import Invitation, SystemDescription, Task, Team
-from submissions.publishing import publish_phase
+from submissions.domain.publication import publish_phase
 from tests.pages import mailed_path, upload, words
 from tests.world import client_of
 

@@ -9,10 +9,10 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from competitions.importing import import_task
+from competitions.domain.task_import import import_task
+from competitions.domain.teams import create_team
 from competitions.models import Agreement, Role, Team
-from competitions.teams import create_team
-from leaderboard.analysis import urls
+from leaderboard.domain.analysis import urls
 from tests.world import GOLD, TASK_TOML, client_of, person, sample, unzipped, work, write_task, zipped
 
 # In the gold, and in no run's name or finding.

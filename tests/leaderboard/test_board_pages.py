@@ -7,11 +7,11 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from lxml import etree, html
 
-from competitions.audit import touch
-from competitions.editing import save_track
+from competitions.domain.audit import touch
+from competitions.domain.task_setup import save_track
 from competitions.models import SystemDescription
 from leaderboard.models import ReferenceRow
-from submissions.publishing import publish_phase
+from submissions.domain.publication import publish_phase
 from tests.boards import add_runs, board_url, body, fill_board
 from tests.world import client_of, work
 

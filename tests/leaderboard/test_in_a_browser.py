@@ -1,8 +1,8 @@
 from axe_playwright_python.sync_playwright import Axe
 
+from leaderboard.domain.paper.bundles import write_bundle
 from leaderboard.models import Bundle
-from leaderboard.paper.bundles import write_bundle
-from submissions.publishing import publish_phase
+from submissions.domain.publication import publish_phase
 from tests.boards import board_url, fill_board
 from tests.world import work
 

@@ -1,7 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-from leaderboard import memory
+from leaderboard.domain import memory
 
 
 def test_the_least_recently_used_value_makes_room():

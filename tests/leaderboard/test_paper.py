@@ -10,16 +10,16 @@ from lxml import html
 
 from accounts.models import User
 from cli.main import main
-from competitions.gold import load_gold
+from competitions.domain.gold import load_gold
 from competitions.models import Phase, Role, SystemDescription, Task, Team
 from core.errors import Denied
-from leaderboard.formats.latex_text import latex_text
-from leaderboard.formats.plain import markdown_text
+from leaderboard.domain.formats.latex_text import latex_text
+from leaderboard.domain.formats.plain import markdown_text
+from leaderboard.domain.paper.bundles import standings_digest, write_bundle
+from leaderboard.domain.redaction import without_addresses
 from leaderboard.models import Bundle, ReferenceRow
-from leaderboard.paper.bundles import standings_digest, write_bundle
-from leaderboard.redaction import without_addresses
 from scoring.annotations import spans_by_document
-from submissions.publishing import publish_phase, take_back_publication
+from submissions.domain.publication import publish_phase, take_back_publication
 from tests.boards import add_runs, body, fill_board
 from tests.typesetting import typeset
 from tests.world import client_of, unzipped, work

@@ -10,16 +10,16 @@ import sys
 import pytest
 from django.utils import timezone
 
-from competitions.gold import load_gold
-from competitions.importing import import_task
-from competitions.teams import find_or_create_team
-from leaderboard.answers import significance_answer
+from competitions.domain.gold import load_gold
+from competitions.domain.task_import import import_task
+from competitions.domain.teams import find_or_create_team
+from leaderboard.domain.answers import significance_answer
+from leaderboard.domain.paper.bundles import write_bundle
 from leaderboard.models import Bundle
-from leaderboard.paper.bundles import write_bundle
 from scoring.statistics import compare
-from submissions.accepting import Upload, accept_run
+from submissions.domain.intake import Upload, accept_run
+from submissions.domain.publication import publish_phase
 from submissions.models import unpack_counts
-from submissions.publishing import publish_phase
 from tests.boards import body
 from tests.typesetting import typeset
 from tests.world import client_of, work

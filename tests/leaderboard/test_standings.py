@@ -3,10 +3,10 @@ from datetime import timedelta
 
 import pytest
 
-from competitions.audit import touch
-from competitions.teams import create_team
-from leaderboard.boards import Board
-from leaderboard.standings import official_standings
+from competitions.domain.audit import touch
+from competitions.domain.teams import create_team
+from leaderboard.domain.boards import Board
+from leaderboard.domain.standings import official_standings
 from submissions.models import Result, Run
 from tests.boards import START, add_runs
 

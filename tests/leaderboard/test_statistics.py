@@ -1,13 +1,13 @@
 import numpy as np
 import pytest
 
-from competitions.editing import save_task
+from competitions.domain.task_setup import save_task
 from core.models import Job
-from leaderboard import statistics
-from leaderboard.answers import leaderboard_answer, significance_answer
+from leaderboard.domain import statistics
+from leaderboard.domain.answers import leaderboard_answer, significance_answer
 from leaderboard.models import Statistics
-from organizer.rules.runs import disqualify_run, reinstate_run
 from scoring.statistics import compare
+from submissions.domain.interventions import disqualify_run, reinstate_run
 from submissions.models import unpack_counts
 from tests.boards import add_runs, board_url, body, fill_board
 from tests.world import client_of, work

@@ -6,10 +6,10 @@ from django.db import OperationalError, connection
 from django.utils import timezone
 
 from accounts.models import User
+from core.jobs.dispatch import Queue
+from core.jobs.health import queue_health
 from core.models import Job, WorkerSighting
-from core.nudges import Queue
-from operations.watch import Watch
-from submissions.health import queue_health
+from operations.domain.alerts import Watch
 from submissions.models import Run
 from tests.world import work
 

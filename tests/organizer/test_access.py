@@ -3,9 +3,9 @@ import re
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from competitions.importing import import_task
+from competitions.domain.task_import import import_task
+from competitions.domain.teams import create_team
 from competitions.models import Role, Team
-from competitions.teams import create_team
 from tests.browser import sign_in
 from tests.organizing import Desk, gold_like_the_clean_run, upload
 from tests.world import PASSWORD, work, write_task

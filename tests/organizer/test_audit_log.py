@@ -1,9 +1,9 @@
 import csv
 import io
 
-from competitions.audit import record
-from competitions.importing import import_task
-from competitions.teams import create_team
+from competitions.domain.audit import record
+from competitions.domain.task_import import import_task
+from competitions.domain.teams import create_team
 from tests.world import write_task
 
 

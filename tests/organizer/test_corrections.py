@@ -1,12 +1,13 @@
 import pytest
 
 from competitions.models import Role
+from core.jobs.dispatch import Queue
+from core.jobs.sweep import work_off
 from core.models import Job
-from core.nudges import Queue
-from leaderboard.standings import official_standings
-from submissions import corrections, judging
+from leaderboard.domain.standings import official_standings
+from submissions.domain import worker
+from submissions.domain.corrections import switch
 from submissions.models import Result, Run
-from submissions.sweep import work_off
 from tests.boards import board_url
 from tests.organizing import Desk, gold_like_the_clean_run, gold_with, upload
 from tests.world import GOLD, unzipped, work, zipped
@@ -122,11 +123,11 @@ def test_a_failed_rescore_is_shown_and_can_be_started_again(world, desk, staged)
     desk.do("restart_rescore", staged.pk)
     work()
     assert "MemoryError" not in desk.get("dashboard").text
-    assert corrections.rescore_progress(staged) == (2, 2)
+    assert switch.rescore_progress(staged) == (2, 2)
 
 
 def test_a_run_scored_during_the_rescore_gets_both_results_before_the_switch(world, desk, staged):
-    corrections.rescore_some(staged, 1)
+    switch.rescore_some(staged, 1)
     desk.do("switch", staged.pk)
     run = world.send()
     work_off(Queue.SCORING)
@@ -137,13 +138,13 @@ def test_a_run_scored_during_the_rescore_gets_both_results_before_the_switch(wor
 
 def test_a_run_in_a_workers_hands_at_the_switch_ends_with_the_new_version(world, desk, staged, monkeypatch):
     work()
-    count_result = judging.count_result
+    count_result = worker.count_result
 
     def switch_meanwhile(*args):
         desk.do("switch", staged.pk)
         return count_result(*args)
 
-    monkeypatch.setattr(judging, "count_result", switch_meanwhile)
+    monkeypatch.setattr(worker, "count_result", switch_meanwhile)
     run = world.scored()
     assert true_positives(run) == {2: 15}
     desk.do("undo", staged.pk, reason="It was right before")

@@ -1,9 +1,9 @@
 import pytest
 
-from competitions.gold import files_of
+from competitions.domain.gold import files_of
 from competitions.models import Role
 from core.errors import Denied
-from organizer.rules import gold as rules
+from submissions.domain.corrections import replacement as rules
 from tests.organizing import Desk, faulty_gold, gold_like_the_clean_run, upload
 from tests.world import GOLD, zipped
 

@@ -13,11 +13,11 @@ from django.core import mail
 from playwright.sync_api import expect
 
 from accounts.models import User
-from core.nudges import Queue
+from core.jobs.dispatch import Queue
+from core.jobs.sweep import work_off
 from scoring.profile import load_profile
 from scoring.writers import write_spans
 from submissions.models import Result, Run
-from submissions.sweep import work_off
 from tests.browser import sign_in
 from tests.invented_notes import marked
 from tests.world import PASSWORD, person, unzipped, work

@@ -4,14 +4,14 @@ from threading import Event
 
 from django.db import connection
 
-from competitions.audit import touch
-from organizer.rules.teams import disqualify_team
-from submissions import judging
+from competitions.domain.audit import touch
+from submissions.domain import worker
+from submissions.domain.team_status import disqualify_team
 
 
 def test_a_team_is_disqualified_while_a_worker_finishes_anothers_run(world, transactional_db, monkeypatch):
     world.scored()
-    judging.refresh_board(world.ner.pk, world.phase.pk)
+    worker.refresh_board(world.ner.pk, world.phase.pk)
     run, is_finishing = world.send(team=world.rivals), Event()
 
     def touch_slowly(task_id):
@@ -21,11 +21,11 @@ def test_a_team_is_disqualified_while_a_worker_finishes_anothers_run(world, tran
 
     def score():
         try:
-            judging.score_run(str(run.pk))
+            worker.score_run(str(run.pk))
         finally:
             connection.close()
 
-    monkeypatch.setattr(judging, "touch", touch_slowly)
+    monkeypatch.setattr(worker, "touch", touch_slowly)
     with ThreadPoolExecutor(1) as pool:
         scoring = pool.submit(score)
         assert is_finishing.wait(10)

@@ -7,21 +7,20 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from competitions.gold import load_gold
-from competitions.importing import import_task
+from competitions.domain.gold import load_gold
+from competitions.domain.task_import import import_task
 from competitions.models import AuditEntry, DownloadRecord, Extension, Role
+from core.jobs.dispatch import Queue
+from core.jobs.sweep import work_off
 from core.models import Job
-from core.nudges import Queue
-from leaderboard.models import ReferenceRow
-from leaderboard.standings import official_standings, standing_results
-from organizer.models import ReferenceSystem
-from organizer.references import making
-from organizer.rules.runs import disqualify_run
+from leaderboard.domain.references import build
+from leaderboard.domain.standings import official_standings, standing_results
+from leaderboard.models import ReferenceRow, ReferenceSystem
 from scoring.annotations import spans_by_document
 from scoring.readers import read_gold
+from submissions.domain.interventions import disqualify_run
+from submissions.domain.publication import publish_phase, take_back_publication
 from submissions.models import Run
-from submissions.publishing import publish_phase, take_back_publication
-from submissions.sweep import work_off
 from tests.boards import add_runs
 from tests.world import GOLD, TASK_TOML, client_of, person, sample, unzipped, work, zipped
 
@@ -134,23 +133,23 @@ def test_training_data_must_be_among_that_offered(world, client):
 
 def test_a_job_that_runs_twice_at_once_enters_its_runs_once(world, client, monkeypatch):
     add_baseline(client, "rules", training=[])
-    system_id, tag_apart = ReferenceSystem.objects.get().pk, making.tag_apart
+    system_id, tag_apart = ReferenceSystem.objects.get().pk, build.tag_apart
 
     def overtaken(*arguments):
         spans = tag_apart(*arguments)
         monkeypatch.undo()
-        making.make_system(system_id)
+        build.make_system(system_id)
         return spans
 
-    monkeypatch.setattr(making, "tag_apart", overtaken)
+    monkeypatch.setattr(build, "tag_apart", overtaken)
     work()
-    making.make_system(system_id)
+    build.make_system(system_id)
     assert Run.objects.count() == 2
 
 
 def test_progress_is_shown_and_removal_stops_the_training(world, client, monkeypatch):
     add_baseline(client)
-    tag_apart, pages = making.tag_apart, []
+    tag_apart, pages = build.tag_apart, []
 
     def watched(system, profile, training, texts, report):
         def look(percent):
@@ -162,7 +161,7 @@ def test_progress_is_shown_and_removal_stops_the_training(world, client, monkeyp
         return tag_apart(system, profile, training, texts, look)
 
     system_id = ReferenceSystem.objects.get().pk
-    monkeypatch.setattr(making, "tag_apart", watched)
+    monkeypatch.setattr(build, "tag_apart", watched)
     work()
     assert len(pages) == 1
     assert "Working: 20%" in pages[0]

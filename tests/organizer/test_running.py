@@ -6,14 +6,14 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from competitions.editing import save_agreement
+from competitions.domain.task_setup import save_agreement
+from competitions.domain.teams import add_member, create_team
 from competitions.models import Phase, SystemDescription, Team
-from competitions.teams import add_member, create_team
 from core.errors import Denied
 from core.models import Job
-from leaderboard.standings import official_standings
+from leaderboard.domain.standings import official_standings
+from submissions.domain.publication import publish_phase
 from submissions.models import Run
-from submissions.publishing import publish_phase
 from tests.organizing import upload
 from tests.world import person, sample, work
 

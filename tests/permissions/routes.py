@@ -26,7 +26,7 @@ PARAMETERS = site_routes()
 @dataclass(frozen=True)
 class Ask:
     route: str
-    # What each person gets, in the order of `table.PEOPLE`.
+    # What each person gets, in the order of `answers.PEOPLE`.
     answers: str
     method: str = "GET"
     # The query or the body. A function is called with the scene.

@@ -13,17 +13,17 @@ from django.conf import settings
 from django.db import connection, transaction
 from django.utils import timezone
 
-from accounts.tokens import create_token
-from competitions.gold import GoldFiles
-from competitions.importing import import_task
+from accounts.domain.tokens import create_token
+from competitions.domain.gold import GoldFiles
+from competitions.domain.task_import import import_task
+from competitions.domain.teams import add_member, create_team
 from competitions.models import Phase, Role, Task, Team, Track
-from competitions.teams import add_member, create_team
 from core.files import store
-from leaderboard.paper.bundles import build_bundle
-from organizer.rules.gold import replace_gold
-from submissions.accepting import Upload, accept_run
-from submissions.corrections import request_switch
-from submissions.publishing import publish_phase, release_gold
+from leaderboard.domain.paper.bundles import build_bundle
+from submissions.domain.corrections.replacement import replace_gold
+from submissions.domain.corrections.switch import request_switch
+from submissions.domain.intake import Upload, accept_run
+from submissions.domain.publication import publish_phase, release_gold
 from tests.world import PASSWORD, TASK_TOML, client_of, person, work, write_task, zipped
 
 # Every text is the same, so that only the site can tell gold from background.

@@ -2,7 +2,7 @@
 
 import pytest
 
-from organizer.rules.publishing import take_back
+from submissions.domain.publication import take_back
 
 BOARD = "/tasks/notes/leaderboard/ner/test/"
 URLS = [BOARD + rest for rest in ("", "head-to-head/", "ranking.csv", "ranking.json", "f1.svg")]

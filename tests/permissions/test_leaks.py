@@ -9,8 +9,8 @@ from django.core import mail
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from competitions.audit import touch
-from leaderboard import memory
+from competitions.domain.audit import touch
+from leaderboard.domain import memory
 from submissions.models import Result
 from tests.permissions.crawling import as_text, crawl, starts
 from tests.permissions.scene import BACKGROUND_NAMES, CORRECTED_MARKER, GOLD_NAMES, MARKER, TEXT, Scene, texts

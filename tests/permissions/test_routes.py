@@ -3,9 +3,10 @@
 from itertools import groupby
 from operator import attrgetter
 
+from tests.permissions.answers import PEOPLE
 from tests.permissions.routes import PARAMETERS, outcome, site_routes
 from tests.permissions.scene import undone
-from tests.permissions.table import PEOPLE, TABLE
+from tests.permissions.table import TABLE
 
 ROW_IDS = {
     "run",

@@ -1,14 +1,19 @@
 import pytest
 
-from competitions.importing import import_task
-from competitions.staging import staged_correction
+from competitions.domain.task_import import import_task
 from core.errors import Denied
-from leaderboard.standings import official_standings
+from leaderboard.domain.standings import official_standings
 from scoring.findings import Refused
-from submissions import judging
-from submissions.corrections import request_switch, rescore_progress, rescore_some, undo_correction
+from submissions.domain import worker
+from submissions.domain.corrections.staging import staged_correction
+from submissions.domain.corrections.switch import (
+    request_switch,
+    rescore_progress,
+    rescore_some,
+    undo_correction,
+)
+from submissions.domain.publication import publish_phase
 from submissions.models import Result, Run
-from submissions.publishing import publish_phase
 from tests.world import GOLD, TASK_TOML, sample, unzipped, work, write_task, zipped
 
 # With the clean run's own spans as gold, that run has TP 15 where it had 13.
@@ -76,13 +81,13 @@ def test_a_switch_while_a_run_is_being_scored_leaves_it_the_new_result(world, mo
     world.scored()
     correction = stage(world)
     rescore_some(correction, 10)
-    count_result = judging.count_result
+    count_result = worker.count_result
 
     def switch_meanwhile(*arguments):
         assert request_switch(correction, world.organizer)
         return count_result(*arguments)
 
-    monkeypatch.setattr(judging, "count_result", switch_meanwhile)
+    monkeypatch.setattr(worker, "count_result", switch_meanwhile)
     late = world.scored(team=world.rivals)
 
     assert late.results.get().measures["entity"]["tp"] == 15

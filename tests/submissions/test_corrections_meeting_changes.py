@@ -5,13 +5,13 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from competitions.importing import import_task
+from competitions.domain.task_import import import_task
 from competitions.models import Phase, Task
-from competitions.staging import discard, staged_correction
 from core.errors import Denied
 from scoring.findings import Refused
-from submissions.corrections import request_switch, undo_correction
-from submissions.publishing import publish_phase, release_gold, take_back_publication
+from submissions.domain.corrections.staging import discard, staged_correction
+from submissions.domain.corrections.switch import request_switch, undo_correction
+from submissions.domain.publication import publish_phase, release_gold, take_back_publication
 from tests.world import GOLD, TASK_TOML, sample, unzipped, work, write_task, zipped
 
 CORRECTED = zipped(unzipped(GOLD.read_bytes()) | unzipped(sample("clean.zip")))

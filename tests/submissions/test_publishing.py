@@ -5,13 +5,13 @@ import time_machine
 from django.core import mail
 from django.utils import timezone
 
-from competitions.access import Viewer, may_see_gold, may_see_scores, viewer_of
-from competitions.editing import save_track
+from competitions.domain.access import Viewer, may_see_gold, may_see_scores, viewer_of
+from competitions.domain.task_setup import save_track
 from core.errors import Denied
-from leaderboard.standings import official_standings
-from submissions.accepting import submit_anyway
-from submissions.publishing import publish_phase, release_gold, take_back_publication
-from submissions.withdrawing import withdraw_run
+from leaderboard.domain.standings import official_standings
+from submissions.domain.intake import submit_anyway
+from submissions.domain.publication import publish_phase, release_gold, take_back_publication
+from submissions.domain.withdrawals import withdraw_run
 from tests.world import sample, unzipped, work, zipped
 
 

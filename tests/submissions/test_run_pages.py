@@ -5,12 +5,12 @@ from django.core import mail
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from competitions.editing import save_agreement
-from competitions.importing import import_task
+from competitions.domain.task_import import import_task
+from competitions.domain.task_setup import save_agreement
 from competitions.models import Track
-from leaderboard.standings import official_standings
+from leaderboard.domain.standings import official_standings
+from submissions.domain.publication import publish_phase
 from submissions.models import Run
-from submissions.publishing import publish_phase
 from tests.pages import words
 from tests.world import INPUTS, TASK_TOML, client_of, sample, unzipped, work, write_task, zipped
 

@@ -4,15 +4,15 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from core.nudges import Queue
+from core.jobs.dispatch import Queue
+from core.jobs.sweep import sweep, take_over, work_off
 from submissions.models import Run
-from submissions.sweep import sweep, take_over, work_off
 
 
 @pytest.fixture
 def messages(monkeypatch):
     sent = defaultdict(list)
-    monkeypatch.setattr("submissions.sweep.nudge", lambda queue, row_id: sent[queue].append(row_id))
+    monkeypatch.setattr("core.jobs.sweep.nudge", lambda queue, row_id: sent[queue].append(row_id))
     return sent
 
 

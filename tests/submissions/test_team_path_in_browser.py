@@ -4,7 +4,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
-from competitions.editing import save_agreement
+from competitions.domain.task_setup import save_agreement
 from submissions.models import Run
 from tests.browser import sign_in
 from tests.pages import mailed_path

@@ -34,7 +34,7 @@ def _serve_demo(port: int) -> None:
 
     from config.embedded import serve
 
-    from .seeding import ORGANIZER, PARTICIPANT, SAMPLES, new_password, seed_demo
+    from .sample_site import ORGANIZER, PARTICIPANT, SAMPLES, new_password, seed_demo
 
     task = seed_demo(settings.DATA_DIR)
 

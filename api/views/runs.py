@@ -1,0 +1,158 @@
+from collections.abc import Sequence
+from typing import IO, Annotated, Any, cast
+from uuid import UUID
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils import timezone
+from ninja import Field, File, Form, Header, Query, Router, Schema, Status, UploadedFile
+
+from competitions.domain.access import Viewer, may_see_run, require_participant, require_sender
+from core.arrival import arrived_at
+from core.ratelimit import throttle
+from submissions.domain.answers import run_answers
+from submissions.domain.intake import Upload, accept_run, submit_anyway
+from submissions.domain.withdrawals import choose_run, withdraw_run
+from submissions.models import Run
+
+from .. import schemas
+from ..callers import phase_named, track_named, viewer_in
+
+# A finding has `cause` and `examples` only where they say something.
+router = Router(tags=["Runs"], exclude_unset=True)
+
+Answer = dict[str, Any]
+RUNS = Run.objects.select_related("team", "track", "phase__gold", "phase__task")
+CHANGE_REFUSALS = schemas.refusals(403, 409)
+
+
+class Entry(Schema):
+    track: str = Field(description="The track's slug.")
+    phase: str = Field(description="The phase's slug.")
+    name: str = Field("", description="By default the file's name. Cut to 100 characters.")
+    note: str = Field("", description="For your team and the organizers. Cut to 2,000 characters.")
+    force: bool = Field(False, description="Score the run even where it looks mostly wrong.")
+    check_only: bool = Field(False, description="Give the findings and no score. It takes no slot.")
+
+
+def _answers(viewer: Viewer, runs: Sequence[Run]) -> list[Answer]:
+    answers = run_answers(viewer, runs)
+    return [answer | {"chosen": run.is_chosen} for run, answer in zip(runs, answers, strict=True)]
+
+
+def _answer(viewer: Viewer, run: Run) -> Answer:
+    return _answers(viewer, [run])[0]
+
+
+def _visible_run(request: HttpRequest, run_id: UUID) -> tuple[Viewer, Run]:
+    run = get_object_or_404(RUNS, pk=run_id)
+    viewer = viewer_in(request, run.phase.task)
+    if not may_see_run(viewer, run.team_id):
+        raise Http404
+    return viewer, run
+
+
+def _own_run(request: HttpRequest, run_id: UUID) -> tuple[Viewer, Run]:
+    viewer, run = _visible_run(request, run_id)
+    require_sender(viewer, run.team_id)
+    return viewer, run
+
+
+@router.post(
+    "tasks/{slug:task}/runs",
+    response={202: schemas.Run, **schemas.refusals(400, 403, 409, 413, 422)},
+    summary="Submit a run",
+    url_name="runs",
+)
+def submit_run(
+    request: HttpRequest,
+    response: HttpResponse,
+    task: str,
+    entry: Form[Entry],
+    file: Annotated[UploadedFile, File(description="An archive, a table or JSON Lines.")],
+    key: Annotated[str, Header(alias="Idempotency-Key", description="Any text, new for each run.")] = "",
+) -> Status[Answer]:
+    """202 means that the run is stored and cannot be lost. Get it again until it is neither `queued` nor
+    `scoring`.
+
+    A repeated `Idempotency-Key` gives your team's first run with that key and takes no second slot, even
+    after the deadline. Send one, and it is safe to repeat a call whose answer never came.
+    """
+    # The arguments were parsed from the body, so all of it has arrived.
+    received_at = arrived_at(request)
+    viewer = viewer_in(request, task)
+    team = require_participant(viewer.team)
+    track, phase = track_named(viewer.task, entry.track), phase_named(viewer.task, entry.phase)
+    throttle("check" if entry.check_only else "upload", team.pk)
+    upload = Upload(
+        cast(IO[bytes], file.file),
+        file.name or "",
+        received_at,
+        sent_by=viewer.user,
+        name=entry.name,
+        note=entry.note,
+        force=entry.force,
+        check_only=entry.check_only,
+        idempotency_key=key,
+    )
+    run = accept_run(team, track, phase, upload)
+    response["Location"] = reverse("api:run", args=[run.pk])
+    return Status(202, _answer(viewer, run))
+
+
+@router.get(
+    "tasks/{slug:task}/runs",
+    response={200: schemas.Runs, **schemas.refusals()},
+    summary="List your team's runs",
+    url_name="runs",
+)
+def list_runs(
+    request: HttpRequest,
+    task: str,
+    track: Annotated[str, Query(description="Only this track's.")] = "",
+    phase: Annotated[str, Query(description="Only this phase's.")] = "",
+) -> Answer:
+    """In every state, earliest first. The list is empty where you have no team."""
+    viewer = viewer_in(request, task)
+    runs = RUNS.filter(team=viewer.team) if viewer.team else RUNS.none()
+    if track:
+        runs = runs.filter(track=track_named(viewer.task, track))
+    if phase:
+        runs = runs.filter(phase=phase_named(viewer.task, phase))
+    return {"runs": _answers(viewer, list(runs))}
+
+
+@router.get(
+    "runs/{uuid:id}", response={200: schemas.Run, **schemas.refusals()}, summary="Get a run", url_name="run"
+)
+def get_run(request: HttpRequest, id: UUID) -> Answer:
+    """For the team that sent it, and for the task's organizers and advisors."""
+    return _answer(*_visible_run(request, id))
+
+
+@router.delete(
+    "runs/{uuid:id}", response={200: schemas.Run, **CHANGE_REFUSALS}, summary="Withdraw a run", url_name="run"
+)
+def withdraw(request: HttpRequest, id: UUID) -> Answer:
+    """Possible until the deadline. It frees the slot only if the run's score was never shown."""
+    viewer, run = _own_run(request, id)
+    return _answer(viewer, withdraw_run(run, viewer.user, timezone.now()))
+
+
+@router.post("runs/{uuid:id}/force", response={202: schemas.Run, **CHANGE_REFUSALS}, summary="Submit anyway")
+def force(request: HttpRequest, id: UUID) -> Status[Answer]:
+    """Have a run that was refused as `suspect` scored as it is. It keeps its first time of receipt."""
+    viewer, run = _own_run(request, id)
+    return Status(202, _answer(viewer, submit_anyway(run, viewer.user)))
+
+
+@router.post(
+    "runs/{uuid:id}/choose",
+    response={200: schemas.Run, **CHANGE_REFUSALS},
+    summary="Choose the run that counts",
+)
+def choose(request: HttpRequest, id: UUID) -> Answer:
+    """For a track whose `counts` is `chosen`, until the deadline. It replaces your earlier choice."""
+    viewer, run = _own_run(request, id)
+    return _answer(viewer, choose_run(run, viewer.user, timezone.now()))

@@ -1,0 +1,23 @@
+from django.db import transaction
+
+from accounts.models import User
+
+from ..models import Announcement, Task, Team
+from .audit import record
+from .notifications import mail_team
+
+
+@transaction.atomic
+def announce(task: Task, title: str, body: str, actor: User | None, *, by_mail: bool) -> None:
+    """Put it on the task's page. Mail goes to approved teams and to those that wait for approval."""
+    announcement = task.announcements.create(title=title, body=body)
+    record(task, actor, "announcement.made", announcement, after={"text": body, "mailed": by_mail})
+    if by_mail:
+        for team in task.teams.filter(status__in=[Team.Status.APPROVED, Team.Status.PENDING]):
+            mail_team(team, "organizer/announcement", announcement=announcement)
+
+
+@transaction.atomic
+def remove_announcement(announcement: Announcement, actor: User | None) -> None:
+    record(announcement.task, actor, "announcement.removed", announcement, before={"text": announcement.body})
+    announcement.delete()

@@ -1,0 +1,99 @@
+"""A new task from an uploaded zip of task.toml and its files."""
+
+import json
+import tempfile
+from dataclasses import replace
+from pathlib import Path, PurePosixPath, PureWindowsPath
+from typing import BinaryIO
+
+from django.conf import settings
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from scoring.findings import Refused, refusal
+from scoring.readers.archives import DAMAGE
+from scoring.readers.limits import Budget
+from scoring.readers.names import is_hidden
+from scoring.readers.report import clean
+from scoring.readers.zips import Unsupported, list_zip, read_entry
+from scoring.tomlfile import decode_toml, line_of
+
+from ..models import Task
+from .task_import import import_task
+
+MOST_FOLDERS_DEEP = 40
+
+
+def import_bundle(bundle: BinaryIO, uploader: User, *, slug: str = "", accept_faults: bool = False) -> Task:
+    """`slug` replaces the bundle's own, so that an export can start the next edition on the same site."""
+    with tempfile.TemporaryDirectory() as scratch:
+        task_file = Path(scratch).resolve() / _find_task_file(_unpack(bundle, Path(scratch)))
+        if slug:
+            _replace_slug(task_file, slug)
+        try:
+            return import_task(task_file, uploaded_by=uploader, accept_gold_faults=accept_faults).task
+        except Refused as refused:
+            # Where the server unpacked the bundle is nothing to its sender.
+            folder = f"{task_file.parent}/"
+            raise Refused(
+                replace(
+                    error,
+                    file=error.file and error.file.removeprefix(folder),
+                    message=error.message.replace(folder, "") if folder in error.message else error.message,
+                )
+                for error in refused.errors
+            ) from None
+
+
+def _unpack(bundle: BinaryIO, folder: Path) -> list[PurePosixPath]:
+    """Regular files alone, inside the folder alone, and within the limits of any upload."""
+    budget = Budget(settings.LIMITS)
+    budget.check_upload(bundle.seek(0, 2))
+    try:
+        return [
+            _write(folder, entry[0], read_entry(bundle, entry, budget, entry[0]))
+            for entry in list_zip(bundle, budget)
+        ]
+    except Unsupported as error:
+        raise refusal("unreadable-file", error.args[0]) from None
+    except DAMAGE:
+        message = _("This is not a zip, or it is cut short. Zip task.toml with its files, and send that.")
+        raise refusal("unreadable-file", message) from None
+
+
+def _write(folder: Path, name: str, content: bytes) -> PurePosixPath:
+    path = PurePosixPath(name)
+    if PureWindowsPath(name).anchor or ".." in path.parts:
+        message = _("This file's path leads out of the bundle. Zip the task's folder again.")
+        raise refusal("invalid-bundle", message, clean(name))
+    message = _("This file's path is too long, or is used twice. Rename it, and zip the folder again.")
+    if len(path.parts) > MOST_FOLDERS_DEEP:
+        raise refusal("invalid-bundle", message, clean(name))
+    try:
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        with (folder / path).open("xb") as file:
+            file.write(content)
+    except (OSError, ValueError):
+        raise refusal("invalid-bundle", message, clean(name)) from None
+    return path
+
+
+def _find_task_file(paths: list[PurePosixPath]) -> PurePosixPath:
+    found = [path for path in paths if path.name.lower() == "task.toml" and not is_hidden(str(path))]
+    if not found:
+        raise refusal("invalid-bundle", _("This zip holds no task.toml. Zip it together with its files."))
+    top = min(len(path.parts) for path in found)
+    first, *others = (path for path in found if len(path.parts) == top)
+    if others:
+        message = _("This zip holds more than one task.toml. Send one task at a time.")
+        raise refusal("invalid-bundle", message, clean(str(others[0])))
+    return first
+
+
+def _replace_slug(task_file: Path, slug: str) -> None:
+    """In place, so that findings still name the right lines."""
+    source = decode_toml(task_file.read_bytes())
+    lines, number = source.split("\n"), line_of(source, ["slug"])
+    if number:
+        lines[number - 1] = f"slug = {json.dumps(slug)}"
+        task_file.write_text("\n".join(lines), encoding="utf-8")

@@ -1,0 +1,139 @@
+"""The checklist of a task, and opening it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from core.errors import Denied
+from core.files import DamagedFile, open_stored
+from core.templatetags.display import figure, time_text
+from organizer.links import url
+from scoring.counts import figures
+from scoring.findings import Refused, translated
+from scoring.readers import read_run
+
+from ..models import Download, GoldVersion, Phase, Task, Track
+from .access import current_agreement
+from .audit import record
+from .exposure import exposure_warning, exposures
+from .gold import load_gold
+from .locks import lock_task
+
+
+@dataclass(frozen=True)
+class Check:
+    # An error keeps the task from opening. A warning is for the organizers to judge.
+    level: Literal["error", "warning", "success"]
+    text: str
+    # The page on which to put it right.
+    url: str
+
+
+def checklist(task: Task) -> list[Check]:
+    """The gravest first. Slow: it reads the gold and the downloads."""
+    tracks, phases = list(task.tracks.all()), list(task.phases.filter(follows=None).select_related("gold"))
+    checks = list(_basics(task, bool(tracks and phases)))
+    try:
+        for phase in phases:
+            checks.append(_gold_check(phase, tracks))
+            if phase.published_at is None:
+                checks += _phase_checks(phase, is_last=phase == phases[-1])
+        for download in task.downloads.all():
+            checks += _download_checks(download)
+    except DamagedFile as damage:
+        message = _("A stored file is damaged. Ask the operator to restore it: %(damage)s.")
+        checks.append(Check("error", message % {"damage": damage}, url("setup", task)))
+    return sorted(checks, key=lambda check: ("error", "warning", "success").index(check.level))
+
+
+def open_task(task: Task, actor: User | None) -> None:
+    checks = checklist(task)
+    if errors := [check.text for check in checks if check.level == "error"]:
+        raise Denied("not-ready", " ".join(errors))
+    with transaction.atomic():
+        lock_task(task.pk)
+        if Task.objects.filter(pk=task.pk, is_draft=True).update(is_draft=False):
+            after = {"draft": False, "warnings": [check.text for check in checks if check.level == "warning"]}
+            record(task, actor, "task.opened", task, before={"draft": True}, after=after)
+
+
+def _basics(task: Task, has_boards: bool) -> Iterator[Check]:
+    if not has_boards:
+        yield Check("error", _("The task needs at least one track and one phase."), url("setup", task))
+    if not task.description:
+        yield Check("warning", _("The task has no description."), url("details", task))
+    if not task.downloads.exists():
+        yield Check("warning", _("There are no downloads, such as training data."), url("setup", task))
+    if current_agreement(task) is None:
+        yield Check(
+            "warning", _("Teams get the data without accepting an agreement."), url("agreement", task)
+        )
+
+
+def _gold_check(phase: Phase, tracks: Sequence[Track]) -> Check:
+    page, names = url("gold", phase.task, phase.slug), {"phase": phase.title}
+    if phase.gold is None:
+        return Check("warning", _("%(phase)s has no gold, and takes no runs until it has.") % names, page)
+    try:
+        scores = _self_scores(phase.gold, tracks)
+    except Refused as refused:
+        message = _("The gold of %(phase)s cannot be scored as a run: %(cause)s")
+        cause = " ".join(translated(error.message, _) for error in refused.errors)
+        return Check("error", message % (names | {"cause": cause}), page)
+    names["scores"] = ", ".join(f"{measure} {figure(f1)}" for measure, f1 in scores.items())
+    if all(f1 == 1 for f1 in scores.values()):
+        message = _("Scored against itself, the gold of %(phase)s gets a perfect F1: %(scores)s.")
+        return Check("success", message % names, page)
+    message = _(
+        "Scored against itself, the gold of %(phase)s does not get a perfect F1: %(scores)s. "
+        "Check that it holds spans that these measures count."
+    )
+    return Check("error", message % names, page)
+
+
+def _self_scores(version: GoldVersion, tracks: Sequence[Track]) -> dict[str, float]:
+    """F1 under each ranking measure, with the gold's file read as a team's upload would be."""
+    gold, profile = load_gold(version), version.profile
+    measures = [track.rank_by for track in tracks if track.rank_by in profile.all_measures]
+    with open_stored(version.gold_id) as file:
+        run = read_run(file, profile, gold.released_texts, limits=settings.LIMITS)
+    score = gold.scorer.score(run.spans, measures or profile.all_measures[:1])
+    return {measure: figures(counts)["f1"] for measure, counts in score.counts.items()}
+
+
+def _phase_checks(phase: Phase, *, is_last: bool) -> Iterator[Check]:
+    task, page = phase.task, url("phase", phase.task, phase.slug)
+    names = {"phase": phase.title, "opens": time_text(phase.opens, task.zone)}
+    if phase.closes is None:
+        yield Check("success", _("%(phase)s opens on %(opens)s, and has no deadline.") % names, page)
+    else:
+        names["closes"] = time_text(phase.closes, task.zone)
+        if task.is_draft and phase.closes < timezone.now():
+            yield Check("warning", _("The deadline of %(phase)s, %(closes)s, has passed.") % names, page)
+        else:
+            yield Check("success", _("%(phase)s runs from %(opens)s to %(closes)s.") % names, page)
+    # A phase with a deadline, or the last one, is taken to be a test.
+    if phase.results == Phase.Results.LIVE and (phase.closes or is_last):
+        message = _("%(phase)s shows live scores. If it is a test, teams can tune their systems to its gold.")
+        yield Check("warning", message % names, page)
+
+
+def _download_checks(download: Download) -> Iterator[Check]:
+    page, names = url("download", download.task, download.pk), {"download": download.title}
+    found = exposures(download.task, download.file_id)
+    exposed = {phase: exposure.documents for phase, exposure in found.items() if exposure.documents}
+    for phase, documents in exposed.items():
+        yield Check("warning", exposure_warning(download.title, phase, documents), page)
+    if exposed or not found:
+        return
+    if all(exposure.is_checked for exposure in found.values()):
+        yield Check("success", _("%(download)s holds no annotations of gold documents.") % names, page)
+    else:
+        message = _("%(download)s could not be searched for gold annotations. Check it yourself.")
+        yield Check("warning", message % names, page)

@@ -1,0 +1,135 @@
+"""Reading a phase's gold: once when it is handed in, and again in each process that scores against it."""
+
+import hashlib
+import json
+from collections import Counter
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from django.conf import settings
+
+from core.files import open_stored
+from scoring.annotations import spans_by_document
+from scoring.findings import Finding, Refused, phrase
+from scoring.readers import read_gold, read_sentences, read_texts
+from scoring.scorer import Scorer
+from scoring.spans import Corpus
+
+from ..models import GoldVersion, Phase, Track
+from ..models.tasks import profile_from
+
+
+@dataclass(frozen=True)
+class GoldFiles:
+    """The hashes of stored files."""
+
+    gold: str
+    background: str | None = None
+    sentences: str | None = None
+
+
+@dataclass(frozen=True)
+class LoadedGold:
+    scorer: Scorer
+    # What teams were given: gold and background texts alike, sorted by name.
+    released_texts: dict[str, str]
+    sentences: dict[str, int] | None
+
+    @property
+    def corpus(self) -> Corpus:
+        return self.scorer.corpus
+
+
+class FaultyGold(Refused):
+    """The gold can be read, but has faults that its organizer has not accepted."""
+
+
+def gold_for(track: Track, phase: Phase) -> GoldVersion | None:
+    """The gold in force for a board."""
+    return phase.gold
+
+
+def files_of(version: GoldVersion) -> GoldFiles:
+    return GoldFiles(version.gold_id, version.background_id, version.sentences_id)
+
+
+def load_gold(version: GoldVersion) -> LoadedGold:
+    return _load(files_of(version), version.profile_source)
+
+
+@lru_cache(maxsize=4)
+def _load(files: GoldFiles, profile_source: str) -> LoadedGold:
+    profile = profile_from(profile_source)
+    with open_stored(files.gold) as stream:
+        corpus = read_gold(stream, profile, limits=settings.LIMITS)
+    background: dict[str, str] = {}
+    if files.background:
+        with open_stored(files.background) as stream:
+            background = read_texts(stream, limits=settings.LIMITS)
+    sentences = None
+    if files.sentences:
+        with open_stored(files.sentences) as stream:
+            sentences = read_sentences(stream, limits=settings.LIMITS)
+    clashes = [name for name, text in corpus.texts.items() if background.get(name, text) != text]
+    if clashes:
+        message = phrase(
+            "The gold and the background have different texts under one name, such as {name}. "
+            "Rename or remove those background texts.",
+            name=clashes[0],
+        )
+        raise Refused([Finding("duplicate-document", message, count=len(clashes))])
+    released = dict(sorted((background | corpus.texts).items()))
+    return LoadedGold(Scorer(corpus, profile, sentences), released, sentences)
+
+
+def prepare_gold(files: GoldFiles, profile_source: str, *, accept_faults: bool = False) -> GoldVersion:
+    """Read and audit gold, and give an unsaved version of it. Slow: call it outside a transaction."""
+    loaded = _load(files, profile_source)
+    # How a file was encoded says nothing against its spans.
+    faults = [warning for warning in loaded.corpus.warnings if warning.code != "encoding"]
+    if faults and not accept_faults:
+        raise FaultyGold(faults)
+    return GoldVersion(
+        gold_id=files.gold,
+        background_id=files.background,
+        sentences_id=files.sentences,
+        profile_source=profile_source,
+        signature=loaded.scorer.signature,
+        fingerprint=_fingerprint(loaded),
+        audit=_audit(loaded),
+        accepted_faults=[fault.as_json() for fault in faults],
+    )
+
+
+def _fingerprint(loaded: LoadedGold) -> str:
+    profile = loaded.scorer.profile
+    sentences = loaded.sentences and [loaded.sentences.get(name) for name in loaded.corpus.texts]
+    parts = [
+        loaded.scorer.signature,
+        profile.measures,
+        profile.reports_leak,
+        sentences,
+        loaded.released_texts,
+    ]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+
+def _audit(loaded: LoadedGold) -> dict[str, Any]:
+    profile, documents = loaded.scorer.profile, loaded.corpus.texts
+    labels: Counter[str] = Counter()
+    overlaps = 0
+    for spans in spans_by_document(loaded.corpus.spans, profile).values():
+        reach = 0
+        for span in spans:
+            labels[span.label] += 1
+            overlaps += span.start < reach
+            reach = max(reach, span.end)
+    return {
+        "documents": len(documents),
+        "background_documents": len(loaded.released_texts) - len(documents),
+        "patients": len(set(map(profile.patient_of, documents))) if profile.patient_pattern else None,
+        "spans": labels.total(),
+        "labels": dict(labels),
+        "overlaps": overlaps,
+    }

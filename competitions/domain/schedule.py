@@ -1,0 +1,75 @@
+"""When a phase takes runs, and when its standings may no longer change."""
+
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
+
+from django.utils.translation import gettext as _
+
+from core.errors import Denied
+from core.templatetags.display import time_text
+
+from ..models import Phase, Team
+
+
+def in_zone(moment: datetime, zone: ZoneInfo) -> datetime:
+    """Place a wall-clock time in a zone. Raises ValueError where the clocks skip or repeat it."""
+    if moment.tzinfo is not None:
+        return moment.astimezone(UTC)
+    first, second = (moment.replace(tzinfo=zone, fold=fold).astimezone(UTC) for fold in (0, 1))
+    if first != second:
+        if first < second:
+            message = _("%(time)s happens twice in %(zone)s, as the clocks change. Write it with an offset.")
+        else:
+            message = _("%(time)s does not exist in %(zone)s, as the clocks change. Write it with an offset.")
+        raise ValueError(message % {"time": moment, "zone": zone.key})
+    return first
+
+
+def deadline(phase: Phase, team: Team | None) -> datetime | None:
+    """The last second in which the team's runs are on time."""
+    if phase.closes is None or team is None:
+        return phase.closes
+    extension = phase.extensions.filter(team=team).first()
+    return max(phase.closes, extension.closes) if extension else phase.closes
+
+
+def has_opened(phase: Phase, at: datetime) -> bool:
+    return not phase.task.is_draft and phase.gold_id is not None and at >= phase.opens
+
+
+def why_closed(phase: Phase, team: Team | None, at: datetime) -> str | None:
+    """Why the phase takes no run from the team at that time, or None where it does."""
+    if phase.published_at:
+        message = _("The results of %(phase)s are published. Later runs go to its post-evaluation phase.")
+        return message % {"phase": phase.title}
+    if at < phase.opens:
+        message = _("%(phase)s opens on %(time)s.")
+        return message % {"phase": phase.title, "time": time_text(phase.opens, phase.task.zone)}
+    if not has_opened(phase, at) or (phase.follows and not phase.follows.published_at):
+        return _("The organizers have not opened %(phase)s yet.") % {"phase": phase.title}
+    ends = [end for end in (deadline(phase, team), phase.publish_requested_at) if end]
+    # A receipt shows whole seconds, and one that shows the deadline's second is on time.
+    if ends and at.replace(microsecond=0) > min(ends):
+        message = _("%(phase)s closed on %(time)s.")
+        return message % {"phase": phase.title, "time": time_text(min(ends), phase.task.zone)}
+    return None
+
+
+def require_open(phase: Phase, team: Team | None, at: datetime) -> None:
+    if reason := why_closed(phase, team, at):
+        raise Denied("phase-closed", reason, status=403)
+
+
+def is_taken_back(phase: Phase) -> bool:
+    """Whether teams have seen its results, although they are not published now."""
+    return bool(phase.pk) and phase.published_at is None and Phase.objects.filter(follows=phase).exists()
+
+
+def require_unpublished(phase: Phase) -> None:
+    """Published standings are frozen. Whatever could change them asks here, holding a lock on the task."""
+    if Phase.objects.filter(pk=phase.pk, published_at__isnull=False).exists():
+        message = _(
+            "The results of %(phase)s are published and frozen. "
+            "To change them, an organizer must first take back the publication."
+        )
+        raise Denied("phase-published", message % {"phase": phase.title})

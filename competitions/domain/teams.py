@@ -1,0 +1,78 @@
+"""Teams and their members."""
+
+import unicodedata
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from core.errors import Denied
+from core.text import one_line
+
+from ..models import Membership, Task, Team
+from .access import require_participant
+from .audit import record
+from .locks import lock_task, lock_team
+
+
+def _as_read(name: str) -> str:
+    """Equal for names that differ only in case, in width or by invisible characters."""
+    visible = "".join(char for char in name if unicodedata.category(char) != "Cf")
+    # PostgreSQL's unique index takes İ for i, where Python keeps its dot.
+    return one_line(unicodedata.normalize("NFKC", visible).replace("İ", "I").casefold(), 2000)
+
+
+def find_team(task: Task, name: str) -> Team | None:
+    # Compared here because SQLite folds the case of ASCII letters only.
+    wanted = _as_read(name)
+    names = task.teams.values_list("pk", "name")
+    return task.teams.filter(pk__in=[pk for pk, known in names if _as_read(known) == wanted]).first()
+
+
+def check_team_name(task: Task, name: str, renaming: Team | None = None) -> str:
+    """The name as it will be stored."""
+    name = one_line(name, 200)
+    if not _as_read(name) or len(name) > 80:
+        raise Denied("invalid-name", _("A team's name needs between 1 and 80 characters."), status=400)
+    if find_team(task, name) not in (None, renaming):
+        raise Denied("name-taken", _("This task already has a team named %(name)s.") % {"name": name})
+    return name
+
+
+@transaction.atomic
+def create_team(
+    task: Task, name: str, actor: User | None, *, approved: bool = False, **details: object
+) -> Team:
+    lock_task(task.pk)
+    approved = approved or task.registration == Task.Registration.OPEN
+    status = Team.Status.APPROVED if approved else Team.Status.PENDING
+    team = Team.objects.create(task=task, name=check_team_name(task, name), status=status, **details)
+    record(task, actor, "team.created", team, team=team, after={"status": status})
+    return team
+
+
+@transaction.atomic
+def add_member(team: Team, user: User, actor: User | None) -> None:
+    lock_task(team.task_id)
+    if user.is_superuser or team.task.roles.filter(user=user).exists():
+        raise Denied("is-organizer", _("Organizers and advisors of a task cannot be in one of its teams."))
+    if other := team.task.teams.filter(memberships__user=user).first():
+        message = _("%(person)s is already in the team %(team)s. A person has one team in a task.")
+        raise Denied("already-in-a-team", message % {"person": user.email, "team": other.name})
+    Membership.objects.create(task_id=team.task_id, team=team, user=user)
+    record(team.task, actor, "member.joined", team, team=team, after={"user": user.pk})
+
+
+def find_or_create_team(task: Task, name: str, actor: User | None) -> Team:
+    """For an organizer, whose word approves a new team."""
+    with transaction.atomic():
+        lock_task(task.pk)
+        return find_team(task, name) or create_team(task, name, actor, approved=True)
+
+
+def hold_participant(team: Team | None) -> Team:
+    """Lock a team until the transaction ends, and make sure that it still takes part."""
+    team = require_participant(team)
+    lock_team(team.task_id, team.pk)
+    team.refresh_from_db(fields=["status"])
+    return require_participant(team)

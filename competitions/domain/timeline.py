@@ -1,0 +1,54 @@
+"""A task's dates, as one team has them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.utils.translation import gettext as _
+
+from ..models import Download, Phase, Team
+from .schedule import deadline
+
+
+@dataclass(frozen=True)
+class Event:
+    at: datetime
+    title: str
+    seconds_left: int
+    is_extension: bool = False
+
+    @property
+    def is_past(self) -> bool:
+        return self.seconds_left < 0
+
+
+def _event(at: datetime, now: datetime, title: str, *, is_extension: bool = False) -> Event:
+    return Event(at, title, int(at.timestamp()) - int(now.timestamp()), is_extension)
+
+
+def closing(phase: Phase, team: Team | None, now: datetime) -> Event | None:
+    """Publishing closes a phase too, whatever its deadline."""
+    own = deadline(phase, team)
+    at = min(filter(None, (own, phase.publish_requested_at)), default=None)
+    if at is None:
+        return None
+    title = _("%(phase)s closes") % {"phase": phase.title}
+    return _event(at, now, title, is_extension=at == own != phase.closes)
+
+
+def timeline(
+    phases: Iterable[Phase], downloads: Iterable[Download], team: Team | None, now: datetime
+) -> list[Event]:
+    events = [
+        _event(download.opens, now, _("%(download)s is released") % {"download": download.title})
+        for download in downloads
+        if download.opens
+    ]
+    for phase in phases:
+        events.append(_event(phase.opens, now, _("%(phase)s opens") % {"phase": phase.title}))
+        if end := closing(phase, team, now):
+            events.append(end)
+        if phase.published_at:
+            title = _("The results of %(phase)s are published") % {"phase": phase.title}
+            events.append(_event(phase.published_at, now, title))
+    return sorted(events, key=lambda event: event.at)

@@ -1,0 +1,45 @@
+"""How the queues are doing, for the organizers' dashboard, the metrics and the mail to operators."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.conf import settings
+from django.db.models import Count, Min, Q
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from ..models import WorkerSighting
+from .dispatch import Queue
+from .queue import rows_of
+
+
+@dataclass(frozen=True)
+class QueueHealth:
+    queue: Queue
+    waiting: int
+    # How long the first in line has waited; 0 where nothing waits.
+    oldest_seconds: float
+    worker_seen_at: datetime | None
+    # Work has waited for long, and no worker has taken any meanwhile. A long queue that moves is not stalled.
+    is_stalled: bool
+
+
+def queue_health() -> list[QueueHealth]:
+    seen = dict(WorkerSighting.objects.values_list("queue", "seen_at"))
+    return [_health(queue, seen.get(queue)) for queue in Queue]
+
+
+def _health(queue: Queue, seen_at: datetime | None) -> QueueHealth:
+    is_due = Q(due_at__lte=Now())
+    found = rows_of(queue).aggregate(
+        waiting=Count("pk", filter=is_due),
+        oldest=Min("due_at", filter=is_due),
+        in_hand=Count("pk", filter=~is_due & Q(claim__isnull=False)),
+    )
+    now = timezone.now()
+    oldest = max((now - found["oldest"]).total_seconds(), 0) if found["oldest"] else 0
+    was_seen = seen_at is not None and (now - seen_at).total_seconds() < settings.STALL_SECONDS
+    # A job may rightly keep its worker for an hour. A run may not.
+    is_busy = queue != Queue.SCORING and found["in_hand"] > 0
+    is_stalled = oldest > settings.STALL_SECONDS and not was_seen and not is_busy
+    return QueueHealth(queue, found["waiting"], oldest, seen_at, is_stalled)

@@ -1,0 +1,11 @@
+"""The names of jobs. They are stored in the queue, so a released name never changes."""
+
+MAIL = "mail"
+RESCORE = "rescore"
+PUBLISH = "publish"
+BOARD = "board"
+STATISTICS = "statistics"
+LARGE_STATISTICS = "large-statistics"
+CONSENSUS = "consensus"
+BUNDLE = "bundle"
+REFERENCE_SYSTEM = "reference-system"

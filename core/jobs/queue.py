@@ -1,0 +1,109 @@
+"""Jobs: work that is recorded in the transaction that calls for it, and done later.
+
+An app declares its handlers with `@job` in its `jobs` module. A handler may run more than once.
+"""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from importlib import import_module
+from typing import Any, TypeVar
+
+from django.db.models import QuerySet
+from django.utils.module_loading import autodiscover_modules
+
+from scoring.findings import Refused
+
+from ..errors import Denied, Outage
+from ..failures import describe_failure
+from ..models import Claimable, Job
+from .dispatch import Queue, nudge
+from .leases import claim, due_in
+
+logger = logging.getLogger(__name__)
+
+Handler = TypeVar("Handler", bound=Callable[..., None])
+
+
+@dataclass(frozen=True)
+class Kind:
+    handler: Callable[..., None]
+    queue: Queue
+    max_attempts: int
+
+
+_kinds: dict[str, Kind] = {}
+_row_workers: dict[Queue, tuple[type[Claimable], Callable[[str], None]]] = {}
+
+
+def job(name: str, queue: Queue = Queue.BACKGROUND, max_attempts: int = 5) -> Callable[[Handler], Handler]:
+    """Declare a kind of job. Its name and arguments are stored, so later releases must still take them."""
+
+    def declare(handler: Handler) -> Handler:
+        _kinds[name] = Kind(handler, queue, max_attempts)
+        return handler
+
+    return declare
+
+
+def declare_worker(queue: Queue, model: type[Claimable], work: Callable[[str], None]) -> None:
+    """Give a queue rows of an app's own model in place of jobs. `work` claims the row with that id."""
+    _row_workers[queue] = (model, work)
+
+
+@cache
+def _declared() -> dict[str, Kind]:
+    import_module("core.mail")
+    autodiscover_modules("jobs")
+    return _kinds
+
+
+def _rows_and_worker(queue: Queue) -> tuple[QuerySet[Claimable], Callable[[str], None]]:
+    _declared()
+    if queue not in _row_workers:
+        return Job.objects.filter(queue=queue), run_job
+    model, work = _row_workers[queue]
+    return model._default_manager.all(), work
+
+
+def rows_of(queue: Queue) -> QuerySet[Claimable]:
+    """The rows whose work is not over."""
+    return _rows_and_worker(queue)[0].filter(due_at__isnull=False)
+
+
+def worker_of(queue: Queue) -> Callable[[str], None]:
+    return _rows_and_worker(queue)[1]
+
+
+def enqueue(name: str, /, *, key: str = "", **arguments: Any) -> None:
+    """Ask for a job. While one with the same key is still waiting, it serves this request too."""
+    # The update locks the waiting job until we commit, so it cannot start without seeing our changes.
+    if key and Job.objects.filter(kind=name, key=key, claim=None, due_at__isnull=False).update(key=key):
+        return
+    queue = _declared()[name].queue
+    created = Job.objects.create(kind=name, queue=queue, key=key, arguments=arguments, due_at=due_in())
+    nudge(queue, created.pk)
+
+
+def run_job(job_id: str) -> None:
+    with claim(Job.objects.filter(pk=job_id)) as lease:
+        if lease is None or (row := lease.held.first()) is None:
+            return
+        kind = _declared()[row.kind]
+        if row.attempts > kind.max_attempts:
+            lease.finish(failure=row.failure or "The worker stopped each time it took this job.")
+            logger.error("job %s failed for good", row)
+            return
+        try:
+            kind.handler(**row.arguments)
+        except Outage:
+            lease.give_back(5, attempts=row.attempts - 1)
+        except (Denied, Refused) as refused:
+            lease.finish(failure=str(refused))
+        except Exception as error:
+            failure = describe_failure(error)
+            logger.error("job %s failed on attempt %d: %s", row, row.attempts, failure)
+            lease.give_back(min(2**row.attempts, 1800), failure=failure)
+        else:
+            lease.held.delete()

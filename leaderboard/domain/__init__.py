@@ -1,0 +1,1 @@
+"""Standings, statistics, tables, figures, error analysis, the paper kit and reference rows."""

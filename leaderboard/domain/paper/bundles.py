@@ -1,0 +1,77 @@
+"""Building a phase's kit or archive, for a command or for the button on the site."""
+
+import hashlib
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from django.db import transaction
+from django.utils import timezone
+
+from competitions.domain.task_setup import TRACK_FIELDS
+from competitions.models import Phase
+from core.files import store
+from core.jobs import names
+from core.jobs.queue import enqueue
+from core.jobs.status import JobStatus, forget_failures, job_status
+
+from ...models import Bundle
+from ..boards import Board
+from ..status import corrections_of
+from ..team_profiles import SYSTEM_LINKS, SYSTEM_TEXTS
+from .archive import archive_files, require_published
+from .files import File, write_folder, write_zip
+from .kit import kit_files
+from .report import in_english
+
+
+def _files(phase: Phase, kind: Bundle.Kind) -> Iterator[File]:
+    return kit_files(phase) if kind == Bundle.Kind.KIT else archive_files(phase)
+
+
+def write_bundle(phase: Phase, kind: Bundle.Kind, out: Path) -> None:
+    with in_english(phase.task):
+        write_folder(_files(phase, kind), out)
+
+
+def standings_digest(phase: Phase) -> str:
+    """Changes with whatever a kit or an archive says, and with nothing in another phase."""
+    task = phase.task
+    parts: list[object] = [phase.gold_id, phase.published_at, phase.unit, phase.title]
+    parts += [task.title, task.description, task.timezone, task.shuffles, task.alpha, task.seed]
+    parts += corrections_of(phase).values_list("pk")
+    ranked = set()
+    for track in task.tracks.all():
+        board = Board(track, phase)
+        ranked |= {row.team_id for row in board.official.rows}
+        parts += [getattr(track, name) for name in TRACK_FIELDS]
+        parts += [(row.result_id, row.run) for row in board.rows(track.rank_by)]
+        parts += [(row.name, row.source, row.url, row.measures) for row in board.references]
+        parts.append(board.official.digest)
+    system = (f"system__{name}" for name in (*SYSTEM_TEXTS, *SYSTEM_LINKS))
+    teams = task.teams.order_by("pk").values_list("pk", "name", "affiliations", "countries", *system)
+    members = task.memberships.order_by("pk").values_list("team", "user__name")
+    parts += [row for row in (*teams, *members) if row[0] in ranked]
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def bundle_status(phase: Phase, kind: Bundle.Kind) -> JobStatus:
+    return job_status(names.BUNDLE, f"{phase.pk}:{kind}")
+
+
+@transaction.atomic
+def request_bundle(phase: Phase, kind: Bundle.Kind) -> None:
+    if kind == Bundle.Kind.ARCHIVE:
+        require_published(phase)
+    forget_failures(names.BUNDLE, f"{phase.pk}:{kind}")
+    enqueue(names.BUNDLE, key=f"{phase.pk}:{kind}", phase_id=phase.pk, kind=kind.value)
+
+
+def build_bundle(phase: Phase, kind: Bundle.Kind) -> None:
+    # Taken first: if a run arrives meanwhile, the bundle counts as out of date.
+    standings = standings_digest(phase)
+    with tempfile.TemporaryFile() as packed:
+        with in_english(phase.task):
+            write_zip(_files(phase, kind), packed)
+        built = {"file": store(packed), "standings": standings, "built_at": timezone.now()}
+    Bundle.objects.update_or_create(phase=phase, kind=kind, defaults=built)

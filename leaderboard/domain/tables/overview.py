@@ -1,0 +1,80 @@
+"""The tables that only the paper kit and the archive have. They are in English, as those are."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from competitions.models import GoldVersion
+from submissions.domain.answers import reported_measures
+
+from ..boards import Board
+from ..formats.table import Column, Kind, Line, Medium, Table
+from ..team_profiles import TeamProfile, field_label
+from .columns import FIGURES, quoted_f1
+
+
+def participants_table(teams: Mapping[int, TeamProfile], members: Mapping[int, Sequence[str]]) -> Table:
+    """An empty name stands for a member who gave none."""
+    lines = []
+    for team_id, team in teams.items():
+        names = members.get(team_id, [])
+        unnamed = [f"{names.count('')} unnamed"] if "" in names else []
+        cells = {
+            "team": team.name,
+            "affiliations": "; ".join(team.affiliations),
+            "members": ", ".join([*filter(None, names), *unnamed]),
+            "countries": ", ".join(team.countries),
+        }
+        lines.append(Line(cells))
+    columns = [Column(key, key.capitalize(), Kind.PROSE) for key in ("affiliations", "members", "countries")]
+    return Table(
+        "participants", "The participating teams.", [Column("team", "Team", Kind.NAME), *columns], lines
+    )
+
+
+def systems_table(teams: Mapping[int, TeamProfile]) -> Table:
+    columns = [
+        Column("team", "Team", Kind.NAME),
+        *(Column(key, field_label(key), Kind.PROSE) for key in ("tools", "rules", "learning", "resources")),
+        *(Column(key, media=Medium.DATA) for key in ("features", "summary", "paper_url", "code_url")),
+    ]
+    lines = [Line({"team": team.name} | team.texts | team.links) for team in teams.values()]
+    return Table("systems", "The systems, as their teams describe them.", columns, lines)
+
+
+def corpus_table(gold: GoldVersion, clean: Callable[[str], str]) -> Table:
+    profile, audit = gold.profile, gold.audit
+    categories = {profile.label_name(label): label.category for label in profile.labels}
+    lines = [
+        Line({"category": categories.get(label, ""), "label": clean(label), "spans": count})
+        for label, count in (dict.fromkeys(categories, 0) | audit["labels"]).items()
+        if count
+    ]
+    lines.append(Line({"label": "All", "spans": audit["spans"]}, "total"))
+    columns = [
+        Column("category", "Category", Kind.TEXT),
+        Column("label", "Label", Kind.NAME),
+        Column("spans", "Spans", Kind.INTEGER),
+    ]
+    return Table("corpus", f"The gold's spans by label, in {audit['documents']:,} documents.", columns, lines)
+
+
+def best_runs_table(board: Board) -> Table:
+    references = {f"reference_{number}_f1": row for number, row in enumerate(board.references, 1)}
+    lines = []
+    for measure in reported_measures(board.track, board.phase):
+        best = max((row for row in board.rows(measure) if row.team_id), key=lambda row: row.f1_order)
+        cells: dict[str, object] = {key: quoted_f1(row, measure) for key, row in references.items()}
+        cells |= {key.replace("_f1", "_name"): row.name for key, row in references.items()}
+        lines.append(Line(cells | best.figures | {"measure": measure, "team": best.team, "run": best.run}))
+    columns = [
+        Column("measure", "Measure", Kind.NAME),
+        Column("team", "Team", Kind.TEXT),
+        Column("run", "Run", Kind.TEXT),
+        *(Column(key, heading, group="Micro", is_deciding=key == "f1") for key, heading in FIGURES.items()),
+    ]
+    for key, row in references.items():
+        columns += [
+            Column(key.replace("_f1", "_name"), media=Medium.DATA),
+            Column(key, row.name, group="Reference F1"),
+        ]
+    sources = [f"{row.name}: {row.source.rstrip('.')}." for row in board.references if row.source]
+    return Table("best-runs", "The best of all runs under each measure.", columns, lines, sources)

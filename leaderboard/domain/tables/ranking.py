@@ -1,0 +1,206 @@
+"""The standings, with intervals, the track's other figures, the threshold and the unranked rows."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from django.utils.html import format_html
+from django.utils.translation import gettext as _
+
+from core.templatetags.display import figure
+from scoring.statistics import Comparison
+from submissions.models import Run
+
+from ...models import ReferenceRow
+from ..boards import Board, Details, View, details_of
+from ..formats.table import Cell, Column, Kind, Line, Medium, Table
+from ..standings import Row
+from .columns import FIGURES, OFF_SCREEN, figure_columns, p_cell, quoted_f1, ranking_caption
+from .strips import Strips
+
+TeamLink = Callable[[int], str]
+
+
+@dataclass
+class RankingTable:
+    """`rows` are consecutive rows of the view's ranking, and `statistics` are the view's."""
+
+    board: Board
+    view: View
+    rows: Sequence[Row]
+    statistics: Comparison | None = None
+    team_link: TeamLink | None = None
+    own_team_id: int | None = None
+    # Leaves out what has nothing to do with the view's measure.
+    is_brief: bool = False
+
+    def __post_init__(self) -> None:
+        self.ranking = self.board.ranking(self.view)
+        self.meeting = self.board.meeting_threshold()
+        self.also_show = [] if self.is_brief else self.board.track.also_show
+        self.shows_leak = "leak" in self.also_show
+        self.threshold_is_in_view = self.board.threshold_measure == self.view.measure and not self.view.macro
+        self.threshold = self.board.threshold if self.threshold_is_in_view or not self.is_brief else None
+        # The statistics are about micro figures.
+        self.statistics = None if self.view.macro else self.statistics
+
+    @cached_property
+    def details(self) -> dict[int, Details]:
+        needed = self.shows_leak or self.other_measures
+        return details_of([*self.rows, *self.ranking.unranked], self.other_measures) if needed else {}
+
+    @cached_property
+    def other_measures(self) -> list[str]:
+        board = self.board
+        names = [*self.also_show, *([] if self.threshold is None else [board.threshold_measure])]
+        known = set(board.profile.all_measures) - {self.view.measure}
+        return [name for name in dict.fromkeys(names) if name in known]
+
+    @cached_property
+    def strips(self) -> Strips:
+        ranked = [value for row in self.rows for value in (float(row.f1), *(self._interval(row) or ()))]
+        quoted = [row.measures[self.view.measure]["f1"] for row in self.references]
+        return Strips(ranked, [*(float(row.f1) for row in self.ranking.unranked), *quoted])
+
+    @cached_property
+    def references(self) -> list[ReferenceRow]:
+        rows = [] if self.view.macro else self.board.references
+        return [row for row in rows if quoted_f1(row, self.view.measure) is not None]
+
+    def build(self, name: str = "ranking") -> Table:
+        caption = ranking_caption(self.board, self.view)
+        return Table(name, caption, self._columns(), self._lines(), self._notes())
+
+    def _columns(self) -> list[Column]:
+        view, not_printed = self.view, Medium.SCREEN | Medium.DATA
+        columns = [
+            Column("rank", _("Rank"), Kind.INTEGER),
+            Column("team", _("Team"), Kind.NAME),
+            Column("run", _("Run"), Kind.TEXT, media=OFF_SCREEN),
+            Column("kind", media=Medium.DATA),
+            *(Column(count, kind=Kind.INTEGER, media=Medium.DATA) for count in ("tp", "fp", "fn")),
+            *figure_columns(macro=False, is_shown=not view.macro),
+            *figure_columns(macro=True, is_shown=view.macro),
+        ]
+        if self.statistics:
+            group = _("%(level)s intervals") % {"level": "95%"}
+            columns += [
+                Column("f1_interval", "F1", Kind.INTERVAL, group, not_printed),
+                Column("rank_interval", _("Rank"), Kind.INTERVAL, group, not_printed),
+                Column("p_next", _("p against next"), media=not_printed),
+            ]
+        prefix = "macro_" if view.macro else ""
+        group = _("Macro F1 by") if view.macro else _("F1 by")
+        columns += [
+            Column(f"{name}_{prefix}f1", name.replace("_", " "), group=group, media=not_printed)
+            for name in self.other_measures
+        ]
+        if self.shows_leak:
+            columns += [Column("leak", _("Leak")), Column("leak_estimated", media=Medium.DATA)]
+        if self.threshold is not None:
+            media = Medium.DATA if self.threshold_is_in_view else Medium.ALL
+            columns.append(Column("meets_threshold", f"≥ {self.threshold:g}", Kind.FLAG, media=media))
+        if view != self.board.official_view:
+            columns.append(Column("official_rank", _("Official rank"), Kind.INTEGER))
+        return columns
+
+    def _lines(self) -> list[Line]:
+        lines = [self._line(row) for row in self.rows]
+        if (place := self._threshold_place()) is not None:
+            text = _("Above this line: micro F1 of at least %(threshold)s by %(measure)s")
+            text %= {"threshold": f"{self.threshold:g}", "measure": self.board.threshold_measure}
+            lines.insert(place, Line(divider=text, style="threshold"))
+        unranked = [*map(self._line, self.ranking.unranked), *map(self._reference_line, self.references)]
+        return [*lines, Line(divider=_("For comparison, not ranked")), *unranked] if unranked else lines
+
+    def _threshold_place(self) -> int | None:
+        """Where in `rows` a line parts those who meet the threshold from the rest, if one does."""
+        if self.threshold is None or not self.rows:
+            return None
+        meets = [row.result_id in self.meeting for row in self.ranking.rows]
+        place = sum(meets) - self.ranking.positions[self.rows[0].run_id]
+        return place if all(meets[: sum(meets)]) and 0 <= place <= len(self.rows) else None
+
+    def _interval(self, row: Row) -> list[float] | None:
+        if self.statistics is None or not row.team_id:
+            return None
+        return list(self.statistics.f1_intervals[self.ranking.positions[row.run_id]].tolist())
+
+    def _line(self, row: Row) -> Line:
+        cells: dict[str, Any] = {"rank": row.rank, "run": row.run, "kind": row.kind, **row.figures}
+        styles = []
+        if row.team_id:
+            link = self.team_link(row.team_id) if self.team_link else ""
+            cells["team"] = Cell(row.team, link=link, html=format_html(" <small>{}</small>", row.run))
+            styles.append("own" if row.team_id == self.own_team_id else "")
+            cells["official_rank"] = self.board.official.rank_of(row.run_id)
+        else:
+            kind = str(Run.Kind(row.kind).label)
+            cells |= {"team": Cell(row.run, html=_badge(kind)), "run": Cell(row.run, text=kind.lower())}
+            styles.append("unranked")
+        if self.statistics:
+            interval = self._interval(row)
+            cells["f1_interval"] = Cell(interval, html=self.strips.draw(float(row.f1), interval))
+            if row.team_id:
+                styles += self._add_tests(cells, self.ranking.positions[row.run_id], self.statistics)
+        if details := self.details.get(row.result_id):
+            for name in self.other_measures:
+                cells |= {f"{name}_{key}": details.measures[name][key] for key in ("f1", "macro_f1")}
+            cells["leak"] = Cell(details.leak, figure(details.leak) + ("*" if details.leak_estimated else ""))
+            cells["leak_estimated"] = details.leak_estimated
+        cells["meets_threshold"] = _flag(row.result_id in self.meeting)
+        return Line(cells, " ".join(filter(None, styles)))
+
+    def _add_tests(self, cells: dict[str, Any], position: int, statistics: Comparison) -> list[str]:
+        """Gives the styles that join the row to the neighbours that it cannot be told from."""
+        cells["rank_interval"] = statistics.rank_intervals[position].tolist()
+        p_values, styles = statistics.p_values[position, :, 2], []
+        if position and p_values[position - 1] >= statistics.alpha:
+            styles.append("like-previous")
+        if position + 1 < len(p_values):
+            cells["p_next"] = p_cell(float(p_values[position + 1]), statistics.alpha)
+            styles.append("like-next" if p_values[position + 1] >= statistics.alpha else "")
+        return styles
+
+    def _reference_line(self, row: ReferenceRow) -> Line:
+        figures = row.measures[self.view.measure]
+        source = format_html(" <small>{}</small>", row.source) if row.source else ""
+        cells = {name: figures.get(name) for name in FIGURES} | {
+            "team": Cell(row.name, link=row.url, html=_badge(_("Reference")) + source),
+            "run": Cell(row.source, text=_("reference")),
+            "kind": "reference",
+            "f1_interval": Cell(html=self.strips.draw(figures["f1"], None)),
+        }
+        cells |= {f"{name}_f1": quoted_f1(row, name) for name in self.other_measures}
+        quoted = quoted_f1(row, self.board.threshold_measure)
+        if self.threshold is not None and quoted is not None:
+            cells["meets_threshold"] = _flag(quoted >= self.threshold)
+        return Line(cells, "unranked")
+
+    def _notes(self) -> list[str]:
+        notes = []
+        if self.shows_leak:
+            notes.append(_("Leak is the number of missed spans for each sentence. Lower is better."))
+        if self.shows_leak and any(details.leak_estimated for details in self.details.values()):
+            notes.append(_("* Estimated: the sentences were counted by a built-in splitter."))
+        if self.threshold is not None and not self.threshold_is_in_view:
+            note = _("✓ Meets the threshold: micro F1 of at least %(threshold)s by %(measure)s.")
+            notes.append(note % {"threshold": f"{self.threshold:g}", "measure": self.board.threshold_measure})
+        return notes
+
+
+def _flag(is_set: bool) -> Cell:
+    return Cell(is_set, label=_("Yes") if is_set else _("No"))
+
+
+def _badge(text: str) -> str:
+    return format_html(' <span class="badge">{}</span>', text)
+
+
+def intervals_table(ranking: Table) -> Table:
+    f1 = next(column.key for column in ranking.columns if column.is_deciding)
+    keys = ("rank", "team", "run", f1, "f1_interval", "rank_interval", "p_next")
+    has_intervals = any(column.kind == Kind.INTERVAL for column in ranking.columns)
+    caption = _("Bootstrap intervals, and the p-value of each F1 against the next (n.s.: not significant).")
+    return ranking.narrowed("f1", caption if has_intervals else ranking.caption, keys)

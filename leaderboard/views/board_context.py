@@ -1,0 +1,186 @@
+"""What the pages of a board share: finding it, the guard, the visitor's choices, and the frame."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, wraps
+from typing import Any, Concatenate
+from urllib.parse import urlencode
+
+from django.core.paginator import Page
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_safe
+
+from competitions.domain.access import Viewer, may_see_scores
+from competitions.models import Phase, Task, Track
+from competitions.views import guards
+from core.errors import Denied
+from core.pagination import paged
+from scoring.statistics import Comparison
+
+from ..domain.boards import Board, View
+from ..domain.formats.plain import as_csv, as_json
+from ..domain.formats.table import Table
+from ..domain.standings import Row
+from ..domain.statistics import MAX_COMPARED_RUNS, has_too_many_runs, statistics_or_request
+from ..domain.status import corrections_of, status_of
+from ..domain.tables.columns import describe_measure
+from ..domain.tables.ranking import RankingTable
+from .page_cache import WAITING, cached_for_the_public
+
+
+@dataclass
+class Visit:
+    request: HttpRequest
+    viewer: Viewer
+    tracks: list[Track]
+    phases: list[Phase]
+    track: Track
+    phase: Phase
+    # The view whose statistics the page had to do without, for now.
+    awaited: View | None = None
+
+    @cached_property
+    def board(self) -> Board:
+        return Board(self.track, self.phase)
+
+    @cached_property
+    def view(self) -> View:
+        query = self.request.GET
+        measure = query.get("measure") or self.track.rank_by
+        if measure != self.track.rank_by and measure not in self.board.profile.all_measures:
+            raise Denied(
+                "unknown-measure", _("This leaderboard has no such measure. Choose one on its page."), 404
+            )
+        return View(measure, query.get("runs") == "all", query.get("average") == "macro")
+
+    @cached_property
+    def micro_view(self) -> View:
+        return replace(self.view, macro=False)
+
+    @property
+    def holm(self) -> bool:
+        return self.request.GET.get("holm") == "1"
+
+    @cached_property
+    def page(self) -> Page[Row]:
+        return paged(self.request, self.board.ranking(self.view).rows)
+
+    def url(self, route: str, *arguments: str, view: View | None = None, **more: object) -> str:
+        """An address on this board that keeps the view."""
+        view = view or self.view
+        query = {
+            "measure": view.measure != self.track.rank_by and view.measure,
+            "runs": view.all_runs and "all",
+            "average": view.macro and "macro",
+        } | more
+        path = reverse(route, args=[self.viewer.task.slug, self.track.slug, self.phase.slug, *arguments])
+        encoded = urlencode({name: 1 if value is True else value for name, value in query.items() if value})
+        return f"{path}?{encoded}" if encoded else path
+
+    def downloads(self, name: str, view: View | None = None, **more: object) -> dict[str, str]:
+        return {
+            suffix.upper(): self.url("board_table", name, suffix, view=view, **more)
+            for suffix in ("csv", "json")
+        }
+
+    def statistics(self, view: View, *, holm: bool = False) -> Comparison | None:
+        statistics = statistics_or_request(self.board, view, holm=holm)
+        if statistics is None and not has_too_many_runs(self.board, view):
+            self.awaited = view
+        return statistics
+
+    def standings(self, *, one_page: bool) -> RankingTable:
+        teams = reverse("team_results", args=[self.viewer.task.slug, 0]).removesuffix("0/")
+        return RankingTable(
+            self.board,
+            self.view,
+            list(self.page) if one_page else self.board.ranking(self.view).rows,
+            None if self.view.macro else self.statistics(self.view),
+            lambda team_id: f"{teams}{team_id}/",
+            self.viewer.team.pk if self.viewer.team else None,
+        )
+
+    def frame(self) -> dict[str, Any]:
+        """What even a hidden board shows."""
+        return {
+            "track": self.track,
+            "phase": self.phase,
+            "tracks": self.tracks,
+            "phases": self.phases,
+        }
+
+    def render(self, template: str, view: View, **context: Any) -> HttpResponse:
+        board, profile = self.board, self.board.profile
+        reported = list(dict.fromkeys([self.track.rank_by, *profile.measures]))
+        context |= self.frame() | {
+            "board": board,
+            "view": view,
+            "status": status_of(self.phase),
+            "is_hidden_from_others": not may_see_scores(Viewer(self.viewer.task), self.phase),
+            "corrections": corrections_of(self.phase),
+            "has_rows": bool(board.official.rows),
+            "is_official": view == board.official_view,
+            "reported_measures": reported,
+            "other_measures": [name for name in profile.all_measures if name not in reported],
+            "measure_description": view.measure in profile.all_measures
+            and describe_measure(profile, view.measure),
+            "run_limit": has_too_many_runs(board, view) and not view.macro and MAX_COMPARED_RUNS,
+            "waiting_url": self.awaited and self.url("board_statistics", view=self.awaited),
+            "links": {
+                route: self.url(route, view=view)
+                for route in ("leaderboard", "significance", "head_to_head", "board_pictures")
+            },
+        }
+        return render(self.request, f"leaderboard/{template}.html", context)
+
+
+def phases_of(task: Task) -> list[Phase]:
+    return list(task.phases.select_related("gold").defer("gold__audit", "gold__accepted_faults"))
+
+
+def board_page(
+    *, is_file: bool = False
+) -> Callable[[Callable[Concatenate[Visit, ...], HttpResponseBase]], guards.View]:
+    """Give the view a Visit, provided that the viewer may see the board's scores."""
+
+    def decorate(view: Callable[Concatenate[Visit, ...], HttpResponseBase]) -> guards.View:
+        @cached_for_the_public
+        @require_safe
+        @guards.task_page()
+        @wraps(view)
+        def page(
+            request: HttpRequest, viewer: Viewer, /, track: str, phase: str, **more: str
+        ) -> HttpResponseBase:
+            tracks = {row.slug: row for row in viewer.task.tracks.all()}
+            phases = {row.slug: row for row in phases_of(viewer.task)}
+            if track not in tracks or phase not in phases:
+                raise Http404
+            visit = Visit(
+                request, viewer, [*tracks.values()], [*phases.values()], tracks[track], phases[phase]
+            )
+            if not may_see_scores(viewer, visit.phase):
+                if is_file:
+                    raise Http404
+                sees_own = viewer.team and may_see_scores(viewer, visit.phase, viewer.team.pk)
+                return render(request, "leaderboard/hidden.html", visit.frame() | {"sees_own": sees_own})
+            response = view(visit, **more)
+            if visit.awaited:
+                response[WAITING] = "1"
+            return response
+
+        return page
+
+    return decorate
+
+
+def table_response(table: Table, prefix: str, suffix: str) -> HttpResponseBase:
+    write, content_type = (
+        (as_csv, "text/csv; charset=utf-8") if suffix == "csv" else (as_json, "application/json")
+    )
+    respond = HttpResponse if isinstance(table.lines, list) else StreamingHttpResponse
+    disposition = content_disposition_header(suffix == "csv", f"{prefix}-{table.name}.{suffix}")
+    return respond(write(table), content_type=content_type, headers={"Content-Disposition": disposition})

@@ -1,0 +1,1 @@
+"""Health checks, metrics, alerts and backups."""

@@ -1,0 +1,65 @@
+"""Mail to the operators when the site stops working, and when it works again."""
+
+import logging
+import time
+
+from django.conf import settings
+
+from accounts.models import User
+from core.jobs.health import queue_health
+from core.mail import deliver_mail
+
+from .checks import services
+
+logger = logging.getLogger(__name__)
+
+REMINDER_SECONDS = 3600
+
+
+class Watch:
+    """It keeps its state in memory and sends by itself: the queues and the database are what it watches."""
+
+    def __init__(self) -> None:
+        self.operators: list[str] = settings.OPERATOR_EMAILS
+        self.down_since: dict[str, float] = {}
+        self.told: set[str] = set()
+        self.told_at = 0.0
+
+    def look(self) -> None:
+        troubles = self._troubles()
+        is_reminder_due = troubles and time.monotonic() - self.told_at > REMINDER_SECONDS
+        if troubles.keys() - self.told or is_reminder_due:
+            self._tell("Spanboard needs attention", list(troubles.values()))
+            self.told |= troubles.keys()
+        elif self.told and not troubles and not self.down_since:
+            self._tell("Spanboard works again", ["All services answer, and the queues move."])
+            self.told = set()
+
+    def _troubles(self) -> dict[str, str]:
+        now, up = time.monotonic(), services()
+        self.down_since = {name: self.down_since.get(name, now) for name in up if not up[name]}
+        troubles = {
+            name: f"The {name} has been unavailable for {now - since:.0f} seconds."
+            for name, since in self.down_since.items()
+            if now - since > settings.STALL_SECONDS
+        }
+        if up["database"]:
+            self._learn_operators()
+            for health in queue_health():
+                if health.is_stalled:
+                    troubles[health.queue] = (
+                        f"The {health.queue} queue is stalled: {health.waiting} waiting, the first for "
+                        f"{health.oldest_seconds:.0f} seconds. Nothing is lost. Check that its workers run."
+                    )
+        return troubles
+
+    def _learn_operators(self) -> None:
+        if not settings.OPERATOR_EMAILS:
+            superusers = User.objects.filter(is_superuser=True, is_active=True)
+            self.operators = list(superusers.values_list("email", flat=True))
+
+    def _tell(self, subject: str, lines: list[str]) -> None:
+        logger.warning("%s: %s", subject, " ".join(lines))
+        if self.operators:
+            deliver_mail(self.operators, subject, "\n\n".join([*lines, f"{settings.SITE_URL}/\n"]))
+        self.told_at = time.monotonic()

@@ -1,3 +1,0 @@
-"""Declares this app's jobs."""
-
-from .references import jobs  # noqa: F401

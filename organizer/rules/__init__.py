@@ -1,1 +1,0 @@
-"""What organizers can do, as plain functions. The pages are doors to these."""

@@ -1,0 +1,57 @@
+"""What the organizers' views share: a form that calls a rule, and shows why the rule said no."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+
+from competitions.domain.access import Viewer
+from competitions.domain.task_setup import InvalidSetting
+from competitions.models import Role, Task
+from core.errors import Denied, Outage
+from scoring.findings import Refused
+from submissions.domain.findings import shown_findings, stored_findings
+
+Form = TypeVar("Form", bound=forms.BaseForm)
+
+
+def bound(request: HttpRequest, form_class: type[Form], **options: Any) -> Form:
+    if request.method == "POST":
+        return form_class(request.POST, request.FILES, **options)
+    return form_class(**options)
+
+
+def done(request: HttpRequest, message: str, to: str) -> HttpResponse:
+    messages.success(request, message)
+    return redirect(to)
+
+
+def form_page(
+    request: HttpRequest,
+    form: forms.BaseForm,
+    act: Callable[[dict[str, Any]], HttpResponse],
+    template: str = "organizer/form.html",
+    **context: Any,
+) -> HttpResponse:
+    """Call `act` with a valid form's data. Else, or where it is refused, show the form.
+
+    The default template takes `heading`, `explanation`, `warnings`, `button`, `is_grave` and `back`.
+    """
+    if form.is_valid():
+        try:
+            return act(form.cleaned_data)
+        except InvalidSetting as invalid:
+            form.add_error(invalid.field if invalid.field in form.fields else None, str(invalid))
+        except (Denied, Outage) as denied:
+            form.add_error(None, str(denied))
+        except Refused as refused:
+            context["findings"] = findings_of(refused)
+    return render(request, template, {"form": form, **context})
+
+
+def findings_of(refused: Refused) -> list[dict[str, Any]]:
+    """For the person who uploaded the file, and so may see what its examples quote."""
+    return shown_findings(stored_findings(refused.errors), Viewer(Task(), role=Role.Kind.ORGANIZER))

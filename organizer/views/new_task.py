@@ -1,0 +1,73 @@
+from typing import Any
+
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from competitions.domain import starters
+from competitions.domain.access import may_create_tasks
+from competitions.domain.bundles import import_bundle
+from competitions.models import Task
+from competitions.views.guards import signed_in_user
+from core.errors import Denied
+from core.files import open_stored, store
+from scoring.findings import Refused
+from scoring.profile import parse_profile
+from scoring.tomlfile import decode_toml
+
+from ..forms.new_task import OWN_PROFILE, BundleForm, TemplateForm
+from ..links import url
+from .faults import accepted_upload, offer_acceptance
+from .form_pages import bound, done, findings_of, form_page
+
+
+def _creator(request: HttpRequest) -> User:
+    user = signed_in_user(request)
+    if user is None or not may_create_tasks(user):
+        message = _("Your account may not create tasks. Ask the operator of this site to allow it.")
+        raise Denied("not-an-organizer", message, status=403)
+    return user
+
+
+def _created(request: HttpRequest, task: Task) -> HttpResponse:
+    return done(request, _("The task is a draft. Set it up here, then open it."), url("setup", task))
+
+
+@login_required
+def create(request: HttpRequest) -> HttpResponse:
+    creator = _creator(request)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        if data["template"] == OWN_PROFILE:
+            profile = parse_profile(decode_toml(data["profile"].read()), data["profile"].name)
+            starter = starters.of_profile(profile)
+        else:
+            starter = starters.TEMPLATES[data["template"]]()
+        task = Task(title=data["title"], slug=data["slug"], timezone=data["timezone"])
+        starters.create_task(task, starter, creator)
+        return _created(request, task)
+
+    return form_page(request, bound(request, TemplateForm), act, "organizer/create.html")
+
+
+@login_required
+def create_from_bundle(request: HttpRequest) -> HttpResponse:
+    creator, template = _creator(request), "organizer/create.html"
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        try:
+            return _created(request, import_bundle(data["bundle"], creator, slug=data["slug"]))
+        except Refused as refused:
+            if all(error.code != "gold-faults" for error in refused.errors):
+                raise
+            upload = {"sha256": store(data["bundle"]).pk, "slug": data["slug"]}
+            return offer_acceptance(request, refused, upload)
+
+    if (upload := accepted_upload(request)) is None:
+        return form_page(request, bound(request, BundleForm), act, template, is_bundle=True)
+    try:
+        with open_stored(upload["sha256"]) as bundle:
+            return _created(request, import_bundle(bundle, creator, slug=upload["slug"], accept_faults=True))
+    except Refused as refused:
+        return form_page(request, BundleForm(), act, template, is_bundle=True, findings=findings_of(refused))

@@ -1,0 +1,1 @@
+"""The rules of runs, quotas, results, corrections and publication."""

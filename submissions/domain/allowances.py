@@ -1,0 +1,63 @@
+"""More time, or one more run, for one team."""
+
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from competitions.domain.audit import record
+from competitions.domain.notifications import mail_team
+from competitions.domain.reasons import require_reason
+from competitions.domain.schedule import deadline, require_unpublished
+from competitions.domain.teams import hold_participant
+from competitions.models import Phase, Team, Track
+from core.errors import Denied
+from core.templatetags.display import time_text
+
+from .quota import quota_of
+
+
+def _hold(team: Team, phase: Phase, reason: str) -> None:
+    require_reason(reason)
+    hold_participant(team)
+    phase.refresh_from_db()
+    require_unpublished(phase)
+
+
+@transaction.atomic
+def extend_deadline(
+    team: Team, phase: Phase, closes: datetime | None, actor: User | None, reason: str
+) -> None:
+    """Give the team a deadline of its own or, with None, take that back."""
+    _hold(team, phase, reason)
+    if phase.publish_requested_at:
+        message = _("%(phase)s is closed for publishing. Take that back first.")
+        raise Denied("phase-closed", message % {"phase": phase.title})
+    if phase.closes is None:
+        raise Denied("no-deadline", _("%(phase)s has no deadline to extend.") % {"phase": phase.title})
+    before = {"closes": deadline(phase, team)}
+    if closes is None:
+        if not phase.extensions.filter(team=team).delete()[0]:
+            raise Denied("no-extension", _("The team has no extension to take back. Give a new deadline."))
+    elif closes <= phase.closes:
+        message = _("An extension must end after the phase's deadline, %(time)s.")
+        raise Denied("not-later", message % {"time": time_text(phase.closes, team.task.zone)}, status=400)
+    else:
+        phase.extensions.update_or_create(team=team, defaults={"closes": closes})
+    after = {"closes": deadline(phase, team)}
+    action = "extension.granted" if closes else "extension.removed"
+    record(team.task, actor, action, phase, team=team, before=before, after=after, reason=reason)
+    mail_team(team, "organizer/deadline", phase=phase, reason=reason, **after)
+
+
+@transaction.atomic
+def grant_slot(team: Team, track: Track, phase: Phase, actor: User | None, reason: str) -> None:
+    _hold(team, phase, reason)
+    allowed = quota_of(team, track, phase, timezone.now()).allowed
+    team.slot_grants.create(track=track, phase=phase)
+    before, after = {"allowed": allowed}, {"allowed": allowed + 1}
+    subject = f"{track}, {phase}"
+    record(team.task, actor, "slot.granted", subject, team=team, before=before, after=after, reason=reason)
+    mail_team(team, "organizer/slot", track=track, phase=phase, reason=reason, **after)

@@ -1,0 +1,42 @@
+"""Runs as the API and the commands give them."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from competitions.domain.access import Viewer
+from competitions.models import Phase, Track
+
+from ..models import Result, Run
+from .findings import shown_findings
+from .visibility import visible_results
+
+
+def reported_measures(track: Track, phase: Phase) -> list[str]:
+    """The profile's measures, then any others that the track shows."""
+    profile = (phase.gold or phase.task).profile
+    names = [*profile.measures, track.rank_by, *track.also_show, track.threshold_measure]
+    return [name for name in dict.fromkeys(names) if name in profile.all_measures]
+
+
+def run_answers(viewer: Viewer, runs: Sequence[Run]) -> list[dict[str, Any]]:
+    """Select the runs with `track` and `phase__gold`."""
+    results = visible_results(viewer, runs)
+    return [_answer(viewer, run, results.get(run.pk)) for run in runs]
+
+
+def _answer(viewer: Viewer, run: Run, result: Result | None) -> dict[str, Any]:
+    names = reported_measures(run.track, run.phase)
+    return {
+        "id": str(run.pk),
+        "name": run.name,
+        "track": run.track.slug,
+        "phase": run.phase.slug,
+        "state": run.state,
+        "received_at": run.received_at.isoformat(),
+        "sha256": run.sha256,
+        "errors": shown_findings(run.errors, viewer),
+        "warnings": shown_findings(run.warnings, viewer),
+        "measures": result and {name: result.measures[name] for name in names if name in result.measures},
+        "leak": result and result.leak,
+        "signature": result and result.signature,
+    }

@@ -1,0 +1,1 @@
+"""Corrections of the gold or the profile, from staging to undo."""

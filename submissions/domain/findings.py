@@ -1,0 +1,51 @@
+"""Findings as a run stores them, and as a viewer gets them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django.utils.translation import gettext
+
+from competitions.domain.access import Viewer, may_see_texts
+from scoring.findings import Finding, pack_phrase, translate_phrase
+
+
+def _storable(value: Any) -> Any:
+    # PostgreSQL's JSON takes neither NUL nor half of a surrogate pair, and uploads may hold both.
+    if isinstance(value, str):
+        return value.replace("\0", "\ufffd").encode(errors="replace").decode()
+    if isinstance(value, dict):
+        return {key: _storable(item) for key, item in value.items()}
+    return [_storable(item) for item in value] if isinstance(value, list) else value
+
+
+def stored_findings(findings: Iterable[Finding]) -> list[dict[str, Any]]:
+    return [_storable(_packed(finding)) for finding in findings]
+
+
+def _packed(finding: Finding) -> dict[str, Any]:
+    """With its sentences as templates, to be said later in the reader's language."""
+    fields = finding.as_json() | {"phrase": pack_phrase(finding.message)}
+    for packed, example in zip(fields.get("examples", ()), finding.examples, strict=True):
+        if example.detail:
+            packed["detail"] = pack_phrase(example.detail)
+    return fields
+
+
+def shown_findings(stored: Iterable[dict[str, Any]], viewer: Viewer) -> list[dict[str, Any]]:
+    """In the current language, and quoting the texts only to those who may have them."""
+    return [_shown(dict(finding), may_see_texts(viewer)) for finding in stored]
+
+
+def _shown(finding: dict[str, Any], with_texts: bool) -> dict[str, Any]:
+    finding["message"] = translate_phrase(finding.pop("phrase"), gettext)
+    examples = finding.pop("examples", None)
+    if examples and with_texts:
+        finding["examples"] = [
+            {key: translate_phrase(value, gettext) for key, value in example.items()} for example in examples
+        ]
+    if not with_texts and finding["code"] == "text-mismatch":
+        finding["message"] = gettext(
+            "A mention is not the text at its offsets. "
+            "Team members who have accepted the data use agreement can see both."
+        )
+    return finding

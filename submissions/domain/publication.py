@@ -1,0 +1,148 @@
+"""Publishing a phase: it closes, waits for its queue, and freezes."""
+
+from django.db import transaction
+from django.db.models import Max, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from accounts.models import User
+from competitions.domain.audit import record
+from competitions.domain.locks import lock_task
+from competitions.domain.notifications import mail_team
+from competitions.domain.reasons import require_reason
+from competitions.domain.task_setup import note_scores_shown
+from competitions.models import Correction, Phase, Team
+from core.errors import Denied
+from core.templatetags.display import time_text
+
+from ..models import Run
+
+POST_EVALUATION_RUNS = 100
+
+
+def awaited_runs(phase: Phase) -> QuerySet[Run]:
+    return phase.runs.filter(state__in=Run.PENDING, slot__isnull=False)
+
+
+def _has_staged_gold(phase: Phase) -> bool:
+    return phase.gold_changes.filter(correction__state=Correction.State.STAGED).exists()
+
+
+@transaction.atomic
+def publish_phase(phase: Phase, actor: User | None, reason: str = "") -> bool:
+    """Close the phase to all teams and publish it once its queue is empty. Says whether that was now."""
+    lock_task(phase.task_id)
+    phase.refresh_from_db()
+    if phase.is_unofficial or phase.gold_id is None or phase.task.is_draft:
+        raise Denied(
+            "not-publishable", _("Only an official phase with gold, in an open task, can be published.")
+        )
+    if _has_staged_gold(phase):
+        raise Denied("correction-staged", _("Switch to the staged correction, or discard it, first."))
+    if phase.publish_requested_at is None:
+        phase.publish_requested_at = timezone.now()
+        phase.save(update_fields=["publish_requested_at"])
+        record(phase.task, actor, "phase.publish-requested", phase, reason=reason)
+    publish_if_ready(phase)
+    return phase.published_at is not None
+
+
+@transaction.atomic
+def publish_if_ready(phase: Phase) -> None:
+    lock_task(phase.task_id)
+    phase.refresh_from_db()
+    if phase.publish_requested_at is None or phase.published_at or awaited_runs(phase).exists():
+        return
+    phase.published_at = timezone.now()
+    phase.save(update_fields=["published_at"])
+    assert phase.gold is not None
+    record(phase.task, None, "phase.published", phase, after={"signature": phase.gold.signature})
+    _open_post_evaluation(phase)
+    for team in phase.task.teams.filter(status=Team.Status.APPROVED):
+        mail_team(team, "published", phase=phase)
+
+
+def _open_post_evaluation(phase: Phase) -> None:
+    if Phase.objects.filter(follows=phase).exists():
+        return
+    slug = f"{phase.slug[:60]}-post"
+    while phase.task.phases.filter(slug=slug).exists():
+        slug += "-2"
+    phase.task.phases.create(
+        slug=slug,
+        title=f"{phase.title[:200]} (post-evaluation)",
+        position=phase.position,
+        follows=phase,
+        gold=phase.gold,
+        opens=timezone.now(),
+        max_runs=POST_EVALUATION_RUNS,
+        results=Phase.Results.LIVE,
+        unit=phase.unit,
+    )
+
+
+@transaction.atomic
+def take_back_publication(phase: Phase, actor: User | None, reason: str) -> None:
+    """Unfreeze the standings so that they can be corrected. The phase stays closed to teams."""
+    lock_task(phase.task_id)
+    phase.refresh_from_db()
+    if phase.publish_requested_at is None:
+        return
+    note_scores_shown(phase)
+    before = {"published_at": phase.published_at, "closes": phase.closes}
+    if phase.published_at:
+        # Teams have seen the results, so neither the deadline nor an extension may let them send more.
+        phase.closes = min(phase.closes or phase.publish_requested_at, phase.publish_requested_at)
+        phase.extensions.filter(closes__gt=phase.publish_requested_at).update(
+            closes=phase.publish_requested_at
+        )
+    phase.publish_requested_at = phase.published_at = None
+    phase.save(update_fields=["publish_requested_at", "published_at", "closes"])
+    after = {"published_at": None, "closes": phase.closes}
+    record(phase.task, actor, "phase.unpublished", phase, before=before, after=after, reason=reason)
+
+
+@transaction.atomic
+def release_gold(phase: Phase, actor: User | None, reason: str = "") -> None:
+    lock_task(phase.task_id)
+    phase.refresh_from_db()
+    if phase.published_at is None:
+        raise Denied("not-published", _("Publish the phase before you release its gold."))
+    if phase.gold_released_at is None:
+        phase.gold_released_at = timezone.now()
+        phase.save(update_fields=["gold_released_at"])
+        record(phase.task, actor, "gold.released", phase, reason=reason)
+
+
+def publishing_warnings(phase: Phase) -> list[str]:
+    warnings = []
+    extended = phase.extensions.aggregate(last=Max("closes"))["last"]
+    if phase.closes is None:
+        warnings.append(_("The phase has no deadline. Publishing closes it to all teams at once."))
+    elif (last := max(phase.closes, extended or phase.closes)) > timezone.now():
+        message = _("Runs are taken until %(time)s, extensions included. Publishing ends that at once.")
+        warnings.append(message % {"time": time_text(last, phase.task.zone)})
+    counting = phase.runs.filter(team__isnull=False, check_only=False, is_disqualified=False)
+    if failed := counting.filter(state=Run.State.FAILED).count():
+        message = ngettext(
+            "%(count)d run failed on our side. Unless you retry it, the standings will lack it.",
+            "%(count)d runs failed on our side. Unless you retry them, the standings will lack them.",
+            failed,
+        )
+        warnings.append(message % {"count": failed})
+    if counting.filter(state=Run.State.SCORED, team__status=Team.Status.DISQUALIFIED).exists():
+        warnings.append(_("A disqualified team has runs that still stand. Disqualify them one by one."))
+    return warnings
+
+
+@transaction.atomic
+def take_back(phase: Phase, actor: User | None, reason: str) -> None:
+    require_reason(reason)
+    lock_task(phase.task_id)
+    phase.refresh_from_db()
+    teams_were_told = phase.published_at is not None
+    take_back_publication(phase, actor, reason)
+    if teams_were_told:
+        for team in phase.task.teams.filter(status=Team.Status.APPROVED):
+            mail_team(team, "organizer/taken_back", phase=phase, reason=reason)

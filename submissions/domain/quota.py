@@ -1,0 +1,58 @@
+"""How many runs a team may still send."""
+
+from dataclasses import dataclass
+from datetime import datetime, time, timedelta
+from itertools import count
+
+from django.utils.translation import gettext as _
+
+from competitions.models import Phase, Team, Track
+from core.errors import Denied
+from core.templatetags.display import time_text
+
+from ..models import Run
+
+
+@dataclass(frozen=True)
+class Quota:
+    allowed: int
+    slots: frozenset[int]
+    # None where the phase has no daily limit. A day runs from midnight to midnight in the task's zone.
+    left_today: int | None
+    day_ends: datetime
+
+    @property
+    def used(self) -> int:
+        return len(self.slots)
+
+    @property
+    def left(self) -> int:
+        return max(self.allowed - self.used, 0)
+
+
+def quota_of(team: Team, track: Track, phase: Phase, at: datetime) -> Quota:
+    held = Run.objects.filter(team=team, track=track, phase=phase, slot__isnull=False)
+    received = {slot: moment for slot, moment in held.values_list("slot", "received_at") if slot}
+    zone = phase.task.zone
+    today = at.astimezone(zone).date()
+    sent_today = sum(moment.astimezone(zone).date() == today for moment in received.values())
+    return Quota(
+        allowed=phase.max_runs + phase.slot_grants.filter(team=team, track=track).count(),
+        slots=frozenset(received),
+        left_today=phase.max_runs_per_day and max(phase.max_runs_per_day - sent_today, 0),
+        day_ends=datetime.combine(today + timedelta(days=1), time(), zone),
+    )
+
+
+def free_slot(team: Team, track: Track, phase: Phase, at: datetime, *, daily_limit: bool = True) -> int:
+    """The slot for one more run. The caller holds the team's lock."""
+    quota = quota_of(team, track, phase, at)
+    if not quota.left:
+        message = _("%(team)s has used all of its %(allowed)d runs for %(track)s in %(phase)s.")
+        names = {"team": team.name, "allowed": quota.allowed, "track": track.title, "phase": phase.title}
+        raise Denied("quota-reached", message % names)
+    if daily_limit and quota.left_today == 0:
+        message = _("Your team has used today's runs for %(track)s. Send the next one from %(time)s.")
+        names = {"track": track.title, "time": time_text(quota.day_ends, phase.task.zone)}
+        raise Denied("daily-limit-reached", message % names, status=429)
+    return next(slot for slot in count(1) if slot not in quota.slots)

@@ -1,0 +1,139 @@
+"""What a worker does with a new run. Doing it twice changes nothing."""
+
+import logging
+from typing import Any
+
+from django import db
+from django.db import transaction
+from django.utils import timezone
+
+from competitions.domain.audit import touch
+from competitions.domain.gold import load_gold
+from competitions.domain.locks import share_task
+from competitions.domain.notifications import mail_organizers, mail_team
+from competitions.models import GoldVersion, Phase
+from core.errors import Outage
+from core.failures import describe_failure
+from core.jobs import names
+from core.jobs.leases import Lease, claim
+from core.jobs.queue import enqueue
+from scoring.findings import Finding, Refused, phrase
+
+from ..models import Result, Run
+from .corrections.staging import staged_correction, start_rescore
+from .findings import stored_findings
+from .results import count_result, keep, read_upload
+
+logger = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 5
+RETRY_SECONDS = 2
+
+
+def score_run(run_id: str) -> None:
+    pending = Run.objects.filter(pk=run_id, state__in=Run.PENDING)
+    with claim(pending, state=Run.State.SCORING) as lease:
+        if lease is None:
+            return
+        run = lease.held.select_related("team", "track", "phase__task", "phase__gold").first()
+        if run is None:
+            return
+        try:
+            if run.attempts > MAX_ATTEMPTS:
+                _fail(run, lease)
+            else:
+                _score(run, lease)
+        except (Outage, db.OperationalError, db.InterfaceError) as outage:
+            # Not the run's doing, so it is no attempt, however long the outage lasts.
+            logger.warning("run %s waits: %s", run.pk, describe_failure(outage))
+            if isinstance(outage, db.Error):
+                db.connection.close()
+            lease.give_back(RETRY_SECONDS, state=Run.State.QUEUED, attempts=run.attempts - 1)
+        except Exception as error:
+            failure = describe_failure(error)
+            logger.error("run %s failed on attempt %d: %s", run.pk, run.attempts, failure)
+            lease.give_back(RETRY_SECONDS, state=Run.State.QUEUED, failure=failure)
+
+
+def _score(run: Run, lease: Lease[Run]) -> None:
+    while True:
+        version = run.phase.gold
+        assert version is not None
+        outcome, result = _judge(run, version)
+        with transaction.atomic():
+            share_task(run.phase.task_id)
+            run.phase = Phase.objects.select_related("task", "gold").get(pk=run.phase_id)
+            # If the gold was switched meanwhile, start again: the result must be for the gold in force.
+            if run.phase.gold == version:
+                _finish(run, lease, outcome, result)
+                return
+
+
+def _judge(run: Run, version: GoldVersion) -> tuple[dict[str, Any], Result | None]:
+    # Outside the `try`: a fault in reading the gold is ours, and its findings must never reach a team.
+    load_gold(version)
+    try:
+        reading = read_upload(run, version)
+        if reading.suspect and not run.force:
+            raise Refused([reading.suspect], reading.warnings)
+    except Refused as refused:
+        errors, warnings = stored_findings(refused.errors), stored_findings(refused.warnings)
+        return {"state": Run.State.REFUSED, "slot": None, "errors": errors, "warnings": warnings}, None
+    warnings = stored_findings(reading.warnings)
+    if run.check_only:
+        return {"state": Run.State.CHECKED, "warnings": warnings}, None
+    return {"state": Run.State.SCORED, "warnings": warnings}, count_result(run, version, reading.spans)
+
+
+@transaction.atomic
+def _fail(run: Run, lease: Lease[Run]) -> None:
+    share_task(run.phase.task_id)
+    message = phrase(
+        "We could not score this run. The fault is ours, it costs no slot, and the organizers know."
+    )
+    outcome = {
+        "state": Run.State.FAILED,
+        "slot": None,
+        "errors": stored_findings([Finding("scoring-failed", message)]),
+        "failure": run.failure or "The worker stopped each time it took this run.",
+    }
+    _finish(run, lease, outcome, None)
+
+
+def _finish(run: Run, lease: Lease[Run], outcome: dict[str, Any], result: Result | None) -> None:
+    if not lease.finish(finished_at=timezone.now(), **outcome):
+        return
+    for name, value in outcome.items():
+        setattr(run, name, value)
+    task = run.phase.task
+    if run.state == Run.State.FAILED:
+        mail_organizers(task, "run_failed", run=run)
+    if run.state in (Run.State.REFUSED, Run.State.FAILED) and run.team and not run.check_only:
+        mail_team(run.team, "refusal", run=run)
+    if result is not None:
+        keep(result)
+        touch(task.pk)
+        if correction := staged_correction(task):
+            start_rescore(correction)
+    # During a rush, statistics would take the cores from the runs that wait, and be stale at once.
+    waiting = run.phase.runs.filter(track=run.track_id, state__in=Run.PENDING, check_only=False)
+    if not run.check_only and not waiting.exists():
+        refresh_board(run.track_id, run.phase_id)
+    left_queue(run)
+    logger.info("run %s %s", run.pk, run.state)
+
+
+def board_changed(run: Run) -> None:
+    touch(run.phase.task_id)
+    refresh_board(run.track_id, run.phase_id)
+
+
+def refresh_board(track_id: int, phase_id: int) -> None:
+    """Have a board's statistics computed. A burst of runs shares one job."""
+    enqueue(names.BOARD, key=f"{track_id}:{phase_id}", track_id=track_id, phase_id=phase_id)
+
+
+def left_queue(run: Run) -> None:
+    """A publication may have been waiting for this run."""
+    if Phase.objects.filter(pk=run.phase_id, publish_requested_at__isnull=False, published_at=None).exists():
+        enqueue(names.PUBLISH, key=str(run.phase_id), phase_id=run.phase_id)

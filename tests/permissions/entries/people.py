@@ -1,0 +1,74 @@
+from tests.permissions.answers import (
+    ANY_TEAM,
+    ANYONE,
+    NOBODY,
+    ORGANIZER,
+    REASON,
+    SIGNED_IN,
+    STAFF,
+    TOKEN_OWNER,
+    form,
+    organizers,
+    post,
+    read,
+)
+
+ACCOUNTS = [
+    *form("account_login account_signup account_reset_password", ANYONE, changes=False),
+    *form("account_logout account_reset_password_from_key", ANYONE, changes=False),
+    *read("account_inactive account_email_verification_sent account_confirm_email", ANYONE),
+    *post("account_confirm_email", NOBODY),
+    *read("account_reset_password_done account_reset_password_from_key_done set_language", ANYONE),
+    *form("account_email account_change_password account_set_password", SIGNED_IN, changes=False),
+    *form("account_reauthenticate mfa_activate_totp", SIGNED_IN, changes=False),
+    # The site takes no mailed code in place of a password.
+    *form("account_request_reauthentication_code", "login 403 403 403 403 403 403"),
+    *form("account_confirm_reauthentication_code", "login 403 403 403 403 403 403"),
+    # Steps of signing in. Those who are not in the middle of that are led away.
+    *form("account_confirm_login_code mfa_authenticate", SIGNED_IN, changes=False),
+    *read("mfa_index", SIGNED_IN),
+    *read("mfa_view_recovery_codes mfa_download_recovery_codes", SIGNED_IN, given="add_second_factors"),
+    *form("mfa_reauthenticate", SIGNED_IN, given="add_second_factors", changes=False),
+    *form("mfa_deactivate_totp mfa_generate_recovery_codes", SIGNED_IN, given="add_second_factors"),
+    *form("account", SIGNED_IN, {"name": "A name", "language": "es"}),
+    *form("token_create", SIGNED_IN, {"name": "laptop"}),
+    *post("token_revoke", TOKEN_OWNER),
+    *read("account_remove", SIGNED_IN),
+    # A task's only organizer stays.
+    *post("account_remove", "login ok ok ok 409 ok 409"),
+]
+
+TEAMS = [
+    *read("task_list task task_profile agreement invitation", ANYONE),
+    *post("agreement", "403 ok ok ok 403 403 403", {"version": 2}, "renew_agreement"),
+    *read("team", SIGNED_IN),
+    # Those who have a team are led to it. Staff cannot have one.
+    *post(
+        "team",
+        "login ok ok ok 409 409 ok",
+        {"name": "New", "affiliations": "A", "countries": "ES"},
+        changes=False,
+    ),
+    *form("team_edit", ANY_TEAM, {"name": "Renamed", "affiliations": "A clinic", "countries": "ES"}),
+    *form("team_system", ANY_TEAM, {"summary": "Rules."}),
+    *form("team_invite", ANY_TEAM, {"email": "guest@example.org"}),
+    # A team that has sent runs keeps its members.
+    *post("team_leave", "login 409 409 ok 403 403 403"),
+    *post("invitation_revoke", "login ok 404 404 403 403 403"),
+    *post("invitation_accept", "login 404 404 404 404 404 ok"),
+]
+
+ORGANIZING = organizers(
+    read("audit audit_csv audit_json", STAFF),
+    form("add_role", ORGANIZER, {"email": "stranger@example.org", "kind": "advisor"}),
+    post("approve_team", ORGANIZER, given="await_approval"),
+    form("reject_team", ORGANIZER, REASON, "await_approval"),
+    form("reinstate_team", ORGANIZER, REASON, "disqualify_team"),
+    post("preview preview_team end_preview", ORGANIZER, changes=False),
+    post("announcements", ORGANIZER, {"title": "News", "body": "There is some."}),
+    read("teams team announcements", STAFF),
+    post("remove_role remove_announcement", ORGANIZER),
+    form("disqualify_team", ORGANIZER, REASON),
+)
+
+ENTRIES = [*ACCOUNTS, *TEAMS, *ORGANIZING]
