@@ -5,9 +5,11 @@ import json
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from django.conf import settings
+from django.db.models import F, Model, OuterRef, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from core.files import open_stored
 from scoring.annotations import spans_by_document
@@ -16,8 +18,10 @@ from scoring.readers import read_gold, read_sentences, read_texts
 from scoring.scorer import Scorer
 from scoring.spans import Corpus
 
-from ..models import GoldVersion, Phase, Track
+from ..models import GoldVersion, Phase, Track, TrackGold
 from ..models.tasks import profile_from
+
+Row = TypeVar("Row", bound=Model)
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,38 @@ class FaultyGold(Refused):
 
 
 def gold_for(track: Track, phase: Phase) -> GoldVersion | None:
-    """The gold in force for a board."""
-    return phase.gold
+    """The gold in force for a board. It costs no query on a phase from `with_gold`."""
+    own = next((row for row in phase.track_golds.all() if row.track_id == track.pk), None)
+    return own.gold if own else phase.gold
+
+
+def golds_of(phase: Phase) -> dict[GoldVersion, list[Track]]:
+    """Each version that is in force in a phase, with the tracks that are scored against it."""
+    own = {row.track_id: row.gold for row in phase.track_golds.all()}
+    golds: dict[GoldVersion, list[Track]] = {}
+    for track in phase.task.tracks.all():
+        if version := own.get(track.pk) or phase.gold:
+            golds.setdefault(version, []).append(track)
+    return golds
+
+
+def with_gold(rows: QuerySet[Row], path: str = "") -> QuerySet[Row]:
+    """Phases, or rows with a `path` to one such as "phase__", fetched with all that `gold_for` reads."""
+    return rows.select_related(f"{path}gold").prefetch_related(f"{path}track_golds__gold")
+
+
+def gold_in_force(path: str = "") -> Coalesce:
+    """`gold_for` as an expression, for rows that have a track and a phase, or a `path` such as "run__"."""
+    own = TrackGold.objects.filter(track=OuterRef(f"{path}track"), phase=OuterRef(f"{path}phase"))
+    return Coalesce(Subquery(own.values("gold")), F(f"{path}phase__gold"))
+
+
+def share_gold(phase: Phase, follower: Phase) -> None:
+    """Give a new post-evaluation phase the gold of each track of the phase that it follows."""
+    follower.gold = phase.gold
+    follower.save(update_fields=["gold"])
+    for row in phase.track_golds.all():
+        follower.track_golds.create(track=row.track, gold=row.gold)
 
 
 def files_of(version: GoldVersion) -> GoldFiles:

@@ -1,4 +1,4 @@
-from .gold import Correction, GoldChange, GoldVersion
+from .gold import Correction, GoldChange, GoldVersion, ProfileChange, TrackGold
 from .records import Acceptance, Agreement, Announcement, AuditEntry, Download, DownloadRecord
 from .tasks import Phase, Role, Task, Track
 from .teams import Extension, Invitation, Membership, SlotGrant, SystemDescription, Team
@@ -17,10 +17,12 @@ __all__ = [
     "Invitation",
     "Membership",
     "Phase",
+    "ProfileChange",
     "Role",
     "SlotGrant",
     "SystemDescription",
     "Task",
     "Team",
     "Track",
+    "TrackGold",
 ]

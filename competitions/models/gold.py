@@ -1,22 +1,34 @@
+"""Models of the gold's versions, and of corrections that lead from one to another."""
+
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from core.models import StoredFile
 from scoring.profile import Profile
 
-from .tasks import Phase, Task, profile_from
+from .tasks import Phase, Task, Track, profile_from
 
 
 class GoldVersion(models.Model):
-    """Everything that a phase's scores depend on: gold, background, sentence counts and profile.
+    """Everything that a board's scores depend on: gold, texts, background, sentence counts and profile.
 
     It never changes. A correction makes another.
     """
 
+    class Scored(models.TextChoices):
+        ALL = "all", _("Every text that comes with the gold")
+        ANNOTATED = "annotated", _("Only texts that the gold annotates: the others are background")
+
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="gold_versions")
+    # Null for a version that the phase's tracks share.
+    track = models.ForeignKey(Track, models.CASCADE, null=True, blank=True, related_name="gold_versions")
     number = models.PositiveIntegerField()
     gold = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
+    texts = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
+    gold_folder = models.CharField(max_length=100, blank=True)
+    scored = models.CharField(max_length=10, choices=Scored, default=Scored.ALL)
     background = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
     sentences = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
     profile_source = models.TextField()
@@ -37,6 +49,25 @@ class GoldVersion(models.Model):
     @property
     def profile(self) -> Profile:
         return profile_from(self.profile_source)
+
+    @property
+    def file_ids(self) -> list[str]:
+        """The hashes of the stored files that it is read from."""
+        return list(filter(None, (self.gold_id, self.texts_id, self.background_id, self.sentences_id)))
+
+
+class TrackGold(models.Model):
+    """The gold in force for a track that has its own in a phase, or reads the phase's by its own profile."""
+
+    phase = models.ForeignKey(Phase, models.CASCADE, related_name="track_golds")
+    track = models.ForeignKey(Track, models.CASCADE, related_name="own_golds")
+    gold = models.ForeignKey(GoldVersion, models.RESTRICT, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["phase", "track"], name="one_gold_a_board")]
+
+    def __str__(self) -> str:
+        return f"{self.track}: {self.gold}"
 
 
 class Correction(models.Model):
@@ -78,11 +109,33 @@ class Correction(models.Model):
 class GoldChange(models.Model):
     correction = models.ForeignKey(Correction, models.CASCADE, related_name="changes")
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="gold_changes")
+    # Null for the gold that the phase's tracks share.
+    track = models.ForeignKey(Track, models.CASCADE, null=True, blank=True, related_name="gold_changes")
     old = models.ForeignKey(GoldVersion, models.CASCADE, related_name="+")
     new = models.ForeignKey(GoldVersion, models.CASCADE, related_name="+")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["correction", "phase"], name="one_change_a_phase")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["correction", "phase"], condition=models.Q(track=None), name="one_shared_change"
+            ),
+            models.UniqueConstraint(fields=["correction", "phase", "track"], name="one_change_a_board"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.phase}: {self.old} to {self.new}"
+
+
+class ProfileChange(models.Model):
+    """A correction's change to a track's own profile. Blank means the task's."""
+
+    correction = models.ForeignKey(Correction, models.CASCADE, related_name="profile_changes")
+    track = models.ForeignKey(Track, models.CASCADE, related_name="+")
+    old_source = models.TextField(blank=True)
+    new_source = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["correction", "track"], name="one_profile_a_track")]
+
+    def __str__(self) -> str:
+        return f"profile of {self.track}"

@@ -1,3 +1,5 @@
+"""Models of a task, its organizers' roles, its tracks and its phases."""
+
 from __future__ import annotations
 
 import uuid
@@ -11,6 +13,7 @@ from django.utils import timezone as clock
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
+from core.models import StoredFile
 from scoring.profile import Profile, parse_profile
 
 SHARE = [MinValueValidator(0.0), MaxValueValidator(1.0)]
@@ -41,6 +44,12 @@ class Task(models.Model):
         _("significance level"), default=0.1, validators=[MinValueValidator(1e-6), MaxValueValidator(0.999)]
     )
     seed = models.PositiveBigIntegerField(_("seed"), default=0)
+    contact = models.CharField(_("contact"), max_length=254, blank=True)
+    logo = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
+    max_team_size = models.PositiveIntegerField(
+        _("most members in a team"), null=True, blank=True, validators=[MinValueValidator(1)]
+    )
+    archived_at = models.DateTimeField(null=True, blank=True)
     is_draft = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=clock.now)
     # Changes with anything that a board shows, so it can key a cache.
@@ -86,17 +95,25 @@ class Track(models.Model):
         LAST = "last", _("Each team's last run")
         CHOSEN = "chosen", _("The run that the team chooses")
 
+    class RankOn(models.TextChoices):
+        F1 = "f1", _("F1")
+        PRECISION = "precision", _("Precision")
+        RECALL = "recall", _("Recall")
+
     task = models.ForeignKey(Task, models.CASCADE, related_name="tracks")
     slug = models.SlugField(_("name in addresses"), max_length=60)
     title = models.CharField(_("title"), max_length=200)
     position = models.PositiveIntegerField(default=0)
     rank_by = models.CharField(_("ranked by"), max_length=100)
+    rank_on = models.CharField(_("figure that ranks"), max_length=10, choices=RankOn, default=RankOn.F1)
     also_show = models.JSONField(_("also shown"), default=list, blank=True)
     folder = models.CharField(_("folder in an archive"), max_length=100, blank=True)
     counts = models.CharField(_("the run that counts"), max_length=10, choices=Counts, default=Counts.BEST)
     threshold = models.FloatField(_("F1 threshold"), null=True, blank=True, validators=SHARE)
     # Blank means `rank_by`.
     threshold_measure = models.CharField(_("measure of the threshold"), max_length=100, blank=True)
+    # Blank means the task's.
+    profile_source = models.TextField(blank=True)
 
     class Meta:
         ordering = ["position", "pk"]
@@ -107,7 +124,7 @@ class Track(models.Model):
 
     @property
     def profile(self) -> Profile:
-        return self.task.profile
+        return profile_from(self.profile_source or self.task.profile_source)
 
 
 class Phase(models.Model):
@@ -136,6 +153,7 @@ class Phase(models.Model):
         _("scores before publishing"), max_length=10, choices=Results, default=Results.HIDDEN
     )
     unit = models.CharField(_("unit of the statistics"), max_length=10, choices=Unit, default=Unit.DOCUMENT)
+    # For the tracks that have no TrackGold. A board's gold is `gold_for(track, phase)`.
     gold = models.ForeignKey("GoldVersion", models.RESTRICT, null=True, blank=True, related_name="+")
     # Set on the unofficial phase that takes runs after another was published.
     follows = models.OneToOneField(
@@ -157,3 +175,8 @@ class Phase(models.Model):
     @property
     def is_unofficial(self) -> bool:
         return self.follows_id is not None
+
+    @property
+    def has_gold(self) -> bool:
+        """Whether it has gold for at least one track."""
+        return self.gold_id is not None or self.track_golds.exists()
