@@ -1,15 +1,11 @@
+"""`spanboard task`: import and export a task."""
+
 from __future__ import annotations
 
-import tempfile
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-
-from scoring.findings import refusal
 
 from ..common import json_option, print_findings, print_json, printable, progress
 from .site import find_task, on_site
@@ -34,9 +30,10 @@ def import_command(task_file: Path, activate_gold: bool, accept_gold_faults: boo
 
     TASK.TOML may also be the folder that holds it, or a bundle as a zip.
     """
+    from competitions.domain.bundles import task_file_at
     from competitions.domain.task_import import import_task
 
-    with _task_file_in(task_file) as path:
+    with task_file_at(task_file) as path:
         imported = import_task(path, accept_gold_faults=accept_gold_faults)
     task, correction = imported.task, imported.correction
     if correction and activate_gold:
@@ -57,25 +54,6 @@ def import_command(task_file: Path, activate_gold: bool, accept_gold_faults: boo
     elif gold == "staged":
         click.echo("The changed gold is staged, and the scores stand as they were.")
         click.echo("Preview it on the organizers' pages, or import again with --activate-gold.")
-
-
-@contextmanager
-def _task_file_in(given: Path) -> Iterator[Path]:
-    from scoring.readers.archives import DAMAGE
-
-    if given.suffix.lower() != ".zip" or not given.is_file():
-        yield given / "task.toml" if given.is_dir() else given
-        return
-    with tempfile.TemporaryDirectory() as scratch:
-        try:
-            with zipfile.ZipFile(given) as archive:
-                archive.extractall(scratch)
-        except (*DAMAGE, zipfile.BadZipFile, RuntimeError) as error:
-            raise refusal("unreadable-file", f"This zip cannot be unpacked: {error}.", str(given)) from None
-        found = list(Path(scratch).glob("task.toml")) or list(Path(scratch).glob("*/task.toml"))
-        if len(found) != 1:
-            raise refusal("invalid-bundle", "Zip one task.toml together with its files.", str(given))
-        yield found[0]
 
 
 def _warn_of_gold_in_downloads(task: Task) -> None:

@@ -1,4 +1,4 @@
-"""Who is looking at a task, and what they may see. Pages, exports, the API and mail all ask here."""
+"""Access rules: who may see a task's scores, texts and gold. Pages, the API and mail all ask here."""
 
 from __future__ import annotations
 
@@ -69,6 +69,13 @@ def viewer_of(task: Task, user: User | None) -> Viewer:
 
 def may_create_tasks(user: User) -> bool:
     return user.may_create_tasks or user.is_superuser or settings.ANYONE_CREATES_TASKS
+
+
+def require_creator(user: User | None) -> User:
+    if user is None or not may_create_tasks(user):
+        message = _("Your account may not create tasks. Ask the operator of this site to allow it.")
+        raise Denied("not-an-organizer", message, status=403)
+    return user
 
 
 def may_see_task(viewer: Viewer) -> bool:

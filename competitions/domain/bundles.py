@@ -1,7 +1,9 @@
-"""A new task from an uploaded zip of task.toml and its files."""
+"""Bundles: a zip of task.toml and its files."""
 
 import json
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import BinaryIO
@@ -12,7 +14,7 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from scoring.findings import Refused, refusal
 from scoring.readers.archives import DAMAGE
-from scoring.readers.limits import Budget
+from scoring.readers.limits import Budget, Limits
 from scoring.readers.names import is_hidden
 from scoring.readers.report import clean
 from scoring.readers.zips import Unsupported, list_zip, read_entry
@@ -22,16 +24,34 @@ from ..models import Task
 from .task_import import import_task
 
 MOST_FOLDERS_DEEP = 40
+NO_LIMITS = Limits(upload_bytes=2**62, unpacked_bytes=2**62, files=2**31, file_bytes=2**62)
 
 
 def import_bundle(bundle: BinaryIO, uploader: User, *, slug: str = "", accept_faults: bool = False) -> Task:
     """`slug` replaces the bundle's own, so that an export can start the next edition on the same site."""
-    with tempfile.TemporaryDirectory() as scratch:
-        task_file = Path(scratch).resolve() / _find_task_file(_unpack(bundle, Path(scratch)))
+    with unpacked(bundle, settings.LIMITS) as task_file:
         if slug:
             _replace_slug(task_file, slug)
+        return import_task(task_file, uploaded_by=uploader, accept_gold_faults=accept_faults).task
+
+
+@contextmanager
+def task_file_at(given: Path) -> Iterator[Path]:
+    """The task.toml of what the operator names: the file, its folder, or a bundle of any size."""
+    if given.suffix.lower() == ".zip" and given.is_file():
+        with given.open("rb") as bundle, unpacked(bundle, NO_LIMITS) as task_file:
+            yield task_file
+    else:
+        yield given / "task.toml" if given.is_dir() else given
+
+
+@contextmanager
+def unpacked(bundle: BinaryIO, limits: Limits) -> Iterator[Path]:
+    """The bundle's task.toml, in a temporary folder."""
+    with tempfile.TemporaryDirectory() as scratch:
+        task_file = Path(scratch).resolve() / _find_task_file(_unpack(bundle, Path(scratch), limits))
         try:
-            return import_task(task_file, uploaded_by=uploader, accept_gold_faults=accept_faults).task
+            yield task_file
         except Refused as refused:
             # Where the server unpacked the bundle is nothing to its sender.
             folder = f"{task_file.parent}/"
@@ -45,9 +65,9 @@ def import_bundle(bundle: BinaryIO, uploader: User, *, slug: str = "", accept_fa
             ) from None
 
 
-def _unpack(bundle: BinaryIO, folder: Path) -> list[PurePosixPath]:
-    """Regular files alone, inside the folder alone, and within the limits of any upload."""
-    budget = Budget(settings.LIMITS)
+def _unpack(bundle: BinaryIO, folder: Path, limits: Limits) -> list[PurePosixPath]:
+    """Regular files alone, and inside the folder alone."""
+    budget = Budget(limits)
     budget.check_upload(bundle.seek(0, 2))
     try:
         return [

@@ -1,4 +1,4 @@
-"""The checklist of a task, and opening it."""
+"""The checks that a task passes before it opens."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,6 @@ from accounts.models import User
 from core.errors import Denied
 from core.files import DamagedFile, open_stored
 from core.templatetags.display import figure, time_text
-from organizer.links import url
 from scoring.counts import figures
 from scoring.findings import Refused, translated
 from scoring.readers import read_run
@@ -48,7 +47,7 @@ def checklist(task: Task) -> list[Check]:
             checks += _download_checks(download)
     except DamagedFile as damage:
         message = _("A stored file is damaged. Ask the operator to restore it: %(damage)s.")
-        checks.append(Check("error", message % {"damage": damage}, url("setup", task)))
+        checks.append(Check("error", message % {"damage": damage}, task.organizer_url("setup")))
     return sorted(checks, key=lambda check: ("error", "warning", "success").index(check.level))
 
 
@@ -65,19 +64,25 @@ def open_task(task: Task, actor: User | None) -> None:
 
 def _basics(task: Task, has_boards: bool) -> Iterator[Check]:
     if not has_boards:
-        yield Check("error", _("The task needs at least one track and one phase."), url("setup", task))
+        yield Check(
+            "error", _("The task needs at least one track and one phase."), task.organizer_url("setup")
+        )
     if not task.description:
-        yield Check("warning", _("The task has no description."), url("details", task))
+        yield Check("warning", _("The task has no description."), task.organizer_url("details"))
     if not task.downloads.exists():
-        yield Check("warning", _("There are no downloads, such as training data."), url("setup", task))
+        yield Check(
+            "warning", _("There are no downloads, such as training data."), task.organizer_url("setup")
+        )
     if current_agreement(task) is None:
         yield Check(
-            "warning", _("Teams get the data without accepting an agreement."), url("agreement", task)
+            "warning",
+            _("Teams get the data without accepting an agreement."),
+            task.organizer_url("agreement"),
         )
 
 
 def _gold_check(phase: Phase, tracks: Sequence[Track]) -> Check:
-    page, names = url("gold", phase.task, phase.slug), {"phase": phase.title}
+    page, names = phase.task.organizer_url("gold", phase.slug), {"phase": phase.title}
     if phase.gold is None:
         return Check("warning", _("%(phase)s has no gold, and takes no runs until it has.") % names, page)
     try:
@@ -108,7 +113,7 @@ def _self_scores(version: GoldVersion, tracks: Sequence[Track]) -> dict[str, flo
 
 
 def _phase_checks(phase: Phase, *, is_last: bool) -> Iterator[Check]:
-    task, page = phase.task, url("phase", phase.task, phase.slug)
+    task, page = phase.task, phase.task.organizer_url("phase", phase.slug)
     names = {"phase": phase.title, "opens": time_text(phase.opens, task.zone)}
     if phase.closes is None:
         yield Check("success", _("%(phase)s opens on %(opens)s, and has no deadline.") % names, page)
@@ -125,7 +130,7 @@ def _phase_checks(phase: Phase, *, is_last: bool) -> Iterator[Check]:
 
 
 def _download_checks(download: Download) -> Iterator[Check]:
-    page, names = url("download", download.task, download.pk), {"download": download.title}
+    page, names = download.task.organizer_url("download", download.pk), {"download": download.title}
     found = exposures(download.task, download.file_id)
     exposed = {phase: exposure.documents for phase, exposure in found.items() if exposure.documents}
     for phase, documents in exposed.items():

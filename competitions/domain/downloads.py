@@ -1,4 +1,4 @@
-"""Handing out a task's data: the agreement, who gets what and when, and the log of it."""
+"""Downloads of a task's data: the agreement, who gets what and when, and their log."""
 
 from datetime import datetime
 

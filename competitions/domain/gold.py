@@ -1,4 +1,4 @@
-"""Reading a phase's gold: once when it is handed in, and again in each process that scores against it."""
+"""A board's gold: finding the version in force, reading its files and auditing it."""
 
 import hashlib
 import json

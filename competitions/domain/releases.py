@@ -1,4 +1,4 @@
-"""The files that are built from a phase's gold for teams. The organizers' own archives never leave."""
+"""Files for teams that are built from the gold: its texts, spans and sentence counts."""
 
 import csv
 import io
@@ -16,6 +16,7 @@ from scoring.writers import write_spans
 from ..models import GoldVersion
 from .gold import LoadedGold, load_gold
 
+# Teams get these files, and never the organizers' own archives, which may hold more.
 Writer = Callable[[LoadedGold, BinaryIO], None]
 
 # All teams come for the texts in the same minute. One request builds them, and the others wait for it.

@@ -1,4 +1,4 @@
-"""The templates that a task can start from. They hold rules and no data."""
+"""Templates for a new task: its profile, tracks and phases, without data."""
 
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
@@ -11,9 +11,8 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from scoring.profile import Profile, load_profile
 
-from ..models import Phase, Role, Task, Track
+from ..models import Phase, Task, Track
 from . import task_setup
-from .audit import record
 from .schedule import in_zone
 
 # The dates of a template are placeholders, far enough ahead to do no harm if they are overlooked.
@@ -80,8 +79,7 @@ def create_task(task: Task, starter: Starter, creator: User) -> None:
     """Save a new task, which has its title, slug and time zone, as its creator's draft."""
     task.profile_source, task.registration = starter.profile.source, starter.registration
     task_setup.save_task(task, creator)
-    role = task.roles.create(user=creator, kind=Role.Kind.ORGANIZER)
-    record(task, creator, "role.given", task, after={"user": creator.pk, "role": role.kind})
+    task_setup.appoint_creator(task, creator)
     task_setup.save_agreement(task, starter.agreement, creator)
     for position, values in enumerate(starter.tracks):
         task_setup.save_track(Track(task=task, position=position, **values), creator)

@@ -22,7 +22,7 @@ from ..models import Download, Phase, Task
 from .access import current_agreement
 from .audit import record
 from .schedule import in_zone
-from .taskfile import FORMAT, PhaseTable, SignificanceTable, TrackTable
+from .taskfile import FORMAT, TASK_KEYS, PhaseTable, SignificanceTable, TrackTable
 
 # Readers tell a format by its content. These suffixes are for the people who open a bundle.
 SUFFIXES = {b"PK": ".zip", b"\x1f\x8b": ".tar.gz", b"BZh": ".tar.bz2", b"\xfd7zXZ": ".tar.xz"}
@@ -83,18 +83,10 @@ class _Bundle:
         tracks, phases = task.tracks.all(), task.phases.filter(follows=None).select_related("gold")
         if not tracks or not phases:
             raise Denied("not-exportable", _("A bundle needs a track and a phase. Add them first."))
-        top = {
-            "format": FORMAT,
-            "slug": task.slug,
-            "title": task.title,
-            "profile": profile,
-            "timezone": task.timezone,
-            "registration": task.registration,
-            "description": task.description,
-            "agreement": agreement and agreement.text,
-        }
+        top = {"format": FORMAT, "slug": task.slug, "profile": profile}
+        top |= {key: getattr(task, key) for key in TASK_KEYS}
         tables = [
-            _table("", top),
+            _table("", top | {"agreement": agreement and agreement.text}),
             _table("[significance]\n", {key: getattr(task, key) for key in SignificanceTable.model_fields}),
         ]
         for track in tracks:

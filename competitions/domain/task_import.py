@@ -19,12 +19,11 @@ from scoring.run_files import packed_name
 from scoring.tomlfile import nearest
 from submissions.domain.corrections.staging import change_gold
 
-from ..models import Correction, Download, GoldVersion, Phase, Role, Task, Track
+from ..models import Correction, Download, GoldVersion, Phase, Task, Track
 from . import task_setup
-from .audit import record
 from .gold import FaultyGold, GoldFiles, prepare_gold
 from .schedule import in_zone, is_taken_back
-from .taskfile import PhaseTable, TaskFile, read_task_file
+from .taskfile import SIGNIFICANCE, PhaseTable, TaskFile, read_task_file
 
 
 @dataclass(frozen=True)
@@ -69,8 +68,8 @@ class _Importer:
             with self.reporting():
                 correction = change_gold(task, prepared, profile.source, self.uploader)
             self.stop_on_faults()
-            if is_new:
-                self.hand_over(task)
+            if self.uploader:
+                task_setup.appoint_creator(task, self.uploader)
         return Imported(task, is_new, correction)
 
     @contextmanager
@@ -79,7 +78,7 @@ class _Importer:
         try:
             yield
         except task_setup.InvalidSetting as invalid:
-            table = ("significance",) if invalid.field in ("shuffles", "alpha", "seed") else keys
+            table = ("significance",) if invalid.field in SIGNIFICANCE else keys
             self.faults.append(self.file.fault([*table, invalid.field], str(invalid)))
         except Denied as denied:
             self.faults.append(self.file.fault(keys, str(denied), denied.code))
@@ -227,11 +226,6 @@ class _Importer:
             _assign(download, values)
             with self.reporting("downloads", index):
                 task_setup.save_download(download, self.uploader)
-
-    def hand_over(self, task: Task) -> None:
-        if self.uploader is not None:
-            role = task.roles.create(user=self.uploader, kind=Role.Kind.ORGANIZER)
-            record(task, self.uploader, "role.given", task, after={"user": role.user_id, "role": role.kind})
 
 
 def _assign(row: object, values: dict[str, object]) -> None:

@@ -1,4 +1,4 @@
-"""Changing a task's set-up. The organizers' forms and `task import` both come through here."""
+"""Rules for changing a task's details, tracks, phases and downloads, from a form or from task.toml."""
 
 import zoneinfo
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Model
+from django.db.models import Max, Model
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -16,35 +16,15 @@ from core.errors import Denied
 from scoring.profile import Profile
 from scoring.tomlfile import nearest
 
-from ..models import Download, Phase, Task, Track
+from ..models import Download, Phase, Role, Task, Track
+from ..models.tasks import settings_of
 from .access import teams_see_scores
 from .audit import record
+from .exposure import exposure_warning, exposures
 from .locks import lock_task
 from .schedule import require_unpublished
 
-TASK_FIELDS = ("title", "description", "timezone", "registration", "shuffles", "alpha", "seed")
-TRACK_FIELDS = (
-    "slug",
-    "title",
-    "position",
-    "rank_by",
-    "also_show",
-    "folder",
-    "counts",
-    "threshold",
-    "threshold_measure",
-)
-PHASE_FIELDS = (
-    "slug",
-    "title",
-    "position",
-    "opens",
-    "closes",
-    "max_runs",
-    "max_runs_per_day",
-    "results",
-    "unit",
-)
+TASK_FIELDS, TRACK_FIELDS, PHASE_FIELDS = map(settings_of, (Task, Track, Phase))
 DOWNLOAD_FIELDS = ("title", "position", "file_id", "filename", "opens")
 
 
@@ -83,6 +63,10 @@ def check_profile_fits(task: Task, profile: Profile) -> None:
     if by_patient and not profile.patient_pattern:
         message = _("The statistics of %(phase)s go by patient, so the profile needs a patient_pattern.")
         raise Denied("invalid-profile", message % {"phase": by_patient.title}, status=400)
+
+
+def next_position(siblings: Any) -> int:
+    return int(siblings.aggregate(last=Max("position", default=-1))["last"]) + 1
 
 
 def _changed_fields(row: Model, fields: Sequence[str]) -> dict[str, Any] | None:
@@ -167,7 +151,23 @@ def note_scores_shown(phase: Phase) -> None:
 
 @transaction.atomic
 def save_download(download: Download, actor: User | None, reason: str = "") -> None:
+    if download.task.downloads.filter(title=download.title).exclude(pk=download.pk).exists():
+        raise InvalidSetting("title", _("Another download has this title. Choose another."))
     _save(download.task, download, DOWNLOAD_FIELDS, actor, reason)
+
+
+def require_no_gold(download: Download) -> None:
+    """Teams may fetch a download the moment it is saved, so a warning afterwards would come too late."""
+    for phase, exposure in exposures(download.task, download.file_id).items():
+        if exposure.documents:
+            found = exposure_warning(download.filename, phase, exposure.documents)
+            advice = _("If you mean to give them out, tick the box below and choose the file again.")
+            raise InvalidSetting("upload", f"{found} {advice}")
+
+
+def appoint_creator(task: Task, creator: User) -> None:
+    role = task.roles.create(user=creator, kind=Role.Kind.ORGANIZER)
+    record(task, creator, "role.given", task, after={"user": creator.pk, "role": role.kind})
 
 
 @transaction.atomic

@@ -1,17 +1,21 @@
-"""task.toml: its keys, and what is said when it is wrong."""
+"""The keys of task.toml, and findings that name the line of a wrong one."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
+from django.db.models import Model
 from django.utils.translation import gettext as _
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, create_model
 from pydantic_core import ErrorDetails
 
 from scoring.findings import Finding, Refused, translated
 from scoring.tomlfile import decode_toml, line_of, nearest, parse_toml
+
+from ..models import Phase, Task, Track
+from ..models.tasks import settings_of
 
 FORMAT = 1
 KeyPath = Sequence[str | int]
@@ -30,37 +34,48 @@ def _moment(value: Any) -> Any:
 
 Moment = Annotated[datetime, BeforeValidator(_moment)]
 Text = Annotated[str, Field(pattern=r"^[^\x00]*$")]
-# SQLite would hold more, but a site must be able to move to PostgreSQL.
-Runs = Annotated[int, Field(le=2**31 - 1)]
+# By the kind of a model's field. SQLite holds larger numbers, but a site may move to PostgreSQL.
+VALUES: dict[str, Any] = {
+    "DateTimeField": Moment,
+    "FloatField": float,
+    "JSONField": list[Text],
+    "PositiveIntegerField": Annotated[int, Field(le=2**31 - 1)],
+    "PositiveBigIntegerField": int,
+}
 
 
 class Table(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
 
 
-class TrackTable(Table):
-    slug: Text
-    title: Text
-    rank_by: Text
-    also_show: list[Text] = []
-    folder: Text = ""
-    counts: Literal["best", "last", "chosen"] = "best"
-    threshold: float | None = None
-    threshold_measure: Text = ""
+def _settings_table(model: type[Model], names: Collection[str]) -> Any:
+    """A table whose keys are the model's fields, with their choices and defaults."""
+    keys: dict[str, Any] = {}
+    for field in model._meta.fields:
+        # The order in the file gives the position.
+        if field.name in names and field.name != "position":
+            choices: Any = tuple(dict(field.flatchoices))
+            kind: Any = Literal[choices] if choices else VALUES.get(field.get_internal_type(), Text)
+            keys[field.name] = (kind, field.get_default() if field.has_default() or field.blank else ...)
+    return create_model(f"{model.__name__}Settings", __base__=Table, **keys)
 
 
-class PhaseTable(Table):
-    slug: Text
-    title: Text
+SIGNIFICANCE = ("shuffles", "alpha", "seed")
+TASK_KEYS = [name for name in settings_of(Task) if name not in SIGNIFICANCE]
+
+
+class SignificanceTable(_settings_table(Task, SIGNIFICANCE)):  # type: ignore[misc]
+    pass
+
+
+class TrackTable(_settings_table(Track, settings_of(Track))):  # type: ignore[misc]
+    pass
+
+
+class PhaseTable(_settings_table(Phase, settings_of(Phase))):  # type: ignore[misc]
     gold: Text
-    opens: Moment
-    closes: Moment | None = None
     background: Text | None = None
     sentences: Text | None = None
-    max_runs: Runs = 5
-    max_runs_per_day: Runs | None = None
-    results: Literal["live", "own", "hidden"] = "hidden"
-    unit: Literal["document", "patient"] = "document"
     accept_gold_faults: bool = False
 
 
@@ -70,21 +85,11 @@ class DownloadTable(Table):
     opens: Moment | None = None
 
 
-class SignificanceTable(Table):
-    shuffles: int = 9999
-    alpha: float = 0.1
-    seed: int = 0
-
-
-class TaskTable(Table):
+class TaskTable(_settings_table(Task, TASK_KEYS)):  # type: ignore[misc]
     format: Literal[1]
     slug: Text
-    title: Text
     profile: Text
-    timezone: Text = "UTC"
-    description: Text = ""
     agreement: Text = ""
-    registration: Literal["open", "approval"] = "open"
     tracks: list[TrackTable] = Field(min_length=1)
     phases: list[PhaseTable] = Field(min_length=1)
     downloads: list[DownloadTable] = []

@@ -1,3 +1,5 @@
+"""Models of tasks, their gold, their teams and their records."""
+
 from .gold import Correction, GoldChange, GoldVersion, ProfileChange, TrackGold
 from .records import Acceptance, Agreement, Announcement, AuditEntry, Download, DownloadRecord
 from .tasks import Phase, Role, Task, Track

@@ -24,19 +24,32 @@ def profile_from(source: str) -> Profile:
     return parse_profile(source)
 
 
+def settings_of(model: type[models.Model]) -> tuple[str, ...]:
+    """The fields that organizers set. Forms, task.toml, exports and the audit log all take them from here."""
+    fields = model._meta.fields
+    return tuple(
+        field.name for field in fields if field.editable and not (field.is_relation or field.primary_key)
+    )
+
+
 class Task(models.Model):
     class Registration(models.TextChoices):
         OPEN = "open", _("Open: teams take part at once")
         APPROVAL = "approval", _("Organizers approve each team")
 
-    slug = models.SlugField(_("name in addresses"), max_length=60, unique=True)
+    slug = models.SlugField(_("name in addresses"), max_length=60, unique=True, editable=False)
     title = models.CharField(_("title"), max_length=200)
     description = models.TextField(_("description"), blank=True)
     timezone = models.CharField(_("time zone"), max_length=64, default="UTC")
     registration = models.CharField(
         _("registration"), max_length=10, choices=Registration, default=Registration.OPEN
     )
-    profile_source = models.TextField()
+    contact = models.CharField(_("contact"), max_length=254, blank=True)
+    logo = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
+    max_team_size = models.PositiveIntegerField(
+        _("most members in a team"), null=True, blank=True, validators=[MinValueValidator(1)]
+    )
+    profile_source = models.TextField(editable=False)
     shuffles = models.PositiveIntegerField(
         _("shuffles"), default=9999, validators=[MinValueValidator(1), MaxValueValidator(1_000_000)]
     )
@@ -44,16 +57,11 @@ class Task(models.Model):
         _("significance level"), default=0.1, validators=[MinValueValidator(1e-6), MaxValueValidator(0.999)]
     )
     seed = models.PositiveBigIntegerField(_("seed"), default=0)
-    contact = models.CharField(_("contact"), max_length=254, blank=True)
-    logo = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
-    max_team_size = models.PositiveIntegerField(
-        _("most members in a team"), null=True, blank=True, validators=[MinValueValidator(1)]
-    )
-    archived_at = models.DateTimeField(null=True, blank=True)
-    is_draft = models.BooleanField(default=True)
-    created_at = models.DateTimeField(default=clock.now)
+    archived_at = models.DateTimeField(null=True, blank=True, editable=False)
+    is_draft = models.BooleanField(default=True, editable=False)
+    created_at = models.DateTimeField(default=clock.now, editable=False)
     # Changes with anything that a board shows, so it can key a cache.
-    revision = models.UUIDField(default=uuid.uuid4)
+    revision = models.UUIDField(default=uuid.uuid4, editable=False)
 
     class Meta:
         ordering = ["-created_at"]
@@ -63,6 +71,9 @@ class Task(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("task", args=[self.slug])
+
+    def organizer_url(self, name: str, *more: object) -> str:
+        return reverse(f"organizer:{name}", args=[self.slug, *more])
 
     @property
     def zone(self) -> ZoneInfo:
@@ -101,19 +112,19 @@ class Track(models.Model):
         RECALL = "recall", _("Recall")
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="tracks")
-    slug = models.SlugField(_("name in addresses"), max_length=60)
     title = models.CharField(_("title"), max_length=200)
-    position = models.PositiveIntegerField(default=0)
+    slug = models.SlugField(_("name in addresses"), max_length=60)
     rank_by = models.CharField(_("ranked by"), max_length=100)
     rank_on = models.CharField(_("figure that ranks"), max_length=10, choices=RankOn, default=RankOn.F1)
-    also_show = models.JSONField(_("also shown"), default=list, blank=True)
-    folder = models.CharField(_("folder in an archive"), max_length=100, blank=True)
     counts = models.CharField(_("the run that counts"), max_length=10, choices=Counts, default=Counts.BEST)
+    also_show = models.JSONField(_("also shown"), default=list, blank=True)
     threshold = models.FloatField(_("F1 threshold"), null=True, blank=True, validators=SHARE)
     # Blank means `rank_by`.
     threshold_measure = models.CharField(_("measure of the threshold"), max_length=100, blank=True)
+    folder = models.CharField(_("folder in an archive"), max_length=100, blank=True)
+    position = models.PositiveIntegerField(_("place in the list"), default=0)
     # Blank means the task's.
-    profile_source = models.TextField(blank=True)
+    profile_source = models.TextField(blank=True, editable=False)
 
     class Meta:
         ordering = ["position", "pk"]
@@ -138,9 +149,8 @@ class Phase(models.Model):
         PATIENT = "patient", _("Patients")
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="phases")
-    slug = models.SlugField(_("name in addresses"), max_length=80)
     title = models.CharField(_("title"), max_length=250)
-    position = models.PositiveIntegerField(default=0)
+    slug = models.SlugField(_("name in addresses"), max_length=80)
     opens = models.DateTimeField(_("opens"))
     closes = models.DateTimeField(_("closes"), null=True, blank=True)
     max_runs = models.PositiveIntegerField(
@@ -153,6 +163,7 @@ class Phase(models.Model):
         _("scores before publishing"), max_length=10, choices=Results, default=Results.HIDDEN
     )
     unit = models.CharField(_("unit of the statistics"), max_length=10, choices=Unit, default=Unit.DOCUMENT)
+    position = models.PositiveIntegerField(_("place in the list"), default=0)
     # For the tracks that have no TrackGold. A board's gold is `gold_for(track, phase)`.
     gold = models.ForeignKey("GoldVersion", models.RESTRICT, null=True, blank=True, related_name="+")
     # Set on the unofficial phase that takes runs after another was published.
@@ -160,10 +171,10 @@ class Phase(models.Model):
         "self", models.CASCADE, null=True, blank=True, related_name="post_evaluation"
     )
     # The last time that teams lost sight of their scores. What was scored earlier has been shown.
-    scores_hidden_at = models.DateTimeField(null=True, blank=True)
-    publish_requested_at = models.DateTimeField(null=True, blank=True)
-    published_at = models.DateTimeField(null=True, blank=True)
-    gold_released_at = models.DateTimeField(null=True, blank=True)
+    scores_hidden_at = models.DateTimeField(null=True, blank=True, editable=False)
+    publish_requested_at = models.DateTimeField(null=True, blank=True, editable=False)
+    published_at = models.DateTimeField(null=True, blank=True, editable=False)
+    gold_released_at = models.DateTimeField(null=True, blank=True, editable=False)
 
     class Meta:
         ordering = ["position", "pk"]

@@ -1,4 +1,4 @@
-"""The data use agreement, and the downloads behind it."""
+"""Pages for the data use agreement and the downloads behind it."""
 
 from django.contrib import messages
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse

@@ -1,3 +1,5 @@
+"""Forms for uploading gold and for editing a profile."""
+
 from dataclasses import replace
 from typing import IO, Any, cast
 

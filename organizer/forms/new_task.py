@@ -1,3 +1,5 @@
+"""Forms that create a task from a template or a bundle."""
+
 from typing import Any
 
 from django import forms

@@ -6,6 +6,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
+from competitions.domain.task_setup import PHASE_FIELDS, TASK_FIELDS, TRACK_FIELDS
 from competitions.models import Download, Phase, Role, Task, Track
 
 from .fields import LineField, MomentField, ReasonField, TextField, UploadField, measure_choices, zone_field
@@ -22,7 +23,7 @@ class DetailsForm(forms.ModelForm[Task]):
 
     class Meta:
         model = Task
-        fields = ["title", "description", "timezone", "registration", "shuffles", "alpha", "seed"]
+        fields = TASK_FIELDS
         field_classes = {"title": LineField}
         help_texts = {
             "shuffles": _("For the test of whether two teams differ. i2b2 2014 used 9,999."),
@@ -41,19 +42,8 @@ class TrackForm(forms.ModelForm[Track]):
 
     class Meta:
         model = Track
-        fields = [
-            "title",
-            "slug",
-            "rank_by",
-            "counts",
-            "also_show",
-            "threshold",
-            "threshold_measure",
-            "folder",
-            "position",
-        ]
+        fields = TRACK_FIELDS
         field_classes = {"title": LineField}
-        labels = {"position": ORDER_LABEL}
         help_texts = {
             "slug": SLUG_HELP,
             "threshold": _("Optional, from 0 to 1. A line on the leaderboard marks who reaches it."),
@@ -97,19 +87,8 @@ class PhaseForm(forms.ModelForm[Phase]):
 
     class Meta:
         model = Phase
-        fields = [
-            "title",
-            "slug",
-            "opens",
-            "closes",
-            "max_runs",
-            "max_runs_per_day",
-            "results",
-            "unit",
-            "position",
-        ]
+        fields = PHASE_FIELDS
         field_classes = {"title": LineField}
-        labels = {"position": ORDER_LABEL}
         help_texts = {
             "slug": SLUG_HELP,
             "max_runs": _("A refused file costs no run."),
@@ -143,12 +122,6 @@ class DownloadForm(forms.ModelForm[Download]):
         if self.instance.pk:
             self.fields["upload"].required = False
             self.fields["upload"].label = _("File, to replace %(name)s") % {"name": self.instance.filename}
-
-    def clean_title(self) -> str:
-        title: str = self.cleaned_data["title"]
-        if self.instance.task.downloads.filter(title=title).exclude(pk=self.instance.pk).exists():
-            raise forms.ValidationError(_("Another download has this title. Choose another."))
-        return title
 
 
 class RoleForm(forms.Form):

@@ -1,3 +1,5 @@
+"""Pages that list, preview, switch, discard and undo corrections."""
+
 from itertools import product
 from typing import Any
 

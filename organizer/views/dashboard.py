@@ -1,3 +1,5 @@
+"""The organizers' dashboard, and their list of reports."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone

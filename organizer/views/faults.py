@@ -1,4 +1,4 @@
-"""Accepting gold in spite of its faults, without uploading it again."""
+"""The page on which an organizer accepts gold with its faults, without uploading it again."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""A phase's gold, and the task's profile."""
+"""Pages for uploading gold and for editing a profile."""
 
 from collections import Counter
 from dataclasses import asdict

@@ -1,16 +1,16 @@
+"""Pages that create a task from a template or a bundle."""
+
 from typing import Any
 
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from accounts.models import User
 from competitions.domain import starters
-from competitions.domain.access import may_create_tasks
+from competitions.domain.access import require_creator
 from competitions.domain.bundles import import_bundle
 from competitions.models import Task
 from competitions.views.guards import signed_in_user
-from core.errors import Denied
 from core.files import open_stored, store
 from scoring.findings import Refused
 from scoring.profile import parse_profile
@@ -22,21 +22,13 @@ from .faults import accepted_upload, offer_acceptance
 from .form_pages import bound, done, findings_of, form_page
 
 
-def _creator(request: HttpRequest) -> User:
-    user = signed_in_user(request)
-    if user is None or not may_create_tasks(user):
-        message = _("Your account may not create tasks. Ask the operator of this site to allow it.")
-        raise Denied("not-an-organizer", message, status=403)
-    return user
-
-
 def _created(request: HttpRequest, task: Task) -> HttpResponse:
     return done(request, _("The task is a draft. Set it up here, then open it."), url("setup", task))
 
 
 @login_required
 def create(request: HttpRequest) -> HttpResponse:
-    creator = _creator(request)
+    creator = require_creator(signed_in_user(request))
 
     def act(data: dict[str, Any]) -> HttpResponse:
         if data["template"] == OWN_PROFILE:
@@ -53,7 +45,7 @@ def create(request: HttpRequest) -> HttpResponse:
 
 @login_required
 def create_from_bundle(request: HttpRequest) -> HttpResponse:
-    creator, template = _creator(request), "organizer/create.html"
+    creator, template = require_creator(signed_in_user(request)), "organizer/create.html"
 
     def act(data: dict[str, Any]) -> HttpResponse:
         try:

@@ -2,14 +2,12 @@
 
 from typing import Any
 
-from django.db.models import Max
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from competitions.domain import task_setup
 from competitions.domain.access import Viewer
-from competitions.domain.exposure import exposure_warning, exposures
 from competitions.models import Download, Phase, Track
 from core.files import store
 from core.text import one_line
@@ -21,11 +19,6 @@ from .form_pages import bound, done, form_page
 from .guards import organizer_page
 
 
-def _next_position(rows: Any) -> int:
-    last: int | None = rows.aggregate(last=Max("position"))["last"]
-    return 0 if last is None else last + 1
-
-
 def _saved(request: HttpRequest, row: Track | Phase | Download, to: str | None = None) -> HttpResponse:
     return done(request, _("%(title)s is saved.") % {"title": row.title}, to or url("setup", row.task))
 
@@ -34,7 +27,7 @@ def _saved(request: HttpRequest, row: Track | Phase | Download, to: str | None =
 def edit_track(request: HttpRequest, viewer: Viewer, track: str | None = None) -> HttpResponse:
     task = viewer.task
     row = get_object_or_404(task.tracks, slug=track) if track else None
-    row = row or Track(task=task, position=_next_position(task.tracks))
+    row = row or Track(task=task, position=task_setup.next_position(task.tracks))
 
     def act(data: dict[str, Any]) -> HttpResponse:
         task_setup.save_track(row, viewer.user, data["reason"])
@@ -55,7 +48,7 @@ def edit_track(request: HttpRequest, viewer: Viewer, track: str | None = None) -
 def edit_phase(request: HttpRequest, viewer: Viewer, phase: str | None = None) -> HttpResponse:
     task = viewer.task
     row = get_object_or_404(task.phases, slug=phase) if phase else None
-    row = row or Phase(task=task, position=_next_position(task.phases))
+    row = row or Phase(task=task, position=task_setup.next_position(task.phases))
 
     def act(data: dict[str, Any]) -> HttpResponse:
         task_setup.save_phase(row, viewer.user, data["reason"])
@@ -76,14 +69,13 @@ def edit_phase(request: HttpRequest, viewer: Viewer, phase: str | None = None) -
 def edit_download(request: HttpRequest, viewer: Viewer, download: int | None = None) -> HttpResponse:
     task = viewer.task
     row = get_object_or_404(task.downloads, pk=download) if download else None
-    row = row or Download(task=task, position=_next_position(task.downloads))
+    row = row or Download(task=task, position=task_setup.next_position(task.downloads))
 
     def act(data: dict[str, Any]) -> HttpResponse:
         if upload := data["upload"]:
             row.file, row.filename = store(upload), one_line(upload.name, 200).strip(".") or "download"
-            # Teams may fetch it the moment it is saved, so a warning afterwards would come too late.
             if not data["may_hold_gold"]:
-                _refuse_gold(row)
+                task_setup.require_no_gold(row)
         task_setup.save_download(row, viewer.user, data["reason"])
         return _saved(request, row)
 
@@ -99,14 +91,6 @@ def edit_download(request: HttpRequest, viewer: Viewer, download: int | None = N
         back=url("setup", task),
         removal=download and url("remove_download", task, download),
     )
-
-
-def _refuse_gold(download: Download) -> None:
-    for phase, exposure in exposures(download.task, download.file_id).items():
-        if exposure.documents:
-            found = exposure_warning(download.filename, phase, exposure.documents)
-            advice = _("If you mean to give them out, tick the box below and choose the file again.")
-            raise task_setup.InvalidSetting("upload", f"{found} {advice}")
 
 
 @organizer_page()

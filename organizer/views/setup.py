@@ -1,4 +1,4 @@
-"""The task as a whole: its details, agreement, checklist and export."""
+"""Pages for a task as a whole: its details, agreement, checklist and export."""
 
 import tempfile
 from typing import Any

@@ -1,4 +1,4 @@
-"""The figures of the dashboard, in a number of queries that does not grow with the teams."""
+"""Counts of teams, runs and refusals for the organizers' dashboard."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -43,6 +43,7 @@ class TeamSummary:
 
 
 def team_summaries(task: Task, teams: Iterable[Team]) -> list[TeamSummary]:
+    """The number of queries does not grow with the teams."""
     teams = list(teams)
     agreement = current_agreement(task)
     memberships = Membership.objects.filter(team__in=teams)

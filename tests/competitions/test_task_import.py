@@ -51,7 +51,7 @@ def test_the_file_may_be_saved_any_ordinary_way(tmp_path, encoding):
     ("right", "wrong", "advice"),
     [
         ('results = "live"', 'reslts = "live"', "Did you mean “results”?"),
-        ('results = "live"', 'results = "public"', "'live', 'own', 'hidden'"),
+        ('results = "live"', 'results = "public"', "'hidden', 'own', 'live'"),
         ('results = "live"', "max_runs = 0", "greater than or equal to 1"),
         ('results = "live"', 'unit = "patient"', "no patient pattern"),
         ('rank_by = "entity"', 'rank_by = "entitiy"', "Did you mean “entity”?"),

@@ -1,4 +1,4 @@
-"""New gold or a new profile from the browser, and dealing with what they stage."""
+"""Replacing the gold or a profile from the browser."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
