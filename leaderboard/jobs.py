@@ -1,3 +1,5 @@
+"""The handlers of jobs that compute from results."""
+
 from competitions.models import Phase, Track
 from core.jobs import names
 from core.jobs.dispatch import Queue

@@ -1,3 +1,5 @@
+"""Reference rows and systems, and what workers computed from results."""
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _

@@ -1,3 +1,5 @@
+"""`spanboard report`: a phase's paper kit or archive, as a folder."""
+
 from pathlib import Path
 
 import click

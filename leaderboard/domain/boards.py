@@ -1,7 +1,7 @@
-"""One track in one phase, as it stands at one revision of its task. Callers check `may_see_scores` first."""
+"""A board: one track in one phase, at one revision of its task. Callers check `may_see_scores` first."""
 
 import hashlib
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property
@@ -10,18 +10,22 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.db.models.fields.json import KeyTransform
+from django.utils import timezone
 
+from competitions.domain.access import Viewer, may_see_scores
+from competitions.domain.gold import gold_for
 from competitions.models import Phase, Task, Track
 from scoring.profile import Profile
 from submissions.models import Result
 
 from ..models import ReferenceRow
-from .known_rows import ROW_BYTES, current_rows
-from .memory import remembered
-from .standings import STANDS, Row, counting_rows, ranked
+from .caching import get_or_compute
+from .redaction import Filters
+from .standings import Row, counting_rows, ranked, rows_of, standing_results
 
 # Well below any database's limit on a query's parameters.
 IDS_IN_A_QUERY = 900
+ROW_BYTES = 1500
 
 
 @dataclass(frozen=True)
@@ -65,59 +69,45 @@ class Details:
 
 
 class Board:
-    def __init__(self, track: Track, phase: Phase) -> None:
-        self.track, self.phase = track, phase
-        # Read before any result, so that nothing older than the revision is remembered under it.
+    def __init__(self, track: Track, phase: Phase, filters: Filters | None = None) -> None:
+        self.track, self.phase, self.filters = track, phase, filters
+        # Read before any result, so that nothing older than the revision is cached under it.
         self.task = Task.objects.get(pk=track.task_id)
-        settings = (track.pk, track.rank_by, track.counts, phase.pk, phase.gold_id)
-        self.key: Hashable = (self.task.revision, *settings)
+        self.gold = gold_for(track, phase)
+        self.gold_id = self.gold and self.gold.pk
+        settings = (track.pk, track.rank_by, track.counts, phase.pk, self.gold_id)
+        self.key: Hashable = (self.task.revision, *settings, filters and object())
         self.official_view = View(track.rank_by)
         self.threshold_measure = track.threshold_measure or track.rank_by
 
     @cached_property
     def profile(self) -> Profile:
-        return (self.phase.gold or self.task).profile
+        return (self.gold or self.track).profile
 
     @property
     def signature(self) -> str | None:
-        return self.phase.gold.signature if self.phase.gold else None
+        return self.gold.signature if self.gold else None
 
     @cached_property
     def references(self) -> list[ReferenceRow]:
-        return list(ReferenceRow.objects.filter(track=self.track, phase=self.phase))
-
-    def _read(self, measure: str, pick: Callable[[list[Row]], list[Row]], count: int) -> list[Row]:
-        return current_rows(self.task, self.track, self.phase, measure, pick, count)
-
-    def _remembered_rows(self, name: Hashable, make: Callable[[], list[Row]]) -> list[Row]:
-        return remembered((self.key, name), make, lambda rows: len(rows) * ROW_BYTES)
-
-    @cached_property
-    def _standing(self) -> list[Row]:
-        def read() -> list[Row]:
-            runs = self.phase.runs.filter(track=self.track)
-            count = runs.filter(**STANDS).count()
-            fallen = set(runs.exclude(**STANDS).order_by().values_list("results", flat=True))
-            return self._read(
-                self.track.rank_by, lambda rows: [row for row in rows if row.result_id not in fallen], count
-            )
-
-        return self._remembered_rows("standing", read)
+        rows = list(ReferenceRow.objects.filter(track=self.track, phase=self.phase))
+        if self.filters:
+            for row in rows:
+                row.name, row.source = self.filters.name(row.name), self.filters.name(row.source)
+                row.url = row.url if self.filters.name(row.url) == row.url else ""
+        return rows
 
     def rows(self, measure: str) -> list[Row]:
-        """Every run that stands, earliest first. They are the same runs under each measure."""
+        """Every run that stands, earliest first."""
 
         def read() -> list[Row]:
-            standing = {row.result_id for row in self._standing}
-            return self._read(
-                measure, lambda rows: [row for row in rows if row.result_id in standing], len(standing)
-            )
+            rows = rows_of(standing_results(self.track, self.phase, self.gold_id), measure)
+            if self.filters is None:
+                return rows
+            name, prose = self.filters
+            return [row._replace(team=row.team and name(row.team), run=prose(row.run)) for row in rows]
 
-        return (
-            self._standing
-            if measure == self.track.rank_by
-            else self._remembered_rows(("rows", measure), read)
-        )
+        return get_or_compute((self.key, measure), read, _row_bytes)
 
     def ranking(self, view: View) -> Ranking:
         def rank() -> Ranking:
@@ -125,11 +115,11 @@ class Board:
             unranked = [row for row in rows if not row.team_id]
             unranked.sort(key=lambda row: -(view.figure(row.figures) or 0))
             if not view.all_runs:
-                counting = {row.result_id for row in counting_rows(self.track, self._standing)}
+                counting = {row.result_id for row in counting_rows(self.track, self.rows(self.track.rank_by))}
                 rows = [row for row in rows if row.result_id in counting]
             return Ranking(ranked(rows, macro=view.macro), unranked)
 
-        return remembered((self.key, view), rank, lambda ranking: len(ranking.rows) * ROW_BYTES)
+        return get_or_compute((self.key, view), rank, lambda ranking: _row_bytes(ranking.rows))
 
     @cached_property
     def official(self) -> Ranking:
@@ -144,7 +134,7 @@ class Board:
         if self.threshold is None:
             return frozenset()
         least, measure = Fraction(str(self.threshold)), self.threshold_measure
-        return remembered(
+        return get_or_compute(
             (self.key, measure, least),
             lambda: frozenset(row.result_id for row in self.rows(measure) if row.f1 >= least),
             lambda ids: len(ids) * 64,
@@ -162,7 +152,24 @@ class Board:
                     records.append(row)
             return records
 
-        return self._remembered_rows(("records", view.measure, view.macro), find)
+        return get_or_compute((self.key, "records", view.measure, view.macro), find, _row_bytes)
+
+
+def _row_bytes(rows: Sequence[Row]) -> int:
+    return len(rows) * ROW_BYTES
+
+
+def default_phase(viewer: Viewer, track: Track) -> Phase | None:
+    """The phase whose board matters most now: the latest official one with scores to see."""
+    now = timezone.now()
+
+    def interest(phase: Phase) -> tuple[object, ...]:
+        has_scores = may_see_scores(viewer, phase) and phase.runs.filter(track=track, state="scored").exists()
+        has_opened = phase.opens <= now
+        place = phase.position if has_opened else -phase.position
+        return has_scores, not phase.is_unofficial, has_opened, place
+
+    return max(viewer.task.phases.all(), key=interest, default=None)
 
 
 def results_of(rows: Sequence[Row]) -> Iterator[QuerySet[Result]]:

@@ -1,7 +1,8 @@
-"""Keeping out of public results what teams may have written into their names and descriptions."""
+"""Redaction of email addresses and of the gold's content from what teams wrote."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,8 +18,18 @@ QUOTED_WORDS = 6
 Words = tuple[str, ...]
 
 
+class Filters(NamedTuple):
+    """For the names that people wrote, and for their other texts."""
+
+    name: Callable[[str], str]
+    prose: Callable[[str], str]
+
+
 def without_addresses(text: str) -> str:
     return EMAIL_ADDRESS.sub(REMOVED, text)
+
+
+NO_ADDRESSES = Filters(without_addresses, without_addresses)
 
 
 def _words(text: str) -> Words:

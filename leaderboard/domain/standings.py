@@ -1,4 +1,4 @@
-"""Who stands where. Callers check `may_see_scores` first."""
+"""The ranking rules: which run counts for a team, and at what rank. Callers check `may_see_scores` first."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -10,11 +10,11 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.db.models.fields.json import KeyTransform
 
+from competitions.domain.gold import gold_for
 from competitions.models import Phase, Track
 from scoring.counts import exact_f1, ranks
 from submissions.models import Result, Run
 
-STANDS = {"state": Run.State.SCORED, "is_disqualified": False}
 EARLIEST_FIRST = attrgetter("received_at", "run_id")
 
 
@@ -46,8 +46,10 @@ def _f1_order(figures: dict[str, Any]) -> int:
 
 def standing_results(track: Track, phase: Phase, gold_id: int | None = None) -> QuerySet[Result]:
     """The results of the runs that stand, baselines included, under the gold in force or another version."""
-    stands = {f"run__{name}": value for name, value in STANDS.items()}
-    return Result.objects.filter(gold=gold_id or phase.gold_id, run__track=track, run__phase=phase, **stands)
+    results = Result.objects.filter(
+        gold=gold_id or gold_for(track, phase), run__track=track, run__phase=phase
+    )
+    return results.filter(run__state=Run.State.SCORED, run__is_disqualified=False)
 
 
 def rows_of(results: QuerySet[Result], measure: str) -> list[Row]:

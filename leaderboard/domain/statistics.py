@@ -23,7 +23,7 @@ from submissions.models import unpack_counts
 
 from ..models import Statistics
 from .boards import Board, Ranking, View, results_of
-from .memory import remembered
+from .caching import get_or_compute
 from .standings import Row
 
 # Time and memory grow with the square of the runs. Teams are always compared, however many they are.
@@ -42,7 +42,7 @@ def _ranking(board: Board, view: View) -> Ranking:
 def _key(board: Board, view: View) -> str:
     # A result is one run under one version of the gold.
     task, phase = board.task, board.phase
-    parts = (_ranking(board, view).digest, phase.gold_id, view.measure, task.shuffles, task.seed, phase.unit)
+    parts = (_ranking(board, view).digest, board.gold_id, view.measure, task.shuffles, task.seed, phase.unit)
     return hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()
 
 
@@ -67,7 +67,7 @@ def current_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
         packed = _stored(board).filter(key=key).values_list("arrays", flat=True).first()
         return None if packed is None else _unpack(packed, board, rows)
 
-    return remembered((key, task.alpha, holm), load, lambda found: found.p_values.nbytes if found else 0)
+    return get_or_compute((key, task.alpha, holm), load, lambda found: found.p_values.nbytes if found else 0)
 
 
 def statistics_or_request(board: Board, view: View, *, holm: bool = False) -> Comparison | None:
@@ -105,9 +105,9 @@ def compute_statistics(board: Board, view: View) -> Comparison:
         shuffles=task.shuffles,
         alpha=task.alpha,
         seed=task.seed,
-        units=units_of(board.phase),
+        units=units_of(board),
     )
-    # This process may remember a table that was cleared since. The others can only read it from the database.
+    # This process may have cached a table that was cleared since. The others read it from the database.
     if not rows or _stored(board).filter(key=key).exists():
         return statistics
     computed = Statistics(
@@ -130,11 +130,11 @@ def clear_stale_statistics(board: Board) -> None:
     Statistics.objects.filter(pk__in=stale).delete()
 
 
-def units_of(phase: Phase) -> Integers | None:
+def units_of(board: Board) -> Integers | None:
     """Each gold document's patient, where the phase's statistics go by patients."""
-    if phase.unit != Phase.Unit.PATIENT or phase.gold is None:
+    if board.phase.unit != Phase.Unit.PATIENT or board.gold is None:
         return None
-    return load_gold(phase.gold).scorer.patients
+    return load_gold(board.gold).scorer.patients
 
 
 def document_counts(rows: list[Row], measure: str) -> list[Integers]:

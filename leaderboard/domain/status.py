@@ -1,4 +1,4 @@
-"""How much weight a board's results carry."""
+"""A board's status (provisional, published or unofficial) and its corrections."""
 
 from dataclasses import dataclass
 

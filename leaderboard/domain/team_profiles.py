@@ -1,16 +1,13 @@
-"""What the public may know of a team."""
+"""A team's public profile: affiliations, countries and system description."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from competitions.models import SystemDescription, Team
 
-from .redaction import without_addresses
+from .redaction import NO_ADDRESSES, Filters
 
 SYSTEM_TEXTS = ("summary", "tools", "rules", "learning", "features", "resources")
 SYSTEM_LINKS = ("paper_url", "code_url")
-
-Clean = Callable[[str], str]
 
 
 def field_label(name: str) -> str:
@@ -36,7 +33,8 @@ class TeamProfile:
         return [(field_label(name), url) for name, url in self.links.items()]
 
 
-def profile_of(team: Team, name: Clean = without_addresses, prose: Clean = without_addresses) -> TeamProfile:
+def profile_of(team: Team, filters: Filters = NO_ADDRESSES) -> TeamProfile:
+    name, prose = filters
     system = getattr(team, "system", None)
     texts = {field: prose(getattr(system, field, "")) for field in SYSTEM_TEXTS}
     links = {field: getattr(system, field, "") for field in SYSTEM_LINKS}

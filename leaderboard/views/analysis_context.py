@@ -1,4 +1,4 @@
-"""What the pages of a run and of a board both do."""
+"""Downloads and highlighted texts, shared by the analysis pages of runs and of boards."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby

@@ -1,4 +1,4 @@
-"""Where a board's teams agree against the gold. For organizers alone: it tells of every team's run."""
+"""Error analysis across a board's teams. For organizers alone: it tells of every team's run."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -38,9 +38,9 @@ def consensus_page(view: ConsensusView) -> View:
         consensus = consensus_or_request(board)
         if consensus is None:
             return _render(request, board, "waiting", 202, failed=consensus_failure(board))
-        if not consensus.runs or board.phase.gold is None:
+        if not consensus.runs or board.gold is None:
             return _render(request, board, "no_runs")
-        return view(request, board, consensus, load_gold(board.phase.gold).corpus)
+        return view(request, board, consensus, load_gold(board.gold).corpus)
 
     return holds_gold(require_http_methods(["GET", "HEAD", "POST"])(task_page(signed_in=True)(page)))
 

@@ -1,4 +1,4 @@
-"""What the pages of a board share: finding it, the guard, the visitor's choices, and the frame."""
+"""The context that a board's pages share: the guard, the visitor's choices and the frame."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from competitions.domain.access import Viewer, may_see_scores
-from competitions.models import Phase, Task, Track
+from competitions.models import Phase, Track
 from competitions.views import guards
 from core.errors import Denied
 from core.pagination import paged
@@ -138,10 +138,6 @@ class Visit:
         return render(self.request, f"leaderboard/{template}.html", context)
 
 
-def phases_of(task: Task) -> list[Phase]:
-    return list(task.phases.select_related("gold").defer("gold__audit", "gold__accepted_faults"))
-
-
 def board_page(
     *, is_file: bool = False
 ) -> Callable[[Callable[Concatenate[Visit, ...], HttpResponseBase]], guards.View]:
@@ -156,7 +152,7 @@ def board_page(
             request: HttpRequest, viewer: Viewer, /, track: str, phase: str, **more: str
         ) -> HttpResponseBase:
             tracks = {row.slug: row for row in viewer.task.tracks.all()}
-            phases = {row.slug: row for row in phases_of(viewer.task)}
+            phases = {row.slug: row for row in viewer.task.phases.all()}
             if track not in tracks or phase not in phases:
                 raise Http404
             visit = Visit(

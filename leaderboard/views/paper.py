@@ -1,4 +1,4 @@
-"""Where organizers build the paper kit and the archive. Advisors may fetch the kit."""
+"""The page on which organizers build the paper kit and the archive. Advisors may fetch the kit."""
 
 from typing import Any
 
@@ -7,14 +7,14 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
-from competitions.domain.access import Viewer, may_see_gold, organizers_only
+from competitions.domain.access import Viewer, organizers_only
 from competitions.models import Phase
 from competitions.views.guards import task_page
 from core.errors import Denied
 from core.files import download_response
 
 from ..domain.paper.archive import require_published
-from ..domain.paper.bundles import bundle_status, request_bundle, standings_digest
+from ..domain.paper.bundles import bundle_status, may_fetch, request_bundle, standings_digest
 from ..domain.standings import standing_results
 from ..models import Bundle
 
@@ -25,11 +25,6 @@ def _phase(viewer: Viewer, slug: str) -> Phase:
     return get_object_or_404(viewer.task.phases, slug=slug)
 
 
-def _may_fetch(viewer: Viewer, phase: Phase, kind: str) -> bool:
-    # The archive has counts by document.
-    return kind == Bundle.Kind.KIT or may_see_gold(viewer, phase)
-
-
 def _state(viewer: Viewer, phase: Phase, kind: Bundle.Kind) -> dict[str, Any]:
     bundle, status = (
         phase.bundles.select_related("file").filter(kind=kind).first(),
@@ -38,7 +33,7 @@ def _state(viewer: Viewer, phase: Phase, kind: Bundle.Kind) -> dict[str, Any]:
     return {
         "kind": kind.value,
         "bundle": bundle,
-        "may_fetch": _may_fetch(viewer, phase, kind),
+        "may_fetch": may_fetch(viewer, phase, kind),
         "is_stale": bundle and not status.is_pending and bundle.standings != standings_digest(phase),
         "is_building": status.is_pending,
         "failure": status.failure,
@@ -74,7 +69,7 @@ def paper(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
 def paper_download(request: HttpRequest, viewer: Viewer, phase: str, kind: str) -> HttpResponseBase:
     found = _phase(viewer, phase)
     bundle = get_object_or_404(found.bundles, kind=kind)
-    if not _may_fetch(viewer, found, kind):
+    if not may_fetch(viewer, found, kind):
         raise organizers_only()
     if kind == Bundle.Kind.ARCHIVE:
         require_published(found)

@@ -2,14 +2,14 @@
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils import timezone, translation
+from django.utils import translation
 
-from competitions.domain.access import Viewer, may_see_scores
-from competitions.models import Phase
+from competitions.domain.access import Viewer
 from competitions.views.guards import task_page
 
+from ..domain.boards import default_phase
+from ..domain.caching import get_or_compute
 from ..domain.formats.html import as_html
-from ..domain.memory import remembered
 from ..domain.pictures.canvas import DARK, LIGHT, as_svg
 from ..domain.pictures.gallery import pictures_of
 from ..domain.tables.columns import describe_test
@@ -18,22 +18,10 @@ from .board_context import Visit, board_page
 
 @task_page()
 def leaderboards(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    """Go to the board that matters most now: the latest official one with scores to see."""
-    track, phases, now = viewer.task.tracks.first(), list(viewer.task.phases.all()), timezone.now()
-    if track is None or not phases:
+    track = viewer.task.tracks.first()
+    if track is None or (phase := default_phase(viewer, track)) is None:
         return render(request, "leaderboard/no_boards.html")
-
-    def interest(phase: Phase) -> tuple[object, ...]:
-        has_scores = may_see_scores(viewer, phase) and phase.runs.filter(track=track, state="scored").exists()
-        has_opened = phase.opens <= now
-        return (
-            has_scores,
-            not phase.is_unofficial,
-            has_opened,
-            phase.position if has_opened else -phase.position,
-        )
-
-    return redirect("leaderboard", viewer.task.slug, track.slug, max(phases, key=interest).slug)
+    return redirect("leaderboard", viewer.task.slug, track.slug, phase.slug)
 
 
 @board_page()
@@ -89,7 +77,7 @@ def board_picture(visit: Visit, name: str) -> HttpResponse:
         visit.awaited,
         translation.get_language(),
     )
-    return HttpResponse(remembered(key, draw, len), content_type="image/svg+xml")
+    return HttpResponse(get_or_compute(key, draw, len), content_type="image/svg+xml")
 
 
 @board_page(is_file=True)

@@ -1,4 +1,4 @@
-"""One run beside the gold: for organizers, and for its team once the gold is released."""
+"""Error analysis of one run: for organizers, and for its team once the gold is released."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -37,7 +37,7 @@ DOCUMENT_ORDERS: dict[str, Callable[[dict[str, Any]], Any]] = {
 def result_page(view: Callable[[HttpRequest, Result], HttpResponseBase]) -> View:
     @wraps(view)
     def page(request: HttpRequest, viewer: Viewer, /, run: UUID) -> HttpResponseBase:
-        runs = Run.objects.select_related("team", "track", "phase__task", "phase__gold", "phase__follows")
+        runs = Run.objects.select_related("team", "track", "phase__task", "phase__follows")
         found = get_object_or_404(runs, pk=run, phase__task=viewer.task)
         if not (may_see_run(viewer, found.team_id) and may_see_gold(viewer, found.phase)):
             raise Http404

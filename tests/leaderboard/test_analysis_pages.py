@@ -12,7 +12,7 @@ from django.utils import timezone
 from competitions.domain.task_import import import_task
 from competitions.domain.teams import create_team
 from competitions.models import Agreement, Role, Team
-from leaderboard.domain.analysis import urls
+from leaderboard import urls
 from tests.world import GOLD, TASK_TOML, client_of, person, sample, unzipped, work, write_task, zipped
 
 # In the gold, and in no run's name or finding.
@@ -39,7 +39,7 @@ def every_url(run):
     """Those of the run, and those of its board. Each as a page and as both files."""
     values = {"task": "notes", "run": run.pk, "track": "ner", "phase": "test"}
     found = {True: [], False: []}
-    for route in urls.urlpatterns:
+    for route in (route for route in urls.urlpatterns if "analysis" in route.name):
         path = reverse(route.name, kwargs={name: values[name] for name in route.pattern.converters})
         found["run" in route.pattern.converters] += [
             f"{path}?document=nota-1&format={suffix}" for suffix in ("", "csv", "json")

@@ -48,6 +48,8 @@ def recompute(folder):
     return subprocess.run([sys.executable, "-I", folder / "recompute.py"], capture_output=True, text=True)
 
 
+@pytest.mark.slow
+@pytest.mark.service
 def test_the_kit_compiles_with_awkward_names_and_many_teams(world, tmp_path):
     fill_board(world.ner, world.phase, [*AWKWARD, *(f"Team {number}" for number in range(45))], runs_each=2)
     for team in Team.objects.filter(name__in=AWKWARD):
@@ -66,6 +68,7 @@ def test_the_kit_compiles_with_awkward_names_and_many_teams(world, tmp_path):
     assert "'=1+1" in {row["team"] for row in read_table(tmp_path / "kit/tables/ner/ranking.csv")}
 
 
+@pytest.mark.service
 def test_any_character_can_be_typeset(tmp_path):
     points = [*range(0x530), *range(0x1E00, 0x2200), 0x4E2D, 0xFE0F, 0x1F642]
     preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern}\begin{document}"
@@ -84,6 +87,7 @@ def test_markdown_keeps_text_as_text():
         assert [(cell.text, len(cell)) for cell in table.iter("td")] == [(name, 0)]
 
 
+@pytest.mark.slow
 def test_participants_are_named_without_addresses(world, tmp_path):
     world.scored()
     User.objects.filter(pk=world.member.pk).update(name="Invented Member")
@@ -104,6 +108,7 @@ def test_participants_are_named_without_addresses(world, tmp_path):
     assert all(text in methods for text in (world.phase.gold.signature, "199 shuffles", "α = 0.1", "seed 0"))
 
 
+@pytest.mark.slow
 def test_the_command_says_why_it_writes_nothing(world, tmp_path):
     def report(*more):
         result = CliRunner().invoke(
@@ -121,6 +126,7 @@ def test_the_command_says_why_it_writes_nothing(world, tmp_path):
     assert report("--archive") == (1, "output-exists")
 
 
+@pytest.mark.slow
 def test_the_buttons_build_in_a_job(world):
     world.scored()
     organizer = client_of(world.organizer)
@@ -150,6 +156,8 @@ def test_the_buttons_build_in_a_job(world):
 
 
 @pytest.mark.parametrize("counts", ["best", "last", "chosen"])
+@pytest.mark.slow
+@pytest.mark.service
 def test_the_archives_script_recomputes_exactly(world, tmp_path, counts):
     world.task.tracks.update(counts=counts)
     runs = fill_board(world.ner, world.phase, 8, runs_each=3, documents=70)
@@ -170,6 +178,7 @@ def test_the_archives_script_recomputes_exactly(world, tmp_path, counts):
     assert checked.returncode == 1 and checked.stdout.count("NOT as published") == 2
 
 
+@pytest.mark.slow
 def test_the_archive_stands_alone_and_holds_nothing_of_the_data(world, tmp_path):
     gold = load_gold(world.phase.gold)
     texts, spans = gold.corpus.texts, spans_by_document(gold.corpus.spans, world.task.profile)

@@ -24,7 +24,7 @@ ANY_LABEL = "*"
 
 
 def _key(board: Board) -> str:
-    parts = (board.track.pk, board.track.rank_by, board.phase.gold_id, board.official.digest)
+    parts = (board.track.pk, board.track.rank_by, board.gold_id, board.official.digest)
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
@@ -59,7 +59,7 @@ def retry_consensus(board: Board) -> None:
 
 def compute_consensus(board: Board) -> None:
     """Slow: it reads every team's run."""
-    version = board.phase.gold
+    version = board.gold
     if version is None or _stored(board).exists():
         return
     results = Result.objects.select_related("run", "gold").defer("counts")

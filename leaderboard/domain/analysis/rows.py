@@ -1,4 +1,4 @@
-"""Lists of spans in their context: what the tables of errors, patients and agreement share."""
+"""Rows of spans in their context, for the tables of errors, patients and agreement."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""From a result back to the spans that it counted."""
+"""The spans that a result counted, read again from its upload."""
 
 from competitions.domain.gold import load_gold
 from competitions.models import GoldVersion, Track
@@ -10,7 +10,7 @@ from scoring.spans import Annotations
 from submissions.domain.results import read_upload
 from submissions.models import Result
 
-from ..memory import remembered
+from ..caching import get_or_compute
 
 SPAN_BYTES = 400
 
@@ -33,7 +33,7 @@ def analysis_of(result: Result) -> RunAnalysis:
     def size(analysis: RunAnalysis) -> int:
         return SPAN_BYTES * sum(map(len, [*analysis.gold.values(), *analysis.run.values()]))
 
-    return remembered(("analysis", result.run_id, result.gold_id), analyse, size)
+    return get_or_compute(("analysis", result.run_id, result.gold_id), analyse, size)
 
 
 def ignores_labels(track: Track, version: GoldVersion) -> bool:

@@ -1,3 +1,5 @@
+"""A table's columns, lines and cells, apart from any format."""
+
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator

@@ -17,7 +17,7 @@ from ..formats.html import as_html
 from ..formats.plain import as_csv, as_json, csv_lines
 from ..formats.table import Table
 from ..pictures.canvas import DARK, as_svg
-from ..redaction import Redactor
+from ..redaction import Filters, Redactor
 from ..statistics import document_counts, units_of
 from .files import File
 from .report import Report, Section
@@ -44,7 +44,7 @@ def _table_files(path: str, table: Table) -> Iterator[File]:
 def _counts(section: Section) -> Iterator[str]:
     """Documents and patients are numbers. Their order is the test's, on which exact p-values depend."""
     board = section.tests.board
-    rows, units = [row for row in board.rows(board.track.rank_by) if row.team_id], units_of(board.phase)
+    rows, units = [row for row in board.rows(board.track.rank_by) if row.team_id], units_of(board)
     yield csv_lines([["run", "document", "unit", "tp", "fp", "fn"]])
     for first in range(0, len(rows), RUNS_AT_A_TIME):
         for run, counts in enumerate(
@@ -120,7 +120,7 @@ def archive_files(phase: Phase) -> Iterator[File]:
     assert phase.gold is not None
     redactor = Redactor(load_gold(phase.gold))
     # Markdown would turn an entity back into the sign that it stands for.
-    report = Report(phase, redactor.name, lambda text: redactor.prose(html.unescape(text)))
+    report = Report(phase, Filters(redactor.name, lambda text: redactor.prose(html.unescape(text))))
     yield "README.md", render_to_string("archive/README.md")
     yield "recompute.py", Path(__file__).with_name("recompute.py").read_bytes()
     for asset in ASSETS:

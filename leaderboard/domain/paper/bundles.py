@@ -1,4 +1,4 @@
-"""Building a phase's kit or archive, for a command or for the button on the site."""
+"""A phase's paper kit or archive, built for the command or by a job."""
 
 import hashlib
 import tempfile
@@ -8,6 +8,7 @@ from pathlib import Path
 from django.db import transaction
 from django.utils import timezone
 
+from competitions.domain.access import Viewer, may_see_gold
 from competitions.domain.task_setup import TRACK_FIELDS
 from competitions.models import Phase
 from core.files import store
@@ -53,6 +54,11 @@ def standings_digest(phase: Phase) -> str:
     members = task.memberships.order_by("pk").values_list("team", "user__name")
     parts += [row for row in (*teams, *members) if row[0] in ranked]
     return hashlib.sha256(repr(parts).encode()).hexdigest()
+
+
+def may_fetch(viewer: Viewer, phase: Phase, kind: str) -> bool:
+    # The archive has counts by document.
+    return kind == Bundle.Kind.KIT or may_see_gold(viewer, phase)
 
 
 def bundle_status(phase: Phase, kind: Bundle.Kind) -> JobStatus:

@@ -1,4 +1,4 @@
-"""Writing a kit or an archive as a zip or a folder."""
+"""The files of a kit or an archive, written as a zip or a folder."""
 
 import zipfile
 from collections.abc import Iterable, Iterator

@@ -12,7 +12,7 @@ from ..formats.latex_text import latex_text
 from ..formats.plain import as_csv, as_markdown, markdown_text
 from ..formats.table import Table
 from ..pictures.canvas import as_pdf, as_svg
-from ..redaction import without_addresses
+from ..redaction import NO_ADDRESSES
 from .files import File
 from .report import Report, Section
 
@@ -60,7 +60,7 @@ def _main(report: Report) -> str:
 
 
 def kit_files(phase: Phase) -> Iterator[File]:
-    report = Report(phase, without_addresses, without_addresses)
+    report = Report(phase, NO_ADDRESSES)
     about = markdown_text(f"{report.title}, {report.phase_title}. {report.status.explanation}")
     yield "README.md", render_to_string("paper/README.md", {"about": about})
     yield "main.tex", _main(report)

@@ -1,7 +1,7 @@
-"""Everything that is said of a phase's results. Build it within `in_english`."""
+"""A phase's report: the tables, pictures and methods of the kit and the archive. Build it `in_english`."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -10,7 +10,7 @@ from math import ceil
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from competitions.models import Membership, Phase, Task, Track
+from competitions.models import Membership, Phase, Task
 from core.errors import Denied
 from submissions.domain.answers import reported_measures
 
@@ -18,14 +18,14 @@ from ..boards import Board, View
 from ..formats.table import Table
 from ..pictures.canvas import Picture
 from ..pictures.gallery import pictures_of
-from ..standings import Row
+from ..redaction import Filters
 from ..statistics import compute_statistics
 from ..status import corrections_of, status_of
 from ..tables.breakdowns import categories_table
 from ..tables.overview import best_runs_table, corpus_table, participants_table, systems_table
 from ..tables.ranking import RankingTable, intervals_table
 from ..tables.significance import Tests
-from ..team_profiles import Clean, profile_of
+from ..team_profiles import profile_of
 from .methods import methods_of
 
 MATRIX_SIDE = 16
@@ -40,23 +40,6 @@ def in_english(task: Task) -> Iterator[None]:
         yield
 
 
-class CleanBoard(Board):
-    """A board whose names have been through the report's filters."""
-
-    def __init__(self, track: Track, phase: Phase, name: Clean, prose: Clean) -> None:
-        super().__init__(track, phase)
-        self.key, self._name, self._prose = (self.key, object()), name, prose
-        for row in self.references:
-            row.name, row.source = name(row.name), name(row.source)
-            row.url = row.url if name(row.url) == row.url else ""
-
-    def _read(self, measure: str, pick: Callable[[list[Row]], list[Row]], count: int) -> list[Row]:
-        return [
-            row._replace(team=row.team and self._name(row.team), run=self._prose(row.run))
-            for row in super()._read(measure, pick, count)
-        ]
-
-
 @dataclass(frozen=True)
 class Section:
     """One track."""
@@ -69,11 +52,10 @@ class Section:
 
 
 class Report:
-    """`name` filters what names something, and `prose` all other text that people wrote."""
-
-    def __init__(self, phase: Phase, name: Clean, prose: Clean) -> None:
-        name, prose, task = cache(name), cache(prose), phase.task
-        boards = [CleanBoard(track, phase, name, prose) for track in task.tracks.all()]
+    def __init__(self, phase: Phase, filters: Filters) -> None:
+        name, prose = filters = Filters(*map(cache, filters))
+        task = phase.task
+        boards = [Board(track, phase, filters) for track in task.tracks.all()]
         boards = [board for board in boards if board.official.rows]
         if not boards or phase.gold is None:
             raise Denied(
@@ -88,7 +70,7 @@ class Report:
 
         ranked = {row.team_id for board in boards for row in board.official.rows}
         teams = [team for team in task.teams.select_related("system") if team.pk in ranked]
-        self.teams = {team.pk: profile_of(team, name, prose) for team in teams}
+        self.teams = {team.pk: profile_of(team, filters) for team in teams}
         members: dict[int, list[str]] = defaultdict(list)
         for team_id, member in Membership.objects.filter(task=task).values_list("team", "user__name"):
             members[team_id].append(name(member))

@@ -1,4 +1,4 @@
-"""Turning a picture into a file."""
+"""A picture, its themes and fonts, and its rendering as SVG or PDF."""
 
 from __future__ import annotations
 

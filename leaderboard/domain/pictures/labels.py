@@ -1,4 +1,4 @@
-"""Putting names beside points without overlap."""
+"""Placement of labels beside a plot's points, without overlap."""
 
 from collections.abc import Sequence
 

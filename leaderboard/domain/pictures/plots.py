@@ -1,4 +1,4 @@
-"""The drawing itself. Nothing here knows of boards."""
+"""The plots, drawn with matplotlib from plain points."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

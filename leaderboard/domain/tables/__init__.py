@@ -1,1 +1,1 @@
-"""What each table holds. Pages, exports, the paper kit and the archive all use these."""
+"""The tables of results, shared by pages, exports, the paper kit and the archive."""

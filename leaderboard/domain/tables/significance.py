@@ -1,4 +1,4 @@
-"""Which runs differ: the half matrix, and every pair's p-values."""
+"""The significance tables: the half matrix, and every pair's p-values."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

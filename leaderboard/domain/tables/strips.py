@@ -1,3 +1,5 @@
+"""The small drawings of intervals in the ranking table."""
+
 from collections.abc import Sequence
 
 
