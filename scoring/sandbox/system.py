@@ -1,0 +1,83 @@
+"""A team's upload, made ready to run: its code unpacked or its image loaded, and removed afterwards."""
+
+from __future__ import annotations
+
+import errno
+import shutil
+import tempfile
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from ..findings import phrase, refusal
+from ..readers import Limits
+from .bounded import DAMAGE, Bounded, decompressed, open_tar
+from .code import tar_entries, unpack_code, zip_entries
+from .engine import Engine
+from .image import image_files, load_image
+from .workspace import new_folder, remove_traces
+
+MAX_IMAGE_BYTES = 10 * 10**9
+# How much larger than its upload's limit an image may be once unpacked.
+UNPACKED_FACTOR = 3
+
+
+@dataclass(frozen=True)
+class System:
+    # The name of its containers and folders.
+    name: str
+    image_id: str
+    # Where its code lies, unless it is an image.
+    code: Path | None = None
+
+
+@contextmanager
+def installed(
+    engine: Engine, upload: IO[bytes], name: str, image: str, limits: Limits, max_image_bytes: int
+) -> Iterator[System]:
+    """Raises `Refused` for the upload's faults. `image` is the one in which code runs."""
+    try:
+        yield _install(engine, upload, name, image, limits, max_image_bytes * UNPACKED_FACTOR)
+    finally:
+        remove_traces(engine, name)
+
+
+def _install(engine: Engine, upload: IO[bytes], name: str, image: str, limits: Limits, most: int) -> System:
+    try:
+        with ExitStack() as opened:
+            upload.seek(0)
+            if upload.read(2) == b"PK":
+                entries = zip_entries(opened.enter_context(zipfile.ZipFile(upload)))
+            else:
+                archive = opened.enter_context(open_tar(_seekable_tar(upload, most, opened), most))
+                if files := image_files(archive):
+                    return System(name, load_image(engine, archive, files, name, most))
+                entries = tar_entries(archive)
+            code = unpack_code(entries, new_folder(name), limits)
+    except (*DAMAGE, OSError) as error:
+        # bz2 reports damage as an OSError without a number. Those with one are this machine's.
+        if getattr(error, "errno", None) not in (None, errno.ENAMETOOLONG):
+            raise
+        message = phrase(
+            "The system cannot be unpacked: {cause}. Send a whole zip or tar of its code, or a saved image, "
+            "plain or compressed with gzip, bzip2 or xz.",
+            cause=ascii(getattr(error, "strerror", None) or str(error))[1:-1][:200],
+        )
+        raise refusal("unreadable-file", message) from error
+    if not image:
+        message = phrase("No image is named in which code could run. Send an image of your own.")
+        raise refusal("no-image", message)
+    return System(name, engine.image_id(image), code)
+
+
+def _seekable_tar(upload: IO[bytes], most_bytes: int, opened: ExitStack) -> IO[bytes]:
+    """Decompressed once, onto disk, since an image is read out of order."""
+    if (plain := decompressed(upload)) is upload:
+        return upload
+    copy = opened.enter_context(tempfile.TemporaryFile())  # noqa: SIM115 (the stack closes it)
+    shutil.copyfileobj(Bounded(plain, most_bytes), copy)
+    copy.seek(0)
+    return copy
