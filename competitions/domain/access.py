@@ -103,10 +103,29 @@ def may_see_texts(viewer: Viewer) -> bool:
     return viewer.is_organizer or (viewer.is_participant and viewer.unsigned_agreement is None)
 
 
+def keeps_texts_sealed(phase: Phase) -> bool:
+    return phase.is_sealed or (phase.follows is not None and phase.follows.is_sealed)
+
+
+def may_see_phase_texts(viewer: Viewer, phase: Phase) -> bool:
+    """A sealed phase's texts are for organizers alone, also after it is published."""
+    return viewer.is_organizer if keeps_texts_sealed(phase) else may_see_texts(viewer)
+
+
 def may_see_gold(viewer: Viewer, phase: Phase) -> bool:
     """Gold spans, which documents are gold, and anything by document."""
     released = (phase.follows or phase).gold_released_at is not None
-    return viewer.is_organizer or (released and may_see_texts(viewer))
+    return viewer.is_organizer or (released and may_see_phase_texts(viewer, phase))
+
+
+def may_see_sealed_output(viewer: Viewer) -> bool:
+    """The log, output and findings of a system that has read sealed texts."""
+    return viewer.is_organizer
+
+
+def may_see_resources(viewer: Viewer, phase: Phase) -> bool:
+    """The time and memory that a system took on sealed texts."""
+    return viewer.is_organizer or phase.published_at is not None
 
 
 def organizers_only() -> Denied:

@@ -18,7 +18,7 @@ from scoring.readers import read_gold, read_sentences, read_texts
 from scoring.scorer import Scorer
 from scoring.spans import Corpus
 
-from ..models import GoldVersion, Phase, Track, TrackGold
+from ..models import GoldChange, GoldVersion, Phase, Track, TrackGold
 from ..models.tasks import profile_from
 
 Row = TypeVar("Row", bound=Model)
@@ -74,6 +74,17 @@ def gold_in_force(path: str = "") -> Coalesce:
     """`gold_for` as an expression, for rows that have a track and a phase, or a `path` such as "run__"."""
     own = TrackGold.objects.filter(track=OuterRef(f"{path}track"), phase=OuterRef(f"{path}phase"))
     return Coalesce(Subquery(own.values("gold")), F(f"{path}phase__gold"))
+
+
+def changes_of(track: Track, phase: Phase) -> QuerySet[GoldChange]:
+    """The changes that bear on one board: to its track's own gold, and to shared gold that it used."""
+    changes = phase.gold_changes.all()
+    shared = changes.filter(track=None).exclude(
+        correction__in=changes.filter(track=track).values("correction")
+    )
+    if any(row.track_id == track.pk for row in phase.track_golds.all()):
+        shared = shared.filter(new__in=GoldVersion.objects.filter(results__run__track=track))
+    return shared | changes.filter(track=track)
 
 
 def share_gold(phase: Phase, follower: Phase) -> None:

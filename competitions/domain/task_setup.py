@@ -21,10 +21,13 @@ from ..models.tasks import settings_of
 from .access import teams_see_scores
 from .audit import record
 from .exposure import exposure_warning, exposures
+from .gold import share_gold
 from .locks import lock_task
 from .schedule import require_unpublished
 
 TASK_FIELDS, TRACK_FIELDS, PHASE_FIELDS = map(settings_of, (Task, Track, Phase))
+SYSTEM_LIMITS = ("max_seconds", "max_memory_mb", "cpus", "gpus")
+SEALED_FIELDS = ("submit", "image", *SYSTEM_LIMITS)
 DOWNLOAD_FIELDS = ("title", "position", "file_id", "filename", "opens")
 
 
@@ -141,6 +144,18 @@ def save_phase(phase: Phase, actor: User | None, reason: str = "", profile: Prof
     if "results" in changed:
         note_scores_shown(phase)
     _save(phase.task, phase, PHASE_FIELDS, actor, reason)
+
+
+def set_up_post_evaluation(phase: Phase, follower: Phase) -> None:
+    """Give a new post-evaluation phase the gold and the sealing of the phase that it follows."""
+    share_gold(phase, follower)
+    _share_sealing(phase, follower)
+
+
+def _share_sealing(phase: Phase, follower: Phase) -> None:
+    for name in (*SEALED_FIELDS, "trial_id"):
+        setattr(follower, name, getattr(phase, name))
+    follower.save(update_fields=(*SEALED_FIELDS, "trial_id"))
 
 
 def note_scores_shown(phase: Phase) -> None:

@@ -38,6 +38,8 @@ class GoldVersion(models.Model):
     # Counts of documents, patients, spans by label and overlaps. They tell of the gold, so keep them private.
     audit = models.JSONField()
     accepted_faults = models.JSONField(default=list, blank=True)
+    # It came in a bundle from a task that had released it to its teams.
+    was_released = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -6,7 +6,7 @@ import uuid
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone as clock
@@ -17,6 +17,9 @@ from core.models import StoredFile
 from scoring.profile import Profile, parse_profile
 
 SHARE = [MinValueValidator(0.0), MaxValueValidator(1.0)]
+IMAGE_NAME = RegexValidator(
+    r"\A[^-\s]\S*\Z", _("Name an image without spaces, such as localhost/python:3.12.")
+)
 
 
 @lru_cache(maxsize=32)
@@ -148,6 +151,10 @@ class Phase(models.Model):
         DOCUMENT = "document", _("Documents")
         PATIENT = "patient", _("Patients")
 
+    class Submit(models.TextChoices):
+        ANNOTATIONS = "annotations", _("Annotations: teams download the texts")
+        SYSTEMS = "systems", _("Systems: the phase is sealed, and its texts never leave")
+
     task = models.ForeignKey(Task, models.CASCADE, related_name="phases")
     title = models.CharField(_("title"), max_length=250)
     slug = models.SlugField(_("name in addresses"), max_length=80)
@@ -164,6 +171,16 @@ class Phase(models.Model):
     )
     unit = models.CharField(_("unit of the statistics"), max_length=10, choices=Unit, default=Unit.DOCUMENT)
     position = models.PositiveIntegerField(_("place in the list"), default=0)
+    submit = models.CharField(_("teams send"), max_length=12, choices=Submit, default=Submit.ANNOTATIONS)
+    # Open texts, on which every system runs before it sees the sealed ones.
+    trial = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
+    image = models.CharField(_("container image"), max_length=300, blank=True, validators=[IMAGE_NAME])
+    max_seconds = models.PositiveIntegerField(_("seconds"), default=3600, validators=[MinValueValidator(1)])
+    max_memory_mb = models.PositiveIntegerField(
+        _("memory in MB"), default=4096, validators=[MinValueValidator(16)]
+    )
+    cpus = models.FloatField(_("processors"), default=2.0, validators=[MinValueValidator(0.1)])
+    gpus = models.PositiveIntegerField(_("GPUs"), default=0)
     # For the tracks that have no TrackGold. A board's gold is `gold_for(track, phase)`.
     gold = models.ForeignKey("GoldVersion", models.RESTRICT, null=True, blank=True, related_name="+")
     # Set on the unofficial phase that takes runs after another was published.
@@ -186,6 +203,10 @@ class Phase(models.Model):
     @property
     def is_unofficial(self) -> bool:
         return self.follows_id is not None
+
+    @property
+    def is_sealed(self) -> bool:
+        return self.submit == self.Submit.SYSTEMS
 
     @property
     def has_gold(self) -> bool:

@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
 
-from ..domain.access import Viewer, current_agreement, may_see_gold, require_member
+from ..domain.access import Viewer, current_agreement, may_see_gold, may_see_phase_texts, require_member
 from ..domain.downloads import accept_agreement, hand_out, require_out, require_texts
 from ..domain.releases import Writer, built_file, write_gold, write_sentences, write_texts
 from ..models import GoldVersion, Phase
@@ -38,6 +38,8 @@ def download(request: HttpRequest, viewer: Viewer, download: int) -> FileRespons
 
 def _release(viewer: Viewer, phase: Phase, write: Writer, filename: str) -> FileResponse:
     require_texts(viewer)
+    if not may_see_phase_texts(viewer, phase):
+        raise Http404
     require_out(phase, viewer, timezone.now())
     version = get_object_or_404(GoldVersion, pk=phase.gold_id)
     title = f"{phase.title}: {filename}"

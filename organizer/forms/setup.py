@@ -6,7 +6,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
-from competitions.domain.task_setup import PHASE_FIELDS, TASK_FIELDS, TRACK_FIELDS
+from competitions.domain.task_setup import PHASE_FIELDS, SEALED_FIELDS, TASK_FIELDS, TRACK_FIELDS
 from competitions.models import Download, Phase, Role, Task, Track
 
 from .fields import LineField, MomentField, ReasonField, TextField, UploadField, measure_choices, zone_field
@@ -87,7 +87,7 @@ class PhaseForm(forms.ModelForm[Phase]):
 
     class Meta:
         model = Phase
-        fields = PHASE_FIELDS
+        fields = [name for name in PHASE_FIELDS if name not in SEALED_FIELDS]
         field_classes = {"title": LineField}
         help_texts = {
             "slug": SLUG_HELP,
