@@ -1,3 +1,5 @@
+"""The API's django-ninja application."""
+
 from typing import Any
 
 from ninja import NinjaAPI

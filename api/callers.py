@@ -1,4 +1,4 @@
-"""Who is calling, and what their call names. Session cookies count for nothing here."""
+"""Token authentication, and the task, track and phase that a call names. Cookies are ignored."""
 
 from collections.abc import Iterable
 from typing import Any, TypeVar
@@ -54,15 +54,13 @@ def viewer_in(request: HttpRequest, task: Task | str) -> Viewer:
 
 
 def track_named(task: Task, slug: str) -> Track:
-    return _named(
-        task.tracks.all(), slug, "unknown-track", _("There is no such track. There are: %(known)s.")
-    )
+    message = _("There is no such track. There are: %(known)s.")
+    return _named(task.tracks.all(), slug, "unknown-track", message)
 
 
 def phase_named(task: Task, slug: str) -> Phase:
-    return _named(
-        task.phases.all(), slug, "unknown-phase", _("There is no such phase. There are: %(known)s.")
-    )
+    message = _("There is no such phase. There are: %(known)s.")
+    return _named(task.phases.all(), slug, "unknown-phase", message)
 
 
 def _named(parts: Iterable[Part], slug: str, code: str, message: str) -> Part:

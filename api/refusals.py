@@ -1,4 +1,4 @@
-"""Every refusal has one shape: {"errors": [{"code", "message"}]}."""
+"""Error responses, all in one shape: {"errors": [{"code", "message"}]}."""
 
 from collections.abc import Callable
 from functools import wraps

@@ -1,4 +1,4 @@
-"""The answers' shapes. A field that is not named here is not sent."""
+"""The schemas of the API's responses. A field that is not named here is not sent."""
 
 from typing import Annotated, Literal
 

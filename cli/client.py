@@ -1,4 +1,4 @@
-"""Calls to a site's API that outlast a bad connection."""
+"""An HTTP client for a site's API, with retries."""
 
 from __future__ import annotations
 

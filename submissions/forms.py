@@ -42,17 +42,10 @@ class RunForm(forms.Form):
         self.fields["phase"].queryset = task.phases.all()  # type: ignore[attr-defined]
 
     def upload(self, received_at: datetime, sent_by: User | None) -> Upload:
-        values = self.cleaned_data
-        return Upload(
-            values["file"],
-            values["file"].name,
-            received_at,
-            sent_by,
-            name=values["name"],
-            note=values["note"],
-            check_only=values["check_only"],
-            idempotency_key=values["key"] and self._request_key(),
-        )
+        values, file = self.cleaned_data, self.cleaned_data["file"]
+        details = {name: values[name] for name in ("name", "note", "check_only")}
+        key = values["key"] and self._request_key()
+        return Upload(file, file.name, received_at, sent_by, idempotency_key=key, **details)
 
     def _request_key(self) -> str:
         """The Back button brings a used key back. With another file or target, that is a new request."""

@@ -87,6 +87,10 @@ class Run(Claimable):
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.phase.task.slug, self.pk])
 
+    def same_upload(self) -> models.QuerySet[Run]:
+        """This run, and the others that were made of the same upload."""
+        return self.phase.runs.filter(team=self.team_id, file=self.file_id, received_at=self.received_at)
+
     @property
     def sha256(self) -> str:
         return self.file_id
@@ -94,6 +98,11 @@ class Run(Claimable):
     @property
     def is_pending(self) -> bool:
         return self.state in self.PENDING
+
+    @property
+    def is_entered(self) -> bool:
+        """Whether it is in the standings, or will be once it is scored."""
+        return bool(self.slot) and self.state in (*self.PENDING, "scored") and not self.is_disqualified
 
     @property
     def is_suspect(self) -> bool:

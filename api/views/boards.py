@@ -1,3 +1,5 @@
+"""API routes for leaderboards and significance tests."""
+
 from typing import Annotated, Any
 
 from django.http import HttpRequest, HttpResponse

@@ -1,4 +1,5 @@
-from collections.abc import Sequence
+"""API routes for runs."""
+
 from typing import IO, Annotated, Any, cast
 from uuid import UUID
 
@@ -9,6 +10,7 @@ from django.utils import timezone
 from ninja import Field, File, Form, Header, Query, Router, Schema, Status, UploadedFile
 
 from competitions.domain.access import Viewer, may_see_run, require_participant, require_sender
+from competitions.domain.gold import with_gold
 from core.arrival import arrived_at
 from core.ratelimit import throttle
 from submissions.domain.answers import run_answers
@@ -23,7 +25,7 @@ from ..callers import phase_named, track_named, viewer_in
 router = Router(tags=["Runs"], exclude_unset=True)
 
 Answer = dict[str, Any]
-RUNS = Run.objects.select_related("team", "track", "phase__gold", "phase__task")
+RUNS = with_gold(Run.objects.select_related("team", "track__task", "phase__task"), "phase__")
 CHANGE_REFUSALS = schemas.refusals(403, 409)
 
 
@@ -36,13 +38,8 @@ class Entry(Schema):
     check_only: bool = Field(False, description="Give the findings and no score. It takes no slot.")
 
 
-def _answers(viewer: Viewer, runs: Sequence[Run]) -> list[Answer]:
-    answers = run_answers(viewer, runs)
-    return [answer | {"chosen": run.is_chosen} for run, answer in zip(runs, answers, strict=True)]
-
-
 def _answer(viewer: Viewer, run: Run) -> Answer:
-    return _answers(viewer, [run])[0]
+    return run_answers(viewer, [run])[0]
 
 
 def _visible_run(request: HttpRequest, run_id: UUID) -> tuple[Viewer, Run]:
@@ -85,17 +82,8 @@ def submit_run(
     team = require_participant(viewer.team)
     track, phase = track_named(viewer.task, entry.track), phase_named(viewer.task, entry.phase)
     throttle("check" if entry.check_only else "upload", team.pk)
-    upload = Upload(
-        cast(IO[bytes], file.file),
-        file.name or "",
-        received_at,
-        sent_by=viewer.user,
-        name=entry.name,
-        note=entry.note,
-        force=entry.force,
-        check_only=entry.check_only,
-        idempotency_key=key,
-    )
+    details = entry.model_dump(exclude={"track", "phase"}) | {"idempotency_key": key}
+    upload = Upload(cast(IO[bytes], file.file), file.name or "", received_at, viewer.user, **details)
     run = accept_run(team, track, phase, upload)
     response["Location"] = reverse("api:run", args=[run.pk])
     return Status(202, _answer(viewer, run))
@@ -120,7 +108,7 @@ def list_runs(
         runs = runs.filter(track=track_named(viewer.task, track))
     if phase:
         runs = runs.filter(phase=phase_named(viewer.task, phase))
-    return {"runs": _answers(viewer, list(runs))}
+    return {"runs": run_answers(viewer, list(runs))}
 
 
 @router.get(

@@ -1,3 +1,5 @@
+"""API routes for tasks."""
+
 from datetime import datetime
 from typing import Any
 
@@ -63,10 +65,5 @@ def _phase(phase: Phase, team: Team | None, now: datetime) -> dict[str, Any]:
 
 def _quota(team: Team, track: Track, phase: Phase, now: datetime) -> dict[str, Any]:
     quota = quota_of(team, track, phase, now)
-    return {
-        "track": track.slug,
-        "phase": phase.slug,
-        "allowed": quota.allowed,
-        "left": quota.left,
-        "left_today": quota.left_today,
-    }
+    counts = {"allowed": quota.allowed, "left": quota.left, "left_today": quota.left_today}
+    return {"track": track.slug, "phase": phase.slug, **counts}

@@ -1,3 +1,5 @@
+"""`spanboard run add`: enter runs for a team."""
+
 from __future__ import annotations
 
 import sys

@@ -1,3 +1,5 @@
+"""`spanboard verify`: check a task's stored files and results."""
+
 import sys
 
 import click

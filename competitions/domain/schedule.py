@@ -1,4 +1,4 @@
-"""When a phase takes runs, and when its standings may no longer change."""
+"""A phase's schedule: when it takes runs, and when its standings are frozen."""
 
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
@@ -34,7 +34,7 @@ def deadline(phase: Phase, team: Team | None) -> datetime | None:
 
 
 def has_opened(phase: Phase, at: datetime) -> bool:
-    return not phase.task.is_draft and phase.gold_id is not None and at >= phase.opens
+    return not phase.task.is_draft and at >= phase.opens and phase.has_gold
 
 
 def why_closed(phase: Phase, team: Team | None, at: datetime) -> str | None:
@@ -53,6 +53,14 @@ def why_closed(phase: Phase, team: Team | None, at: datetime) -> str | None:
         message = _("%(phase)s closed on %(time)s.")
         return message % {"phase": phase.title, "time": time_text(min(ends), phase.task.zone)}
     return None
+
+
+def likeliest_phase(phases: list[Phase], team: Team, now: datetime) -> Phase | None:
+    """The open phase that closes first, else the next to open, else the last."""
+    open_phases = [phase for phase in reversed(phases) if not why_closed(phase, team, now)]
+    open_phases.sort(key=lambda phase: deadline(phase, team) or datetime.max.replace(tzinfo=UTC))
+    coming = sorted((phase for phase in phases if now < phase.opens), key=lambda phase: phase.opens)
+    return next(iter(open_phases or coming or phases[-1:]), None)
 
 
 def require_open(phase: Phase, team: Team | None, at: datetime) -> None:

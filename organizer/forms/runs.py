@@ -9,14 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from competitions.models import Phase, Team, Track
 
-from .fields import (
-    THE_TEAM,
-    LineField,
-    MomentField,
-    ReasonField,
-    TeamSelect,
-    UploadField,
-)
+from .fields import THE_TEAM, LineField, MomentField, ReasonField, TeamSelect, UploadField
 from .interventions import OptionalReasonForm, TaskChoicesForm
 
 

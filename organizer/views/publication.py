@@ -1,3 +1,5 @@
+"""The organizers' pages for publishing a phase and releasing its gold."""
+
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -6,14 +8,7 @@ from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer
 from competitions.models import Phase
-from submissions.domain.corrections.replacement import intended_gold
-from submissions.domain.publication import (
-    awaited_runs,
-    publish_phase,
-    publishing_warnings,
-    release_gold,
-    take_back,
-)
+from submissions.domain import publication
 
 from ..forms.interventions import MailedReasonForm, OptionalReasonForm, ReasonForm
 from ..forms.runs import PublishForm
@@ -28,30 +23,25 @@ def _official(viewer: Viewer, slug: str) -> Phase:
 
 @organizer_page(advisors=True)
 def publishing(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    phases = viewer.task.phases.filter(follows=None).select_related("gold")
-    return render(request, "organizer/publishing.html", {"phases": [_outlook(phase) for phase in phases]})
-
-
-def _outlook(phase: Phase) -> dict[str, Any]:
-    awaited, is_staged = awaited_runs(phase).count(), intended_gold(phase) != phase.gold
-    # A request that waits for nothing has lost its worker, and asking again completes it.
-    is_under_way = phase.published_at or (phase.publish_requested_at and awaited)
-    return {
-        "phase": phase,
-        "awaited": awaited,
-        "is_staged": is_staged,
-        "warnings": [] if phase.publish_requested_at else publishing_warnings(phase),
-        "can_publish": phase.gold and not (phase.task.is_draft or is_staged or is_under_way),
-    }
+    phases = [
+        {
+            "phase": phase,
+            "awaited": publication.awaited_runs(phase).count(),
+            "obstacle": publication.why_unpublishable(phase),
+            "warnings": publication.publishing_warnings(phase),
+        }
+        for phase in viewer.task.phases.filter(follows=None)
+    ]
+    return render(request, "organizer/publishing.html", {"phases": phases})
 
 
 @organizer_page()
 def publish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     row, back = _official(viewer, phase), url("publishing", viewer.task)
-    warnings = publishing_warnings(row)
+    warnings = publication.publishing_warnings(row)
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        if publish_phase(row, viewer.user, data["reason"]):
+        if publication.publish_phase(row, viewer.user, data["reason"]):
             return done(request, _("The results are published, and the teams are told by mail."), back)
         return done(request, _("The phase is closed. It will be published once its queue is empty."), back)
 
@@ -75,7 +65,7 @@ def unpublish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     row, back = _official(viewer, phase), url("publishing", viewer.task)
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        take_back(row, viewer.user, data["reason"])
+        publication.take_back_publication(row, viewer.user, data["reason"])
         return done(request, _("The publication is taken back."), back)
 
     if row.published_at:
@@ -104,7 +94,7 @@ def release(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     row, back = _official(viewer, phase), url("publishing", viewer.task)
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        release_gold(row, viewer.user, data["reason"])
+        publication.release_gold(row, viewer.user, data["reason"])
         return done(request, _("The gold is released."), back)
 
     return form_page(

@@ -1,3 +1,5 @@
+"""The organizers' pages for runs."""
+
 from typing import Any
 
 from django.db.models import QuerySet
@@ -11,7 +13,7 @@ from core.pagination import paged
 from submissions.domain import interventions
 from submissions.domain.intake import Upload
 from submissions.domain.overview import runs_of
-from submissions.domain.visibility import visible_results
+from submissions.domain.visibility import with_deciding_figures
 from submissions.models import Run
 
 from ..forms.filters import RunFilter
@@ -33,11 +35,7 @@ def run_table(request: HttpRequest, viewer: Viewer, shown: QuerySet[Run]) -> dic
     page = paged(
         request, shown.select_related("team", "track", "phase").defer("errors", "warnings").reverse()
     )
-    results = visible_results(viewer, list(page))
-    rows = [
-        (run, results[run.pk].measures.get(run.track.rank_by) if run.pk in results else None) for run in page
-    ]
-    return {"page": page, "rows": rows}
+    return {"page": page, "rows": with_deciding_figures(viewer, list(page))}
 
 
 @organizer_page(advisors=True)

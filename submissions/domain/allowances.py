@@ -1,4 +1,4 @@
-"""More time, or one more run, for one team."""
+"""Deadline extensions and extra slots for one team."""
 
 from datetime import datetime
 

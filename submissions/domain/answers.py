@@ -1,9 +1,10 @@
-"""Runs as the API and the commands give them."""
+"""A run as JSON, for the API and the commands."""
 
 from collections.abc import Sequence
 from typing import Any
 
 from competitions.domain.access import Viewer
+from competitions.domain.gold import gold_for
 from competitions.models import Phase, Track
 
 from ..models import Result, Run
@@ -13,13 +14,13 @@ from .visibility import visible_results
 
 def reported_measures(track: Track, phase: Phase) -> list[str]:
     """The profile's measures, then any others that the track shows."""
-    profile = (phase.gold or phase.task).profile
+    profile = (gold_for(track, phase) or track).profile
     names = [*profile.measures, track.rank_by, *track.also_show, track.threshold_measure]
     return [name for name in dict.fromkeys(names) if name in profile.all_measures]
 
 
 def run_answers(viewer: Viewer, runs: Sequence[Run]) -> list[dict[str, Any]]:
-    """Select the runs with `track` and `phase__gold`."""
+    """Select the runs with `track`, and `with_gold`."""
     results = visible_results(viewer, runs)
     return [_answer(viewer, run, results.get(run.pk)) for run in runs]
 
@@ -39,4 +40,5 @@ def _answer(viewer: Viewer, run: Run, result: Result | None) -> dict[str, Any]:
         "measures": result and {name: result.measures[name] for name in names if name in result.measures},
         "leak": result and result.leak,
         "signature": result and result.signature,
+        "chosen": run.is_chosen,
     }

@@ -1,4 +1,4 @@
-"""Findings as a run stores them, and as a viewer gets them."""
+"""A run's errors and warnings: how they are stored, and how much of them a viewer may see."""
 
 from collections.abc import Iterable
 from typing import Any

@@ -1,4 +1,4 @@
-"""Taking a run in. Nothing here reads the file: it is stored, given a slot and left for a worker."""
+"""The intake of uploads: each is stored, given a slot and queued. Nothing here parses a file."""
 
 import hashlib
 import logging
@@ -16,6 +16,7 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from competitions.domain.access import require_participant
 from competitions.domain.audit import record
+from competitions.domain.gold import gold_for
 from competitions.domain.locks import share_task
 from competitions.domain.notifications import mail_team
 from competitions.domain.schedule import is_taken_back, require_open, require_unpublished
@@ -102,18 +103,15 @@ def _accepted_before(team: Team, keys: list[str]) -> list[Run]:
 def _admit(team: Team, track: Track, phase: Phase, upload: Upload) -> int | None:
     """The slot that the upload gets."""
     if upload.by_organizer:
-        _require_scorable(phase)
+        require_unpublished(phase)
     else:
         require_open(phase, team, upload.received_at)
+    if gold_for(track, phase) is None:
+        message = _("%(phase)s has no gold for %(track)s yet.")
+        raise Denied("no-gold", message % {"phase": phase.title, "track": track.title})
     if upload.check_only:
         return None
     return free_slot(team, track, phase, upload.received_at, daily_limit=not upload.by_organizer)
-
-
-def _require_scorable(phase: Phase) -> None:
-    require_unpublished(phase)
-    if phase.gold_id is None:
-        raise Denied("no-gold", _("%(phase)s has no gold yet.") % {"phase": phase.title})
 
 
 def _accept(team: Team, track: Track, phase: Phase, upload: Upload, file: StoredFile, key: str) -> Run:
@@ -147,16 +145,8 @@ def _accept(team: Team, track: Track, phase: Phase, upload: Upload, file: Stored
     if not upload.check_only:
         action = "run.entered" if upload.by_organizer else "run.received"
         after = {"track": track.slug, "phase": phase.slug, "sha256": file.pk, "received_at": run.received_at}
-        record(
-            phase.task,
-            upload.sent_by,
-            action,
-            run,
-            team=team,
-            after=after,
-            reason=upload.reason,
-            changes_boards=False,
-        )
+        actor, reason = upload.sent_by, upload.reason
+        record(phase.task, actor, action, run, team=team, after=after, reason=reason, changes_boards=False)
     return run
 
 

@@ -1,4 +1,4 @@
-"""Entering, disqualifying, reinstating and retrying single runs."""
+"""Organizers' actions on single runs: enter, disqualify, reinstate and retry."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""Publishing a phase: it closes, waits for its queue, and freezes."""
+"""A phase's publication: it closes, waits for its queue and freezes. It can be taken back."""
 
 from django.db import transaction
 from django.db.models import Max, QuerySet
@@ -8,6 +8,7 @@ from django.utils.translation import ngettext
 
 from accounts.models import User
 from competitions.domain.audit import record
+from competitions.domain.gold import golds_of, share_gold
 from competitions.domain.locks import lock_task
 from competitions.domain.notifications import mail_team
 from competitions.domain.reasons import require_reason
@@ -25,21 +26,31 @@ def awaited_runs(phase: Phase) -> QuerySet[Run]:
     return phase.runs.filter(state__in=Run.PENDING, slot__isnull=False)
 
 
-def _has_staged_gold(phase: Phase) -> bool:
-    return phase.gold_changes.filter(correction__state=Correction.State.STAGED).exists()
+def why_unpublishable(phase: Phase) -> Denied | None:
+    if phase.is_unofficial or not phase.has_gold or phase.task.is_draft:
+        message = _("Only an official phase with gold, in an open task, can be published.")
+        return Denied("not-publishable", message)
+    if phase.gold_changes.filter(correction__state=Correction.State.STAGED).exists():
+        return Denied("correction-staged", _("Switch to the staged correction, or discard it, first."))
+    return None
+
+
+def _hold(phase: Phase) -> None:
+    lock_task(phase.task_id)
+    phase.refresh_from_db()
+
+
+def _mail_teams(phase: Phase, template: str, reason: str = "") -> None:
+    for team in phase.task.teams.filter(status=Team.Status.APPROVED):
+        mail_team(team, template, phase=phase, reason=reason)
 
 
 @transaction.atomic
 def publish_phase(phase: Phase, actor: User | None, reason: str = "") -> bool:
     """Close the phase to all teams and publish it once its queue is empty. Says whether that was now."""
-    lock_task(phase.task_id)
-    phase.refresh_from_db()
-    if phase.is_unofficial or phase.gold_id is None or phase.task.is_draft:
-        raise Denied(
-            "not-publishable", _("Only an official phase with gold, in an open task, can be published.")
-        )
-    if _has_staged_gold(phase):
-        raise Denied("correction-staged", _("Switch to the staged correction, or discard it, first."))
+    _hold(phase)
+    if denied := why_unpublishable(phase):
+        raise denied
     if phase.publish_requested_at is None:
         phase.publish_requested_at = timezone.now()
         phase.save(update_fields=["publish_requested_at"])
@@ -50,17 +61,15 @@ def publish_phase(phase: Phase, actor: User | None, reason: str = "") -> bool:
 
 @transaction.atomic
 def publish_if_ready(phase: Phase) -> None:
-    lock_task(phase.task_id)
-    phase.refresh_from_db()
+    _hold(phase)
     if phase.publish_requested_at is None or phase.published_at or awaited_runs(phase).exists():
         return
     phase.published_at = timezone.now()
     phase.save(update_fields=["published_at"])
-    assert phase.gold is not None
-    record(phase.task, None, "phase.published", phase, after={"signature": phase.gold.signature})
+    signatures = ", ".join(version.signature for version in golds_of(phase))
+    record(phase.task, None, "phase.published", phase, after={"signature": signatures})
     _open_post_evaluation(phase)
-    for team in phase.task.teams.filter(status=Team.Status.APPROVED):
-        mail_team(team, "published", phase=phase)
+    _mail_teams(phase, "published")
 
 
 def _open_post_evaluation(phase: Phase) -> None:
@@ -69,24 +78,24 @@ def _open_post_evaluation(phase: Phase) -> None:
     slug = f"{phase.slug[:60]}-post"
     while phase.task.phases.filter(slug=slug).exists():
         slug += "-2"
-    phase.task.phases.create(
+    follower = phase.task.phases.create(
         slug=slug,
         title=f"{phase.title[:200]} (post-evaluation)",
         position=phase.position,
         follows=phase,
-        gold=phase.gold,
         opens=timezone.now(),
         max_runs=POST_EVALUATION_RUNS,
         results=Phase.Results.LIVE,
         unit=phase.unit,
     )
+    share_gold(phase, follower)
 
 
 @transaction.atomic
 def take_back_publication(phase: Phase, actor: User | None, reason: str) -> None:
     """Unfreeze the standings so that they can be corrected. The phase stays closed to teams."""
-    lock_task(phase.task_id)
-    phase.refresh_from_db()
+    require_reason(reason)
+    _hold(phase)
     if phase.publish_requested_at is None:
         return
     note_scores_shown(phase)
@@ -97,6 +106,7 @@ def take_back_publication(phase: Phase, actor: User | None, reason: str) -> None
         phase.extensions.filter(closes__gt=phase.publish_requested_at).update(
             closes=phase.publish_requested_at
         )
+        _mail_teams(phase, "organizer/taken_back", reason)
     phase.publish_requested_at = phase.published_at = None
     phase.save(update_fields=["publish_requested_at", "published_at", "closes"])
     after = {"published_at": None, "closes": phase.closes}
@@ -105,8 +115,7 @@ def take_back_publication(phase: Phase, actor: User | None, reason: str) -> None
 
 @transaction.atomic
 def release_gold(phase: Phase, actor: User | None, reason: str = "") -> None:
-    lock_task(phase.task_id)
-    phase.refresh_from_db()
+    _hold(phase)
     if phase.published_at is None:
         raise Denied("not-published", _("Publish the phase before you release its gold."))
     if phase.gold_released_at is None:
@@ -136,13 +145,4 @@ def publishing_warnings(phase: Phase) -> list[str]:
     return warnings
 
 
-@transaction.atomic
-def take_back(phase: Phase, actor: User | None, reason: str) -> None:
-    require_reason(reason)
-    lock_task(phase.task_id)
-    phase.refresh_from_db()
-    teams_were_told = phase.published_at is not None
-    take_back_publication(phase, actor, reason)
-    if teams_were_told:
-        for team in phase.task.teams.filter(status=Team.Status.APPROVED):
-            mail_team(team, "organizer/taken_back", phase=phase, reason=reason)
+take_back = take_back_publication

@@ -1,4 +1,4 @@
-"""How many runs a team may still send."""
+"""A team's quota: how many runs it may still send."""
 
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta

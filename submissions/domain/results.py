@@ -1,4 +1,4 @@
-"""From a stored upload to its Result."""
+"""Results: reading a run's stored file, and counting it against a version of the gold."""
 
 from django.conf import settings
 

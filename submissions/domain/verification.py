@@ -10,9 +10,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
-from django.db.models import F
 
-from competitions.domain.gold import load_gold
+from competitions.domain.gold import gold_in_force, load_gold
 from competitions.models import GoldVersion, Task
 from core.files import DamagedFile, open_stored
 from scoring.findings import Finding, Refused
@@ -43,9 +42,7 @@ def verify_task(task: Task, show: Callable[[int, int], None] = lambda done, tota
     total = results.count()
     # Version by version, so that each gold is read once.
     for version in GoldVersion.objects.filter(phase__task=task).select_related("phase").order_by("pk"):
-        if damaged & {version.gold_id, version.background_id, version.sentences_id}:
-            continue
-        if not _check_version(version, report):
+        if damaged.intersection(version.file_ids) or not _check_version(version, report):
             continue
         for result in results.filter(gold=version).select_related("run").iterator(chunk_size=50):
             if result.run.file_id not in damaged:
@@ -53,7 +50,7 @@ def verify_task(task: Task, show: Callable[[int, int], None] = lambda done, tota
                 report.results += 1
                 show(report.results, total)
     scored = Run.objects.filter(phase__task=task, state=Run.State.SCORED)
-    for run in scored.exclude(pk__in=results.filter(gold=F("run__phase__gold")).values("run")):
+    for run in scored.exclude(pk__in=results.filter(gold=gold_in_force("run__")).values("run")):
         report.note("missing-result", f"The run {run} is scored, but has no result for the gold in force.")
     return report
 
@@ -62,9 +59,9 @@ def _described(version: GoldVersion) -> str:
     return f"{version} of {version.phase.slug}"
 
 
-def _uses(task: Task) -> Iterator[tuple[str | None, str]]:
+def _uses(task: Task) -> Iterator[tuple[str, str]]:
     for version in GoldVersion.objects.filter(phase__task=task).select_related("phase"):
-        for sha256 in (version.gold_id, version.background_id, version.sentences_id):
+        for sha256 in version.file_ids:
             yield sha256, _described(version)
     for download in task.downloads.all():
         yield download.file_id, f"the download {download.title}"
@@ -76,8 +73,7 @@ def _check_files(task: Task, report: Verification) -> set[str]:
     """Gives the hashes of the damaged files."""
     users: dict[str, list[str]] = {}
     for sha256, user in _uses(task):
-        if sha256:
-            users.setdefault(sha256, []).append(user)
+        users.setdefault(sha256, []).append(user)
     report.files = len(users)
     damaged = set()
     for sha256, used_by in users.items():

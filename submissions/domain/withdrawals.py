@@ -1,4 +1,4 @@
-"""What a team may do with a run after sending it."""
+"""A team's withdrawal of a run, and its choice of the run that counts."""
 
 from datetime import datetime
 
@@ -38,7 +38,7 @@ def withdraw_run(run: Run, actor: User | None, at: datetime) -> Run:
     if run.state == Run.State.WITHDRAWN:
         return run
     require_open(run.phase, team, at)
-    if run.slot is None or run.is_disqualified:
+    if not run.is_entered:
         raise Denied("not-withdrawable", _("This run does not count, so there is nothing to withdraw."))
     before = {"state": run.state, "slot": run.slot}
     if not score_was_shown(run):
@@ -59,7 +59,7 @@ def choose_run(run: Run, actor: User | None, at: datetime) -> Run:
         raise Denied("not-choosable", _("In this track, teams do not choose the run that counts."))
     require_open(run.phase, team, at)
     # A run still in the queue can be chosen, so that a long queue at the deadline takes no choice away.
-    if run.state == Run.State.WITHDRAWN or run.slot is None or run.is_disqualified:
+    if not run.is_entered:
         raise Denied("not-choosable", _("Only a run that is scored, or waiting to be, can be chosen."))
     chosen = team.runs.filter(track=run.track, phase=run.phase, is_chosen=True)
     before = [str(pk) for pk in chosen.values_list("pk", flat=True)]

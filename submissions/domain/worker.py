@@ -1,4 +1,4 @@
-"""What a worker does with a new run. Doing it twice changes nothing."""
+"""The scoring worker: it gives each queued run its verdict. Doing so twice changes nothing."""
 
 import logging
 from typing import Any
@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from competitions.domain.audit import touch
-from competitions.domain.gold import load_gold
+from competitions.domain.gold import gold_for, load_gold
 from competitions.domain.locks import share_task
 from competitions.domain.notifications import mail_organizers, mail_team
 from competitions.models import GoldVersion, Phase
@@ -57,14 +57,14 @@ def score_run(run_id: str) -> None:
 
 def _score(run: Run, lease: Lease[Run]) -> None:
     while True:
-        version = run.phase.gold
+        version = gold_for(run.track, run.phase)
         assert version is not None
         outcome, result = _judge(run, version)
         with transaction.atomic():
             share_task(run.phase.task_id)
             run.phase = Phase.objects.select_related("task", "gold").get(pk=run.phase_id)
             # If the gold was switched meanwhile, start again: the result must be for the gold in force.
-            if run.phase.gold == version:
+            if gold_for(run.track, run.phase) == version:
                 _finish(run, lease, outcome, result)
                 return
 

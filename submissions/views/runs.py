@@ -1,4 +1,4 @@
-"""A team's runs, and what it can do with each."""
+"""The pages of a team's runs."""
 
 from collections.abc import Sequence
 from uuid import UUID
@@ -11,16 +11,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_POST, require_safe
 
-from competitions.domain.access import (
-    Viewer,
-    may_see_gold,
-    may_see_run,
-    may_see_scores,
-    may_see_texts,
-    require_member,
-    require_sender,
-    teams_see_scores,
-)
+from competitions.domain import access
+from competitions.domain.access import Viewer
 from competitions.domain.downloads import hand_out
 from competitions.domain.schedule import require_open, why_closed
 from competitions.models import Track
@@ -30,7 +22,7 @@ from core.pagination import paged
 from ..domain.findings import shown_findings
 from ..domain.intake import submit_anyway
 from ..domain.quota import quota_of
-from ..domain.visibility import visible_results
+from ..domain.visibility import visible_results, with_deciding_figures
 from ..domain.withdrawals import choose_run, score_was_shown, withdraw_run
 from ..models import Run
 from .tables import score_tables
@@ -41,14 +33,14 @@ RUNS_ON_A_PAGE = 50
 def _visible_run(viewer: Viewer, run_id: UUID) -> Run:
     related = Run.objects.select_related("team", "track", "phase__task", "phase__gold", "sent_by", "file")
     run = get_object_or_404(related, pk=run_id, phase__task=viewer.task)
-    if not may_see_run(viewer, run.team_id):
+    if not access.may_see_run(viewer, run.team_id):
         raise Http404
     return run
 
 
 def _own_run(viewer: Viewer, run_id: UUID) -> Run:
     run = _visible_run(viewer, run_id)
-    require_sender(viewer, run.team_id)
+    access.require_sender(viewer, run.team_id)
     return run
 
 
@@ -65,23 +57,17 @@ def _is_unchanged(request: HttpRequest, runs: Sequence[Run]) -> bool:
 @require_safe
 @task_page(signed_in=True)
 def runs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    team = require_member(viewer)[0]
-    newest_first = team.runs.select_related("track", "phase").order_by(
-        "-received_at", "track__position", "pk"
-    )
-    page = paged(request, newest_first, RUNS_ON_A_PAGE)
+    team = access.require_member(viewer)[0]
+    newest_first = team.runs.order_by("-received_at", "track__position", "pk")
+    page = paged(request, newest_first.select_related("track", "phase"), RUNS_ON_A_PAGE)
     listed = list(page)
     if _is_unchanged(request, listed):
         return HttpResponse(status=204)
-    results = visible_results(viewer, listed)
     context = {
         "page": page,
-        "rows": [
-            (run, results[run.pk].measures.get(run.track.rank_by) if run.pk in results else None)
-            for run in listed
-        ],
+        "rows": with_deciding_figures(viewer, listed),
         "states": _states(listed),
-        "may_download": may_see_texts(viewer),
+        "may_download": access.may_see_texts(viewer),
         "tracks": viewer.task.tracks.all(),
     }
     return render(request, "runs/list.html", context)
@@ -92,14 +78,12 @@ def runs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @task_page(signed_in=True)
 def run(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
     shown, now = _visible_run(viewer, run), timezone.now()
-    same_upload = shown.phase.runs.filter(team=shown.team, file=shown.file, received_at=shown.received_at)
-    siblings = list(same_upload.exclude(pk=shown.pk).select_related("track"))
+    siblings = list(shown.same_upload().exclude(pk=shown.pk).select_related("track"))
     if _is_unchanged(request, [shown, *siblings]):
         return HttpResponse(status=204)
     result = visible_results(viewer, [shown]).get(shown.pk)
     is_own = viewer.owns(shown.team_id) and viewer.is_participant
-    stands = shown.slot is not None and shown.state != Run.State.WITHDRAWN and not shown.is_disqualified
-    may_change = is_own and stands and not why_closed(shown.phase, shown.team, now)
+    may_change = is_own and shown.is_entered and not why_closed(shown.phase, shown.team, now)
     context = {
         "run": shown,
         "siblings": siblings,
@@ -112,9 +96,9 @@ def run(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
         "is_own": is_own,
         "may_withdraw": may_change,
         "may_choose": may_change and shown.track.counts == Track.Counts.CHOSEN and not shown.is_chosen,
-        "may_download": may_see_texts(viewer),
-        "may_see_board": may_see_scores(viewer, shown.phase),
-        "may_see_gold": may_see_gold(viewer, shown.phase),
+        "may_download": access.may_see_texts(viewer),
+        "may_see_board": access.may_see_scores(viewer, shown.phase),
+        "may_see_gold": access.may_see_gold(viewer, shown.phase),
     }
     return render(request, "runs/run.html", context)
 
@@ -141,7 +125,7 @@ def run_withdraw(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpRespons
     context = {
         "run": own,
         "keeps_slot": score_was_shown(own),
-        "may_be_shown_soon": own.is_pending and teams_see_scores(own.phase),
+        "may_be_shown_soon": own.is_pending and access.teams_see_scores(own.phase),
     }
     return render(request, "runs/withdraw.html", context)
 

@@ -1,8 +1,7 @@
-"""Sending a run from the browser."""
+"""The page for uploading a run."""
 
 from collections.abc import Sequence
 from datetime import datetime
-from math import inf
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
@@ -11,9 +10,9 @@ from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
 from competitions.domain.access import Viewer, require_participant
-from competitions.domain.schedule import why_closed
+from competitions.domain.schedule import likeliest_phase, why_closed
 from competitions.domain.timeline import closing
-from competitions.models import Phase, Team
+from competitions.models import Team
 from competitions.views.guards import task_page
 from core.arrival import arrived_at
 from core.errors import Denied, Outage
@@ -55,18 +54,6 @@ def _accept(form: RunForm, viewer: Viewer, team: Team, received_at: datetime) ->
     return min(runs, key=lambda run: run.track.position)
 
 
-def _likeliest(phases: list[Phase], team: Team, now: datetime) -> Phase | None:
-    """The open phase that closes first, else the next to open, else the last."""
-
-    def time_left(phase: Phase) -> float:
-        end = closing(phase, team, now)
-        return end.seconds_left if end else inf
-
-    open_phases = [phase for phase in reversed(phases) if not why_closed(phase, team, now)]
-    coming = sorted((phase for phase in phases if now < phase.opens), key=lambda phase: phase.opens)
-    return next(iter(sorted(open_phases, key=time_left) or coming or phases[-1:]), None)
-
-
 def _submit_page(
     request: HttpRequest,
     viewer: Viewer,
@@ -77,9 +64,8 @@ def _submit_page(
 ) -> HttpResponse:
     team, now = require_participant(viewer.team), timezone.now()
     phases = list(viewer.task.phases.select_related("follows"))
-    phase = next((phase for phase in phases if phase.slug == phase_slug), None) or _likeliest(
-        phases, team, now
-    )
+    phase = next((phase for phase in phases if phase.slug == phase_slug), None)
+    phase = phase or likeliest_phase(phases, team, now)
     context: dict[str, object] = {"form": form, "problems": problems, "phases": phases, "phase": phase}
     if phase is not None:
         quotas = [(track, quota_of(team, track, phase, now)) for track in viewer.task.tracks.all()]

@@ -1,4 +1,4 @@
-"""A result, laid out for the run's page."""
+"""The tables of scores on a run's page."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -16,7 +16,7 @@ def _in_use(figures: Mapping[str, dict[str, Any]], order: Iterable[str]) -> Rows
 
 
 def score_tables(run: Run, result: Result) -> dict[str, Any]:
-    profile = (run.phase.gold or run.phase.task).profile
+    profile = result.gold.profile
     reported = reported_measures(run.track, run.phase)
     others = [name for name in profile.all_measures if name not in reported]
     return {

@@ -26,6 +26,7 @@ def schema(world):
 
 
 @pytest.mark.parametrize("who", ["public", "member", "organizer"])
+@pytest.mark.slow
 def test_schemathesis_finds_no_server_error(world, schema, who):
     world.set_phase(max_runs=1000)
     world.scored(team=world.rivals)

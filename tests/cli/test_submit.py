@@ -17,6 +17,8 @@ from cli.main import main
 from tests.services import BIN, ROOT, free_port, running
 from tests.world import GOLD, INPUTS, TASK_TOML, sample, unzipped, write_task, zipped
 
+pytestmark = pytest.mark.service
+
 CLEAN = INPUTS / "runs" / "clean.zip"
 PHASES = """max_runs = 100
 

@@ -56,6 +56,7 @@ def test_a_broken_file_gets_its_file_line_and_cause(world):
     assert "5 of 5 runs left" in page and "Submit anyway" not in page
 
 
+@pytest.mark.slow
 def test_every_finding_of_every_sample_is_on_its_page(world):
     client, samples = client_of(world.member), sorted((INPUTS / "runs").iterdir())
     assert samples
