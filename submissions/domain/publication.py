@@ -8,11 +8,11 @@ from django.utils.translation import ngettext
 
 from accounts.models import User
 from competitions.domain.audit import record
-from competitions.domain.gold import golds_of, share_gold
+from competitions.domain.gold import golds_of
 from competitions.domain.locks import lock_task
 from competitions.domain.notifications import mail_team
 from competitions.domain.reasons import require_reason
-from competitions.domain.task_setup import note_scores_shown
+from competitions.domain.task_setup import note_scores_shown, set_up_post_evaluation
 from competitions.models import Correction, Phase, Team
 from core.errors import Denied
 from core.templatetags.display import time_text
@@ -88,7 +88,7 @@ def _open_post_evaluation(phase: Phase) -> None:
         results=Phase.Results.LIVE,
         unit=phase.unit,
     )
-    share_gold(phase, follower)
+    set_up_post_evaluation(phase, follower)
 
 
 @transaction.atomic

@@ -17,13 +17,14 @@ from .findings import stored_findings
 def read_upload(run: Run, version: GoldVersion) -> Reading:
     """Check the upload against all released texts alike. The gold's spans play no part, so none can leak."""
     texts = load_gold(version).released_texts
-    with open_stored(run.file_id) as stream:
+    sha256, name = run.scored_file
+    with open_stored(sha256) as stream:
         return read_run(
             stream,
             version.profile,
             texts,
             folder=run.folder or None,
-            name=run.filename,
+            name=name,
             limits=settings.LIMITS,
         )
 

@@ -1,18 +1,14 @@
+"""The model of a run: one upload, in one track of one phase."""
+
 from __future__ import annotations
 
-import io
-from collections.abc import Mapping
-
-import numpy as np
 from django.db import models
 from django.urls import reverse
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
-from competitions.models import GoldVersion, Phase, Team, Track
-from core.models import AppendOnly, Claimable, StoredFile
-from scoring.spans import Integers
+from competitions.models import Phase, Team, Track
+from core.models import Claimable, StoredFile
 
 
 class Run(Claimable):
@@ -30,6 +26,10 @@ class Run(Claimable):
         BASELINE = "baseline", _("Baseline")
         ENSEMBLE = "ensemble", _("Ensemble")
 
+    class Stage(models.TextChoices):
+        TRIAL = "trial", _("Trial")
+        SEALED = "sealed", _("Sealed texts")
+
     PENDING = (State.QUEUED, State.SCORING)
 
     # Baselines and ensembles belong to no team, take no slot and get no rank.
@@ -44,6 +44,11 @@ class Run(Claimable):
     filename = models.CharField(max_length=200)
     # The track's folder at the time, so that a rescore reads the same files.
     folder = models.CharField(max_length=100, blank=True)
+    # Its path in an archive of several runs. Blank where the upload is one run.
+    part = models.CharField(max_length=300, blank=True)
+    # Where the team sent a system: how far it has come, and what it wrote for the sealed texts.
+    stage = models.CharField(max_length=10, choices=Stage, blank=True)
+    output = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
     received_at = models.DateTimeField()
     sent_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     entered_by_organizer = models.BooleanField(default=False)
@@ -57,14 +62,21 @@ class Run(Claimable):
     # Findings as `submissions.domain.findings` stores them.
     errors = models.JSONField(default=list, blank=True)
     warnings = models.JSONField(default=list, blank=True)
+    # The paths of the runs in an upload that was refused because it holds several.
+    listed_parts = models.JSONField(default=list, blank=True)
     # What went wrong on our side. For organizers alone.
     failure = models.TextField(blank=True)
     is_chosen = models.BooleanField(default=False)
+    # Chosen while it waits. The team's earlier choice stands until this run is scored.
+    is_choice_pending = models.BooleanField(default=False)
     is_disqualified = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["received_at", "id"]
-        indexes = [models.Index(fields=["phase", "track", "state"])]
+        indexes = [
+            models.Index(fields=["phase", "track", "state"]),
+            models.Index(fields=["team", "finished_at"]),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["team", "track", "phase", "slot"], name="one_run_in_a_slot"),
             models.UniqueConstraint(
@@ -76,7 +88,9 @@ class Run(Claimable):
                 fields=["team", "track", "phase"], condition=models.Q(is_chosen=True), name="one_chosen_run"
             ),
             models.CheckConstraint(
-                condition=models.Q(slot=None) | ~models.Q(state__in=["refused", "failed", "checked"]),
+                condition=models.Q(slot=None)
+                | models.Q(stage="sealed")
+                | ~models.Q(state__in=["refused", "failed", "checked"]),
                 name="no_slot_without_a_score",
             ),
         ]
@@ -96,6 +110,16 @@ class Run(Claimable):
         return self.file_id
 
     @property
+    def scored_file(self) -> tuple[str, str]:
+        """The hash and the name of the stored file that holds the run's spans."""
+        return (self.output_id, "output.zip") if self.output_id else (self.file_id, self.filename)
+
+    @property
+    def has_spent_slot(self) -> bool:
+        """A system that has seen the sealed texts keeps its slot, since any outcome can signal."""
+        return self.stage == self.Stage.SEALED
+
+    @property
     def is_pending(self) -> bool:
         return self.state in self.PENDING
 
@@ -107,39 +131,3 @@ class Run(Claimable):
     @property
     def is_suspect(self) -> bool:
         return self.state == self.State.REFUSED and [error["code"] for error in self.errors] == ["suspect"]
-
-
-class Result(AppendOnly):
-    """A run's scores against one version of the gold, under every measure that its profile can compose."""
-
-    run = models.ForeignKey(Run, models.PROTECT, related_name="results")
-    gold = models.ForeignKey(GoldVersion, models.PROTECT, related_name="results")
-    signature = models.CharField(max_length=250)
-    # {measure: {"tp", "fp", "fn", "precision", "recall", "f1", "macro_…"}}
-    measures = models.JSONField()
-    leak = models.FloatField()
-    # {"categories", "types", "patients", "leak_estimated"}, as `spanboard score` gives them.
-    breakdown = models.JSONField()
-    # A NumPy .npz archive with each measure's (TP, FP, FN) by gold document.
-    counts = models.BinaryField()
-    # Why a run that was scored before could not be read against this version, and so has no predictions.
-    errors = models.JSONField(default=list, blank=True)
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        constraints = [models.UniqueConstraint(fields=["run", "gold"], name="one_result_a_version")]
-
-    def __str__(self) -> str:
-        return f"result {self.pk}"
-
-
-def pack_counts(counts: Mapping[str, Integers]) -> bytes:
-    packed = io.BytesIO()
-    np.savez_compressed(packed, **counts)  # type: ignore[arg-type]
-    return packed.getvalue()
-
-
-def unpack_counts(packed: bytes | memoryview, measure: str) -> Integers:
-    with np.load(io.BytesIO(packed)) as archive:
-        counts: Integers = archive[measure]
-    return counts
