@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from operator import index as whole
@@ -84,7 +85,24 @@ def take(spans: Annotations, rows: Integers) -> Annotations:
         start=spans.start[rows],
         end=spans.end[rows],
         label=spans.label[rows],
+        codes=None if spans.codes is None else spans.codes[rows],
     )
+
+
+def distinct_spans(spans: Annotations, codes: Sequence[str] | None = None) -> Annotations:
+    """Sort rows that are in any order, and keep each span once.
+
+    `codes` has each row's code as written, or "". A span gets the codes of all the rows that repeat it.
+    """
+    columns = spans.document, spans.start, spans.end, spans.label
+    kept = take(spans, distinct_order(*columns))
+    if codes is None:
+        return kept
+    found: defaultdict[tuple[int, ...], set[str]] = defaultdict(set)
+    for span, code in zip(zip(*(column.tolist() for column in columns), strict=True), codes, strict=True):
+        found[span].add(code)
+    of_each = (tuple(sorted(filter(None, found[span]))) for span in sorted(found))
+    return replace(kept, codes=np.fromiter(of_each, dtype=object, count=len(found)))
 
 
 def annotate(
@@ -106,7 +124,7 @@ def annotate(
     written = {value: offset for offset, value in huge.items()}
     document, start, end, label = columns
     unsorted = Annotations(tuple(documents), tuple(index.labels), document, start, end, label, written)
-    return take(unsorted, distinct_order(*columns))
+    return distinct_spans(unsorted)
 
 
 def select(annotations: Annotations, documents: Sequence[str]) -> Annotations:

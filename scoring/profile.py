@@ -10,8 +10,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
+from .codes import CodeRules
 from .findings import Refused, phrase, refusal
-from .profile_checks import ProfileChecker
+from .profile_checks import ProfileChecker, UimaLayer
 from .profile_labels import Spellings
 from .profile_measures import Measure, compose_measures, did_you_mean, unknown_measure
 from .spans import Label
@@ -34,6 +35,8 @@ class Profile:
     reports_leak: bool
     token_pattern: re.Pattern[str]
     patient_pattern: re.Pattern[str] | None
+    codes: CodeRules | None = field(default=None, repr=False)
+    uima: UimaLayer | None = field(default=None, repr=False)
 
     @cached_property
     def categories(self) -> tuple[str, ...]:
@@ -54,13 +57,15 @@ class Profile:
     @cached_property
     def rules_hash(self) -> str:
         """Changes with whatever can change a score, and not with comments, order or what is reported."""
-        rules = [
+        rules: list[object] = [
             sorted(self.labels),
             sorted(self.aliases.items()),
             sorted((name, sorted(members)) for name, members in self.subsets.items()),
             self.token_pattern.pattern,
             self.patient_pattern and self.patient_pattern.pattern,
         ]
+        # Only a table that is present counts, so that the hash of a profile without them stays as published.
+        rules += [table for table in (self.codes, self.uima) if table]
         return hashlib.sha256(json.dumps(rules).encode()).hexdigest()[:8]
 
     def resolve(self, written: str, category: str | None = None) -> Label:
@@ -140,11 +145,13 @@ def parse_profile(source: str, file: str | None = None) -> Profile:
     reported = checker.measures(subsets)
     token_pattern = checker.token_pattern()
     patient_pattern = checker.pattern("patient_pattern")
+    codes, uima = checker.codes(), checker.uima()
     if checker.errors:
         raise Refused(sorted(checker.errors, key=lambda error: error.line or 0))
     measures = tuple(measure for measure in reported if measure != "leak")
+    patterns = token_pattern, patient_pattern
     return Profile(
-        name, source, labels, aliases, subsets, measures, "leak" in reported, token_pattern, patient_pattern
+        name, source, labels, aliases, subsets, measures, "leak" in reported, *patterns, codes, uima
     )
 
 

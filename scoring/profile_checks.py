@@ -5,17 +5,26 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
-from typing import Any
+from typing import Any, NamedTuple
 
+from .codes import CodeRules
 from .findings import Finding, phrase
 from .profile_labels import Spellings
 from .profile_measures import compose_measures, did_you_mean, unknown_measure
 from .spans import Label
 from .tomlfile import line_of
 
-KEYS = ("name", "extends", "measures", "token_pattern", "patient_pattern", "labels", "aliases", "subsets")
+TABLES = ("labels", "aliases", "subsets", "codes", "uima")
+KEYS = ("name", "extends", "measures", "token_pattern", "patient_pattern", *TABLES)
 MAX_FAULTS = 50
 Where = Sequence[str | int]
+
+
+class UimaLayer(NamedTuple):
+    """A profile's `[uima]` table: the annotation type that holds spans, and its feature for the label."""
+
+    type: str
+    feature: str
 
 
 class ProfileChecker:
@@ -38,9 +47,7 @@ class ProfileChecker:
 
     def check_keys(self) -> None:
         for key in self.table:
-            if key not in KEYS:
-                fix = did_you_mean(key, KEYS, phrase("The keys are {keys}.", keys=", ".join(KEYS)))
-                self.fault([key], phrase("Unknown key “{key}”. {fix}", key=key, fix=fix), "unknown-key")
+            self._is_known([], key, KEYS)
 
     def text(self, key: str) -> str | None:
         value = self.table.get(key)
@@ -147,6 +154,41 @@ class ProfileChecker:
         if set(names) == {"leak"}:
             self.fault(["measures"], phrase("Add a measure beside “leak”, such as “entity”."))
         return tuple(dict.fromkeys(names))
+
+    def codes(self) -> CodeRules | None:
+        table = self._settings("codes", CodeRules._fields)
+        separators = table.pop("separators", "")
+        if not isinstance(separators, str):
+            message = phrase('“separators” must be characters in quotes, as in "+|".')
+            self.fault(["codes", "separators"], message)
+            separators = ""
+        lists = {
+            key: tuple(sorted({word.strip().upper() for _, word in self._words(["codes", key], words)}))
+            for key, words in table.items()
+            if words != []
+        }
+        return CodeRules("".join(sorted(set(separators))), **lists) if "codes" in self.table else None
+
+    def uima(self) -> UimaLayer | None:
+        table = self._settings("uima", UimaLayer._fields)
+        if all(isinstance(table.get(key), str) and table[key] for key in UimaLayer._fields):
+            return UimaLayer(**table)
+        if "uima" in self.table:
+            message = phrase(
+                "[uima] names the type of the spans and the feature that holds their label, "
+                'as in type = "webanno.custom.PHI" and feature = "kind".'
+            )
+            self.fault(["uima"], message)
+        return None
+
+    def _settings(self, key: str, known: Sequence[str]) -> dict[str, Any]:
+        return {name: value for name, value in self._entries(key) if self._is_known([key], name, known)}
+
+    def _is_known(self, table: Where, key: str, known: Sequence[str]) -> bool:
+        if key not in known:
+            fix = did_you_mean(key, known, phrase("The keys are {keys}.", keys=", ".join(known)))
+            self.fault([*table, key], phrase("Unknown key “{key}”. {fix}", key=key, fix=fix), "unknown-key")
+        return key in known
 
     def _entries(self, key: str) -> Iterator[tuple[str, Any]]:
         table = self.table.get(key, {})

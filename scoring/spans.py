@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -33,6 +34,7 @@ class Annotations:
     """The distinct spans of many documents as parallel arrays, sorted by document, start, end and label.
 
     `document` indexes `documents`. `label` indexes `labels`: the profile's, in its order, then unknown ones.
+    `codes` holds a tuple for each span, of its concept codes as written. It is None where none were read.
     An offset too large for the arrays has a stand-in there, which `huge` maps to the offset as written.
     """
 
@@ -43,6 +45,7 @@ class Annotations:
     end: Integers
     label: Integers
     huge: dict[int, int] = field(default_factory=dict)
+    codes: NDArray[np.object_] | None = None
 
 
 @dataclass(frozen=True)
@@ -52,3 +55,14 @@ class Corpus:
     texts: dict[str, str]
     spans: Annotations
     warnings: tuple[Finding, ...] = ()
+    background: dict[str, str] = field(default_factory=dict)
+    """The texts that came with the gold and are not scored."""
+    notices: tuple[Finding, ...] = ()
+    """What the gold holds and no measure reads. Unlike `warnings`, these are no faults."""
+    tokens: str | None = None
+    """For CoNLL gold, its tokens without their tags, as the one file that teams download."""
+
+    @cached_property
+    def released_texts(self) -> dict[str, str]:
+        """The texts that a run is read against."""
+        return dict(sorted((self.background | self.texts).items()))
