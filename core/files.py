@@ -5,13 +5,15 @@ import io
 import logging
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, BinaryIO, cast
 
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import IntegrityError, transaction
+from django.db.models import Exists, ForeignObjectRel, OuterRef
 from django.http import FileResponse
 from django.utils.translation import gettext as _
 
@@ -50,18 +52,53 @@ def _measure(stream: IO[bytes]) -> StoredFile:
 
 
 def store(content: IO[bytes] | bytes) -> StoredFile:
-    """Keep bytes for good. When this returns they survive a crash."""
+    """Keep bytes. When this returns they survive a crash."""
     stream = io.BytesIO(content) if isinstance(content, bytes) else content
     stored = _measure(stream)
+    _save_if_missing(stored, stream)
+    StoredFile.objects.bulk_create([stored], ignore_conflicts=True)
+    # Until the row was there, `remove_unused` could take the bytes.
+    _save_if_missing(stored, stream)
+    return stored
+
+
+def _save_if_missing(stored: StoredFile, stream: IO[bytes]) -> None:
     name = storage_name(stored.sha256)
     try:
-        if not (default_storage.exists(name) and default_storage.size(name) == stored.size):
-            default_storage.save(name, File(stream))
+        with suppress(FileNotFoundError):
+            if default_storage.size(name) == stored.size:
+                return
+        stream.seek(0)
+        default_storage.save(name, File(stream))
     except Exception as error:  # Each storage backend has exceptions of its own.
         logger.error("could not store %s: %r", stored, error)
         raise StorageUnavailable from error
-    StoredFile.objects.bulk_create([stored], ignore_conflicts=True)
-    return stored
+
+
+def remove_unused(hashes: Iterable[str]) -> None:
+    """Delete those of these files that no foreign key refers to. Call it outside any transaction.
+
+    A file that the storage will not delete is logged and left there, without a row.
+    """
+    unused = StoredFile.objects.all()
+    for link in StoredFile._meta.get_fields(include_hidden=True):
+        if isinstance(link, ForeignObjectRel):
+            users = link.field.model._base_manager.filter(**{link.field.name: OuterRef("pk")})
+            unused = unused.exclude(Exists(users))
+    for sha256 in hashes:
+        # Either step fails in this way where someone has just come to use the file.
+        with suppress(IntegrityError):
+            with transaction.atomic(durable=True):
+                if not unused.filter(pk=sha256).delete()[0]:
+                    continue
+            with transaction.atomic():
+                # Never committed, this row only makes a `store` of the same bytes wait.
+                StoredFile.objects.create(sha256=sha256, size=0)
+                try:
+                    default_storage.delete(storage_name(sha256))
+                except Exception as error:
+                    logger.error("could not delete %s from the storage: %r", sha256, error)
+                transaction.set_rollback(True)
 
 
 def store_path(path: Path) -> StoredFile:
