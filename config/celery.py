@@ -2,7 +2,6 @@
 
 import logging
 import os
-import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
@@ -14,15 +13,13 @@ from django.db import close_old_connections
 from kombu import Queue as BrokerQueue
 
 from core.jobs.dispatch import Queue
+from core.jobs.lanes import LANES
+
+from .caps import GRACE_SECONDS, RECYCLE_MB, cap_memory
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
 logger = logging.getLogger(__name__)
-
-# A process that ignores its time limit for this long is killed.
-GRACE_SECONDS = 5
-# A process that has grown past this is replaced once its work is done.
-RECYCLE_MB = 400
 
 app = Celery("spanboard")
 app.conf.update(
@@ -39,7 +36,7 @@ app.conf.update(
     },
     task_publish_retry=False,
     task_ignore_result=True,
-    task_queues=[BrokerQueue(queue.value, routing_key=queue.value) for queue in Queue],
+    task_queues=[BrokerQueue(one.value, routing_key=one.value) for one in Queue if not LANES[one].is_opt_in],
     task_default_queue=Queue.BACKGROUND.value,
     worker_prefetch_multiplier=1,
     worker_max_memory_per_child=RECYCLE_MB << 10,
@@ -61,7 +58,7 @@ def _courier(process_id: int) -> ThreadPoolExecutor:
 
 
 def send(queue: Queue, row_id: str) -> None:
-    seconds = settings.SCORING_SECONDS if queue == Queue.SCORING else settings.JOB_SECONDS
+    seconds = LANES[queue].seconds()
     options: dict[str, Any] = {"soft_time_limit": seconds, "time_limit": seconds + GRACE_SECONDS}
     # No socket timeout covers looking up Redis's name, which can take long once its container is gone.
     sending = _courier(os.getpid()).submit(
@@ -76,11 +73,12 @@ def send(queue: Queue, row_id: str) -> None:
 @app.task(name="work")
 def work_task(queue: str, row_id: str) -> None:
     from core.failures import describe_failure
-    from core.jobs.sweep import work_on
+    from core.jobs.sweep import answer_message
 
     try:
         close_old_connections()
-        work_on(Queue(queue), row_id)
+        cap_memory(LANES[Queue(queue)])
+        answer_message(Queue(queue))
     except Exception as error:
         # Celery's own report would quote the message, and that may quote a document.
         logger.error("%s %s is left to the sweep: %s", queue, row_id, describe_failure(error))
@@ -142,10 +140,13 @@ def require_broker(**kwargs: Any) -> None:
         raise SystemExit("Set REDIS_URL for Celery. Without it, `spanboard serve` scores the runs itself.")
 
 
-@signals.worker_process_init.connect
-def cap_memory(**kwargs: Any) -> None:
-    import resource
+@signals.celeryd_init.connect
+def add_companion_queues(options: dict[str, Any], **kwargs: Any) -> None:
+    """Celery reads this list next, and then takes out what `--exclude-queues` names."""
+    named = options.get("queues") or []
+    named += [queue.value for queue in Queue if LANES[queue].comes_with in named]
 
-    if settings.WORKER_MEMORY_MB and sys.platform == "linux":
-        _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        resource.setrlimit(resource.RLIMIT_DATA, (settings.WORKER_MEMORY_MB << 20, hard))
+
+@signals.worker_process_init.connect
+def cap_new_process(**kwargs: Any) -> None:
+    cap_memory(LANES[Queue.SCORING])

@@ -11,7 +11,7 @@ from django.conf import settings
 
 from core.jobs import periodic
 from core.jobs.dispatch import Queue
-from core.jobs.sweep import take_over, work_off
+from core.jobs.sweep import take_over, tidy, work_off
 from scoring.findings import refusal
 
 from . import chores
@@ -29,6 +29,7 @@ def wake(queue: Queue, row_id: str) -> None:
 def _work(queue: Queue) -> None:
     # Not before the server runs: while it waited for the database, uploads would lie unread and turn late.
     _take_over_once(queue)
+    tidy(queue)
     work_off(queue)
 
 

@@ -45,10 +45,10 @@ def count(name: str, default: int, least: int = 0) -> int:
 
 
 def choice(name: str, default: str, choices: Collection[str]) -> str:
-    value = text(name, default).upper()
-    if value not in choices:
-        raise _wrong(name, f"one of {', '.join(choices)}")
-    return value
+    for one in choices:
+        if one.lower() == text(name, default).lower():
+            return one
+    raise _wrong(name, f"one of {', '.join(choices)}")
 
 
 def rate(name: str, default: str) -> tuple[int, int]:

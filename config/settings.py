@@ -31,6 +31,7 @@ ALLOWED_HOSTS = ["127.0.0.1", "localhost", "[::1]", site_host, *environment.item
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
 ANYONE_CREATES_TASKS = environment.flag("ANYONE_CREATES_TASKS")
 LIMITS = Limits.from_environment(os.environ)
+TEAM_BYTES = environment.count("TEAM_STORAGE_MB", 5000) * 10**6
 WEB_THREADS = environment.count("WEB_THREADS", 4, least=1)
 
 is_https = SITE_URL.startswith("https:")
@@ -119,6 +120,16 @@ WORKER_MEMORY_MB = environment.count("WORKER_MEMORY_MB", 4096)
 HEARTBEAT_FILE = environment.text("HEARTBEAT_FILE")
 METRICS_TOKEN = environment.text("METRICS_TOKEN")
 OPERATOR_EMAILS = environment.items("OPERATOR_EMAILS")
+
+CONTAINER_ENGINE = environment.choice("CONTAINER_ENGINE", "podman", ("podman", "docker"))
+CONTAINER_RUNTIME = environment.text("CONTAINER_RUNTIME")
+MAX_IMAGE_BYTES = environment.count("MAX_IMAGE_BYTES", 10**10, least=1)
+SYSTEM_CAPS = {
+    "max_seconds": environment.count("SYSTEM_MAX_SECONDS", 86400, least=1),
+    "max_memory_mb": environment.count("SYSTEM_MAX_MEMORY_MB", 16384, least=1),
+    "cpus": environment.count("SYSTEM_CPUS", 8, least=1),
+    "gpus": environment.count("SYSTEM_GPUS", 0),
+}
 
 DATABASES = {"default": backends.database(DATA_DIR, LEASE_SECONDS)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -163,9 +163,9 @@ def add_teams(site, task, count):
     """Teams named "Team 1" and so on, each of one member. Gives their API tokens."""
     code = f"""
 from accounts.models import User
-from accounts.tokens import create_token
+from accounts.domain.tokens import create_token
 from competitions.models import Task
-from competitions.teams import add_member, create_team
+from competitions.domain.teams import add_member, create_team
 
 task = Task.objects.get(slug={task!r})
 for number in range(task.teams.count() + 1, task.teams.count() + {count} + 1):

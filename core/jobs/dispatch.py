@@ -16,9 +16,15 @@ _paused_until = 0.0
 
 
 class Queue(StrEnum):
+    """`lanes.LANES` says how each is worked on."""
+
     SCORING = "scoring"
     BACKGROUND = "background"
     TRAINING = "training"
+    MAIL = "mail"
+    # What the visitors of pages ask for: figures, exports and analyses.
+    PAGES = "pages"
+    SYSTEMS = "systems"
 
 
 def nudge(queue: Queue, row_id: object) -> None:

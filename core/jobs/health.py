@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from ..models import WorkerSighting
 from .dispatch import Queue
+from .lanes import LANES
 from .queue import rows_of
 
 
@@ -39,7 +40,6 @@ def _health(queue: Queue, seen_at: datetime | None) -> QueueHealth:
     now = timezone.now()
     oldest = max((now - found["oldest"]).total_seconds(), 0) if found["oldest"] else 0
     was_seen = seen_at is not None and (now - seen_at).total_seconds() < settings.STALL_SECONDS
-    # A job may rightly keep its worker for an hour. A run may not.
-    is_busy = queue != Queue.SCORING and found["in_hand"] > 0
+    is_busy = LANES[queue].has_long_rows and found["in_hand"] > 0
     is_stalled = oldest > settings.STALL_SECONDS and not was_seen and not is_busy
     return QueueHealth(queue, found["waiting"], oldest, seen_at, is_stalled)

@@ -32,6 +32,10 @@ def due(rows: QuerySet[Row]) -> QuerySet[Row]:
     return rows.filter(due_at__lte=Now()).order_by("due_at")
 
 
+def in_hand(rows: QuerySet[Row]) -> QuerySet[Row]:
+    return rows.filter(claim__isnull=False, due_at__gt=Now())
+
+
 class Lease(Generic[Row]):
     def __init__(self, held: QuerySet[Row]) -> None:
         # Matches nothing once another worker has taken over, so a late worker changes nothing.

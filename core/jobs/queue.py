@@ -33,8 +33,21 @@ class Kind:
     max_attempts: int
 
 
+@dataclass(frozen=True)
+class Worker:
+    """Where a queue's rows are, and what is done with them."""
+
+    rows: QuerySet[Any]
+    # Claims the row with that id, and works on it.
+    work: Callable[[str], None]
+    # Sorts the rows that are due. A free worker takes the first, whichever row its message named.
+    order: Callable[[QuerySet[Any]], QuerySet[Any]] | None = None
+    # Called where the queue's workers run, between rows: as they start, and then about once a minute.
+    tidy: Callable[[], object] | None = None
+
+
 _kinds: dict[str, Kind] = {}
-_row_workers: dict[Queue, tuple[type[Claimable], Callable[[str], None]]] = {}
+_workers: dict[Queue, Worker] = {}
 
 
 def job(name: str, queue: Queue = Queue.BACKGROUND, max_attempts: int = 5) -> Callable[[Handler], Handler]:
@@ -47,9 +60,9 @@ def job(name: str, queue: Queue = Queue.BACKGROUND, max_attempts: int = 5) -> Ca
     return declare
 
 
-def declare_worker(queue: Queue, model: type[Claimable], work: Callable[[str], None]) -> None:
-    """Give a queue rows of an app's own model in place of jobs. `work` claims the row with that id."""
-    _row_workers[queue] = (model, work)
+def declare_worker(queue: Queue, model: type[Claimable], work: Callable[[str], None], **hooks: Any) -> None:
+    """Give a queue rows of an app's own model in place of jobs. The hooks are `order` and `tidy`."""
+    _workers[queue] = Worker(model._default_manager.all(), work, **hooks)
 
 
 @cache
@@ -59,21 +72,14 @@ def _declared() -> dict[str, Kind]:
     return _kinds
 
 
-def _rows_and_worker(queue: Queue) -> tuple[QuerySet[Claimable], Callable[[str], None]]:
+def worker_of(queue: Queue) -> Worker:
     _declared()
-    if queue not in _row_workers:
-        return Job.objects.filter(queue=queue), run_job
-    model, work = _row_workers[queue]
-    return model._default_manager.all(), work
+    return _workers.get(queue) or Worker(Job.objects.filter(queue=queue), run_job)
 
 
 def rows_of(queue: Queue) -> QuerySet[Claimable]:
     """The rows whose work is not over."""
-    return _rows_and_worker(queue)[0].filter(due_at__isnull=False)
-
-
-def worker_of(queue: Queue) -> Callable[[str], None]:
-    return _rows_and_worker(queue)[1]
+    return worker_of(queue).rows.filter(due_at__isnull=False)
 
 
 def enqueue(name: str, /, *, key: str = "", **arguments: Any) -> None:

@@ -130,7 +130,7 @@ def test_a_process_that_freezes_holding_a_lock_loses_it(site, team):
     hold = """
 import time
 from django.db import transaction
-from competitions.locks import lock_task
+from competitions.domain.locks import lock_task
 with transaction.atomic():
     lock_task(1)
     print("holding", flush=True)

@@ -14,8 +14,9 @@ from django.db.migrations.loader import MigrationLoader
 FORMAT = 1
 MANIFEST = "manifest.json"
 SECRET_KEY = "secret-key"
-# Django makes the first two again, and the others are worth nothing by the time of a restore.
-LEFT_OUT = ("auth.", "contenttypes.", "sessions.", "operations.cacheentry", "core.workersighting")
+MADE_AGAIN = ("auth.", "contenttypes.", "leaderboard.storedoutput")
+SHORT_LIVED = ("sessions.", "operations.cacheentry", "core.workersighting")
+LEFT_OUT = MADE_AGAIN + SHORT_LIVED
 BATCH_ROWS = 500
 # SQLite holds this character, and PostgreSQL does not.
 ESCAPED_NUL = re.compile(rb"(?<!\\)((?:\\\\)*)\\u0000")
