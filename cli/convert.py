@@ -1,4 +1,4 @@
-"""`spanboard convert`"""
+"""The `convert` command, which writes a run or gold in another format."""
 
 from __future__ import annotations
 
@@ -10,14 +10,14 @@ import click
 from scoring.conversion import convert
 from scoring.profile import load_profile
 from scoring.readers import Limits, read_texts
-from scoring.writers import SUFFIXES
+from scoring.writers import WRITABLE
 
 from .common import PATH, folder_option, keep_inputs_safe, print_findings, print_written, profile_option
 
 
 @click.command("convert")
 @profile_option
-@click.option("--to", "format", required=True, type=click.Choice(list(SUFFIXES)), help="The format to write.")
+@click.option("--to", "format", required=True, type=click.Choice(WRITABLE), help="The format to write.")
 @click.option("--texts", type=PATH, help="The texts, for mentions and <TEXT>.")
 @folder_option
 @click.argument("source", metavar="IN", type=PATH)

@@ -1,4 +1,4 @@
-"""`spanboard validate`"""
+"""The `validate` command, which checks a run against the released texts."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""What we tell people about their files."""
+"""Findings about input files, the exception that carries them, and translatable phrases."""
 
 from __future__ import annotations
 

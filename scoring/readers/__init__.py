@@ -1,9 +1,9 @@
 """Read texts, gold and runs from the files that people send. See docs/formats.md."""
 
-from .archives import Source
+from .archives import Source, unpack
 from .corpus import read_gold, read_texts
 from .limits import Limits
 from .runs import Reading, read_run
 from .sentences import read_sentences
 
-__all__ = ["Limits", "Reading", "Source", "read_gold", "read_run", "read_sentences", "read_texts"]
+__all__ = ["Limits", "Reading", "Source", "read_gold", "read_run", "read_sentences", "read_texts", "unpack"]

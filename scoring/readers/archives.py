@@ -2,42 +2,44 @@
 
 from __future__ import annotations
 
-import bz2
-import gzip
 import io
-import lzma
 import os
 import re
-import struct
-import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 from ..findings import phrase, refusal
-from .limits import Budget, Limits
-from .names import BRAT, NOT_A_TEXT, OTHER, TABLE, XML, classify, in_folder, is_hidden
-from .report import clean
-from .tars import BLOCK, is_tar_header, read_tar
-from .zips import Damaged, Unsupported, decode_name, list_zip, read_entry
+from .limits import DEFAULT_LIMITS, Budget, Limits
+from .names import BRAT, NOT_A_TEXT, OTHER, TABLE, XML, classify, composed, in_folder, is_hidden
+from .packing import (
+    BLOCK,
+    DAMAGE,  # noqa: F401
+    ZIP,
+    decode_name,
+    decompressed,
+    decompressor,
+    is_tar,
+    read_bounded,
+    refusing_damage,
+    tar_files,
+    zip_entries,
+)
+from .report import Report, clean
+from .text import HEAD, decode_lines
 
 Source = str | Path | BinaryIO
 
-ZIP = (b"PK\3\4", b"PK\5\6", b"PK\7\x08", b"PK00PK")
-COMPRESSIONS: tuple[tuple[re.Pattern[bytes], Callable[[BinaryIO], Any]], ...] = (
-    (re.compile(rb"\x1f\x8b"), gzip.open),
-    (re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"), bz2.open),
-    (re.compile(rb"\xfd7zXZ\0"), lzma.open),
-)
 COMPRESSED_SUFFIX = re.compile(r"\.(gz|bz2|xz)$", re.I)
 OTHER_ARCHIVES = {b"Rar!\x1a": "RAR", b"7z\xbc\xaf": "7z", b"\x28\xb5\x2f\xfd": "Zstandard"}
 OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 OFFICE_PARTS = ("[Content_Types].xml", "META-INF/manifest.xml", "Index/Document.iwa")
-DAMAGE = (Damaged, EOFError, struct.error, zlib.error, lzma.LZMAError, OSError)
 
 
-@dataclass(slots=True)
+@dataclass
 class Member:
     """`data` is empty where the file was not wanted. `alone` marks a file that came in no container."""
 
@@ -46,6 +48,20 @@ class Member:
     kind: str
     data: bytes = b""
     alone: bool = False
+
+    @cached_property
+    def head(self) -> str:
+        """The start of the content, by which its format is told."""
+        return decode_lines(self.data[:HEAD])
+
+    @contextmanager
+    def content(self, report: Report) -> Iterator[str]:
+        """The content as text, in place of the bytes. Its encoding is reported only if it proves readable."""
+        aside = Report()
+        content, self.data = decode_lines(self.data, self.path, aside), b""
+        yield content
+        for finding in aside.close():
+            report.add(finding.code, finding.message, finding.examples)
 
 
 @dataclass(frozen=True)
@@ -72,6 +88,23 @@ def rereadable(source: Source, limits: Limits) -> Source:
     return source
 
 
+def unpack(stream: BinaryIO, limits: Limits = DEFAULT_LIMITS) -> Iterator[tuple[str, bytes]]:
+    """The path and content of every regular file in one zip or tar. Raises `Refused`."""
+    budget = Budget(limits)
+    budget.check_upload(stream.seek(0, io.SEEK_END))
+    with refusing_damage(""):
+        content, head = decompressed(stream)
+        if is_tar(head):
+            files = tar_files(content, budget)
+        elif content is stream and head.startswith(ZIP):
+            files = (
+                (path, read(budget) if read else None) for path, _, read in zip_entries(stream, budget, "")
+            )
+        else:
+            raise refusal("unreadable-file", phrase("This is not a zip or a tar. Pack the files as a zip."))
+        yield from ((composed(path), data) for path, data in files if data is not None)
+
+
 class Unpacker:
     """`wanted` says from a member's stem and kind whether to read it. Archives are always opened."""
 
@@ -91,7 +124,7 @@ class Unpacker:
                 self._folder(path)
             else:
                 with path.open("rb") as stream:
-                    self._upload(stream, name or decode_name(os.fsencode(path.name), "cp1252"))
+                    self._upload(stream, name or decode_name(os.fsencode(path.name)))
         except OSError as error:
             message = phrase(
                 "This cannot be opened: {reason}. Check the path and its permissions.",
@@ -121,7 +154,7 @@ class Unpacker:
             folder, prefix = folders.pop()
             with os.scandir(folder) as entries:
                 for entry in entries:
-                    path = prefix + decode_name(os.fsencode(entry.name), "cp1252").replace("\\", "/")
+                    path = prefix + decode_name(os.fsencode(entry.name))
                     if entry.is_file(follow_symlinks=False):
                         self.budget.add_entries(files=1)
                         files.append((path, entry.path))
@@ -135,7 +168,7 @@ class Unpacker:
                         self._content(stream, self.members.pop().path, depth=0)
                     else:
                         stream.seek(0)
-                        self._keep(member, self._read(stream, path), depth=0)
+                        self._keep(member, read_bounded(stream.read, self.budget, path), depth=0)
 
     def _list(self, path: str) -> Member | None:
         """List a file, and return it if it is to be read."""
@@ -146,21 +179,10 @@ class Unpacker:
         self.members.append(member)
         return member if kind == OTHER or self.wanted(stem, kind) else None
 
-    def _read(self, stream: BinaryIO, path: str, head: bytes = b"") -> bytes:
-        # Asking a file for the whole allowance at once would reserve that much memory.
-        pieces, left = [head], self.budget.limits.file_bytes + 1 - len(head)
-        while left > 0 and (piece := stream.read(min(left, 2**20))):
-            pieces.append(piece)
-            left -= len(piece)
-        self.budget.add_file(sum(map(len, pieces)), path)
-        return b"".join(pieces)
-
     @staticmethod
     def _is_packed(head: bytes) -> bool:
         return (
-            head.startswith((*ZIP, OLD_OFFICE, *OTHER_ARCHIVES))
-            or any(magic.match(head) for magic, _ in COMPRESSIONS)
-            or is_tar_header(head)
+            head.startswith((*ZIP, OLD_OFFICE, *OTHER_ARCHIVES)) or bool(decompressor(head)) or is_tar(head)
         )
 
     def _keep(self, member: Member, data: bytes, depth: int) -> None:
@@ -171,35 +193,22 @@ class Unpacker:
 
     def _content(self, stream: BinaryIO, path: str, depth: int, alone: bool = False) -> None:
         """Open a stream by what it holds. `depth` counts the archives around it."""
-        try:
-            stream.seek(0)
-            head = stream.read(BLOCK)
-            prefix = "" if alone else f"{path}/"
-            opener = next((opener for magic, opener in COMPRESSIONS if magic.match(head)), None)
-            if opener:
-                stream.seek(0)
-                stream = opener(stream)
-                head = stream.read(BLOCK)
-            if is_tar_header(head):
+        prefix = "" if alone else f"{path}/"
+        with refusing_damage(path):
+            content, head = decompressed(stream)
+            if is_tar(head):
                 self.budget.check_depth(depth + 1, path)
-                for name, data in read_tar(stream, head, self.budget, prefix):
-                    if member := self._list(prefix + name):
+                for name, data in tar_files(content, self.budget, prefix):
+                    if data is not None and (member := self._list(name)):
                         self._keep(member, data, depth + 1)
-            elif opener:
-                self._decompressed(self._read(stream, path, head), path, depth, alone)
+            elif content is not stream:
+                self._decompressed(read_bounded(content.read, self.budget, path), path, depth, alone)
             elif head.startswith(ZIP):
                 self._zip(stream, path, prefix, depth + 1)
             elif file := self._as_unopened(head, path):
                 self._leave_unopened(file, alone)
             else:
-                self._single(self._read(stream, path, head), path)
-        except Unsupported as error:
-            raise refusal("unreadable-file", error.args[0], clean(path) or None) from error
-        except DAMAGE as error:
-            message = phrase(
-                "This archive is cut short or damaged. Make it again, check that it opens, and send it whole."
-            )
-            raise refusal("unreadable-file", message, clean(path) or None) from error
+                self._single(read_bounded(stream.read, self.budget, path), path)
 
     def _decompressed(self, data: bytes, path: str, depth: int, alone: bool) -> None:
         path = COMPRESSED_SUFFIX.sub("", path)
@@ -224,21 +233,21 @@ class Unpacker:
 
     def _leave_unopened(self, file: Unopened, alone: bool) -> None:
         if alone:
-            raise Unsupported(file.reason)
+            raise refusal("unreadable-file", file.reason, clean(file.path) or None)
         self.unopened.append(file)
 
     def _zip(self, stream: BinaryIO, path: str, prefix: str, depth: int) -> None:
-        entries = list_zip(stream, self.budget)
-        if not {entry[0] for entry in entries}.isdisjoint(OFFICE_PARTS):
+        entries = zip_entries(stream, self.budget, path, prefix)
+        if not {entry.path for entry in entries}.isdisjoint(prefix + part for part in OFFICE_PARTS):
             self._leave_unopened(Unopened(path, _office_file()), alone=not prefix)
             return
         self.budget.check_depth(depth, path)
         # Unwanted members are read only where the declared sizes pass a limit, to see if they really do.
-        limits, sizes = self.budget.limits, [entry[1] for entry in entries]
+        limits, sizes = self.budget.limits, [entry.size for entry in entries]
         if sum(sizes) > limits.unpacked_bytes or max(sizes, default=0) > limits.file_bytes:
             trial = Budget(limits)
-            for entry in entries:
-                read_entry(stream, entry, trial, prefix + entry[0])
+            for read in filter(None, (entry.read for entry in entries)):
+                read(trial)
         for entry in entries:
-            if member := self._list(prefix + entry[0]):
-                self._keep(member, read_entry(stream, entry, self.budget, member.path), depth)
+            if entry.read and (member := self._list(entry.path)):
+                self._keep(member, entry.read(self.budget), depth)

@@ -7,13 +7,13 @@ from array import array
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, compress, islice
+from itertools import compress, islice
 from operator import add, and_, not_
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..annotations import HUGE, LabelIndex
+from ..annotations import LabelIndex
 from ..findings import Example, phrase
 from .drift import Flags, Mentions, explain
 from .mentions import Text
@@ -104,8 +104,6 @@ class Checks:
         self.misplaced += sum(map(and_, wrong, compress(inside, given)))
         if any(wrong):
             doubt = self._doubts.setdefault(batch.document, Doubt(batch.file))
-            if max(map(abs, chain(starts, ends))) > HUGE:
-                starts, ends = ([max(-HUGE, min(offset, HUGE)) for offset in c] for c in (starts, ends))
             columns = compress(batch.lines, given), compress(batch.labels, given), starts, ends
             for kept, column in zip(doubt.columns, columns, strict=True):
                 kept.extend(column)

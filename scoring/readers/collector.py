@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..annotations import HUGE, LabelIndex, WrittenLabel, distinct_order, stand_ins, take
+from ..annotations import HUGE, LabelIndex, WrittenLabel, distinct_order, take
 from ..findings import Example, phrase
 from ..spans import Annotations, Integers
 from .checks import Batch, Checks
@@ -71,7 +71,6 @@ class Collector:
         self._pending_count = 0
         self._batch_parts, self._batch_sizes = array("q"), array("q")
         self._lines, self._labels, self._starts, self._ends = (array("q") for _ in range(4))
-        self._huge: dict[int, int] = {}
 
     def begin(self, file: str) -> None:
         self.file, self._faults = file, 0
@@ -98,6 +97,12 @@ class Collector:
     def add_unknown(self, name: str, line: int | None, spans: int = 0) -> None:
         self.unknown.setdefault(name, (self.file, line))
         self.budget.add_spans(spans, self.file)
+
+    def document_named(self, name: str, line: int | None = None) -> str | None:
+        """The released document of that name. Any other name is noted as unknown."""
+        if not (document := self.names.find(name)):
+            self.add_unknown(name, line)
+        return document
 
     def add_row(self, document: str, row: Row) -> None:
         self._pending[document].append(row)
@@ -136,6 +141,9 @@ class Collector:
         batch = Batch(document, self.file, lines, numbers, starts, ends, mentions)
         text = self.texts.get(document)
         fits = text is not None and batch.fits(text)
+        if not fits and max(map(abs, chain(starts, ends))) > HUGE:
+            self._refuse_huge_offsets(batch)
+            return
         if part == self.covered[document]:
             self.checks.check(batch, fits)
         if text is None:
@@ -143,8 +151,6 @@ class Collector:
             self.mentions.update(
                 ((document, start, end), mention) for start, end, mention in spans if mention
             )
-        if not fits and max(map(abs, chain(starts, ends))) > HUGE:
-            starts, ends = ([self._held(offset) for offset in column] for column in (starts, ends))
         self._batch_parts.append(part)
         self._batch_sizes.append(len(starts))
         self._lines.fromlist(list(lines))
@@ -152,24 +158,22 @@ class Collector:
         self._starts.fromlist(starts)
         self._ends.fromlist(ends)
 
-    def _held(self, offset: int) -> int:
-        """A huge offset is held by its serial number until all of them are known."""
-        return offset if abs(offset) <= HUGE else self._huge.setdefault(offset, HUGE + 1 + len(self._huge))
+    def _refuse_huge_offsets(self, batch: Batch) -> None:
+        message = phrase(
+            "An offset is far larger than any text. Count characters from the start of the document."
+        )
+        for line, start, end in zip(batch.lines, batch.starts, batch.ends, strict=True):
+            if max(abs(start), abs(end)) > HUGE:
+                self.report.note("malformed", message, self.file, line)
 
     def finish(self, documents: Sequence[str]) -> Annotations:
         self.checks.finish()
         columns = self._batch_parts, self._batch_sizes, self._labels, self._starts, self._ends
         batch_parts, sizes, label, start, end = (np.frombuffer(column, dtype=np.int64) for column in columns)
-        values = stand_ins(self._huge)
-        if values:
-            by_serial = np.array([values[offset] for offset in self._huge], dtype=np.int64)
-            for column in (start, end):
-                column[column > HUGE] = by_serial[column[column > HUGE] - HUGE - 1]
         numbers = {name: number for number, name in enumerate(documents)}
         part = np.repeat(batch_parts, sizes)
         document = np.array([numbers[name] for name, _, _ in self._parts], dtype=np.int64)[part]
-        huge = {value: offset for offset, value in values.items()}
-        spans = Annotations(tuple(documents), tuple(self.index.labels), document, start, end, label, huge)
+        spans = Annotations(tuple(documents), tuple(self.index.labels), document, start, end, label)
         counted = np.ones(len(part), dtype=bool)
         if len(self._parts) > len(self.covered):
             self._compare_parts(spans, part)

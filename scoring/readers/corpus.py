@@ -10,7 +10,7 @@ from ..spans import Corpus
 from .archives import Member, Source, Unpacker
 from .collector import Collector
 from .coverage import report_coverage, report_unopened_archives
-from .i2b2 import BadXML, read_xml_text
+from .formats.i2b2 import BadXML, read_xml_text
 from .limits import DEFAULT_LIMITS, Budget, Limits
 from .members import holds_spans, read_members
 from .names import BRAT, NOT_A_TEXT, TEXT, XML, Names, composed

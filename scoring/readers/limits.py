@@ -1,4 +1,4 @@
-"""How much one upload may hold, and the count of what it has used."""
+"""The limits on an upload, and the budget that counts what it has used."""
 
 from __future__ import annotations
 
@@ -84,17 +84,20 @@ class Budget:
             )
             raise exceeded(message, file)
 
-    def add_entries(self, files: int = 0, others: int = 0) -> None:
-        """Folders, links and extended headers are not files, but they cannot be endless either."""
-        self.files += files
-        self.other_entries += others
-        if self.files > self.limits.files or self.other_entries > 3 * self.limits.files + 100:
+    def check_entries(self, files: int, others: int = 0) -> None:
+        """Folders and links are not files, but they cannot be endless either."""
+        if files > self.limits.files or others > 3 * self.limits.files + 100:
             message = phrase(
                 "The upload holds more than the limit of {limit:,} files. "
                 "Send only the annotation files, or one table.",
                 limit=self.limits.files,
             )
             raise exceeded(message)
+
+    def add_entries(self, files: int = 0, others: int = 0) -> None:
+        self.files += files
+        self.other_entries += others
+        self.check_entries(self.files, self.other_entries)
 
     def add_file(self, count: int, file: str) -> None:
         if count > self.limits.file_bytes:

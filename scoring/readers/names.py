@@ -1,4 +1,4 @@
-"""What a file's name says: its kind, and the document that it belongs to."""
+"""Tell a file's kind and its document from its name."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Group what one pass finds by code, keeping a few short examples of each."""
+"""Group findings by code, keeping a few short examples of each."""
 
 from __future__ import annotations
 

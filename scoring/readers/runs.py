@@ -12,7 +12,7 @@ from .archives import Source, Unpacker, rereadable
 from .collector import Collector, NotAnnotations
 from .coverage import report_coverage, report_unopened_archives
 from .limits import DEFAULT_LIMITS, Budget, Limits
-from .members import holds_spans, read_members, settle_kind
+from .members import holds_spans, read_members
 from .names import BRAT, TEXT, XML, Names
 from .report import Report
 
@@ -72,8 +72,6 @@ def collect(
     source = rereadable(source, limits)
     unpacker = unpack(with_other_texts=False)
     members = unpacker.members
-    if members and members[0].alone:
-        settle_kind(members[0])
     collector = Collector(profile, texts, names, unpacker.budget, Report())
     skipped = read_members(members, collector)
 

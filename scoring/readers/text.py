@@ -1,4 +1,4 @@
-"""From bytes to text, lines and offsets."""
+"""Decode bytes as text, and parse lines and offsets."""
 
 from __future__ import annotations
 
@@ -16,9 +16,12 @@ MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+# As much of a file as is looked at to tell its format.
+HEAD = 4096
 # Python converts at most 4,300 digits.
 # pandas writes 10.0 in a column that has a gap; 1.000 may be a thousand.
-OFFSET = r"[-+]?[0-9]{1,4000}+(?:\.(?!000\b)0*+)?+"
+# Atomic groups stand for possessive ones in all these patterns: Python before 3.11.5 matches those wrongly.
+OFFSET = r"[-+]?[0-9]{1,4000}+(?>(?:\.(?!000\b)0*+)?)"
 WHOLE_NUMBER = re.compile(rf"\s*+{OFFSET}\s*+")
 # R writes 100000 as 1e+05.
 SCIENTIFIC = re.compile(r"[0-9](\.[0-9]{1,15})?[eE]\+?0?[0-9]")
@@ -39,7 +42,7 @@ def wide_encoding(data: bytes) -> str | None:
     return None
 
 
-def decode_text(data: bytes, file: str, report: Report) -> str:
+def decode_text(data: bytes, file: str = "", report: Report | None = None) -> str:
     """The text exactly as stored, with its byte-order mark and its line ends."""
     if encoding := wide_encoding(data):
         return data.decode(encoding, "replace")
@@ -49,13 +52,14 @@ def decode_text(data: bytes, file: str, report: Report) -> str:
         message = phrase(
             "This file is not UTF-8, so it was read as Windows-1252. Save it as UTF-8 to keep every letter."
         )
-        report.note("encoding", message, file, data.count(b"\n", 0, error.start) + 1)
+        if report:
+            report.note("encoding", message, file, data.count(b"\n", 0, error.start) + 1)
     if data.startswith(codecs.BOM_UTF8):
         return BOM + data[3:].decode("cp1252", "replace")
     return data.decode("cp1252", "replace")
 
 
-def decode_lines(data: bytes, file: str, report: Report) -> str:
+def decode_lines(data: bytes, file: str = "", report: Report | None = None) -> str:
     """An annotation file's content, without marks and with `\\n` for every kind of line end."""
     content = decode_text(data, file, report)
     if "\r" in content:

@@ -30,7 +30,7 @@ STORED, DEFLATED, BZIP2, LZMA = 0, 8, 12, 14
 Entry = tuple[str, int, int, int, int, int, int]
 
 
-class Damaged(Exception):
+class Damaged(EOFError):
     """An archive's structure or checksums do not hold."""
 
 

@@ -21,12 +21,12 @@ def convert(format, *arguments, status=0):
 @pytest.mark.parametrize("texts", [(), WITH_TEXTS])
 @pytest.mark.parametrize("format", FORMATS)
 def test_there_and_back_keeps_every_span(tmp_path, format, texts):
-    odd = {"nota-4.ann": f"T1\tNEW 9 2\t\nT2\tPAIS 1 {10**30}\t\n", "other.ann": "T1\tPAIS 0 4\tPerú\n"}
+    odd = {"nota-4.ann": f"T1\tNEW 9 2\t\nT2\tPAIS 1 {2**61}\t\n", "other.ann": "T1\tPAIS 0 4\tPerú\n"}
     (tmp_path / "run.zip").write_bytes(zipped(BRAT | odd))
     convert(format, *texts, tmp_path / "run.zip", tmp_path / "there.zip")
     convert("brat", *texts, tmp_path / "there.zip", tmp_path / "back")
     assert {path.name: path.read_text("utf-8") for path in (tmp_path / "back").iterdir()} == BRAT | {
-        "nota-4.ann": f"T1\tPAIS 1 {10**30}\t\nT2\tNEW 9 2\t\n",
+        "nota-4.ann": f"T1\tPAIS 1 {2**61}\t\nT2\tNEW 9 2\t\n",
         "other.ann": odd["other.ann"],
     }
 

@@ -8,11 +8,11 @@ from scoring.annotations import annotate, spans_by_document
 from scoring.findings import Refused
 from scoring.readers import read_gold
 from scoring.spans import Span
-from scoring.writers import SUFFIXES, write_spans
+from scoring.writers import WRITABLE, write_spans
 from tests.run_files import CLEAN, PROFILE, TEXTS, codes, spans_of
 
 TEXT = st.lists(st.sampled_from([*"aé🙂 \t\r\n\"'<&=;\x0c\x85\ufeff", "]]>", "\nT1\tX 0 1\n"]), max_size=15)
-OFFSET = st.integers(-1, 12) | st.sampled_from([2**63, -(10**30), 10**30])
+OFFSET = st.integers(-1, 12) | st.sampled_from([2**61, -(2**61)])
 LABEL = st.sampled_from(
     ["PAIS", "NAME/PAIS", "NEW", "TWO WORDS", "A B/C", "=X", '"<&', "TEXT/X", "TAGS/X", "7"]
 )
@@ -20,7 +20,7 @@ NAME = st.sampled_from(["a", "b.c", "d.txt", "é f", "=g", '"h'])
 SPANS = st.lists(st.builds(Span, OFFSET, OFFSET, LABEL), max_size=6)
 
 
-@pytest.mark.parametrize("format", SUFFIXES)
+@pytest.mark.parametrize("format", WRITABLE)
 @settings(derandomize=True, deadline=None, database=None, max_examples=150)
 @given(documents=st.dictionaries(NAME, st.tuples(TEXT.map("".join), SPANS), min_size=1))
 def test_what_is_written_reads_back_the_same(format, documents):

@@ -4,7 +4,7 @@ import pytest
 
 from scoring.findings import Phrase
 from scoring.readers import read_gold, read_run
-from tests.run_files import BRAT, PROFILE, ROWS, TEXTS, codes, read, spans_of
+from tests.run_files import BRAT, PROFILE, ROWS, TEXTS, codes, read, refused, spans_of
 
 COUNTS = {
     "characters": len,
@@ -104,11 +104,11 @@ def test_suspect_runs():
     assert read("document,label,start,end\n").suspect.code == "suspect"
 
 
-def test_huge_offsets_stay_distinct_and_in_order():
-    offsets = [-(10**30), -(2**63), 0, 2**61, 2**61 + 1, 2**63, 2**64, 10**30, 10**30 + 1]
-    reading = read({"nota-1.ann": "".join(f"T1\tPAIS {n} {n + 1}\tx\n" for n in reversed(offsets))})
-    assert spans_of(reading)["nota-1"] == [(n, n + 1, "PAIS") for n in offsets]
-    assert abs(reading.spans.start).max() < 2**62
+@pytest.mark.parametrize("offset", [-(10**30), -(2**63), 2**61 + 1, 2**63, 10**30])
+def test_a_huge_offset_is_malformed(offset):
+    assert spans_of(read({"nota-1.ann": f"T1\tPAIS 0 {2**61}\tx\n"}))["nota-1"] == [(0, 2**61, "PAIS")]
+    error = refused({"nota-1.ann": f"T1\tPAIS 0 1\tP\nT2\tPAIS 0 {offset}\tx\n"})
+    assert (error.code, error.file, error.line) == ("malformed", "nota-1.ann", 2)
 
 
 def test_findings_are_short_storable_and_translatable():

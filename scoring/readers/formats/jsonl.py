@@ -1,4 +1,4 @@
-"""Read JSON Lines, or one JSON array: a record for each document, or for each span."""
+"""JSON Lines, or one JSON array: a record for each document, or for each span."""
 
 from __future__ import annotations
 
@@ -8,13 +8,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from ..findings import phrase
+from ...findings import phrase
+from ..archives import Member
+from ..collector import Collector, NotAnnotations, Row
+from ..mentions import skip_blanks
+from ..names import TABLE, document_in
+from ..report import excerpt
+from ..text import not_offsets, whole_number
 from .cells import COLUMNS, key
-from .collector import Collector, NotAnnotations, Row
-from .mentions import skip_blanks
-from .names import document_in
-from .report import excerpt
-from .text import not_offsets, whole_number
+from .output import LINE_BREAK, Files, Output
 
 DOCUMENT_FIELDS = (*COLUMNS["document"], "id")
 SPANS_FIELDS = ("spans", "entities", "label", "labels")
@@ -26,6 +28,8 @@ HAS_LIST = re.compile(
 )
 HAS_START = re.compile(NAMED.format("start(?:_?offset|_?span)?|off0|begin"), re.I)
 HAS_LABEL = re.compile(NAMED.format("label|type"), re.I)
+JSON_START = re.compile(r"\s*+(\{|\[\s*+[\[\]{])")
+JSON_AFTER_TITLE = re.compile(r'(?:.*+\n){1,5}?\[?\{ *"\w+" *:')
 NEXT_RECORD = re.compile(r"\n(?=\{)")
 
 _key = lru_cache(maxsize=256)(key)
@@ -112,7 +116,21 @@ def lists_spans(content: str) -> bool:
     return bool(has_spans and HAS_DOCUMENT.search(content))
 
 
-def read_json(content: str, collector: Collector) -> None:
+def recognizes(file: Member) -> bool:
+    may_have_title = file.alone or file.kind == TABLE
+    return bool(JSON_START.match(file.head) or (may_have_title and JSON_AFTER_TITLE.match(file.head)))
+
+
+def span_pattern(file: Member) -> bytes:
+    return rb'"start": ?[0-9]' if b'"start"' in file.data else rb'\[[0-9]++, ?[0-9]++, ?"'
+
+
+def read(file: Member, collector: Collector) -> None:
+    with file.content(collector.report) as content:
+        _read_records(content, collector)
+
+
+def _read_records(content: str, collector: Collector) -> None:
     if not lists_spans(content):
         message = phrase("This JSON lists no documents with spans. {shape}", shape=_shape())
         raise NotAnnotations("malformed", message, collector.file, 1)
@@ -155,3 +173,16 @@ def _add(name: str, spans: list[Any], line: int, is_one_span: bool, collector: C
     for span in spans:
         if row := _row(span, line, collector):
             collector.add_row(document, row)
+
+
+def write(output: Output) -> Files:
+    lines = []
+    for name, rows in output.documents.items():
+        spans = [
+            {"start": start, "end": end, "label": label} | ({"text": mention} if mention else {})
+            for start, end, label, mention in rows
+        ]
+        line = json.dumps({"document": name, "spans": spans}, ensure_ascii=False)
+        lines.append(LINE_BREAK.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n")
+    yield "spans.jsonl", "".join(lines)
+    yield from output.text_files()

@@ -1,4 +1,4 @@
-"""Read brat standoff files: `T1<tab>LABEL 10 24<tab>mention`."""
+"""brat standoff files: `T1<tab>LABEL 10 24<tab>mention`."""
 
 from __future__ import annotations
 
@@ -6,19 +6,23 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from ..findings import phrase
-from .collector import Collector, Row
-from .mentions import RunOn, skip_blanks
-from .report import excerpt, span_example
-from .text import OFFSET, filled_lines, not_offsets
+from ...findings import phrase
+from ..archives import Member
+from ..collector import Collector, Row
+from ..mentions import RunOn, skip_blanks
+from ..names import BRAT
+from ..report import excerpt, span_example
+from ..text import OFFSET, decode_lines, filled_lines, not_offsets
+from .cells import looks_like_table
+from .output import LINE_BREAK, Files, Output
 
 PLAIN_LINE = re.compile(r"^T[0-9]++\t([^ \t\n]++) ([0-9]{1,18}+) ([0-9]{1,18}+)(?:\t|$)(.*+)", re.M)
 PLAIN_START = re.compile(r"[\r\n]T[0-9]+\t")
 IDENTIFIER = r"[Tt](?:[0-9]\S*+|\S*+(?=\t))"
-PIECES = rf"{OFFSET}\s++{OFFSET}(?: *+; *+{OFFSET} ++{OFFSET})*+"
+PIECES = rf"{OFFSET}\s++{OFFSET}(?>(?: *+; *+{OFFSET} ++{OFFSET})*)"
 # Spaces may stand for the tabs. Between real tabs, a label may have several words.
 SPAN_LINE = re.compile(rf"{IDENTIFIER}\s++(\S++)\s++({PIECES})(?:\t|\s(?! *+; *+[0-9])|$)(.*)")
-WORDY_LABEL = re.compile(r"[^\s]++(?: ++(?![-+]?[0-9])\S++)*+")
+WORDY_LABEL = re.compile(r"[^\s]++(?>(?: ++(?![-+]?[0-9])\S++)*)")
 WORDY_LINE = re.compile(rf"{IDENTIFIER}\t({WORDY_LABEL.pattern}) ({PIECES})(?:\t|$)(.*)")
 SPAN_START = re.compile(rf"{IDENTIFIER}(?:\s|$)")
 OTHER_LINE = re.compile(r"[REAMN](?:[0-9]\S*+(?:\s|$)|\S*+\t)|[#*]", re.I)
@@ -29,8 +33,29 @@ CHUNK = 2**20
 Pieces = list[tuple[int, int]]
 
 
-def looks_like_brat(content: str) -> bool:
-    return any(SPAN_LINE.match(line) for _, line in filled_lines(content[:2000]))
+def recognizes(file: Member) -> bool:
+    if not file.alone:
+        return file.kind == BRAT
+    has_spans = any(SPAN_LINE.match(line) for _, line in filled_lines(file.head[:2000]))
+    # A table's row for the document “test-1” reads as a brat line.
+    return file.kind == BRAT or (has_spans and not looks_like_table(file.head))
+
+
+def span_pattern(file: Member) -> bytes:
+    return rb"T[0-9]++\t[^ \n]++ [0-9]++ [0-9]"
+
+
+def write(output: Output) -> Files:
+    for name, rows in output.documents.items():
+        for label in {row[2] for row in rows}:
+            if not WORDY_LABEL.fullmatch(label):
+                raise output.unwritable(label)
+        lines = (
+            f"T{number}\t{label} {start} {end}\t{LINE_BREAK.sub(' ', mention)}\n"
+            for number, (start, end, label, mention) in enumerate(rows, 1)
+        )
+        yield output.file_name(name, ".ann"), "".join(lines)
+    yield from output.text_files()
 
 
 def _chunks(content: str) -> Iterator[tuple[int, str]]:
@@ -43,7 +68,10 @@ def _chunks(content: str) -> Iterator[tuple[int, str]]:
     yield number, content[start:]
 
 
-def read_brat(content: str, document: str, collector: Collector) -> None:
+def read(file: Member, collector: Collector) -> None:
+    if not (document := collector.document_named(file.stem)):
+        return
+    content = decode_lines(file.data, file.path, collector.report)
     collector.open_part(document)
     text = collector.texts.get(document)
     if text and "\t" in text and PLAIN_START.search(text):

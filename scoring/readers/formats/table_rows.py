@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from ..findings import phrase
+from ...findings import phrase
+from ..collector import BATCH, Collector, Row
+from ..mentions import RunOn
+from ..names import document_in
+from ..report import excerpt
+from ..text import not_offsets, whole_number
 from .cells import REQUIRED, Header, key, without_guard
-from .collector import BATCH, Collector, Row
-from .mentions import RunOn
-from .names import document_in
-from .report import excerpt
-from .text import not_offsets, whole_number
 
 # How R, pandas and databases write a value that is not there.
 NO_VALUE = ("", "na", "nan", "<na>", "none", "null")

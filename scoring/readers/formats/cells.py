@@ -19,8 +19,8 @@ COLUMNS = {
 }
 REQUIRED = ("document", "label", "start", "end")
 HEADER_SEARCH = 2**16
-# As much of a file as is looked at to tell its format.
-HEAD = 4096
+# White space but the line feed.
+BLANKS = r"\t\v-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
 TITLE_ROWS = 50
 MOST_CELLS = 2**14
 # Rules out nearly every ordinary text, many times quicker than looking for a header.
@@ -47,8 +47,8 @@ class Splitter:
     def __init__(self, separator: str) -> None:
         self.separator = separator
         escaped = re.escape(separator)
-        self._cell = re.compile(rf' *+"((?:[^"]++|"")*+)" *+(?={escaped}|\n|\Z)|[^{escaped}\n]*+')
-        self._filled = re.compile(rf"^(?:[^\S\n]|{escaped})*+.++", re.M)
+        self._cell = re.compile(rf' *+"((?>(?:[^"]++|"")*))" *+(?={escaped}|\n|\Z)|[^{escaped}\n]*+')
+        self._filled = re.compile(rf"^[{BLANKS}{escaped}]*+.++", re.M)
 
     def quoted(self, content: str, position: int = 0, end: int = sys.maxsize) -> tuple[list[str], int]:
         """The cells of the row that starts here, and where it ends, which may be on a later line."""
@@ -129,6 +129,5 @@ def span_header(content: str) -> Header | None:
     return header if header and header.columns.keys() >= set(REQUIRED) else None
 
 
-def looks_like_table(content: str) -> bool:
-    head = content[:HEAD]
+def looks_like_table(head: str) -> bool:
     return bool(START_CELL.search(head.lower()) and span_header(head))

@@ -1,17 +1,38 @@
-"""Read TSV and CSV: a header, then a span a row."""
+"""TSV and CSV: a header, then a span a row."""
 
 from __future__ import annotations
 
-from ..findings import phrase
-from .cells import COLUMNS, REQUIRED, Header, find_header, first_rows, key
-from .collector import Collector, NotAnnotations
-from .names import document_in
-from .report import listing
+import re
+
+from ...findings import phrase
+from ..archives import Member
+from ..collector import Collector, NotAnnotations
+from ..names import document_in
+from ..report import listing
+from ..text import whole_number
+from .cells import COLUMNS, FORMULA, REQUIRED, Header, find_header, first_rows, key, span_header
+from .output import LINE_BREAK, Files, Output
 from .table_rows import Table
-from .text import whole_number
 
 
-def read_table(content: str, collector: Collector) -> None:
+def recognizes(file: Member) -> bool:
+    """Any other text is tried as a table, so that a near miss is explained."""
+    return "\0" not in file.head[:16] and bool(file.data.strip())
+
+
+def span_pattern(file: Member) -> bytes | None:
+    if not (header := span_header(file.head)):
+        return None
+    separator = re.escape(header.splitter.separator).encode(errors="replace")
+    return rb'\n(?:[^%b\n]*+%b){%d}"?[0-9]' % (separator, separator, header.columns["start"])
+
+
+def read(file: Member, collector: Collector) -> None:
+    with file.content(collector.report) as content:
+        _read_table(content, collector)
+
+
+def _read_table(content: str, collector: Collector) -> None:
     header = find_header(content, COLUMNS)
     missing = [field for field in REQUIRED if not header or field not in header.columns]
     if not header or missing:
@@ -59,3 +80,18 @@ def _not_a_table(
         "table with the columns document, label, start and end, separated by tabs, commas or semicolons."
     )
     return NotAnnotations("unreadable-file", message, collector.file)
+
+
+def _cell(value: str) -> str:
+    value = f"'{value}" if FORMULA.match(value) else value
+    return '"{}"'.format(value.replace('"', '""')) if re.search('["\t\n\r]', value) else value
+
+
+def write(output: Output) -> Files:
+    lines = (
+        f"{_cell(name)}\t{_cell(label)}\t{start}\t{end}\t{_cell(LINE_BREAK.sub(' ', mention).strip())}\n"
+        for name, rows in output.documents.items()
+        for start, end, label, mention in rows
+    )
+    yield "spans.tsv", "document\tlabel\tstart\tend\ttext\n" + "".join(lines)
+    yield from output.text_files()

@@ -1,18 +1,21 @@
-"""Read i2b2 XML: a root that holds `<TEXT>` and `<TAGS>`."""
+"""i2b2 XML: a root that holds `<TEXT>` and `<TAGS>`."""
 
 from __future__ import annotations
 
 import codecs
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from ..findings import phrase
-from .collector import Collector
-from .report import Report, clean, excerpt
-from .text import BOM, decode_text, not_offsets, whole_number, wide_encoding
+from ...findings import phrase
+from ..archives import Member
+from ..collector import Collector
+from ..names import XML
+from ..report import Report, clean, excerpt
+from ..text import BOM, decode_text, not_offsets, whole_number, wide_encoding
+from .output import Files, Output, Row
 
 if TYPE_CHECKING:
     from lxml.etree import _Element
@@ -24,7 +27,14 @@ MOST_ATTRIBUTES = 100
 DECLARED_ENCODING = re.compile(rb"\s*<\?xml[^>]{0,100}?encoding\s*=\s*[\"']([\w.-]{1,40})")
 NOT_CHARACTER_SETS = ("utf", "punycode", "idna", "unicode-escape", "raw-unicode-escape", "undefined")
 DECLARATION = re.compile(r"\s*<\?xml\s[^>]*\?>", re.I)
-DOCTYPE = re.compile(r"(?:\s++|(?><\?.*?\?>)|(?><!--.*?-->))*+<!DOCTYPE", re.S)
+DOCTYPE = re.compile(r"(?>(?:\s++|(?><\?.*?\?>)|(?><!--.*?-->))*)<!DOCTYPE", re.S)
+# A failed download often leaves a web page under the archive's name.
+XML_START = re.compile(r"\s*+<(?!html|!doctype html)", re.I)
+NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+XML_NAME = re.compile(r"[A-Z_À-ÖØ-Þ][-.0-9A-Z_À-ÖØ-Þ]*")
+XML_ESCAPES = str.maketrans(
+    {"&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "\t": "&#9;", "\n": "&#10;", "\r": "&#13;"}
+)
 
 
 class BadXML(Exception):
@@ -120,9 +130,19 @@ def read_xml_text(data: bytes, file: str, report: Report) -> str | None:
     return None
 
 
-def read_xml(data: bytes, document: str, collector: Collector) -> None:
+def recognizes(file: Member) -> bool:
+    return file.kind == XML or (file.alone and bool(XML_START.match(file.head)))
+
+
+def span_pattern(file: Member) -> bytes:
+    return rb' start="[0-9]'
+
+
+def read(file: Member, collector: Collector) -> None:
+    if not (document := collector.document_named(file.stem)):
+        return
     has_text = has_tags = False
-    for parent, name, element in _elements(data, collector.file, collector.report):
+    for parent, name, element in _elements(file.data, file.path, collector.report):
         line: int = element.sourceline or 1  # type: ignore[assignment]
         if len(element.attrib) > MOST_ATTRIBUTES:
             message = phrase(
@@ -163,3 +183,33 @@ def _why_malformed(name: str, values: dict[str, str]) -> str:
     return phrase(
         '<{name}> lacks a start or an end. Give it both, as in start="10" end="24".', name=excerpt(name)
     )
+
+
+def write(output: Output) -> Files:
+    for name, rows in output.documents.items():
+        text = output.texts.get(name)
+        if text is not None and NOT_IN_XML.search(text):
+            text = None
+            yield from output.text_files([name])
+        yield output.file_name(name, ".xml"), _xml(rows, text, output)
+
+
+def _xml(rows: Sequence[Row], text: str | None, output: Output) -> str:
+    lines = ['<?xml version="1.0" encoding="UTF-8"?>', "<deIdi2b2>"]
+    if text is not None:
+        # A parser would read a carriage return inside CDATA as a line feed.
+        inside = text.replace("]]>", "]]]]><![CDATA[>").replace("\r", "]]>&#13;<![CDATA[")
+        lines.append(f"<TEXT><![CDATA[{inside}]]></TEXT>")
+    lines.append("<TAGS>")
+    for number, (start, end, label, mention) in enumerate(rows):
+        category, kind = resolved = output.profile.resolve(label)
+        if not XML_NAME.fullmatch(category) or category in (NO_CATEGORY, "TAGS"):
+            category, kind = NO_CATEGORY, output.profile.label_name(resolved)
+        if NOT_IN_XML.search(kind):
+            raise output.unwritable(label)
+        mention = "" if NOT_IN_XML.search(mention) else mention.translate(XML_ESCAPES)
+        lines.append(
+            f'<{category} id="P{number}" start="{start}" end="{end}" text="{mention}" '
+            f'TYPE="{kind.translate(XML_ESCAPES)}" comment=""/>'
+        )
+    return "\n".join([*lines, "</TAGS>", "</deIdi2b2>", ""])

@@ -1,0 +1,196 @@
+"""List the entries of a zip or a tar, with guards that hold `zipfile` and `tarfile` to the limits."""
+
+from __future__ import annotations
+
+import bz2
+import gzip
+import io
+import lzma
+import re
+import stat
+import struct
+import sys
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import count
+from typing import Any, BinaryIO, NamedTuple
+
+from ..findings import phrase, refusal
+from .limits import MEGABYTE, Budget
+from .report import clean
+
+BLOCK = tarfile.BLOCKSIZE
+ZIP = (b"PK\3\4", b"PK\5\6", b"PK\7\x08", b"PK00PK")
+# A tar entry with a long name takes three reads, and one more after its content.
+READS_FOR_AN_ENTRY = 4
+ENCRYPTED, UTF8_NAME = 0x1, 0x800
+# How much of a member `zipfile` is asked for at once. With the last two methods that counts packed bytes,
+# and all that they hold is unpacked: 64 bytes of bzip2 can be 90 MB.
+STEPS = {
+    zipfile.ZIP_STORED: MEGABYTE,
+    zipfile.ZIP_DEFLATED: MEGABYTE,
+    zipfile.ZIP_BZIP2: 64,
+    zipfile.ZIP_LZMA: 4096,
+}
+COMPRESSIONS: dict[re.Pattern[bytes], Callable[[BinaryIO], Any]] = {
+    re.compile(rb"\x1f\x8b"): gzip.open,
+    re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P)"): bz2.open,
+    # `lzma` takes the zeros that may pad a stream for the start of another.
+    re.compile(rb"\xfd7zXZ\0"): lambda stream: lzma.open(io.BytesIO(stream.read().rstrip(b"\0"))),  # noqa: SIM115
+}
+DAMAGE = (
+    *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, struct.error, MemoryError),
+    *(EOFError, OSError, ValueError, OverflowError, IndexError, NotImplementedError, RecursionError),
+)
+
+
+class Entry(NamedTuple):
+    """A file in an archive. A link has no `read`. `size` is only what the archive declares."""
+
+    path: str
+    size: int
+    read: Callable[[Budget], bytes] | None
+
+
+class _Watched:
+    """A stream whose reads pass through a guard."""
+
+    def __init__(self, stream: BinaryIO, read: Callable[..., bytes]) -> None:
+        self.read, self.seek, self.tell, self.seekable = read, stream.seek, stream.tell, stream.seekable
+
+
+@contextmanager
+def refusing_damage(path: str) -> Iterator[None]:
+    try:
+        yield
+    except DAMAGE as error:
+        message = phrase(
+            "This archive is cut short or damaged. Make it again, check that it opens, and send it whole."
+        )
+        raise refusal("unreadable-file", message, clean(path) or None) from error
+
+
+def decode_name(name: bytes, fallback: str = "cp1252") -> str:
+    """A path with `/`. Many programs write UTF-8 names without saying so."""
+    try:
+        return name.decode().replace("\\", "/")
+    except UnicodeDecodeError:
+        return name.decode(fallback, "replace").replace("\\", "/")
+
+
+def read_bounded(read: Callable[[int], bytes], budget: Budget, path: str, step: int = MEGABYTE) -> bytes:
+    """Asking for the whole allowance at once would reserve that much memory."""
+    pieces, size = [], 0
+    while size <= budget.limits.file_bytes and (piece := read(step)):
+        pieces.append(piece)
+        size += len(piece)
+    budget.add_file(size, path)
+    return b"".join(pieces)
+
+
+def decompressor(head: bytes) -> Callable[[BinaryIO], Any] | None:
+    return next((opener for magic, opener in COMPRESSIONS.items() if magic.match(head)), None)
+
+
+def decompressed(stream: BinaryIO) -> tuple[BinaryIO, bytes]:
+    """The stream less any compression, at its start, and its first block."""
+    stream.seek(0)
+    if opener := decompressor(stream.read(BLOCK)):
+        stream.seek(0)
+        stream = opener(stream)
+    stream.seek(0)
+    head = stream.read(BLOCK)
+    stream.seek(0)
+    return stream, head
+
+
+def is_tar(head: bytes) -> bool:
+    try:
+        return bool(tarfile.TarInfo.frombuf(head, "latin-1", "strict"))
+    except tarfile.HeaderError:
+        return False
+
+
+def zip_entries(stream: BinaryIO, budget: Budget, file: str, prefix: str = "") -> list[Entry]:
+    def read_directory(size: int = -1) -> bytes:
+        # `zipfile` makes an object of every entry before it tells how many there are.
+        data = stream.read(size)
+        budget.check_entries(0, data.count(b"PK\1\2") - budget.limits.files)
+        return data
+
+    def read(member: zipfile.ZipInfo, path: str, budget: Budget) -> bytes:
+        if member.flag_bits & ENCRYPTED or member.compress_type not in STEPS:
+            raise refusal("unreadable-file", _why_unsupported(member), clean(file) or None)
+        member.file_size = sys.maxsize  # Count what it holds, whatever it declares.
+        with archive.open(member) as content:
+            content.MIN_READ_SIZE = 1  # type: ignore[attr-defined]
+            data = read_bounded(content.read1, budget, path, STEPS[member.compress_type])  # type: ignore[attr-defined]
+        if member.compress_size > 2 * len(data) + 1024:  # Many entries may point at one long run of padding.
+            budget.add_bytes(member.compress_size, path)
+        return data
+
+    watched: Any = _Watched(stream, read_directory)
+    archive = zipfile.ZipFile(watched)
+    watched.read = stream.read
+    entries, files = [], 0
+    for member in archive.infolist():
+        path = member.orig_filename.replace("\\", "/")
+        if not (path.isascii() or member.flag_bits & UTF8_NAME):
+            path = decode_name(path.encode("cp437"), "cp437")
+        if not path.endswith("/"):
+            path, is_file = prefix + path, not stat.S_ISLNK(member.external_attr >> 16)
+            entries.append(Entry(path, member.file_size, partial(read, member, path) if is_file else None))
+            files += is_file
+    budget.add_entries(files, len(archive.infolist()) - files)
+    return entries
+
+
+def _why_unsupported(member: zipfile.ZipInfo) -> str:
+    if member.flag_bits & ENCRYPTED:
+        return phrase("This zip is encrypted. Make it again without a password.")
+    return phrase(
+        "This zip uses compression method {method}, which cannot be read. "
+        "Make it again with the usual method, Deflate.",
+        method=member.compress_type,
+    )
+
+
+def tar_files(stream: BinaryIO, budget: Budget, prefix: str = "") -> Iterator[tuple[str, bytes | None]]:
+    """Each file's path and content, in one pass. A link has no content."""
+    header, reads = b"", count()
+
+    def read_header(size: int) -> bytes:
+        # `tarfile` reads extended headers of any size, and before 3.11.10 a long number in quadratic time.
+        nonlocal header
+        header = stream.read(size) if 0 <= size <= MEGABYTE else b""
+        if len(header) != size or (size > BLOCK and re.search(rb"[0-9]{200}", header)):
+            raise tarfile.ReadError
+        budget.add_bytes(size if size > BLOCK else 0, prefix)
+        budget.check_entries(0, next(reads) // READS_FOR_AN_ENTRY)
+        return header
+
+    watched: Any = _Watched(stream, read_header)
+    archive = tarfile.TarFile(fileobj=watched, encoding="utf-8")
+    while member := archive.next():
+        archive.pax_headers.clear()  # type: ignore[attr-defined]
+        path = prefix + decode_name(member.name.encode(errors="surrogateescape"))
+        if member.issparse() or member.size < 0:
+            raise tarfile.ReadError
+        has_content = member.isfile() or member.type not in tarfile.SUPPORTED_TYPES
+        data = stream.read(min(member.size, budget.limits.file_bytes + 1)) if has_content else b""
+        budget.add_file(len(data), path)
+        budget.add_entries(files=member.isfile(), others=not member.isfile())
+        if has_content and len(data) < member.size:
+            raise tarfile.ReadError
+        if member.isfile() or member.issym() or member.islnk():
+            yield path, data if member.isfile() else None
+    # `tarfile` takes a damaged header for the end. Anything but padding after it is files that it missed.
+    while header:
+        if header.count(0) != len(header):
+            raise tarfile.ReadError
+        header = stream.read(MEGABYTE)
+        budget.add_bytes(len(header) if len(header) == MEGABYTE else 0, prefix)
