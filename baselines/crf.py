@@ -1,9 +1,7 @@
 """A linear-chain CRF over tokens, by CRFsuite."""
 
-from __future__ import annotations
-
 import random
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
@@ -14,6 +12,7 @@ from scoring.spans import Span
 from .documents import Document
 from .features import Features
 from .tokens import sentences
+from .training import Training
 
 ITERATIONS = 60
 PARAMETERS = {"c1": 0.02, "c2": 0.02, "max_iterations": ITERATIONS, "feature.possible_transitions": True}
@@ -37,18 +36,16 @@ def crfsuite() -> ModuleType:
 
 
 class Crf:
-    def __init__(
-        self, examples: Iterable[tuple[Document, Features]], seed: int, on_iteration: Callable[[], None]
-    ) -> None:
+    def __init__(self, examples: Iterable[tuple[Document, Features]], training: Training) -> None:
         library = crfsuite()
 
         class Trainer(library.Trainer):  # type: ignore[name-defined,misc]
             def message(self, message: str) -> None:
                 if message.startswith("***** Iteration"):
-                    on_iteration()
+                    training.on_iteration()
 
         trainer = Trainer("lbfgs", PARAMETERS)
-        chance = random.Random(seed)
+        chance = random.Random(training.seed)
         for document, features in examples:
             tags = document.tags(document.gold)
             for sentence in sentences(document.words, document.gaps):

@@ -1,6 +1,4 @@
-"""What the training gold says about mentions and about single words."""
-
-from __future__ import annotations
+"""The dictionary tagger: how the training gold labels each mention and each word."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence

@@ -1,6 +1,4 @@
-"""A text as the taggers see it."""
-
-from __future__ import annotations
+"""A document: a text with its tokens, and spans to and from token tags."""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict

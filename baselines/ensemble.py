@@ -1,18 +1,13 @@
-"""Merge several runs into one."""
-
-from __future__ import annotations
+"""Ensembles: several runs merged into one."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
 from scoring.findings import phrase, refusal
+from scoring.profile import Profile
 from scoring.spans import Span
 
 from .overlaps import Coverage, longest
-
-if TYPE_CHECKING:
-    from scoring.profile import Profile
 
 METHODS = ("vote", "longest", "priority")
 

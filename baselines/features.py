@@ -1,6 +1,4 @@
-"""Describe each token to the CRF."""
-
-from __future__ import annotations
+"""The features of tokens, for the CRF."""
 
 from collections import defaultdict
 from collections.abc import Iterator

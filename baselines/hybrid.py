@@ -1,8 +1,6 @@
-"""The CRF, helped by the dictionary, the rules and a second pass."""
+"""The hybrid tagger: a CRF with the dictionary's and the rules' matches, then a second pass."""
 
-from __future__ import annotations
-
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from scoring.spans import Span
 
@@ -11,24 +9,18 @@ from .dictionary import Dictionary
 from .documents import Document, by_patient
 from .features import Features, add_tags, token_features
 from .overlaps import first_come, longest
-from .rules import Matches, Rules, labelled
-from .second_pass import SecondPass
+from .rules import Matches, labelled
+from .second_pass import SecondPass, name_labels
+from .training import Training
 
 
 class Hybrid:
-    def __init__(
-        self,
-        training: Sequence[Document],
-        rules: Rules,
-        name_labels: Collection[str],
-        seed: int,
-        on_iteration: Callable[[], None],
-    ) -> None:
-        patients = by_patient(training)
-        self.rules = rules
-        self.dictionary = Dictionary(training)
-        self.second_pass = SecondPass(patients, name_labels)
-        self.crf = Crf(self._examples(patients), seed, on_iteration)
+    def __init__(self, training: Training) -> None:
+        patients = by_patient(training.documents)
+        self.rules = training.rules
+        self.dictionary = Dictionary(training.documents)
+        self.second_pass = SecondPass(patients, name_labels(training.profile))
+        self.crf = Crf(self._examples(patients), training)
 
     def _examples(self, patients: Sequence[Sequence[Document]]) -> Iterator[tuple[Document, Features]]:
         for records in patients:

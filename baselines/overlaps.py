@@ -1,6 +1,4 @@
-"""Choose among spans that overlap."""
-
-from __future__ import annotations
+"""Overlapping spans, and which of them to keep."""
 
 from collections.abc import Iterable
 

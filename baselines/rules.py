@@ -1,6 +1,4 @@
-"""Apply rules, and learn from the gold what each is worth."""
-
-from __future__ import annotations
+"""The rule tagger: patterns, whose labels and precision are learned from the gold."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
@@ -10,7 +8,7 @@ from scoring.spans import Span
 from .dictionary import UNMARKED, Votes
 from .documents import Document
 from .overlaps import longest
-from .rulefiles import Rule, RuleFile
+from .rule_files import Rule, RuleFile
 
 # A match is labelled with its rule's name.
 Matches = list[tuple[Rule, Span]]

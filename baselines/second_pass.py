@@ -1,19 +1,14 @@
-"""Find again, in all of a patient's records, the names and numbers found in one."""
-
-from __future__ import annotations
+"""The second pass: names and numbers found in one of a patient's records are marked in all."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
+from scoring.profile import Profile
 from scoring.spans import Span
 
 from .dictionary import Phrases, Words
 from .documents import Document
 from .overlaps import Coverage, first_come, longest
-
-if TYPE_CHECKING:
-    from scoring.profile import Profile
 
 # A label, and whether a single word of a mention is meant rather than the whole.
 Kind = tuple[str, bool]

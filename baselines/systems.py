@@ -1,14 +1,13 @@
-"""Train a reference system, and tag texts with it."""
-
-from __future__ import annotations
+"""The table of baseline systems, and training and tagging with one."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from scoring.annotations import spans_by_document
 from scoring.findings import phrase, refusal
+from scoring.profile import Profile
 from scoring.spans import Corpus, Span
 
 from .crf import ITERATIONS, Crf
@@ -18,19 +17,57 @@ from .ensemble import KnownLabels, sound_spans
 from .features import token_features
 from .hybrid import Hybrid
 from .overlaps import longest
-from .rulefiles import BUILT_IN, load_rules
+from .rule_files import BUILT_IN, load_rules
 from .rules import Rules
-from .second_pass import name_labels
+from .training import Training
 
-if TYPE_CHECKING:
-    from scoring.profile import Profile
+# From one patient's records and a recall bias to the spans of each record.
+Tagger = Callable[[Sequence[Document], float], list[list[Span]]]
 
-SYSTEMS = ("dictionary", "rules", "crf", "hybrid")
-WITH_RULES = ("rules", "hybrid")
-WITH_CRF = ("crf", "hybrid")
 
-# From one patient's records to the spans of each.
-Tagger = Callable[[Sequence[Document]], list[list[Span]]]
+class System(NamedTuple):
+    description: str
+    train: Callable[[Training], Tagger]
+    needs_training: bool = True
+    options: tuple[str, ...] = ()
+    iterations: int = 0
+
+
+def _dictionary(training: Training) -> Tagger:
+    dictionary = Dictionary(training.documents)
+    return lambda records, _: list(map(dictionary.find, records))
+
+
+def _rules(training: Training) -> Tagger:
+    for document in training.documents:
+        training.rules.learn(document, training.rules.match(document))
+    return lambda records, _: list(map(training.rules.find, records))
+
+
+def _crf(training: Training) -> Tagger:
+    crf = Crf(((document, token_features(document)) for document in training.documents), training)
+    return lambda records, bias: [crf.find(record, token_features(record), bias) for record in records]
+
+
+SYSTEMS = {
+    "dictionary": System(phrase("Finds the mentions of the training data again."), _dictionary),
+    "rules": System(
+        phrase("Patterns for dates, ages, phones, mail and identifiers."), _rules, False, ("rules",)
+    ),
+    "crf": System(
+        phrase("A sequence model. It may train for minutes."), _crf, True, ("recall-bias",), ITERATIONS
+    ),
+    "hybrid": System(
+        phrase("All three together: the strongest, and the slowest."),
+        lambda training: Hybrid(training).find,
+        options=("rules", "recall-bias"),
+        iterations=ITERATIONS,
+    ),
+}
+
+
+def systems_with(option: str) -> str:
+    return ", ".join(name for name, system in SYSTEMS.items() if option in system.options)
 
 
 class Meter:
@@ -63,50 +100,26 @@ def run_baseline(
     `rules` are names of built-in rules and TOML files, to use instead of all built-in ones.
     """
     _check(system, recall_bias, rules)
-    patterns = Rules(load_rules(rules or BUILT_IN, profile) if system in WITH_RULES else [])
+    entry = SYSTEMS[system]
+    patterns = Rules(load_rules(rules or BUILT_IN, profile) if "rules" in entry.options else [])
     documents = training_documents(training, profile)
-    if system != "rules" and not any(
-        document.words_in(span) for document in documents for span in document.gold
-    ):
+    if entry.needs_training and not any(it.words_in(span) for it in documents for span in it.gold):
         message = phrase("The system “{system}” needs training gold with at least one span.", system=system)
         raise refusal("no-training", message)
 
-    iteration = len(documents) // 10 + 1 if system in WITH_CRF else 0
-    meter = Meter(ITERATIONS * iteration + len(texts), progress)
-    tagger = _train(system, profile, documents, patterns, seed, recall_bias, lambda: meter.advance(iteration))
-    meter.advance(ITERATIONS * iteration - meter.done)  # Training may converge early.
+    iteration = len(documents) // 10 + 1
+    meter = Meter(entry.iterations * iteration + len(texts), progress)
+    tagger = entry.train(Training(documents, profile, patterns, seed, lambda: meter.advance(iteration)))
+    meter.advance(entry.iterations * iteration - meter.done)  # Training may converge early.
 
     patients = defaultdict(list)
     for name in sorted(texts):
         patients[profile.patient_of(name)].append(name)
     found: dict[str, list[Span]] = {}
     for names in patients.values():
-        found.update(zip(names, tagger([Document(texts[name]) for name in names]), strict=True))
+        found.update(zip(names, tagger([Document(texts[name]) for name in names], recall_bias), strict=True))
         meter.advance(len(names))
     return {name: found[name] for name in texts}
-
-
-def _train(
-    system: str,
-    profile: Profile,
-    documents: Sequence[Document],
-    rules: Rules,
-    seed: int,
-    recall_bias: float,
-    on_iteration: Callable[[], None],
-) -> Tagger:
-    if system == "dictionary":
-        dictionary = Dictionary(documents)
-        return lambda records: [dictionary.find(record) for record in records]
-    if system == "rules":
-        for document in documents:
-            rules.learn(document, rules.match(document))
-        return lambda records: [rules.find(record) for record in records]
-    if system == "crf":
-        crf = Crf(((document, token_features(document)) for document in documents), seed, on_iteration)
-        return lambda records: [crf.find(record, token_features(record), recall_bias) for record in records]
-    hybrid = Hybrid(documents, rules, name_labels(profile), seed, on_iteration)
-    return lambda records: hybrid.find(records, recall_bias)
 
 
 def training_documents(training: Sequence[Corpus], profile: Profile) -> list[Document]:
@@ -130,7 +143,9 @@ def _check(system: str, recall_bias: float, rules: Sequence[str | Path]) -> None
         raise refusal("unknown-system", message)
     if not -1 <= recall_bias <= 1:
         raise refusal("bad-option", phrase("The recall bias must be from -1 to 1."))
-    if recall_bias and system not in WITH_CRF:
-        raise refusal("bad-option", phrase("Only the systems “crf” and “hybrid” take a recall bias."))
-    if rules and system not in WITH_RULES:
-        raise refusal("bad-option", phrase("Only the systems “rules” and “hybrid” take rules."))
+    for option, value in (("recall-bias", recall_bias), ("rules", rules)):
+        if value and option not in SYSTEMS[system].options:
+            message = phrase(
+                "--{option} is only for: {systems}.", option=option, systems=systems_with(option)
+            )
+            raise refusal("bad-option", message)

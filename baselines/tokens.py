@@ -1,6 +1,4 @@
-"""Cut a text into tokens, and its tokens into sentences."""
-
-from __future__ import annotations
+"""The tokenizer and the sentence splitter."""
 
 import re
 import unicodedata

@@ -118,7 +118,7 @@ def print_recall_curve(train: Path, dev: Path) -> None:
     """Always on dev. One model serves every bias."""
     from baselines.documents import Document
     from baselines.hybrid import Hybrid
-    from baselines.rulefiles import BUILT_IN, load_rules
+    from baselines.rule_files import BUILT_IN, load_rules
     from baselines.rules import Rules
     from baselines.second_pass import name_labels
     from baselines.systems import training_documents

@@ -8,6 +8,7 @@ from pathlib import Path
 import click
 
 from baselines import SYSTEMS, run_baseline
+from baselines.systems import systems_with
 from scoring.profile import load_profile
 from scoring.readers import Limits, read_gold, read_texts
 
@@ -38,22 +39,20 @@ class ManyGolds(click.Command):
 @click.command("baseline", cls=ManyGolds)
 @profile_option
 @click.option("--system", type=click.Choice(SYSTEMS), required=True)
-@click.option(
-    "--train", type=PATH, multiple=True, metavar="GOLD...", help="Training gold. Optional for rules."
-)
+@click.option("--train", type=PATH, multiple=True, metavar="GOLD...", help="Training gold.")
 @out_option
 @click.option(
     "--recall-bias",
     type=click.FloatRange(-1, 1),
     default=0,
     metavar="B",
-    help="For crf and hybrid: from -1 (mark only what is sure) to 1 (miss as little as possible).",
+    help=f"For {systems_with('recall-bias')}: from -1 (mark only what is sure) to 1 (miss the least).",
 )
 @click.option(
     "--rules",
     multiple=True,
     metavar="R",
-    help="For rules and hybrid: a TOML file, or en, es or common. Repeatable. [default: those three]",
+    help=f"For {systems_with('rules')}: a TOML file, or en, es or common. Repeatable. [default: those]",
 )
 @click.option("--seed", type=int, default=0, show_default=True)
 @click.argument("texts", type=PATH)
@@ -71,7 +70,7 @@ def command(
 
     These are references for a contest. They miss identifiers, and are not fit to release patient data.
     """
-    if not train and system != "rules":
+    if not train and SYSTEMS[system].needs_training:
         raise click.UsageError(f"The system {system} needs --train GOLD.")
     check_out(out, [texts, *train])
     profile, limits = load_profile(profile_name), Limits.from_environment(os.environ)

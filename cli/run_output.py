@@ -1,4 +1,4 @@
-"""What the commands that make a run share."""
+"""Inputs and output of the commands that write a run: `baseline` and `ensemble`."""
 
 from __future__ import annotations
 

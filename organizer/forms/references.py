@@ -1,3 +1,5 @@
+"""Forms for reference rows, baselines and ensembles."""
+
 from typing import Any, cast
 
 from django import forms
@@ -21,6 +23,7 @@ def _offer_tracks(form: forms.BaseForm, phase: Phase) -> None:
 
 
 class BaselineForm(forms.Form):
+    systems = SYSTEMS
     system = forms.ChoiceField(choices=[(name, name) for name in SYSTEMS])
     training = forms.MultipleChoiceField(
         label=_("Train on"),

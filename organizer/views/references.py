@@ -1,3 +1,5 @@
+"""The organizer's pages of reference rows, baselines and ensembles."""
+
 from collections.abc import Callable
 from typing import Any
 

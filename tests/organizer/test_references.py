@@ -133,15 +133,15 @@ def test_training_data_must_be_among_that_offered(world, client):
 
 def test_a_job_that_runs_twice_at_once_enters_its_runs_once(world, client, monkeypatch):
     add_baseline(client, "rules", training=[])
-    system_id, tag_apart = ReferenceSystem.objects.get().pk, build.tag_apart
+    system_id, run_in_subprocess = ReferenceSystem.objects.get().pk, build.run_in_subprocess
 
     def overtaken(*arguments):
-        spans = tag_apart(*arguments)
+        spans = run_in_subprocess(*arguments)
         monkeypatch.undo()
         build.make_system(system_id)
         return spans
 
-    monkeypatch.setattr(build, "tag_apart", overtaken)
+    monkeypatch.setattr(build, "run_in_subprocess", overtaken)
     work()
     build.make_system(system_id)
     assert Run.objects.count() == 2
@@ -149,7 +149,7 @@ def test_a_job_that_runs_twice_at_once_enters_its_runs_once(world, client, monke
 
 def test_progress_is_shown_and_removal_stops_the_training(world, client, monkeypatch):
     add_baseline(client)
-    tag_apart, pages = build.tag_apart, []
+    run_in_subprocess, pages = build.run_in_subprocess, []
 
     def watched(system, profile, training, texts, report):
         def look(percent):
@@ -158,10 +158,10 @@ def test_progress_is_shown_and_removal_stops_the_training(world, client, monkeyp
                 pages.append(client.get(PAGE, headers={"HX-Target": "systems"}).text)
                 client.post(reverse("organizer:remove_reference_system", args=["notes", system_id]))
 
-        return tag_apart(system, profile, training, texts, look)
+        return run_in_subprocess(system, profile, training, texts, look)
 
     system_id = ReferenceSystem.objects.get().pk
-    monkeypatch.setattr(build, "tag_apart", watched)
+    monkeypatch.setattr(build, "run_in_subprocess", watched)
     work()
     assert len(pages) == 1
     assert "Working: 20%" in pages[0]
@@ -313,3 +313,12 @@ def test_an_ensemble_is_said_to_be_out_of_date_once_other_runs_count(world, clie
     take_back_publication(world.phase, None, "A team cheated")
     disqualify_run(world.rivals.runs.get(), None, "It cheated")
     assert "Other runs count now" in client.get(PAGE).text
+
+
+def test_modules_in_the_working_directory_do_not_reach_the_training(world, client, tmp_path, monkeypatch):
+    for name in ("scoring", "baselines", "random"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit(3)")
+    monkeypatch.chdir(tmp_path)
+    add_baseline(client)
+    work()
+    assert true_positives(world) == [2]

@@ -1,4 +1,4 @@
-"""What a worker does for a baseline or an ensemble. Doing it twice enters its runs once."""
+"""The job that builds a baseline or an ensemble. Running it twice enters its runs once."""
 
 import io
 import zipfile
@@ -25,7 +25,7 @@ from submissions.domain.results import read_upload
 from submissions.models import Run
 
 from ...models import ReferenceSystem
-from .tagger_process import tag_apart
+from .tagger_process import run_in_subprocess
 from .training import read_source, without_gold
 
 # Spans as objects take many times the memory of their arrays, so only a few documents' are held at once.
@@ -84,7 +84,7 @@ def _baseline(system: ReferenceSystem, version: GoldVersion, report: Report) -> 
     ReferenceSystem.objects.filter(pk=system.pk).update(
         documents_used=used, documents_left_out=offered - used
     )
-    return tag_apart(system.recipe["system"], version.profile, training, gold.released_texts, report)
+    return run_in_subprocess(system.recipe["system"], version.profile, training, gold.released_texts, report)
 
 
 def _ensemble(system: ReferenceSystem, version: GoldVersion, report: Report) -> Spans:

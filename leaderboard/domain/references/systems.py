@@ -1,4 +1,4 @@
-"""Asking for a baseline or an ensemble, and removing one."""
+"""Baselines and ensembles on the site: adding, listing and removing them."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -9,6 +9,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts.models import User
+from baselines import SYSTEMS
 from competitions.domain.audit import record
 from competitions.domain.locks import lock_task
 from competitions.domain.schedule import why_closed
@@ -29,8 +30,8 @@ from .training import Source
 def add_baseline(phase: Phase, system: str, sources: Sequence[Source], actor: User | None) -> ReferenceSystem:
     if phase.gold_id is None:
         raise Denied("no-gold", _("%(phase)s has no gold yet.") % {"phase": phase.title})
-    if system != "rules" and not sources:
-        raise Denied("no-training", _("Choose some training data. Only the rules work without any."))
+    if SYSTEMS[system].needs_training and not sources:
+        raise Denied("no-training", _("Choose some training data for %(system)s.") % {"system": system})
     training = [{"title": source.title, "sha256": source.sha256} for source in sources]
     return _add(phase, None, Run.Kind.BASELINE, system, {"system": system, "training": training}, actor)
 

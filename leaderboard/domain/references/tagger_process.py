@@ -1,4 +1,4 @@
-"""Runs a baseline in a process of its own.
+"""The child process in which a baseline trains and tags.
 
 CRFsuite holds the interpreter's lock while it trains, which would stall an embedded site's pages and its
 scoring. A process also gives its memory back, and can be stopped. This module must not import Django.
@@ -18,7 +18,7 @@ from scoring.profile import Profile, parse_profile
 from scoring.spans import Corpus, Span
 
 
-def tag_apart(
+def run_in_subprocess(
     system: str,
     profile: Profile,
     training: Sequence[Corpus],
@@ -27,7 +27,7 @@ def tag_apart(
 ) -> dict[str, list[Span]]:
     """`run_baseline`. `report` gets each new percentage, and ends the work by raising."""
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    command = [sys.executable, "-m", __name__]
+    command = [sys.executable, "-P", "-m", __name__]  # -P: import nothing from the working directory
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as child:
         assert child.stdin and child.stdout
         try:

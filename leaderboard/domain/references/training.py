@@ -1,4 +1,4 @@
-"""What a baseline may learn from."""
+"""Training data for baselines, kept apart from the gold that they are scored on."""
 
 import unicodedata
 from collections.abc import Iterable

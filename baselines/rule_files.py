@@ -1,6 +1,4 @@
-"""Read rules from TOML files. docs/baselines.md describes the format."""
-
-from __future__ import annotations
+"""Rule files in TOML, whose format docs/baselines.md describes."""
 
 import re
 import tomllib
@@ -8,15 +6,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from scoring.findings import Refused, phrase, refusal
+from scoring.profile import Profile
 from scoring.tomlfile import KeyPath, decode_toml, line_of, nearest, parse_toml
 
 from .tokens import fold
-
-if TYPE_CHECKING:
-    from scoring.profile import Profile
 
 BUILT_IN = ("en", "es", "common")
 DATA = files(__package__) / "data"
