@@ -1,4 +1,4 @@
-"""`spanboard compare`"""
+"""`spanboard compare`: a ranking of runs, with intervals and significance tests."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ from .common import (
     profile_option,
     progress,
 )
-from .runs import Job, ScoredRun, load_gold, print_warnings, score_runs
+from .runs import RunScorer, ScoredRun, load_gold, print_warnings, score_runs
 
 FIGURES = ("P", "R", "F1")
 
@@ -78,7 +78,7 @@ def command(
         raise refusal("no-patients", message)
     limits = Limits.from_environment(os.environ)
     scorer = Scorer(load_gold(gold, profile, limits), profile)
-    scored = score_runs(Job(scorer, [measure], folder, limits), runs)
+    scored = score_runs(RunScorer(scorer, [measure], folder, limits), runs)
     counts = [run.score.counts[measure] for run in scored]
     units = scorer.patients if unit == "patient" else None
     with progress("Comparing"):

@@ -1,4 +1,4 @@
-"""Reads and scores the runs named on a command line, on several cores where that is cheap."""
+"""The reading and scoring of the runs that `score` and `compare` are given, on several cores."""
 
 from __future__ import annotations
 
@@ -36,7 +36,7 @@ class ScoredRun(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class RunScorer:
     scorer: Scorer
     measures: Sequence[str] | None
     folder: str | None
@@ -63,14 +63,14 @@ def load_gold(path: Path, profile: Profile, limits: Limits) -> Corpus:
         raise Refused(about("the gold", refused.errors), about("the gold", refused.warnings)) from None
 
 
-def score_runs(job: Job, paths: Sequence[Path]) -> list[ScoredRun]:
+def score_runs(run_scorer: RunScorer, paths: Sequence[Path]) -> list[ScoredRun]:
     """Raises `Refused` with the errors of every run that is refused."""
     names = [run_name(packed_name(path)) for path in paths]
     uses = Counter(names)
     runs: list[ScoredRun] = []
     errors: list[Finding] = []
     warnings: list[Finding] = []
-    with _outcomes(job, paths) as outcomes, progress("Scoring") as report:
+    with _outcomes(run_scorer, paths) as outcomes, progress("Scoring") as report:
         for done, (path, name, outcome) in enumerate(zip(paths, names, outcomes, strict=True), 1):
             title = name if uses[name] == 1 else str(path)
             if isinstance(outcome, Refused):
@@ -96,31 +96,31 @@ def print_warnings(scorer: Scorer, runs: Sequence[ScoredRun]) -> None:
     print_findings((finding.as_json() for finding in findings), "warning")
 
 
-_job_of_this_worker: Job
+_scorer_of_this_worker: RunScorer
 
 
-def _adopt(job: Job) -> None:
-    global _job_of_this_worker
-    _job_of_this_worker = job
+def _adopt(run_scorer: RunScorer) -> None:
+    global _scorer_of_this_worker
+    _scorer_of_this_worker = run_scorer
 
 
 def _work(path: Path) -> Outcome:
-    return _job_of_this_worker(path)
+    return _scorer_of_this_worker(path)
 
 
 @contextmanager
-def _outcomes(job: Job, paths: Sequence[Path]) -> Iterator[Iterator[Outcome]]:
+def _outcomes(run_scorer: RunScorer, paths: Sequence[Path]) -> Iterator[Iterator[Outcome]]:
     # A forked worker inherits the gold. Where forking is unsafe, starting one costs more than it saves.
     processes = (
         min(len(os.sched_getaffinity(0)), len(paths) // 2, MAX_PROCESSES) if sys.platform == "linux" else 1
     )
     if processes < 2:
-        yield map(job, paths)
+        yield map(run_scorer, paths)
         return
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 
-    pool = ProcessPoolExecutor(processes, get_context("fork"), _adopt, (job,))
+    pool = ProcessPoolExecutor(processes, get_context("fork"), _adopt, (run_scorer,))
     try:
         yield pool.map(_work, paths)
     except BrokenProcessPool:

@@ -1,4 +1,4 @@
-"""`spanboard score`"""
+"""`spanboard score`: the figures of runs against a gold standard."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from scoring.readers import Limits, read_sentences
 from scoring.scorer import Scorer
 
 from .common import PATH, folder_option, json_option, print_json, print_table, printable, profile_option
-from .runs import Job, ScoredRun, load_gold, print_warnings, score_runs
+from .runs import RunScorer, ScoredRun, load_gold, print_warnings, score_runs
 
 MICRO_COLUMNS = ("TP", "FP", "FN", "P", "R", "F1")
 
@@ -59,7 +59,7 @@ def command(
     limits = Limits.from_environment(os.environ)
     corpus = load_gold(gold, profile, limits)
     scorer = Scorer(corpus, profile, read_sentences(sentences, limits=limits) if sentences else None)
-    scored = score_runs(Job(scorer, chosen, folder, limits, keep_spans=html is not None), runs)
+    scored = score_runs(RunScorer(scorer, chosen, folder, limits, keep_spans=html is not None), runs)
     report = _write_report(scorer, scored, html) if html else None
 
     if as_json:

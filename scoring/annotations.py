@@ -1,4 +1,4 @@
-"""Build span arrays, and take them apart again."""
+"""Conversion between spans as Python objects and as the arrays of `Annotations`."""
 
 from __future__ import annotations
 
@@ -11,16 +11,14 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from .findings import phrase, refusal
 from .spans import Annotations, Integers, Label, Span
 
 if TYPE_CHECKING:
     from .profile import Profile
 
-# Offsets beyond ±HUGE are held as stand-ins that keep their order. See `Annotations.huge`.
+# An offset beyond ±HUGE is malformed. Within it, sums and differences of offsets fit in 64 bits.
 HUGE = 2**61
-# Ends this far apart never match, even under a relaxed measure, so a wider gap may shrink to it.
-WIDEST_GAP = 1024
-
 
 # A label's spelling, alone or with the category that XML gives it.
 WrittenLabel = str | tuple[str, str]
@@ -43,18 +41,6 @@ class LabelIndex(dict[WrittenLabel, int]):
         if number == len(self.labels):
             self.labels.append(label)
         return number
-
-
-def stand_ins(offsets: Iterable[int]) -> dict[int, int]:
-    """Give each offset beyond ±HUGE a 64-bit value, so that order and small distances are kept."""
-    huge = {offset for offset in offsets if abs(offset) > HUGE}
-    values = {}
-    for sign in (1, -1):
-        previous = value = HUGE
-        for size in sorted(sign * offset for offset in huge if sign * offset > 0):
-            value += min(size - previous, WIDEST_GAP)
-            values[sign * size], previous = sign * value, size
-    return values
 
 
 def distinct_order(*columns: Integers) -> Integers:
@@ -115,16 +101,10 @@ def annotate(
         for number, name in enumerate(documents)
         for start, end, label in spans.get(name, ())
     ]
-    huge = stand_ins(offset for row in rows for offset in row[1:3])
-    if huge:
-        rows = [
-            (number, huge.get(start, start), huge.get(end, end), label) for number, start, end, label in rows
-        ]
-    columns = np.array(rows, dtype=np.int64).reshape(-1, 4).T
-    written = {value: offset for offset, value in huge.items()}
-    document, start, end, label = columns
-    unsorted = Annotations(tuple(documents), tuple(index.labels), document, start, end, label, written)
-    return distinct_spans(unsorted)
+    if any(abs(start) > HUGE or abs(end) > HUGE for _, start, end, _ in rows):
+        raise refusal("malformed", phrase("An offset is too large to be a place in any text."))
+    document, start, end, label = np.array(rows, dtype=np.int64).reshape(-1, 4).T
+    return distinct_spans(Annotations(tuple(documents), tuple(index.labels), document, start, end, label))
 
 
 def select(annotations: Annotations, documents: Sequence[str]) -> Annotations:
@@ -141,11 +121,9 @@ def select(annotations: Annotations, documents: Sequence[str]) -> Annotations:
 
 
 def spans_by_document(annotations: Annotations, profile: Profile) -> dict[str, list[Span]]:
-    """Every document's spans, with their offsets as written and the shortest name of each label."""
+    """Every document's spans, with the shortest name of each label."""
     names = [profile.label_name(label) for label in annotations.labels]
     starts, ends = annotations.start.tolist(), annotations.end.tolist()
-    if huge := annotations.huge:
-        starts, ends = ([huge.get(value, value) for value in column] for column in (starts, ends))
     spans = list(map(Span, starts, ends, (names[label] for label in annotations.label.tolist())))
     bounds = np.searchsorted(annotations.document, np.arange(len(annotations.documents) + 1)).tolist()
     return {name: spans[bounds[n] : bounds[n + 1]] for n, name in enumerate(annotations.documents)}

@@ -1,4 +1,4 @@
-"""From counts of true positives, false positives and false negatives to figures and ranks."""
+"""Precision, recall, F1 and ranks, from counts of true positives, false positives and false negatives."""
 
 from __future__ import annotations
 

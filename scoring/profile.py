@@ -45,14 +45,10 @@ class Profile:
     @cached_property
     def all_measures(self) -> tuple[str, ...]:
         """Every distinct measure that the profile can compose, the reported ones first."""
-        names = list(self.measures)
+        first_names: dict[Measure, str] = {}
         for name, measure in self._measures.items():
-            is_synonym = measure.unit == "merged_span" and name.endswith(
-                ("binary_merged_span", "category_merged_span")
-            )
-            if name not in names and not is_synonym:
-                names.append(name)
-        return tuple(names)
+            first_names.setdefault(measure, name)
+        return tuple(dict.fromkeys([*self.measures, *first_names.values()]))
 
     @cached_property
     def rules_hash(self) -> str:

@@ -1,4 +1,4 @@
-"""Reads the tables of a profile, noting every fault with its line."""
+"""The validation of a profile's TOML, which notes every fault with its line."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The ways in which a label may be spelt."""
+"""The spellings of a profile's labels: bare types, aliases and CATEGORY/TYPE."""
 
 from __future__ import annotations
 

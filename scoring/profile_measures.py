@@ -6,10 +6,11 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from .findings import phrase
+from .measures.units import UNITS
 from .tomlfile import nearest
 
-UNITS = ("entity", "token", "relaxed", "merged_span")
 GRAIN_PREFIXES = {"type": "", "category": "category_", "binary": "binary_"}
+GRAINS = {"type": phrase("by type"), "category": phrase("by category"), "binary": phrase("labels ignored")}
 
 
 class Measure(NamedTuple):
@@ -19,15 +20,22 @@ class Measure(NamedTuple):
     grain: str
     unit: str
 
+    @property
+    def description(self) -> str:
+        unit, labels = UNITS[self.unit].description, GRAINS[self.grain]
+        if self.subset:
+            labels = phrase("{labels}, {subset} labels only", labels=labels, subset=self.subset)
+        return phrase("{unit}, {labels}", unit=unit, labels=labels)
+
 
 def compose_measures(subsets: Iterable[str]) -> dict[str, Measure]:
-    """Every measure by name. `merged_span` ignores labels, so its three names mean one measure."""
+    """Every measure by name. The three names of a unit that ignores labels mean one measure."""
     measures = {}
     for subset in (None, *subsets):
         for grain, prefix in GRAIN_PREFIXES.items():
             for unit in UNITS:
                 name = f"{subset}_{prefix}{unit}" if subset else f"{prefix}{unit}"
-                measures[name] = Measure(subset, "binary" if unit == "merged_span" else grain, unit)
+                measures[name] = Measure(subset, "binary" if UNITS[unit].ignores_labels else grain, unit)
     return measures
 
 

@@ -1,4 +1,4 @@
-"""What one run achieved."""
+"""The score of one run: its counts by document, and the figures that they give."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Scores runs against one gold standard."""
+"""The scorer, which counts runs against one gold standard and signs the results."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ import numpy as np
 from .annotations import annotate, distinct_order, select
 from .measures.breakdown import count_by_label
 from .measures.sentences import estimate_sentences
-from .measures.side import Setting, count
+from .measures.side import GoldIndex
+from .measures.units import count
 from .profile import Profile, load_profile
 from .profile_measures import Measure
 from .score import Score
@@ -37,7 +38,7 @@ class Scorer:
         numbers: dict[str, int] = {}
         patients = [numbers.setdefault(profile.patient_of(name), len(numbers)) for name in self.documents]
         self.patients: Integers = np.array(patients, dtype=np.int64)
-        self._setting = Setting(corpus, profile)
+        self._index = GoldIndex(corpus, profile)
 
         given = sentences or {}
         self._leak_estimated = any(name not in given for name in self.documents)
@@ -81,7 +82,8 @@ class Scorer:
         numbers = {label: number for number, label in enumerate(used)}
         label = np.array([numbers.get(label, -1) for label in spans.labels], dtype=np.int64)[spans.label]
         columns = (spans.document, spans.start, spans.end, label)
-        header = [self.documents, self._setting.axis.lengths.tolist(), used, sorted(spans.huge.items())]
+        # The empty list is part of every published signature.
+        header = [self.documents, self._index.axis.lengths.tolist(), used, []]
         digest = hashlib.sha256(json.dumps(header).encode())
         for name in self.documents:
             digest.update(self.corpus.texts[name].encode(errors="surrogatepass"))
@@ -102,7 +104,7 @@ class Scorer:
         wanted = {name: self.profile.measure(name) for name in names}
         if not isinstance(spans, Annotations):
             spans = annotate(spans, self.profile, self.documents)
-        gold, run = self._setting.sides(select(spans, self.documents))
+        gold, run = self._index.sides(select(spans, self.documents))
         counted: dict[Measure, Integers] = {}
 
         def counts_of(measure: Measure) -> Integers:

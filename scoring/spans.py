@@ -35,7 +35,6 @@ class Annotations:
 
     `document` indexes `documents`. `label` indexes `labels`: the profile's, in its order, then unknown ones.
     `codes` holds a tuple for each span, of its concept codes as written. It is None where none were read.
-    An offset too large for the arrays has a stand-in there, which `huge` maps to the offset as written.
     """
 
     documents: tuple[str, ...]
@@ -44,7 +43,6 @@ class Annotations:
     start: Integers
     end: Integers
     label: Integers
-    huge: dict[int, int] = field(default_factory=dict)
     codes: NDArray[np.object_] | None = None
 
 
@@ -61,6 +59,8 @@ class Corpus:
     """What the gold holds and no measure reads. Unlike `warnings`, these are no faults."""
     tokens: str | None = None
     """For CoNLL gold, its tokens without their tags, as the one file that teams download."""
+    revised: tuple[str, ...] = ()
+    """Why release 1.0.0 read this gold differently, if it did."""
 
     @cached_property
     def released_texts(self) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Where and how runs go wrong. Everything here shows the gold, so show it only to those who may see that."""
+"""Error analysis. All of it shows the gold, so show it only to those who may see that."""
 
 from .consensus import Consensus, Suggestion, find_consensus
 from .errors import KINDS, Error, Excerpt, excerpt

@@ -1,4 +1,4 @@
-"""What many runs agree on against the gold."""
+"""The consensus of many runs: gold spans that all miss, and spans that most find and the gold lacks."""
 
 from __future__ import annotations
 

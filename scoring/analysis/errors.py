@@ -1,4 +1,4 @@
-"""Sorts the false negatives and false positives of `entity` into kinds."""
+"""The kinds of error, into which the false negatives and false positives of `entity` are sorted."""
 
 from __future__ import annotations
 

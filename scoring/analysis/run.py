@@ -1,4 +1,4 @@
-"""One run beside the gold."""
+"""The error analysis of one run: its errors, highlighted texts, confusions and exposed patients."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ from collections import Counter, defaultdict
 from functools import cached_property
 
 from ..annotations import select, spans_by_document, take
-from ..measures.side import Setting, Side, spans_with_missed_tokens
+from ..measures.side import GoldIndex, Side, spans_with_missed_tokens
 from ..profile import Profile
+from ..profile_measures import Measure
 from ..spans import Annotations, Corpus, Span
 from .errors import Error, sort_errors
 from .segments import Segment, cut_segments
@@ -49,7 +50,7 @@ class RunAnalysis:
 
     def exposed_patients(self, subset: str | None = None) -> dict[str, list[tuple[str, Span]]]:
         """Each exposed patient, with the (document, gold span) of each identifier with a missed token."""
-        rows = spans_with_missed_tokens(*self._sides, subset)
+        rows = spans_with_missed_tokens(*self._sides, Measure(subset, "binary", "token"))
         exposed = defaultdict(list)
         for name, spans in spans_by_document(take(self.corpus.spans, rows), self.profile).items():
             for span in spans:
@@ -58,4 +59,4 @@ class RunAnalysis:
 
     @cached_property
     def _sides(self) -> tuple[Side, Side]:
-        return Setting(self.corpus, self.profile).sides(self._spans)
+        return GoldIndex(self.corpus, self.profile).sides(self._spans)

@@ -1,4 +1,4 @@
-"""Cuts a text into pieces for highlighting."""
+"""The segments into which a text is cut to highlight gold and run spans."""
 
 from __future__ import annotations
 

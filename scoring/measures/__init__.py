@@ -1,1 +1,1 @@
-"""The units of counting. Each takes the gold's and a run's rows and gives (TP, FP, FN) by document."""
+"""The units by which measures count. `units.py` lists them."""

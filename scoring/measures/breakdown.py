@@ -18,7 +18,7 @@ Breakdown = dict[str, list[int]]
 
 def count_by_label(gold: Side, run: Side) -> tuple[Breakdown, Breakdown]:
     """TP, FP and FN for each category and each type: all of the profile's, then the unknown ones in use."""
-    profile = gold.setting.profile
+    profile = gold.index.profile
     counts = count_entities(gold.rows, run.rows, len(run.labels), by="label")
     known = len(profile.labels)
     uses = counts.sum(axis=1)

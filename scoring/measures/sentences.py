@@ -1,4 +1,4 @@
-"""A stand-in for the organizers' sentence counts."""
+"""An estimate of a text's sentences, for leak where the organizers give no counts."""
 
 from __future__ import annotations
 

@@ -1,40 +1,36 @@
-"""The gold or a run, with what measures need of it worked out once. Composes subset, labels and unit."""
+"""The two sides of a comparison, gold and run, narrowed to a measure's subset and labels."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..annotations import stand_ins
-from ..profile import Profile
-from ..profile_measures import Measure
 from ..spans import Annotations, Corpus, Integers, Label
-from .entity import count_entities, count_relaxed
-from .merged import Merged, Merger, count_merged
+from .merged import Merged, Merger
 from .rows import Flags, Rows
 from .text import TextAxis
 from .tokenizers import ClassTokenizer, PatternTokenizer, tokenizer_for
-from .tokens import Tokens, count_tokens, missed_labels
+from .tokens import Tokens, missed_labels
+
+if TYPE_CHECKING:
+    from ..profile import Profile
+    from ..profile_measures import Measure
 
 
-class Setting:
-    """What all runs share: the profile, the gold, and its texts, indexed when a measure first asks."""
+class GoldIndex:
+    """The gold and its texts, indexed for all runs when a measure first asks."""
 
     def __init__(self, corpus: Corpus, profile: Profile) -> None:
-        self.corpus, self.profile = corpus, profile
+        self.profile = profile
         self.axis = TextAxis([corpus.texts[name] for name in corpus.spans.documents])
         self._gold = Side(corpus.spans, self)
 
     def sides(self, run: Annotations) -> tuple[Side, Side]:
         """The gold and a run over the same documents, ready to be compared."""
-        gold = self._gold
-        if run.huge and self.corpus.spans.huge:
-            gold_spans, run = _share_stand_ins(self.corpus.spans, run)
-            gold = Side(gold_spans, self)
-        return gold, Side(run, self, gold.labels)
+        return self._gold, Side(run, self, self._gold.labels)
 
     @cached_property
     def merger(self) -> Merger:
@@ -48,10 +44,10 @@ class Setting:
 class Side:
     """A run's side takes the gold's `labels` first, so that even unknown labels get the same numbers."""
 
-    def __init__(self, spans: Annotations, setting: Setting, labels: Sequence[Label] = ()) -> None:
+    def __init__(self, spans: Annotations, index: GoldIndex, labels: Sequence[Label] = ()) -> None:
         numbers = {label: number for number, label in enumerate(labels)}
         renumbered = [numbers.setdefault(label, len(numbers)) for label in spans.labels]
-        self.setting = setting
+        self.index = index
         self.labels = tuple(numbers)
         label = np.array(renumbered, dtype=np.int64)[spans.label]
         self.rows = Rows(spans.document, spans.start, spans.end, label)
@@ -65,7 +61,7 @@ class Side:
 
     def merged(self, measure: Measure) -> Merged:
         if measure.subset not in self._merged:
-            self._merged[measure.subset] = self.setting.merger.merge(self.spans(measure))
+            self._merged[measure.subset] = self.index.merger.merge(self.spans(measure))
         return self._merged[measure.subset]
 
     def _narrow(self, rows: Rows, measure: Measure) -> Rows:
@@ -78,7 +74,7 @@ class Side:
 
     @cached_property
     def _tokens(self) -> Tokens:
-        return self.setting.tokenizer.tokenize(self.rows)
+        return self.index.tokenizer.tokenize(self.rows)
 
     @cached_property
     def _category(self) -> Integers:
@@ -87,38 +83,14 @@ class Side:
 
     @cached_property
     def in_subset(self) -> dict[str, Flags]:
-        subsets = self.setting.profile.subsets
+        subsets = self.index.profile.subsets
         return {name: np.array([label in subsets[name] for label in self.labels]) for name in subsets}
 
 
-def count(gold: Side, run: Side, measure: Measure) -> Integers:
-    """TP, FP and FN for each document."""
-    documents = len(gold.setting.axis.texts)
-    if measure.unit == "token":
-        return count_tokens(gold.tokens(measure), run.tokens(measure), documents)
-    if measure.unit == "merged_span":
-        return count_merged(gold.merged(measure), run.merged(measure), documents)
-    count_unit = count_relaxed if measure.unit == "relaxed" else count_entities
-    return count_unit(gold.spans(measure), run.spans(measure), documents)
-
-
-def spans_with_missed_tokens(gold: Side, run: Side, subset: str | None) -> Integers:
-    """The row numbers of the gold spans that have a token which `[subset_]binary_token` misses."""
-    measure = Measure(subset, "binary", "token")
+def spans_with_missed_tokens(gold: Side, run: Side, measure: Measure) -> Integers:
+    """The row numbers of the gold spans that have a token which a `binary_token` measure misses."""
     rows = np.arange(len(gold.rows.label))
-    if subset is not None:
-        rows = rows[gold.in_subset[subset][gold.rows.label]]
-    numbered = gold.setting.tokenizer.tokenize(gold.rows.take(rows)._replace(label=rows))
+    if measure.subset is not None:
+        rows = rows[gold.in_subset[measure.subset][gold.rows.label]]
+    numbered = gold.index.tokenizer.tokenize(gold.rows.take(rows)._replace(label=rows))
     return missed_labels(numbered, run.tokens(measure))
-
-
-def _share_stand_ins(*sides: Annotations) -> list[Annotations]:
-    """Make the stand-ins for huge offsets mean the same on every side."""
-    shared = stand_ins(offset for side in sides for offset in side.huge.values())
-    written = {value: offset for offset, value in shared.items()}
-
-    def convert(side: Annotations, column: Integers) -> Integers:
-        values = [shared[side.huge[value]] if value in side.huge else value for value in column.tolist()]
-        return np.array(values, dtype=np.int64)
-
-    return [replace(s, start=convert(s, s.start), end=convert(s, s.end), huge=written) for s in sides]

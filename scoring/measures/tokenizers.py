@@ -1,4 +1,4 @@
-"""Turns spans into `Tokens`. What a pattern's form guarantees decides how little has to be matched."""
+"""Tokenizers for the `token` unit. The simpler the profile's pattern, the less has to be matched."""
 
 from __future__ import annotations
 

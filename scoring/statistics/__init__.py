@@ -1,4 +1,4 @@
-"""Whether runs differ, and how sure their figures and ranks are. Everything comes from counts."""
+"""Significance tests and confidence intervals, all computed from counts by document."""
 
 from .comparison import Comparison, compare, holm
 

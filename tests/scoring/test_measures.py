@@ -19,7 +19,7 @@ DATE = ["DATE"]
 hipaa = ["PATIENT", "DATE"]
 """
 LABELS = ["PATIENT", "patient", "DOCTOR", "NAME-DOCTOR", "DATE", "NAME/NURSE", "DATE/DOCTOR", "ODD", "ODDER"]
-FAR = [2**31, 2**61 - 1, 2**61, 2**61 + 1, 2**62 - 1, 2**62, 2**63, 10**30, 10**30 + 2]
+FAR = [2**31, 2**53 + 1, 2**61 - 102, 2**61 - 100]
 PATTERNS = [
     *("[a-zA-Z0-9]+", r"\w+", r"\S+", "[^a]+", "(?i)[A-B]+"),
     *(r"\w+|[^\w\s]", "..", r"(a)(b)?", r"\w+(?:[.-]\w+)*", "a.*?b", "ab1|a"),
