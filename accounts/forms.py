@@ -4,6 +4,7 @@ from django.http import HttpRequest
 from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
+from core.forms.conflicts import EditForm
 from core.text import one_line
 
 from .models import User
@@ -31,7 +32,7 @@ class SignupForm(NameForm):
         user.save()
 
 
-class ProfileForm(NameForm):
+class ProfileForm(EditForm, NameForm):
     language = forms.ChoiceField(
         label=_("Language"), choices=settings.LANGUAGES, help_text=_("For these pages and for your mail.")
     )

@@ -59,3 +59,17 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return self.name or f"…{self.last_characters}"
+
+
+class SentForm(models.Model):
+    """A form that is being carried out, or was. See `accounts.middleware`."""
+
+    sha256 = models.CharField(primary_key=True, max_length=64)
+    sent_at = models.DateTimeField(default=timezone.now, db_index=True)
+    # Held while an edit is carried out, so that edits at one address take turns.
+    turn = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
+    # Encrypted, and empty until the view has answered.
+    answer = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return self.sha256

@@ -10,6 +10,7 @@ from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils import translation
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
@@ -20,6 +21,7 @@ from .domain.removal import remove_account
 from .domain.tokens import create_token, revoke_token
 from .forms import ProfileForm, TokenForm
 from .language import remember_language
+from .middleware import acted
 from .models import User
 
 
@@ -27,11 +29,14 @@ def _user(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
+def _profile(user: User) -> dict[str, str]:
+    return {"name": user.name, "language": user.language or translation.get_language()}
+
+
 def _account_page(request: HttpRequest, **context: Any) -> HttpResponse:
     user = _user(request)
-    profile = {"name": user.name, "language": user.language or translation.get_language()}
     defaults = {
-        "form": ProfileForm(initial=profile),
+        "form": ProfileForm(initial=_profile(user)),
         "token_form": TokenForm(),
         "tokens": user.tokens.filter(revoked_at=None).order_by("-pk"),
         "has_second_factor": is_mfa_enabled(user),
@@ -44,7 +49,7 @@ def _account_page(request: HttpRequest, **context: Any) -> HttpResponse:
 def account(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return _account_page(request)
-    form = ProfileForm(request.POST)
+    form = ProfileForm(request.POST, initial=_profile(_user(request)))
     if not form.is_valid():
         return _account_page(request, form=form)
     User.objects.filter(pk=_user(request).pk).update(**form.cleaned_data)
@@ -64,7 +69,8 @@ def token_create(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         return _account_page(request, token_form=form)
     # Shown in this answer and not after a redirect, so that the secret lies in no cookie or session.
-    return _account_page(request, secret=create_token(_user(request), form.cleaned_data["name"])[1])
+    secret = create_token(_user(request), form.cleaned_data["name"])[1]
+    return acted(_account_page(request, secret=secret), reverse("account"))
 
 
 @login_required

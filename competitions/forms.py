@@ -2,12 +2,13 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 from django_countries import countries
 
+from core.forms.conflicts import EditForm
 from core.text import one_line
 
 from .models import SystemDescription
 
 
-class TeamForm(forms.Form):
+class TeamForm(EditForm, forms.Form):
     name = forms.CharField(
         label=_("Team name"), max_length=80, help_text=_("As it will stand on the leaderboard.")
     )
@@ -37,7 +38,9 @@ class InvitationForm(forms.Form):
     email = forms.EmailField(label=_("Invite by email address"), max_length=254)
 
 
-class SystemForm(forms.ModelForm[SystemDescription]):
+class SystemForm(EditForm, forms.ModelForm[SystemDescription]):
+    adds_rows = False
+
     paper_url = forms.URLField(
         label=_("Link to the paper"), max_length=500, required=False, assume_scheme="https"
     )

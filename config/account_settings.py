@@ -1,5 +1,6 @@
 """Signing up and signing in."""
 
+SIGN_IN_APPS = ["allauth", "allauth.account", "allauth.mfa"]
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 AUTH_PASSWORD_VALIDATORS = [
@@ -26,3 +27,6 @@ MFA_SUPPORTED_TYPES = ["totp", "recovery_codes"]
 MFA_TOTP_ISSUER = "Spanboard"
 # A code that was typed as its 30 seconds ran out still works.
 MFA_TOTP_TOLERANCE = 1
+
+# These tell a repeat from a new upload themselves, so accounts.middleware leaves them alone.
+ROUTES_WITH_IDEMPOTENCY_KEYS = ["submit"]

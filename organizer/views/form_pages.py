@@ -1,32 +1,21 @@
-"""What the organizers' views share: a form that calls a rule, and shows why the rule said no."""
+"""The organizers' form page, which calls a rule and shows why the rule said no."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 
 from competitions.domain.access import Viewer
 from competitions.domain.task_setup import InvalidSetting
 from competitions.models import Role, Task
 from core.errors import Denied, Outage
+from core.forms.pages import bound, confirmation, done
 from scoring.findings import Refused
 from submissions.domain.findings import shown_findings, stored_findings
 
-Form = TypeVar("Form", bound=forms.BaseForm)
-
-
-def bound(request: HttpRequest, form_class: type[Form], **options: Any) -> Form:
-    if request.method == "POST":
-        return form_class(request.POST, request.FILES, **options)
-    return form_class(**options)
-
-
-def done(request: HttpRequest, message: str, to: str) -> HttpResponse:
-    messages.success(request, message)
-    return redirect(to)
+__all__ = ["bound", "confirmation", "done", "findings_of", "form_page"]
 
 
 def form_page(

@@ -1,3 +1,5 @@
+"""What all forms share: their templates, the check for stale edits, and confirmation pages."""
+
 from django.forms.renderers import TemplatesSetting
 
 
