@@ -46,7 +46,7 @@ def test_errors_by_kind():
 
 def test_any_spans_are_all_accounted_for():
     chance = random.Random(0)
-    offsets = [*range(-1, 9), 10**30]
+    offsets = [*range(-1, 9), 2**61]
     for _ in range(200):
         gold, run = (
             {Span(*chance.choices(offsets, k=2), chance.choice(["AGE", "ODD"])) for _ in range(8)}
