@@ -163,7 +163,8 @@ class _Watch:
     def until_it_ends(self, look: Callable[[], None]) -> str:
         """Gives the cause of its failure, if any. A container that overruns a cap is left to be removed."""
         began, pause = time.monotonic(), FIRST_LOOK_SECONDS
-        client = self.engine.start("start", "--attach", self.container)
+        # Podman leaves a file named oom in its working directory.
+        client = self.engine.start("start", "--attach", self.container, cwd=self.outputs.parent)
         reader = threading.Thread(target=self._read_log, args=(cast(IO[bytes], client.stdout),), daemon=True)
         reader.start()
         try:

@@ -1,0 +1,85 @@
+"""What a sealed phase keeps of teams' systems: their uploads, executions and reports."""
+
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+from competitions.models import Team
+from core.models import Claimable, StoredFile
+
+from .results import Result
+from .runs import Run
+
+
+class Execution(Claimable):
+    """A system's place in the runner's queue. Its run waits meanwhile, and is scored afterwards."""
+
+    run = models.OneToOneField(Run, models.CASCADE, related_name="execution")
+    # The same for the tracks of one upload.
+    requested_at = models.DateTimeField()
+    # Whether the team lets organizers run the system on further sealed phases.
+    has_consent = models.BooleanField(default=False)
+    # The run in another phase whose system this is.
+    origin = models.ForeignKey(Run, models.SET_NULL, null=True, blank=True, related_name="+")
+    # What went wrong on our side in the last attempt. For organizers alone.
+    failure = models.TextField(blank=True)
+
+    def __str__(self) -> str:
+        return f"execution {self.pk}"
+
+
+class ContainerReport(models.Model):
+    """What one container gave. That of the sealed stage is as secret as the sealed texts."""
+
+    execution = models.ForeignKey(Execution, models.CASCADE, related_name="reports")
+    stage = models.CharField(max_length=10)
+    texts_sha256 = models.CharField(max_length=64)
+    # Findings as `submissions.domain.findings` stores them.
+    errors = models.JSONField(default=list, blank=True)
+    warnings = models.JSONField(default=list, blank=True)
+    # What reading the sealed output found.
+    output_findings = models.JSONField(default=list, blank=True)
+    log = models.TextField(blank=True)
+    output = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
+    seconds = models.FloatField(null=True, blank=True)
+    memory_mb = models.PositiveIntegerField(null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["execution", "stage"], name="one_report_a_stage")]
+
+    def __str__(self) -> str:
+        return f"{self.stage} of {self.execution}"
+
+
+class PartialUpload(models.Model):
+    """A large file that arrives in parts. Nothing is acknowledged until it is submitted as a run."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
+    team = models.ForeignKey(Team, models.CASCADE, related_name="+")
+    # A hash of what the sender knows the file by, so that it finds its upload again.
+    key = models.CharField(max_length=64)
+    filename = models.CharField(max_length=200)
+    size = models.BigIntegerField()
+    received = models.BigIntegerField(default=0)
+    touched_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["team", "key"], name="one_upload_a_key")]
+
+    def __str__(self) -> str:
+        return f"upload {self.pk}"
+
+
+class DropInterval(models.Model):
+    """The interval of a system's loss in F1 between two corpora. It can be computed again at any time."""
+
+    before = models.ForeignKey(Result, models.CASCADE, related_name="+")
+    after = models.ForeignKey(Result, models.CASCADE, related_name="+")
+    # A hash of the results, the measure, the units and the seed.
+    key = models.CharField(max_length=64, unique=True)
+    low = models.FloatField()
+    high = models.FloatField()
+
+    def __str__(self) -> str:
+        return self.key
