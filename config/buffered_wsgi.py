@@ -1,4 +1,4 @@
-"""What stands between gunicorn and Django.
+"""Buffer request bodies under gunicorn, and record when they arrived.
 
 Gunicorn's many threads only move bytes: each reads a request's body and notes when it was complete. A few
 other threads run Django. So no upload waits unstamped, however slow or many the others are, and the database
@@ -28,7 +28,7 @@ SILENCE_SECONDS = 120
 DISCARD_SECONDS = 30
 
 
-class Reception:
+class BufferedApplication:
     def __init__(self) -> None:
         self.django = WSGIHandler()
         self.threads = ThreadPoolExecutor(settings.WEB_THREADS, "django")

@@ -52,16 +52,16 @@ app.conf.update(
 
 
 @cache
-def _courier(process_id: int) -> ThreadPoolExecutor:
+def _sender_thread(process_id: int) -> ThreadPoolExecutor:
     """One for each process, since a fork loses threads."""
-    return ThreadPoolExecutor(1, "courier")
+    return ThreadPoolExecutor(1, "sender")
 
 
 def send(queue: Queue, row_id: str) -> None:
     seconds = LANES[queue].seconds()
     options: dict[str, Any] = {"soft_time_limit": seconds, "time_limit": seconds + GRACE_SECONDS}
     # No socket timeout covers looking up Redis's name, which can take long once its container is gone.
-    sending = _courier(os.getpid()).submit(
+    sending = _sender_thread(os.getpid()).submit(
         app.send_task, "work", (queue.value, row_id), queue=queue.value, **options
     )
     try:
@@ -84,19 +84,19 @@ def work_task(queue: str, row_id: str) -> None:
         logger.error("%s %s is left to the sweep: %s", queue, row_id, describe_failure(error))
 
 
-def show_life() -> None:
+def touch_heartbeat() -> None:
     """For a container's health check."""
     if settings.HEARTBEAT_FILE:
         Path(settings.HEARTBEAT_FILE).touch()
 
 
 class Sweeper(beat.Scheduler):
-    """Beat sweeps and keeps watch by itself. Sent as tasks, both would wait in the queues that they mend."""
+    """Beat sweeps and monitors by itself. Sent as tasks, both would wait in the queues that they mend."""
 
     def setup_schedule(self) -> None:
         from . import chores
 
-        chores.start_watch()
+        chores.start_monitor()
 
     def tick(self, *args: Any, **kwargs: Any) -> float:
         from core.jobs import periodic
@@ -104,7 +104,7 @@ class Sweeper(beat.Scheduler):
         from . import chores
 
         periodic.attempt("sweep", chores.sweep_broker)
-        show_life()
+        touch_heartbeat()
         return float(settings.SWEEP_SECONDS)
 
 
@@ -112,7 +112,7 @@ class Heartbeat(bootsteps.StartStopStep):
     requires = ("celery.worker.consumer.tasks:Tasks",)
 
     def start(self, consumer: Any) -> None:
-        self.timer = consumer.timer.call_repeatedly(settings.SWEEP_SECONDS, show_life)
+        self.timer = consumer.timer.call_repeatedly(settings.SWEEP_SECONDS, touch_heartbeat)
 
     def stop(self, consumer: Any) -> None:
         if timer := getattr(self, "timer", None):

@@ -4,7 +4,7 @@ from django.conf import settings
 
 from core.jobs.periodic import repeat
 from core.jobs.sweep import sweep
-from operations.domain.alerts import Watch
+from operations.domain.alerts import Monitor
 from operations.domain.checks import broker
 
 
@@ -13,5 +13,5 @@ def sweep_broker() -> None:
     sweep(lambda queue: broker().llen(queue.value))
 
 
-def start_watch() -> None:
-    repeat("watch", Watch().look, settings.SWEEP_SECONDS)
+def start_monitor() -> None:
+    repeat("monitor", Monitor().check, settings.SWEEP_SECONDS)

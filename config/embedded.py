@@ -11,7 +11,7 @@ from django.conf import settings
 
 from core.jobs import periodic
 from core.jobs.dispatch import Queue
-from core.jobs.sweep import take_over, tidy, work_off
+from core.jobs.sweep import expire_leases, tidy, work_off
 from scoring.findings import refusal
 
 from . import chores
@@ -19,7 +19,7 @@ from . import chores
 # Commands in other processes cannot set these events, so the threads also look by themselves.
 POLL_SECONDS = 1
 WAKE_UP = {queue: threading.Event() for queue in Queue}
-_take_over_once = cache(take_over)
+_expire_leases_once = cache(expire_leases)
 
 
 def wake(queue: Queue, row_id: str) -> None:
@@ -28,7 +28,7 @@ def wake(queue: Queue, row_id: str) -> None:
 
 def _work(queue: Queue) -> None:
     # Not before the server runs: while it waited for the database, uploads would lie unread and turn late.
-    _take_over_once(queue)
+    _expire_leases_once(queue)
     tidy(queue)
     work_off(queue)
 
@@ -48,7 +48,7 @@ def serve(host: str, port: int, on_listening: Callable[[], None]) -> None:
     from .waitress import server_on
 
     server = server_on(_listen(host, port))
-    chores.start_watch()
+    chores.start_monitor()
     if settings.REDIS_URL:
         periodic.repeat("sweep", chores.sweep_broker, settings.SWEEP_SECONDS)
     else:

@@ -1,11 +1,11 @@
-"""Logs say what happened and where, and hold no clinical text and no secrets."""
+"""The log format, which leaves out clinical text and secrets."""
 
 import logging
 import re
 import traceback
 from types import TracebackType
 
-from django.db import InterfaceError, OperationalError
+from core.errors import is_outage
 
 ExcInfo = tuple[type[BaseException], BaseException, TracebackType | None] | tuple[None, None, None]
 
@@ -31,7 +31,7 @@ class DiscreetFormatter(logging.Formatter):
     def formatException(self, ei: ExcInfo) -> str:
         """The frames without the message, which may quote a document. Outages get the opposite."""
         _, error, frames = ei
-        if isinstance(error, OperationalError | InterfaceError):
+        if is_outage(error):
             return f"{type(error).__name__}: {' '.join(str(error).split())}"
         message = f": {error}" if isinstance(error, OSError | ImportError) else ""
         return f"Traceback:\n{''.join(traceback.format_tb(frames))}{type(error).__name__}{message}"

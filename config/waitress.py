@@ -1,4 +1,4 @@
-"""Waitress, made to note when a body has arrived and to let the site word the refusal of a large one."""
+"""The embedded web server: waitress, recording when a body arrived and leaving refusals to the site."""
 
 import socket
 from contextlib import suppress

@@ -5,6 +5,6 @@ import django
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 django.setup()
 
-from .buffered_wsgi import Reception  # noqa: E402
+from .buffered_wsgi import BufferedApplication  # noqa: E402
 
-application = Reception()
+application = BufferedApplication()

@@ -1,4 +1,4 @@
-"""When a request's last byte arrived. The server notes it before the request waits for a free thread."""
+"""A request's time of arrival: its last byte, which the server notes before any wait for a thread."""
 
 from datetime import datetime
 

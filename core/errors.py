@@ -1,5 +1,6 @@
 """The site's two exceptions. Bad input is a third, `scoring.Refused`, and none is a kind of another."""
 
+from django import db
 from django.utils.functional import Promise
 
 
@@ -19,3 +20,9 @@ class Outage(Exception):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+def is_outage(error: BaseException | None) -> bool:
+    # psycopg2 raises the last two for a connection that the server ended in the middle of its work.
+    is_away = isinstance(error, Outage | db.OperationalError | db.InterfaceError)
+    return is_away or type(error) in (db.DatabaseError, db.InternalError)

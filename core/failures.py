@@ -1,3 +1,5 @@
+"""Descriptions of exceptions that are safe to log and to show."""
+
 import traceback
 from pathlib import Path
 

@@ -41,7 +41,7 @@ def storage_name(sha256: str) -> str:
     return f"{sha256[:2]}/{sha256}"
 
 
-def _measure(stream: IO[bytes]) -> StoredFile:
+def measure(stream: IO[bytes]) -> StoredFile:
     stream.seek(0)
     digest, size = hashlib.sha256(), 0
     while chunk := stream.read(1 << 20):
@@ -54,7 +54,7 @@ def _measure(stream: IO[bytes]) -> StoredFile:
 def store(content: IO[bytes] | bytes) -> StoredFile:
     """Keep bytes. When this returns they survive a crash."""
     stream = io.BytesIO(content) if isinstance(content, bytes) else content
-    stored = _measure(stream)
+    stored = measure(stream)
     _save_if_missing(stored, stream)
     StoredFile.objects.bulk_create([stored], ignore_conflicts=True)
     # Until the row was there, `remove_unused` could take the bytes.
@@ -124,7 +124,7 @@ def open_stored(sha256: str) -> Iterator[BinaryIO]:
                 shutil.copyfileobj(source, copy)
             except Exception as error:
                 raise StorageUnavailable from error
-        if _measure(copy).sha256 != sha256:
+        if measure(copy).sha256 != sha256:
             raise DamagedFile(f"the stored file {sha256} no longer has that hash")
         yield cast(BinaryIO, copy)
 

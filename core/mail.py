@@ -1,4 +1,4 @@
-"""Mail leaves through a job, so a slow mail server never delays a request."""
+"""Outgoing mail. It leaves through a job, so that a slow mail server never delays a request."""
 
 import uuid
 from collections.abc import Mapping, Sequence

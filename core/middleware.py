@@ -1,3 +1,5 @@
+"""The page for a denial or an outage that no view caught."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
@@ -6,8 +8,6 @@ from .errors import Denied, Outage
 
 
 class DeniedMiddleware(MiddlewareMixin):
-    """Explain a denial or an outage that no view caught."""
-
     def process_exception(self, request: HttpRequest, exception: Exception) -> HttpResponse | None:
         if not isinstance(exception, Denied | Outage):
             return None

@@ -1,3 +1,5 @@
+"""Stored files, the queue's rows, and the base of models that never change."""
+
 from __future__ import annotations
 
 import uuid

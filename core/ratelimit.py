@@ -1,4 +1,4 @@
-"""How often a caller may do a thing. The counts lie in the default cache, which all processes share."""
+"""Rate limits. The counts lie in the default cache, which all processes share."""
 
 import math
 import time

@@ -1,3 +1,5 @@
+"""Migrating the database from several processes at once."""
+
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -18,12 +20,12 @@ def migrations_are_due() -> bool:
 def migrate_if_due() -> None:
     """Safe when several processes start at once: one migrates and the others wait."""
     if migrations_are_due():
-        with one_at_a_time():
+        with migration_lock():
             call_command("migrate", interactive=False, verbosity=0)
 
 
 @contextmanager
-def one_at_a_time() -> Iterator[None]:
+def migration_lock() -> Iterator[None]:
     if connection.vendor == "postgresql":
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])

@@ -1,3 +1,5 @@
+"""Storage backends: a folder that survives crashes, and static files with versioned URLs."""
+
 import hashlib
 import os
 import tempfile
@@ -37,7 +39,7 @@ class DurableStorage(FileSystemStorage):
         drafts = self._drafts()
         _remove_abandoned(drafts)
         target.parent.mkdir(exist_ok=True)
-        with replacing(target, drafts) as stream:
+        with atomic_write(target, drafts) as stream:
             stream.writelines(content.chunks())
         # The folders above may be new too.
         for folder in target.parents[1:3]:
@@ -46,7 +48,7 @@ class DurableStorage(FileSystemStorage):
 
 
 @contextmanager
-def replacing(target: Path, drafts: Path) -> Iterator[BinaryIO]:
+def atomic_write(target: Path, drafts: Path) -> Iterator[BinaryIO]:
     """Write a private file that takes the target's place once it is whole and on disk."""
     descriptor, draft = tempfile.mkstemp(dir=drafts, prefix=".part-")
     try:

@@ -1,13 +1,12 @@
-"""Answers for a request that no view could take. They use no database, which may be what failed."""
+"""Error pages and their JSON twins, for requests that no view took. They need no database."""
 
 import sys
 
-from django import db
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from core.errors import Denied, Outage
+from core.errors import Denied, Outage, is_outage
 
 
 def refuse(request: HttpRequest, denied: Denied | Outage) -> HttpResponse:
@@ -15,14 +14,6 @@ def refuse(request: HttpRequest, denied: Denied | Outage) -> HttpResponse:
         return JsonResponse({"errors": [{"code": denied.code, "message": str(denied)}]}, status=denied.status)
     page = render_to_string("operations/refused.html", {"reason": str(denied), "status": denied.status})
     return HttpResponse(page, status=denied.status)
-
-
-def is_outage(error: BaseException | None) -> bool:
-    # psycopg2 raises the last two for a connection that the server ended in the middle of its work.
-    return isinstance(error, db.OperationalError | db.InterfaceError) or type(error) in (
-        db.DatabaseError,
-        db.InternalError,
-    )
 
 
 def server_error(request: HttpRequest) -> HttpResponse:

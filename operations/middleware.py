@@ -1,9 +1,11 @@
+"""The client's address behind proxies, and the limit on a request's body."""
+
 import ipaddress
-from collections.abc import Callable
 from contextlib import suppress
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponseBase
+from django.http import HttpRequest, HttpResponse
+from django.utils.deprecation import MiddlewareMixin
 
 from submissions.domain.intake import upload_too_large
 
@@ -17,19 +19,14 @@ def max_body_bytes() -> int:
     return int(settings.LIMITS.upload_bytes) + FORM_BYTES
 
 
-class EntranceMiddleware:
-    """Learn who is calling, and refuse an oversized body before anything reads it."""
-
-    def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
-        self.get_response = get_response
-
-    def __call__(self, request: HttpRequest) -> HttpResponseBase:
+class ProxyAndSizeMiddleware(MiddlewareMixin):
+    def process_request(self, request: HttpRequest) -> HttpResponse | None:
         if settings.PROXIES:
             _see_through_proxies(request)
         length = str(request.META.get("CONTENT_LENGTH", ""))
         if length.isdecimal() and float(length) > max_body_bytes():
             return refuse(request, upload_too_large())
-        return self.get_response(request)
+        return None
 
 
 def _see_through_proxies(request: HttpRequest) -> None:

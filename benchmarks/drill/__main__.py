@@ -17,9 +17,9 @@ from pathlib import Path
 
 import click
 
-from tests.processes import s3_server
-from tests.services import wait_for
-from tests.sites import add_teams, compose_site, embedded_site, join
+from benchmarks.rig.processes import s3_server
+from benchmarks.rig.services import wait_for
+from benchmarks.rig.sites import add_teams, compose_site, embedded_site, join
 
 # Short, so that a freeze outlasts a lease and a worker wakes to find its run taken.
 LEASE_SECONDS = 4

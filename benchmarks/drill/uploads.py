@@ -1,14 +1,15 @@
 """An invented task, and uploads whose right counts follow from how they were made, not from the scorer."""
 
 import hashlib
+import io
 import random
 import time
+import zipfile
 from dataclasses import dataclass, field
 
 import httpx
 
-from tests.sites import upload
-from tests.world import write_task, zipped
+from benchmarks.rig.sites import upload
 
 DOCUMENTS = 1000
 TRACKS = ("ner", "spans")
@@ -16,6 +17,25 @@ NAMES = ("Barken", "Lomidor", "Savintel", "Ruquofen", "Zalmilo")
 TEXT = " y ".join(NAMES) + " son pacientes inventados."
 RIGHT = [(TEXT.index(name), name) for name in NAMES]
 WRONG = (TEXT.index("pacientes"), "pacientes")
+TASK_TOML = """
+format = 1
+slug = "notes"
+title = "Invented notes"
+profile = "meddocan"
+significance = {shuffles = 199}
+tracks = [
+    {slug = "ner", title = "Entities", rank_by = "entity"},
+    {slug = "spans", title = "Spans", rank_by = "binary_entity"},
+]
+phases = [{slug = "test", title = "Test", gold = "gold.zip", opens = 2020-01-01T00:00:00, results = "live"}]
+"""
+
+
+def zipped(files):
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
+    return packed.getvalue()
 
 
 def _brat(spans):
@@ -28,7 +48,10 @@ def _brat(spans):
 def task_file(folder):
     parts = {"txt": TEXT, "ann": _brat(RIGHT)}
     gold = zipped({f"note{n}.{suffix}": part for n in range(DOCUMENTS) for suffix, part in parts.items()})
-    return write_task(folder, gold=gold)
+    folder.mkdir()
+    (folder / "gold.zip").write_bytes(gold)
+    (folder / "task.toml").write_text(TASK_TOML)
+    return folder / "task.toml"
 
 
 @dataclass

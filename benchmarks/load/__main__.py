@@ -11,7 +11,7 @@ from pathlib import Path
 
 import click
 
-from tests.sites import add_teams, compose_site, embedded_site, join
+from benchmarks.rig.sites import add_teams, compose_site, embedded_site, join
 
 from .report import TASK
 

@@ -14,12 +14,12 @@ from statistics import median
 from django import db
 from django.utils import timezone
 
+from benchmarks.rig.services import wait_for
 from competitions.domain.gold import load_gold
 from competitions.models import Phase
 from core.models import Job
 from scoring.readers import read_run
 from submissions.models import Run
-from tests.services import wait_for
 
 from .report import TASK, Figure
 from .wire import connect, exchange, request_bytes

@@ -1,16 +1,16 @@
-"""How the queues are doing, for the organizers' dashboard, the metrics and the mail to operators."""
+"""The health of the queues, for the organizers' dashboard, the metrics and the mail to operators."""
 
 from dataclasses import dataclass
 from datetime import datetime
 
 from django.conf import settings
-from django.db.models import Count, Min, Q
-from django.db.models.functions import Now
+from django.db.models import Count, Min
 from django.utils import timezone
 
 from ..models import WorkerSighting
 from .dispatch import Queue
 from .lanes import LANES
+from .leases import due, in_hand
 from .queue import rows_of
 
 
@@ -31,15 +31,10 @@ def queue_health() -> list[QueueHealth]:
 
 
 def _health(queue: Queue, seen_at: datetime | None) -> QueueHealth:
-    is_due = Q(due_at__lte=Now())
-    found = rows_of(queue).aggregate(
-        waiting=Count("pk", filter=is_due),
-        oldest=Min("due_at", filter=is_due),
-        in_hand=Count("pk", filter=~is_due & Q(claim__isnull=False)),
-    )
+    found = due(rows_of(queue)).aggregate(waiting=Count("pk"), oldest=Min("due_at"))
     now = timezone.now()
     oldest = max((now - found["oldest"]).total_seconds(), 0) if found["oldest"] else 0
     was_seen = seen_at is not None and (now - seen_at).total_seconds() < settings.STALL_SECONDS
-    is_busy = LANES[queue].has_long_rows and found["in_hand"] > 0
+    is_busy = LANES[queue].has_long_rows and in_hand(rows_of(queue)).exists()
     is_stalled = oldest > settings.STALL_SECONDS and not was_seen and not is_busy
     return QueueHealth(queue, found["waiting"], oldest, seen_at, is_stalled)

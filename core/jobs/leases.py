@@ -1,4 +1,4 @@
-"""How one worker, and no other, comes to work on a row.
+"""Leases, which give a row to one worker at a time.
 
 A claim moves `due_at` ahead by a lease, and a thread renews it. If the worker dies, the row falls due again.
 All of it goes by the database's clock, so the machines' clocks need not agree.

@@ -1,4 +1,4 @@
-"""Finding the rows that are due, whatever became of the messages about them."""
+"""Taking the rows that are due, and the sweep that replaces lost messages about them."""
 
 from collections.abc import Callable
 
@@ -69,6 +69,6 @@ def work_off(queue: Queue) -> int:
     return taken
 
 
-def take_over(queue: Queue) -> None:
+def expire_leases(queue: Queue) -> None:
     """End every lease now. For a server that is the only worker, and so knows that their holder is dead."""
     rows_of(queue).filter(claim__isnull=False).update(due_at=due_in())

@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 REMINDER_SECONDS = 3600
 
 
-class Watch:
+class Monitor:
     """It keeps its state in memory and sends by itself: the queues and the database are what it watches."""
 
     def __init__(self) -> None:
@@ -25,7 +25,7 @@ class Watch:
         self.told: set[str] = set()
         self.told_at = 0.0
 
-    def look(self) -> None:
+    def check(self) -> None:
         troubles = self._troubles()
         is_reminder_due = troubles and time.monotonic() - self.told_at > REMINDER_SECONDS
         if troubles.keys() - self.told or is_reminder_due:

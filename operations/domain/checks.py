@@ -1,4 +1,4 @@
-"""Whether the services that the site stands on answer."""
+"""Health checks of the database, the storage and the broker."""
 
 import logging
 from collections.abc import Callable

@@ -3,7 +3,6 @@
 import resource
 import shutil
 import subprocess
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
@@ -11,10 +10,12 @@ import pytest
 import redis
 from playwright.sync_api import expect
 
+from benchmarks.rig.services import ROOT, program, wait_for
+from benchmarks.rig.sites import add_teams, bare_environment, compose_config, compose_site, finished, upload
 from tests.browser import sign_in
-from tests.services import ROOT, program, wait_for
-from tests.sites import add_teams, bare_environment, compose_config, compose_site, finished, upload
 from tests.world import INPUTS, sample, write_task
+
+pytestmark = [pytest.mark.service, pytest.mark.slow]
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +107,8 @@ def test_messages_do_not_pile_up_while_no_worker_takes_them(site):
     training = site.processes["training"]
     training.freeze()
     try:
-        time.sleep(3)
+        beats, heartbeat = set(), site.folder / "beat.heartbeat"
+        wait_for(lambda: beats.add(heartbeat.stat().st_mtime_ns) or len(beats) > 5, "five sweeps")
         with redis.Redis("127.0.0.1", site.processes["redis"].port) as broker:
             assert broker.llen("training") == 1
     finally:

@@ -1,19 +1,22 @@
 """What both web servers must do, with real sockets."""
 
 import http.client
+import json
 import socket
 import sqlite3
-import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
-from tests.services import BIN
-from tests.sites import add_teams, serving, unstarted_site, upload
+from benchmarks.rig.services import BIN, wait_for
+from benchmarks.rig.sites import add_teams, serving, unstarted_site, upload
 from tests.world import sample, write_task
+
+pytestmark = [pytest.mark.service, pytest.mark.slow]
 
 RUNS = "/api/v1/tasks/notes/runs"
 
@@ -39,10 +42,40 @@ def team(site):
         yield client
 
 
-def form(client, content):
-    fields = {"data": {"track": "ner", "phase": "test"}, "files": {"file": ("run.zip", content)}}
+def form(client, content, **more):
+    fields = {"data": {"track": "ner", "phase": "test", **more}, "files": {"file": ("run.zip", content)}}
     request = client.build_request("POST", RUNS, **fields)
     return request.read(), {name: request.headers[name] for name in ("Content-Type", "Authorization")}
+
+
+def send(site, body, headers):
+    connection = http.client.HTTPConnection("127.0.0.1", site.port, timeout=60)
+    connection.request("POST", RUNS, body, headers)
+    return connection
+
+
+def answer_of(connection):
+    with closing(connection):
+        answer = connection.getresponse()
+        return answer.status, json.load(answer)
+
+
+def wait_until_read(site, connections):
+    """Linux lists each socket with its state, and the bytes that wait in it to be read."""
+
+    def drained():
+        sockets = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+        open_ones = [one for one in sockets if one[1].endswith(f":{site.port:04X}") and one[3] == "01"]
+        return len(open_ones) >= connections and all(one[4].endswith(":00000000") for one in open_ones)
+
+    wait_for(drained, "the server to read every upload")
+
+
+def next_second():
+    """Receipts give whole seconds, so only a later one tells two moments apart."""
+    second = (datetime.now(UTC) + timedelta(seconds=1.5)).replace(microsecond=0)
+    wait_for(lambda: datetime.now(UTC) >= second, "the clock")
+    return second
 
 
 def test_twelve_uploads_at_once_take_five_slots_and_are_stamped_on_arrival(site, team):
@@ -52,11 +85,11 @@ def test_twelve_uploads_at_once_take_five_slots_and_are_stamped_on_arrival(site,
     ):
         # Every thread that runs Django now blocks, and most uploads queue behind them.
         lock.execute("BEGIN IMMEDIATE")
-        sent = [pool.submit(upload, team, sample("clean.zip"), check_only=True) for _ in range(12)]
-        time.sleep(3)
-        freed_at = datetime.now(UTC)
+        sent = [send(site, *form(team, sample("clean.zip"), check_only=True)) for _ in range(12)]
+        wait_until_read(site, 12)
+        freed_at = next_second()
         lock.rollback()
-        assert max(datetime.fromisoformat(one.result().json()["received_at"]) for one in sent) < freed_at
+        assert max(datetime.fromisoformat(answer_of(one)[1]["received_at"]) for one in sent) < freed_at
 
         answers = pool.map(lambda _: upload(team, sample("clean.zip")).status_code, range(12))
         assert Counter(answers) == {202: 5, 409: 7}
@@ -77,8 +110,7 @@ def test_a_slow_upload_is_stamped_at_its_last_byte(team):
 
     def trickle():
         yield body[:-1]
-        time.sleep(1.5)
-        last_byte_at.append(datetime.now(UTC).replace(microsecond=0))
+        last_byte_at.append(next_second())
         yield body[-1:]
 
     run = team.post(RUNS, content=trickle(), headers=headers).json()

@@ -3,8 +3,8 @@ import subprocess
 
 import pytest
 
-from tests.services import BIN, ROOT
-from tests.sites import unstarted_site
+from benchmarks.rig.services import BIN, ROOT
+from benchmarks.rig.sites import unstarted_site
 
 BEHIND_A_PROXY = """
 from django.test import Client
@@ -15,12 +15,14 @@ print(client.get("/accounts/login/")["Location"], client.get("/healthz").status_
 """
 
 
+@pytest.mark.service
 def test_an_https_site_passes_the_deployment_checks(tmp_path):
     site = unstarted_site(tmp_path, URL="https://task.example.org/")
     assert "no issues (0 silenced)" in site.run("manage", "check", "--deploy", "--fail-level", "WARNING")
     assert site.python(BEHIND_A_PROXY) == "200 True True\nhttps://task.example.org/accounts/login/ 200"
 
 
+@pytest.mark.service
 @pytest.mark.parametrize(
     ("name", "value"),
     [
@@ -41,6 +43,7 @@ def test_a_wrong_setting_is_named(tmp_path, name, value):
     assert "pass/word" not in printed
 
 
+@pytest.mark.service
 def test_a_worker_needs_a_broker(tmp_path):
     command, site = [BIN / "celery", "-A", "config", "worker"], unstarted_site(tmp_path)
     done = subprocess.run(command, env=site.environment, capture_output=True, text=True, timeout=120)

@@ -6,11 +6,14 @@ import zipfile
 from contextlib import contextmanager, suppress
 
 import psutil
+import pytest
 
+from benchmarks.rig.services import BIN, free_port, redis_server, wait_for
+from benchmarks.rig.sites import add_teams, finished, serving, unstarted_site, upload
 from core.files import storage_name
-from tests.services import BIN, free_port, redis_server, wait_for
-from tests.sites import add_teams, finished, serving, unstarted_site, upload
 from tests.world import sample, unzipped, write_task
+
+pytestmark = [pytest.mark.service, pytest.mark.slow]
 
 
 @contextmanager

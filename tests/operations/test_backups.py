@@ -5,10 +5,12 @@ from contextlib import closing
 
 import pytest
 
+from benchmarks.rig.processes import postgres, s3_server
+from benchmarks.rig.sites import add_teams, finished, serving, unstarted_site, upload
 from tests.make_backup import BACKUPS, TOTP_SECRET, fill
-from tests.processes import postgres, s3_server
-from tests.sites import add_teams, finished, serving, unstarted_site, upload
 from tests.world import PASSWORD, sample, unzipped, zipped
+
+pytestmark = [pytest.mark.service, pytest.mark.slow]
 
 BOARD = "/api/v1/tasks/notes/leaderboard?track=ner&phase=test"
 SIGN_IN = f"""

@@ -5,7 +5,7 @@ import pytest
 from django.utils import timezone
 
 from core.jobs.dispatch import Queue
-from core.jobs.sweep import sweep, take_over, work_off
+from core.jobs.sweep import expire_leases, sweep, work_off
 from submissions.models import Run
 
 
@@ -29,6 +29,6 @@ def test_a_new_server_does_not_wait_for_the_dead_ones_lease(world):
     run = world.send()
     Run.objects.update(state="scoring", claim=run.pk, due_at=timezone.now() + timedelta(hours=1))
     assert work_off(Queue.SCORING) == 0
-    take_over(Queue.SCORING)
+    expire_leases(Queue.SCORING)
     work_off(Queue.SCORING)
     assert Run.objects.get().state == "scored"

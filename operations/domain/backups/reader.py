@@ -1,7 +1,6 @@
-import hashlib
+"""Restoring a backup."""
+
 import json
-import shutil
-import tempfile
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -19,9 +18,9 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
-from core.files import IN_MEMORY_BYTES, storage_name
-from core.schema import one_at_a_time
-from core.storage import replacing
+from core.files import measure, storage_name
+from core.schema import migration_lock
+from core.storage import atomic_write
 from scoring.findings import Refused, refusal
 
 from .tables import FORMAT, MANIFEST, SECRET_KEY, Migration, load_rows, models_at, unknown_migrations
@@ -39,7 +38,7 @@ class Restored:
 def restore(path: Path, show_progress: Callable[[int, int], None]) -> Restored:
     """Fill an empty site. Where this fails the site is still empty, and it can be tried again."""
     try:
-        with zipfile.ZipFile(path) as archive, one_at_a_time():
+        with zipfile.ZipFile(path) as archive, migration_lock():
             manifest = _read_manifest(archive)
             _require_empty()
             _restore_files(archive, manifest, show_progress)
@@ -50,7 +49,7 @@ def restore(path: Path, show_progress: Callable[[int, int], None]) -> Restored:
     except (*DAMAGE, IntegrityError, DataError) as error:
         message = f"This is not a whole backup of a Spanboard site ({error}). Nothing was restored."
         raise refusal("damaged-backup", message, str(path)) from error
-    with one_at_a_time():
+    with migration_lock():
         call_command("migrate", interactive=False, verbosity=0)
     return restored
 
@@ -84,16 +83,10 @@ def _restore_files(
     hashes = [json.loads(line)[column] for line in archive.read("tables/core.storedfile.jsonl").splitlines()]
     for done, sha256 in enumerate(hashes):
         show_progress(done, len(hashes))
-        with (
-            archive.open(f"files/{sha256}") as member,
-            tempfile.SpooledTemporaryFile(IN_MEMORY_BYTES) as copy,
-        ):
-            shutil.copyfileobj(member, copy)
-            copy.seek(0)
-            if hashlib.file_digest(copy, "sha256").hexdigest() != sha256:
+        with archive.open(f"files/{sha256}") as member:
+            if measure(member).sha256 != sha256:
                 raise ValueError(f"files/{sha256} does not have that hash")
-            copy.seek(0)
-            default_storage.save(storage_name(sha256), File(copy))
+            default_storage.save(storage_name(sha256), File(member))
 
 
 def _restore_tables(archive: zipfile.ZipFile, manifest: dict[str, Any]) -> None:
@@ -130,6 +123,6 @@ def _restore_key(archive: zipfile.ZipFile) -> bool:
     key = archive.read(SECRET_KEY)
     if settings.SECRET_KEY_FILE is None:
         return key != settings.SECRET_KEY.encode()
-    with replacing(settings.SECRET_KEY_FILE, settings.DATA_DIR) as stream:
+    with atomic_write(settings.SECRET_KEY_FILE, settings.DATA_DIR) as stream:
         stream.write(key)
     return False

@@ -1,3 +1,5 @@
+"""Writing a backup."""
+
 import json
 import shutil
 import zipfile
@@ -12,7 +14,7 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from core.files import DamagedFile, open_stored, storage_name
-from core.storage import replacing
+from core.storage import atomic_write
 from scoring.findings import refusal
 
 from .tables import FORMAT, MANIFEST, SECRET_KEY, dump_rows, field_names, models_at, unknown_migrations
@@ -20,7 +22,10 @@ from .tables import FORMAT, MANIFEST, SECRET_KEY, dump_rows, field_names, models
 
 def back_up(out: Path, show_progress: Callable[[int, int], None]) -> dict[str, Any]:
     """Write the site as it is at one moment, while it goes on serving. Gives the manifest."""
-    with replacing(out, out.parent) as stream, zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive:
+    with (
+        atomic_write(out, out.parent) as stream,
+        zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive,
+    ):
         with _snapshot():
             manifest, hashes = _write_tables(archive)
         # A stored file never changes, so the files need no snapshot.

@@ -9,7 +9,7 @@ from accounts.models import User
 from core.jobs.dispatch import Queue
 from core.jobs.health import queue_health
 from core.models import Job, WorkerSighting
-from operations.domain.alerts import Watch
+from operations.domain.alerts import Monitor
 from submissions.models import Run
 from tests.world import work
 
@@ -51,18 +51,18 @@ def test_a_long_job_stalls_nothing(db):
 
 def test_operators_hear_once_of_a_stall_and_once_of_its_end(world, mail):
     User.objects.create_superuser("operator@example.org")
-    watch = Watch()
-    watch.look()
+    monitor = Monitor()
+    monitor.check()
     assert mail() == []
     leave_waiting(world)
-    watch.look()
-    watch.look()
+    monitor.check()
+    monitor.check()
     (alarm,) = mail()
     assert alarm["To"] == "operator@example.org"
     assert "The scoring queue is stalled: 1 waiting" in alarm.get_payload()
     work()
-    watch.look()
-    watch.look()
+    monitor.check()
+    monitor.check()
     assert [message["Subject"] for message in mail()] == [
         "Spanboard needs attention",
         "Spanboard works again",
@@ -74,10 +74,10 @@ def test_operators_hear_of_a_lasting_outage_without_the_database(db, mail, setti
         raise OperationalError
 
     settings.OPERATOR_EMAILS = ["night@example.org"]
-    watch = Watch()
+    monitor = Monitor()
     with connection.execute_wrapper(refuse):
-        watch.look()
+        monitor.check()
         assert mail() == []
         settings.STALL_SECONDS = 0
-        watch.look()
+        monitor.check()
     assert "The database has been unavailable" in mail()[0].get_payload()

@@ -1,0 +1,205 @@
+"""Whole sites as real processes: the embedded one, and the one that docker-compose.yml describes."""
+
+import json
+import os
+import shutil
+import subprocess
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import django
+import httpx
+
+from benchmarks.rig.processes import Process, postgres
+from benchmarks.rig.services import BIN, ROOT, free_port, program, wait_for
+
+CELERY_SERVICES = ("scoring", "background", "training", "beat")
+
+
+def bare_environment(**settings):
+    """Nothing of a developer's own site, and `settings` as SPANBOARD_ variables."""
+    kept = {name: os.environ[name] for name in ("HOME", "LANG", "TMPDIR") if name in os.environ}
+    ours = {f"SPANBOARD_{name}": str(value) for name, value in settings.items()}
+    return {
+        **kept,
+        "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        **ours,
+    }
+
+
+@dataclass
+class Site:
+    folder: Path
+    environment: dict
+    port: int = field(default_factory=free_port)
+    processes: dict = field(default_factory=dict)
+
+    @property
+    def url(self):
+        return f"http://127.0.0.1:{self.port}"
+
+    @property
+    def data_dir(self):
+        return Path(self.environment["SPANBOARD_DATA_DIR"])
+
+    def run(self, *arguments, status=0):
+        """Call `spanboard` for this site, and give what it printed."""
+        command = [BIN / "spanboard", *map(str, arguments)]
+        done = subprocess.run(command, env=self.environment, cwd=self.folder, capture_output=True, text=True)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done.stdout + (done.stderr if status else "")
+
+    def python(self, code):
+        return self.run("manage", "shell", "--verbosity", "0", "--command", code).strip()
+
+    def client(self, token=None, timeout=60):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        return httpx.Client(base_url=self.url, headers=headers, timeout=timeout, trust_env=False)
+
+    def is_ready(self):
+        with suppress(httpx.TransportError), self.client() as client:
+            return client.get("/readyz").status_code == 200
+        return False
+
+    def logs(self):
+        return "".join(process.log.read_text() for process in self.processes.values())
+
+    def add(self, name, command, environment=None, port=None):
+        options = {"env": environment or self.environment, "cwd": self.folder}
+        self.processes[name] = Process(command, self.folder / f"{name}.log", port, **options)
+        return self.processes[name].start()
+
+
+def unstarted_site(folder, **settings):
+    folder.mkdir(parents=True, exist_ok=True)
+    return Site(folder, bare_environment(DATA_DIR=folder / "data", **settings))
+
+
+@contextmanager
+def serving(site):
+    """`spanboard serve`."""
+    web = site.add("web", [BIN / "spanboard", "serve", "--port", site.port], port=site.port)
+    try:
+        web.wait_until_listening()
+        yield site
+    finally:
+        web.kill()
+
+
+def embedded_site(folder, **settings):
+    return serving(unstarted_site(folder, **settings))
+
+
+def compose_config(folder, *profiles, **settings):
+    """The services as Compose resolves them, after the operator's first step and with `settings` in .env."""
+    project = folder / "project"
+    shutil.copytree(ROOT / "deploy", project / "deploy")
+    shutil.copy(ROOT / "docker-compose.yml", project)
+    subprocess.run([project / "deploy" / "make-env"], check=True, capture_output=True)
+    with (project / ".env").open("a") as file:
+        file.writelines(f"SPANBOARD_{name}={value}\n" for name, value in settings.items())
+    command = [
+        program("docker-compose"),
+        *(f"--profile={name}" for name in profiles),
+        "config",
+        "--format=json",
+    ]
+    printed = subprocess.run(command, cwd=project, env=bare_environment(), check=True, stdout=subprocess.PIPE)
+    return json.loads(printed.stdout)["services"]
+
+
+@contextmanager
+def compose_site(folder, **settings):
+    """Start each service's own command in its own environment. Only addresses and paths are replaced."""
+    site, redis_port = unstarted_site(folder), free_port()
+    services = compose_config(folder, URL=site.url, **settings)
+    given = services["postgres"]["environment"]
+    with ExitStack() as stack:
+        database = stack.enter_context(
+            postgres(folder, given["POSTGRES_USER"], given["POSTGRES_PASSWORD"], given["POSTGRES_DB"])
+        )
+
+        def on_loopback(text, name):
+            for inside, outside in {
+                "postgres:5432": f"127.0.0.1:{database.port}",
+                "redis:6379": f"127.0.0.1:{redis_port}",
+                "0.0.0.0:8000": f"127.0.0.1:{site.port}",
+                "127.0.0.1:8000/": f"127.0.0.1:{site.port}/",
+            }.items():
+                text = text.replace(inside, outside)
+            # With S3, the services share no folder at all.
+            data = folder / (f"data-{name}" if "S3_BUCKET" in settings else "data")
+            return {"/data": str(data), "/tmp/heartbeat": str(folder / f"{name}.heartbeat")}.get(text, text)
+
+        def resolved(name, command):
+            variables = services[name]["environment"].items()
+            environment = bare_environment() | {key: on_loopback(value, name) for key, value in variables}
+            return [on_loopback(part, name).replace("$$", "$") for part in command], environment
+
+        def is_healthy(name):
+            command, environment = resolved(name, services[name]["healthcheck"]["test"][1:])
+            return subprocess.run(command, env=environment, capture_output=True).returncode == 0
+
+        redis = [program("redis-server", "valkey-server"), *services["redis"]["command"][1:]]
+        redis += ["--bind", "127.0.0.1", "--port", redis_port]
+        stack.callback(site.add("redis", redis, port=redis_port).kill)
+        migrate, site.environment = resolved("migrate", services["migrate"]["command"])
+        subprocess.run(migrate, env=site.environment, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        for name in ("web", *CELERY_SERVICES):
+            port = site.port if name == "web" else None
+            stack.callback(site.add(name, *resolved(name, services[name]["command"]), port).kill)
+        site.processes["postgres"] = database
+        site.processes["web"].wait_until_listening()
+        for name in ("web", *CELERY_SERVICES):
+            process = site.processes[name]
+            wait_for(lambda name=name, process=process: is_healthy(name) or not process.is_running, name, 180)
+            assert process.is_running, process.log.read_text()
+        yield site
+
+
+def add_teams(site, task, count):
+    """Teams named "Team 1" and so on, each of one member. Gives their API tokens."""
+    code = f"""
+from accounts.models import User
+from accounts.domain.tokens import create_token
+from competitions.models import Task
+from competitions.domain.teams import add_member, create_team
+
+task = Task.objects.get(slug={task!r})
+for number in range(task.teams.count() + 1, task.teams.count() + {count} + 1):
+    user = User.objects.create_user(f"member{{number}}@example.org")
+    add_member(create_team(task, f"Team {{number}}", None, approved=True), user, None)
+    print(create_token(user)[1])
+"""
+    return site.python(code).split()
+
+
+def upload(client, content, task="notes", track="ner", phase="test", key=None, **fields):
+    return client.post(
+        f"/api/v1/tasks/{task}/runs",
+        data={"track": track, "phase": phase, **fields},
+        files={"file": ("run.zip", content)},
+        headers={"Idempotency-Key": key} if key else {},
+    )
+
+
+def finished(client, run, seconds=90):
+    """Poll a run until the workers are done with it."""
+
+    def answer():
+        found = client.get(f"/api/v1/runs/{run['id']}").json()
+        return found.get("state") not in ("queued", "scoring", None) and found
+
+    return wait_for(answer, "the run to be scored", seconds)
+
+
+def join(site):
+    """Set Django up in this process for the site's database. For benchmarks: tests have a Django already."""
+    for name in [
+        name for name in os.environ if name.startswith("SPANBOARD_") or name in ("DATABASE_URL", "REDIS_URL")
+    ]:
+        del os.environ[name]
+    os.environ.update(site.environment, DJANGO_SETTINGS_MODULE="config.settings", SPANBOARD_LOG_LEVEL="ERROR")
+    django.setup()
