@@ -53,9 +53,7 @@ INSTALLED_APPS = [
     "organizer",
     "api",
     "operations",
-    "allauth",
-    "allauth.account",
-    "allauth.mfa",
+    *SIGN_IN_APPS,  # noqa: F405
     "django_countries",
     "django_htmx",
     "django.contrib.auth",
@@ -70,6 +68,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
+    "accounts.middleware.FormMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "operations.middleware.ProxyAndSizeMiddleware",

@@ -15,7 +15,7 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 SECRET_KEY = "secret-key"
 MADE_AGAIN = ("auth.", "contenttypes.", "leaderboard.storedoutput")
-SHORT_LIVED = ("sessions.", "operations.cacheentry", "core.workersighting")
+SHORT_LIVED = ("sessions.", "accounts.sentform", "operations.cacheentry", "core.workersighting")
 LEFT_OUT = MADE_AGAIN + SHORT_LIVED
 BATCH_ROWS = 500
 # SQLite holds this character, and PostgreSQL does not.
