@@ -1,4 +1,4 @@
-"""Where signing up and signing in differ from allauth's defaults."""
+"""allauth's adapter: where signing up and signing in differ from its defaults."""
 
 from typing import Any
 from urllib.parse import urlencode

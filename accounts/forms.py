@@ -1,3 +1,5 @@
+"""Forms for signing up, a person's details and API tokens."""
+
 from django import forms
 from django.conf import settings
 from django.http import HttpRequest

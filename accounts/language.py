@@ -1,3 +1,5 @@
+"""The cookie that holds a person's language."""
+
 from django.conf import settings
 from django.http import HttpResponseBase
 

@@ -1,3 +1,5 @@
+"""Models of users, their API tokens and the forms that they have sent."""
+
 from __future__ import annotations
 
 from typing import Any, ClassVar

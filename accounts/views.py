@@ -2,11 +2,8 @@
 
 from typing import Any, cast
 
-from allauth.account.decorators import reauthentication_required
 from allauth.mfa.utils import is_mfa_enabled
 from django.conf import settings
-from django.contrib import messages
-from django.contrib.auth import logout
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
@@ -17,7 +14,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
-from .domain.removal import remove_account
+from core.forms.pages import done
+
 from .domain.tokens import create_token, revoke_token
 from .forms import ProfileForm, TokenForm
 from .language import remember_language
@@ -25,7 +23,7 @@ from .middleware import acted
 from .models import User
 
 
-def _user(request: HttpRequest) -> User:
+def account_of(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
@@ -34,7 +32,7 @@ def _profile(user: User) -> dict[str, str]:
 
 
 def _account_page(request: HttpRequest, **context: Any) -> HttpResponse:
-    user = _user(request)
+    user = account_of(request)
     defaults = {
         "form": ProfileForm(initial=_profile(user)),
         "token_form": TokenForm(),
@@ -49,13 +47,12 @@ def _account_page(request: HttpRequest, **context: Any) -> HttpResponse:
 def account(request: HttpRequest) -> HttpResponse:
     if request.method != "POST":
         return _account_page(request)
-    form = ProfileForm(request.POST, initial=_profile(_user(request)))
+    form = ProfileForm(request.POST, initial=_profile(account_of(request)))
     if not form.is_valid():
         return _account_page(request, form=form)
-    User.objects.filter(pk=_user(request).pk).update(**form.cleaned_data)
+    User.objects.filter(pk=account_of(request).pk).update(**form.cleaned_data)
     with translation.override(form.cleaned_data["language"]):
-        messages.success(request, _("Your account is saved."))
-    response = redirect("account")
+        response = done(request, _("Your account is saved."), "account")
     remember_language(response, form.cleaned_data["language"])
     return response
 
@@ -69,27 +66,15 @@ def token_create(request: HttpRequest) -> HttpResponse:
     if not form.is_valid():
         return _account_page(request, token_form=form)
     # Shown in this answer and not after a redirect, so that the secret lies in no cookie or session.
-    secret = create_token(_user(request), form.cleaned_data["name"])[1]
+    secret = create_token(account_of(request), form.cleaned_data["name"])[1]
     return acted(_account_page(request, secret=secret), reverse("account"))
 
 
 @login_required
 @require_POST
 def token_revoke(request: HttpRequest, token: int) -> HttpResponse:
-    revoke_token(get_object_or_404(_user(request).tokens, pk=token))
-    messages.success(request, _("The token is revoked and no longer works."))
-    return redirect("account")
-
-
-@login_required
-@reauthentication_required  # type: ignore[untyped-decorator]
-def account_remove(request: HttpRequest) -> HttpResponse:
-    if request.method != "POST":
-        return render(request, "account/remove.html")
-    remove_account(_user(request))
-    logout(request)
-    messages.success(request, _("Your account is removed."))
-    return redirect("task_list")
+    revoke_token(get_object_or_404(account_of(request).tokens, pk=token))
+    return done(request, _("The token is revoked and no longer works."), "account")
 
 
 @require_safe

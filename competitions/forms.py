@@ -1,3 +1,5 @@
+"""Forms for a team's details, invitations and system description."""
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
 from django_countries import countries

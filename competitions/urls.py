@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from .views import data, tasks, teams
+from .views import account_removal, data, tasks, teams
 
 task_patterns = [
     path("", tasks.task, name="task"),
@@ -22,5 +22,6 @@ task_patterns = [
 
 urlpatterns = [
     path("", tasks.task_list, name="task_list"),
+    path("account/remove/", account_removal.account_remove, name="account_remove"),
     path("tasks/<slug:task>/", include(task_patterns)),
 ]

@@ -1,3 +1,5 @@
+"""Cleaning users' text for one-line fields and for spreadsheets."""
+
 import unicodedata
 
 

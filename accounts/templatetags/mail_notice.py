@@ -1,3 +1,5 @@
+"""The notice that a site has no mail server."""
+
 from typing import Any
 from urllib.parse import urlsplit
 

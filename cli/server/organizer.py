@@ -1,3 +1,5 @@
+"""`spanboard organizer`: who may create or organize tasks."""
+
 import click
 
 from ..common import json_option, print_json, printable

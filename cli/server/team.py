@@ -1,3 +1,5 @@
+"""`spanboard team`: a task's teams and their members."""
+
 import click
 
 from ..common import json_option, print_json, printable

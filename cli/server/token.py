@@ -1,3 +1,5 @@
+"""`spanboard token`: API tokens."""
+
 import click
 
 from scoring.findings import refusal

@@ -1,3 +1,5 @@
+"""A task's announcements, on its page and by mail."""
+
 from django.db import transaction
 
 from accounts.models import User

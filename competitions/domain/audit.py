@@ -1,4 +1,4 @@
-"""The record of what was done. Call these inside the transaction that does it."""
+"""The audit log. Call these inside the transaction that does what they record."""
 
 import uuid
 from typing import Any

@@ -1,4 +1,4 @@
-"""What a team says of itself and of its system."""
+"""A team's details and its system description."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any

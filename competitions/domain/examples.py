@@ -1,4 +1,4 @@
-"""What a run looks like in a task's own labels, and how to score one at home."""
+"""Example runs and commands for a task's page."""
 
 import io
 import shlex
@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from scoring.findings import Refused
 from scoring.profile import Profile
+from scoring.readers.formats import FORMATS
 from scoring.spans import Span
 from scoring.writers import write_spans
 
@@ -15,7 +16,6 @@ from ..models import Task, Track
 
 DOCUMENT = "note-1"
 TEXT = "Ana Gómez, 12/03/2021."
-FORMATS = {"brat": "brat", "i2b2": "i2b2 XML", "tsv": "TSV", "jsonl": "JSON Lines"}
 
 
 def _label(profile: Profile, category: str, otherwise: int) -> str:
@@ -28,14 +28,14 @@ def example_runs(profile: Profile) -> list[tuple[str, str, str]]:
     """Format, file name and content, from the real writers, so an example is always one that is read."""
     spans = {DOCUMENT: [Span(0, 9, _label(profile, "NAME", 0)), Span(11, 21, _label(profile, "DATE", -1))]}
     examples = []
-    for format, title in FORMATS.items():
+    for format, entry in sorted(FORMATS.items()):
         packed = io.BytesIO()
         # Not every format can spell every label.
         with suppress(Refused):
             write_spans(spans, profile, packed, format, {DOCUMENT: TEXT})
             with zipfile.ZipFile(packed) as archive:
                 [name] = archive.namelist()
-                examples.append((title, name, archive.read(name).decode()))
+                examples.append((entry.title, name, archive.read(name).decode()))
     return examples
 
 

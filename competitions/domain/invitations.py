@@ -1,4 +1,4 @@
-"""How people form a team, come into it and leave it."""
+"""Registering a team, and invitations to join one."""
 
 import hashlib
 import secrets

@@ -1,3 +1,5 @@
+"""The rule that an organizer's intervention gives a reason."""
+
 from django.utils.translation import gettext as _
 
 from core.errors import Denied

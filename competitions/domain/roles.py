@@ -3,7 +3,6 @@
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from accounts.domain.removal import require_another_organizer
 from accounts.models import User
 from core.errors import Denied
 from core.mail import send_mail
@@ -11,6 +10,15 @@ from core.mail import send_mail
 from ..models import Role, Task
 from .audit import record
 from .locks import lock_task
+
+
+def require_another_organizer(user: User, task_id: int) -> None:
+    """Call inside the transaction that takes a role from the user: a task never loses its last organizer."""
+    lock_task(task_id)
+    organizers = Role.objects.filter(task=task_id, kind=Role.Kind.ORGANIZER)
+    if [role.user_id for role in organizers] == [user.pk]:
+        message = _("%(task)s would be left without an organizer. Add another organizer first.")
+        raise Denied("last-organizer", message % {"task": organizers[0].task.title})
 
 
 @transaction.atomic
@@ -32,7 +40,6 @@ def give_role(task: Task, user: User, kind: str, actor: User | None) -> None:
 
 @transaction.atomic
 def take_role(role: Role, actor: User | None) -> None:
-    lock_task(role.task_id)
     require_another_organizer(role.user, role.task_id)
     record(role.task, actor, "role.taken", role.task, before={"user": role.user_id, "role": role.kind})
     role.delete()

@@ -1,6 +1,7 @@
 """Teams and their members."""
 
 import unicodedata
+from datetime import datetime
 
 from django.db import transaction
 from django.utils.translation import gettext as _
@@ -9,8 +10,8 @@ from accounts.models import User
 from core.errors import Denied
 from core.text import one_line
 
-from ..models import Membership, Task, Team
-from .access import require_participant
+from ..models import Acceptance, Membership, Task, Team
+from .access import current_agreement, require_participant
 from .audit import record
 from .locks import lock_task, lock_team
 
@@ -61,6 +62,17 @@ def add_member(team: Team, user: User, actor: User | None) -> None:
         raise Denied("already-in-a-team", message % {"person": user.email, "team": other.name})
     Membership.objects.create(task_id=team.task_id, team=team, user=user)
     record(team.task, actor, "member.joined", team, team=team, after={"user": user.pk})
+
+
+def members_of(team: Team) -> dict[User, datetime | None]:
+    """Each member, with the time at which they accepted the agreement in force."""
+    acceptances = Acceptance.objects.filter(
+        agreement=current_agreement(team.task), user__memberships__team=team
+    )
+    accepted_at = dict(acceptances.values_list("user", "accepted_at"))
+    return {
+        member.user: accepted_at.get(member.user_id) for member in team.memberships.select_related("user")
+    }
 
 
 def find_or_create_team(task: Task, name: str, actor: User | None) -> Team:

@@ -1,3 +1,5 @@
+"""Models of teams, their members, invitations, allowances and system descriptions."""
+
 from django.db import models
 from django.db.models.functions import Lower
 from django.utils import timezone

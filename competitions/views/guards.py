@@ -1,4 +1,4 @@
-"""What every page of a task starts from."""
+"""The decorator that finds a page's task and viewer, and hides drafts."""
 
 from collections.abc import Callable
 from functools import wraps

@@ -1,35 +1,45 @@
-"""Forming a team and looking after it."""
+"""A team's own pages: forming it, its details, its invitations, and leaving it."""
 
-from django.contrib import messages
-from django.http import HttpRequest, HttpResponse, QueryDict
+from collections.abc import Callable
+from typing import Any
+
+from django.forms import BaseForm
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from core.errors import Denied
+from core.forms.pages import bound, done
 from core.ratelimit import throttle
 
+from ..domain import invitations
 from ..domain.access import Viewer, current_agreement, require_member
 from ..domain.descriptions import describe_system, edit_team, team_details
-from ..domain.invitations import (
-    accept_invitation,
-    find_invitation,
-    invite,
-    leave_team,
-    open_invitations,
-    register_team,
-    revoke_invitation,
-    takes_members,
-    why_bound,
-)
+from ..domain.teams import members_of
 from ..forms import InvitationForm, SystemForm, TeamForm
 from ..models import SystemDescription, Team
 from .guards import task_page
 
 
-def _posted(request: HttpRequest) -> QueryDict | None:
-    return request.POST if request.method == "POST" else None
+def _done(request: HttpRequest, viewer: Viewer, message: str) -> HttpResponse:
+    return done(request, message, reverse("team", args=[viewer.task.slug]))
+
+
+def _form_page(
+    request: HttpRequest, form: BaseForm, act: Callable[..., HttpResponse], template: str, **context: Any
+) -> HttpResponse:
+    """Call `act` with a valid form's fields. Else, or where a rule says no, show the form."""
+    status = 200
+    if form.is_valid():
+        try:
+            return act(**form.cleaned_data)
+        except Denied as denied:
+            form.add_error(None, str(denied))
+            status = denied.status
+    return render(request, template, {"form": form, **context}, status=status)
 
 
 @never_cache
@@ -38,112 +48,91 @@ def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if viewer.team is None:
         return _take_part(request, viewer)
     if request.method == "POST":
-        # The second click of a double click on "Create the team".
+        # "Create the team" on a page that was opened before they had one.
         return redirect("team", viewer.task.slug)
-    return _team_page(request, viewer.team, InvitationForm())
+    return render(request, "teams/team.html", {"form": InvitationForm(), **_team_context(viewer.team)})
 
 
 def _take_part(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    assert viewer.user is not None
-    form, status = TeamForm(_posted(request)), 200
-    if form.is_valid():
-        try:
-            register_team(viewer.task, viewer.user, **form.cleaned_data)
-        except Denied as denied:
-            form.add_error(None, str(denied))
-            status = denied.status
-        else:
-            messages.success(request, _("Your team is created."))
-            return redirect("team", viewer.task.slug)
-    invitations = open_invitations(viewer.task).filter(email=viewer.user.email)
-    return render(request, "teams/take_part.html", {"form": form, "invitations": invitations}, status=status)
+    user = viewer.user
+    assert user is not None
+
+    def act(**details: Any) -> HttpResponse:
+        invitations.register_team(viewer.task, user, **details)
+        return _done(request, viewer, _("Your team is created."))
+
+    invited = invitations.open_invitations(viewer.task).filter(email=user.email)
+    return _form_page(request, bound(request, TeamForm), act, "teams/take_part.html", invitations=invited)
 
 
-def _team_page(request: HttpRequest, team: Team, form: InvitationForm, status: int = 200) -> HttpResponse:
-    agreement = current_agreement(team.task)
-    acceptances = agreement.acceptances.filter(user__memberships__team=team) if agreement else []
-    accepted_at = {acceptance.user_id: acceptance.accepted_at for acceptance in acceptances}
-    context = {
+def _team_context(team: Team) -> dict[str, Any]:
+    return {
         "team": team,
-        "members": [
-            (membership.user, accepted_at.get(membership.user_id))
-            for membership in team.memberships.select_related("user")
-        ],
-        "agreement": agreement,
-        "invitations": open_invitations(team.task).filter(team=team),
-        "form": form if takes_members(team) or form.errors else None,
+        "members": members_of(team).items(),
+        "agreement": current_agreement(team.task),
+        "invitations": invitations.open_invitations(team.task).filter(team=team),
+        "takes_members": invitations.takes_members(team),
         "system": SystemDescription.objects.filter(team=team).first(),
-        "why_bound": why_bound(team),
+        "why_bound": invitations.why_bound(team),
     }
-    return render(request, "teams/team.html", context, status=status)
 
 
 @task_page(signed_in=True)
 def team_edit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     team, user = require_member(viewer)
-    form, status = TeamForm(_posted(request), initial=team_details(team)), 200
-    if form.is_valid():
-        try:
-            edit_team(team, user, **form.cleaned_data)
-        except Denied as denied:
-            form.add_error(None, str(denied))
-            status = denied.status
-        else:
-            messages.success(request, _("Your team is saved."))
-            return redirect("team", viewer.task.slug)
-    return render(request, "teams/edit.html", {"form": form}, status=status)
+
+    def act(**details: Any) -> HttpResponse:
+        edit_team(team, user, **details)
+        return _done(request, viewer, _("Your team is saved."))
+
+    return _form_page(request, bound(request, TeamForm, initial=team_details(team)), act, "teams/edit.html")
 
 
 @task_page(signed_in=True)
 def team_system(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     team, user = require_member(viewer)
-    form = SystemForm(_posted(request), instance=SystemDescription.objects.filter(team=team).first())
-    if form.is_valid():
-        describe_system(team, user, form.cleaned_data)
-        messages.success(request, _("Your system description is saved."))
-        return redirect("team", viewer.task.slug)
-    return render(request, "teams/system.html", {"form": form})
+
+    def act(**description: str) -> HttpResponse:
+        describe_system(team, user, description)
+        return _done(request, viewer, _("Your system description is saved."))
+
+    form = bound(request, SystemForm, instance=SystemDescription.objects.filter(team=team).first())
+    return _form_page(request, form, act, "teams/system.html")
 
 
 @require_POST
 @task_page(signed_in=True)
 def team_leave(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    leave_team(*require_member(viewer))
-    messages.success(request, _("You have left the team."))
-    return redirect("team", viewer.task.slug)
+    invitations.leave_team(*require_member(viewer))
+    return _done(request, viewer, _("You have left the team."))
 
 
 @task_page(signed_in=True)
 def team_invite(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     team, user = require_member(viewer)
-    form = InvitationForm(_posted(request))
-    if not form.is_valid():
-        return _team_page(request, team, form)
-    try:
+
+    def act(email: str) -> HttpResponse:
         throttle("invite", user.pk)
-        link = invite(team, form.cleaned_data["email"], user)
-    except Denied as denied:
-        form.add_error("email", str(denied))
-        return _team_page(request, team, form, denied.status)
-    message = _("%(email)s is invited. You can also pass on this link, which is shown only now: %(link)s")
-    messages.success(request, message % {"email": form.cleaned_data["email"], "link": link})
-    return redirect("team", viewer.task.slug)
+        link = invitations.invite(team, email, user)
+        message = _("%(email)s is invited. You can also pass on this link, which is shown only now: %(link)s")
+        return _done(request, viewer, message % {"email": email, "link": link})
+
+    return _form_page(request, bound(request, InvitationForm), act, "teams/team.html", **_team_context(team))
 
 
 @require_POST
 @task_page(signed_in=True)
 def invitation_revoke(request: HttpRequest, viewer: Viewer, invitation: int) -> HttpResponse:
     team, user = require_member(viewer)
-    revoke_invitation(get_object_or_404(team.invitations, pk=invitation), user)
-    messages.success(request, _("The invitation is revoked."))
-    return redirect("team", viewer.task.slug)
+    invitations.revoke_invitation(get_object_or_404(team.invitations, pk=invitation), user)
+    return _done(request, viewer, _("The invitation is revoked."))
 
 
 @never_cache
 @require_safe
 @task_page()
 def invitation(request: HttpRequest, viewer: Viewer, secret: str) -> HttpResponse:
-    found = find_invitation(viewer.task, secret)
+    found = invitations.find_invitation(viewer.task, secret)
     return render(request, "teams/invitation.html", {"invitation": found}, status=200 if found else 404)
 
 
@@ -151,6 +140,5 @@ def invitation(request: HttpRequest, viewer: Viewer, secret: str) -> HttpRespons
 @task_page(signed_in=True)
 def invitation_accept(request: HttpRequest, viewer: Viewer, invitation: int) -> HttpResponse:
     assert viewer.user is not None
-    joined = accept_invitation(viewer.task, invitation, viewer.user)
-    messages.success(request, _("You have joined %(team)s.") % {"team": joined.name})
-    return redirect("team", viewer.task.slug)
+    joined = invitations.accept_invitation(viewer.task, invitation, viewer.user)
+    return _done(request, viewer, _("You have joined %(team)s.") % {"team": joined.name})

@@ -14,22 +14,16 @@ from django.utils.functional import Promise
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import format_lazy
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from competitions.domain.schedule import in_zone
 from competitions.domain.task_setup import time_zones
 from core.text import one_line
+from scoring.findings import translated
 from scoring.profile import MAX_PROFILE_BYTES, Profile
-from scoring.profile_measures import Measure
 from scoring.readers.limits import size
 
-UNITS = {
-    "entity": _("exact spans"),
-    "token": _("tokens"),
-    "relaxed": _("spans, ends may be 2 off"),
-    "merged_span": _("merged spans"),
-}
-GRAINS = {"type": _("by type"), "category": _("by category"), "binary": _("labels ignored")}
 THE_TEAM = _("The team gets it by mail.")
 THE_PUBLIC = _("The leaderboards show it after the switch, so quote nothing of the gold.")
 
@@ -79,13 +73,8 @@ class MomentField(forms.DateTimeField):
 
 
 class TextField(forms.CharField):
-    """Several lines, with the same line ends from every browser."""
-
     def __init__(self, *, rows: int, **options: Any) -> None:
         super().__init__(widget=forms.Textarea({"rows": rows}), **options)
-
-    def to_python(self, value: Any) -> str:
-        return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
 class LineField(forms.CharField):
@@ -142,9 +131,5 @@ def zone_field(**options: Any) -> forms.ChoiceField:
 
 
 def measure_choices(profile: Profile) -> list[tuple[str, str]]:
-    return [(name, f"{name}: {_explained(profile.measure(name))}") for name in profile.all_measures]
-
-
-def _explained(measure: Measure) -> str:
-    subset = measure.subset and _("%(subset)s labels only") % {"subset": measure.subset}
-    return ", ".join(str(part) for part in (UNITS[measure.unit], GRAINS[measure.grain], subset) if part)
+    described = {name: profile.measure(name).description for name in profile.all_measures}
+    return [(name, f"{name}: {translated(text, gettext)}") for name, text in described.items()]

@@ -1,4 +1,4 @@
-"""The forms for stepping in while a task runs."""
+"""Forms for reasons, extensions, extra slots and announcements."""
 
 from typing import Any
 
@@ -7,14 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from competitions.models import Phase, Task, Team, Track
 
-from .fields import (
-    THE_PUBLIC,
-    THE_TEAM,
-    LineField,
-    MomentField,
-    ReasonField,
-    TextField,
-)
+from .fields import THE_PUBLIC, THE_TEAM, LineField, MomentField, ReasonField, TextField
 
 
 class ReasonForm(forms.Form):

@@ -1,3 +1,5 @@
+"""Filters that make audit entries readable."""
+
 from typing import Any
 
 from django import template

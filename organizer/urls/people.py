@@ -2,13 +2,7 @@
 
 from django.urls import URLPattern, URLResolver, include, path
 
-from ..views import (
-    announcements,
-    audit,
-    previews,
-    roles,
-    teams,
-)
+from ..views import announcements, audit, previews, roles, teams
 
 team_pages = [
     path("", teams.team_page, name="team"),

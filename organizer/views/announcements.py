@@ -1,3 +1,5 @@
+"""The organizers' page for announcements."""
+
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse

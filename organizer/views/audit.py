@@ -1,3 +1,5 @@
+"""The audit log's page and its exports."""
+
 import json
 from typing import Any
 
@@ -5,7 +7,6 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer
@@ -35,14 +36,10 @@ def log(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def export(request: HttpRequest, viewer: Viewer, suffix: str) -> HttpResponse:
     form, entries = _filtered(request, viewer)
     if form.errors:
-        raise Denied(
-            "invalid-filter", _("A filter is wrong. Correct it on the audit log's page."), status=400
-        )
+        raise Denied("invalid-filter", _("A filter is wrong. Correct it on the audit log's page."), 400)
     rows = [_row(entry) for entry in entries.reverse().iterator()]
     response = _as_csv(rows) if suffix == "csv" else JsonResponse({"entries": rows})
-    response["Content-Disposition"] = (
-        content_disposition_header(True, f"{viewer.task.slug}-audit.{suffix}") or ""
-    )
+    response["Content-Disposition"] = f'attachment; filename="{viewer.task.slug}-audit.{suffix}"'
     return response
 
 

@@ -1,4 +1,4 @@
-"""Who gets into the organizers' pages."""
+"""The decorator that keeps the organizers' pages to a task's staff."""
 
 from collections.abc import Callable
 from functools import wraps

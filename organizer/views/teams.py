@@ -1,3 +1,5 @@
+"""The organizers' pages for teams: the list, approval, sanctions and allowances."""
+
 from collections.abc import Callable
 from typing import Any
 
@@ -10,6 +12,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from competitions.domain.access import Viewer, current_agreement
+from competitions.domain.teams import members_of
 from competitions.models import Team
 from competitions.views.guards import signed_in_user
 from core.pagination import paged
@@ -35,18 +38,15 @@ def team_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_page(advisors=True)
 def team_page(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
     row = get_object_or_404(viewer.task.teams, pk=team)
-    agreement = current_agreement(viewer.task)
-    acceptances = agreement.acceptances.filter(user__memberships__team=row) if agreement else []
-    signed = {acceptance.user_id: acceptance.accepted_at for acceptance in acceptances}
     downloads = row.download_records.values("title", "user").annotate(first=Min("at")).order_by("first")
     members = [
-        (member.user, signed.get(member.user_id), [got for got in downloads if got["user"] == member.user_id])
-        for member in row.memberships.select_related("user")
+        (user, accepted_at, [got for got in downloads if got["user"] == user.pk])
+        for user, accepted_at in members_of(row).items()
     ]
     slots = row.slot_grants.values("phase__title", "track__title").annotate(count=Count("pk"))
     context = {
         "team": row,
-        "has_agreement": agreement is not None,
+        "has_agreement": current_agreement(viewer.task) is not None,
         "members": members,
         "extensions": row.extensions.select_related("phase"),
         "slots": slots.order_by("phase__title", "track__title"),

@@ -8,9 +8,9 @@ from django.core import serializers
 from django.db import connection
 from django.utils import timezone
 
-from accounts.domain.removal import remove_account
 from accounts.domain.tokens import create_token, user_of_token
 from accounts.models import User
+from competitions.domain.account_removal import remove_account
 from competitions.models import Role
 from core.errors import Denied
 from core.jobs.queue import enqueue

@@ -36,10 +36,12 @@ def crawl(desk):
     return pages
 
 
+@pytest.mark.slow
 def test_every_link_of_an_organizer_works(busy, desk):
     assert len(crawl(desk)) > 35
 
 
+@pytest.mark.slow
 def test_an_advisor_gets_no_gold_no_texts_and_no_button_that_would_be_refused(busy, desk):
     Role.objects.create(task=busy.task, user=busy.outsider, kind="advisor")
     advisor = Desk(busy.task, busy.outsider)
@@ -54,6 +56,7 @@ def test_an_advisor_gets_no_gold_no_texts_and_no_button_that_would_be_refused(bu
     assert advisor.post("export").status_code == advisor.post("preview_team", busy.team.pk).status_code == 403
 
 
+@pytest.mark.slow
 def test_the_organizer_of_another_task_reaches_nothing(busy, desk, tmp_path):
     other = import_task(write_task(tmp_path / "other", "other")).task
     Role.objects.create(task=other, user=busy.outsider)

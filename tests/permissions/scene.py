@@ -243,6 +243,12 @@ class Scene:
             TOTP.activate(user, generate_totp_secret())
             RecoveryCodes.activate(user)
 
+    def pass_the_check(self):
+        self.team.runs.filter(pk=self.run.pk).update(state="checked", slot=None, check_only=True)
+
+    def grant_a_slot(self):
+        self.team.slot_grants.create(track=self.track, phase=self.phase)
+
     def hide_scores(self):
         self.show("hidden")
 

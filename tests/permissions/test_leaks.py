@@ -1,7 +1,6 @@
 """Nothing that a person can reach, and no mail that they get, tells them what they may not know."""
 
 import re
-from collections import OrderedDict
 
 import pytest
 import time_machine
@@ -10,11 +9,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from competitions.domain.audit import touch
-from leaderboard.domain import memory
+from leaderboard.domain import caching
 from submissions.models import Result
 from tests.permissions.crawling import as_text, crawl, starts
 from tests.permissions.scene import BACKGROUND_NAMES, CORRECTED_MARKER, GOLD_NAMES, MARKER, TEXT, Scene, texts
 from tests.world import unzipped, work
+
+pytestmark = pytest.mark.slow
 
 SCORES = {"our score", "rivals' score"}
 ADDRESSES = {"our address", "rivals' address"}
@@ -144,7 +145,7 @@ def test_the_test_texts_do_not_tell_gold_from_background(scene):
 
 
 @pytest.mark.parametrize(("results", "person"), [("hidden", "rival"), ("own", "member")])
-def test_no_answer_depends_on_a_score_that_is_not_shown(scene, monkeypatch, results, person):
+def test_no_answer_depends_on_a_score_that_is_not_shown(scene, results, person):
     """The rivals drop from first to last. So neither an order nor a rounded figure can give them away."""
 
     def everything():
@@ -162,7 +163,6 @@ def test_no_answer_depends_on_a_score_that_is_not_shown(scene, monkeypatch, resu
         weak = scene.weak_run.results.values("measures", "leak", "breakdown", "counts").get()
         QuerySet(Result).filter(run=scene.rival_run).update(**weak)
         touch(scene.task.pk)
-        monkeypatch.setattr(memory, "_entries", OrderedDict())
-        monkeypatch.setattr(memory, "_bytes", 0)
+        caching.clear()
         after = everything()
     assert [url for url in before | after if before.get(url) != after.get(url)] == ["control"]

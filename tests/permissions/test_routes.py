@@ -3,23 +3,15 @@
 from itertools import groupby
 from operator import attrgetter
 
+import pytest
+
 from tests.permissions.answers import PEOPLE
 from tests.permissions.routes import PARAMETERS, outcome, site_routes
 from tests.permissions.scene import undone
-from tests.permissions.table import TABLE
+from tests.permissions.table import STEPS, TABLE
 
-ROW_IDS = {
-    "run",
-    "team",
-    "download",
-    "correction",
-    "role",
-    "invitation",
-    "secret",
-    "announcement",
-    "row",
-    "system",
-}
+ROW_IDS = {"run", "team", "download", "correction", "role", "invitation", "secret", "announcement", "row"}
+ROW_IDS |= {"system"}
 
 
 def prepared(scene, asks):
@@ -27,7 +19,7 @@ def prepared(scene, asks):
     for given, group in groupby(sorted(asks, key=attrgetter("given")), attrgetter("given")):
         with undone():
             for step in given.split():
-                getattr(scene, step)()
+                STEPS[step](scene) if step in STEPS else getattr(scene, step)()
             for ask in group:
                 yield ask, dict(zip(PEOPLE, ask.answers.split(), strict=True))
 
@@ -48,6 +40,7 @@ def test_the_table_has_every_route_and_no_other():
     assert {ask.route for ask in TABLE} == set(site_routes())
 
 
+@pytest.mark.slow
 def test_each_person_gets_what_the_table_says(scene):
     found = [
         fault
@@ -58,6 +51,7 @@ def test_each_person_gets_what_the_table_says(scene):
     assert not found, "\n".join(found)
 
 
+@pytest.mark.slow
 def test_a_row_of_one_task_is_not_found_under_another(scene):
     # These two organize both tasks and take part in both, so only the address is wrong.
     scene.other_task.roles.create(user=scene.people.organizer)
@@ -78,6 +72,7 @@ def test_a_row_of_one_task_is_not_found_under_another(scene):
     assert not found, "\n".join(found)
 
 
+@pytest.mark.slow
 def test_a_draft_is_not_found_except_by_its_staff(scene):
     found = []
     for ask, promised in prepared(scene, [ask for ask in TABLE if {"task", "id"} & {*PARAMETERS[ask.route]}]):
