@@ -2,6 +2,7 @@
 
 from .gold import Correction, GoldChange, GoldVersion, ProfileChange, TrackGold
 from .records import Acceptance, Agreement, Announcement, AuditEntry, Download, DownloadRecord
+from .sealed import Rehearsal
 from .tasks import Phase, Role, Task, Track
 from .teams import Extension, Invitation, Membership, SlotGrant, SystemDescription, Team
 
@@ -20,6 +21,7 @@ __all__ = [
     "Membership",
     "Phase",
     "ProfileChange",
+    "Rehearsal",
     "Role",
     "SlotGrant",
     "SystemDescription",
