@@ -1,89 +1,90 @@
-"""A linear-chain CRF over tokens, by CRFsuite."""
+"""The token CRF: a linear chain over each sentence's tokens."""
 
 import random
-from collections.abc import Iterable
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from types import ModuleType
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from scoring.findings import phrase, refusal
 from scoring.spans import Span
 
+from .crfsuite import Weights, fit
 from .documents import Document
-from .features import Features
+from .features import Features, token_features
+from .tagger import State, Tagger, Training
 from .tokens import sentences
-from .training import Training
 
-ITERATIONS = 60
-PARAMETERS = {"c1": 0.02, "c2": 0.02, "max_iterations": ITERATIONS, "feature.possible_transitions": True}
 # Most sentences hold no span. Training on this share of them is quicker, and finds more.
 EMPTY_SENTENCES = 0.3
 # At a recall bias of 1, a token is marked at odds of 1 to this; at -1, a span needs the inverse odds.
 EXTREME_ODDS = 100
 
 
-def crfsuite() -> ModuleType:
-    try:
-        import pycrfsuite
-    except ImportError:
-        message = phrase(
-            "The systems “crf” and “hybrid” need python-crfsuite (the extra “baselines”). Run: {command}",
-            command="pip install python-crfsuite",
+class Opinion(NamedTuple):
+    """A token's tag on the best path, its probability to lie in a span, and its likeliest tag there."""
+
+    tag: str
+    inside: float
+    tag_if_inside: str
+
+
+class Crf(Tagger):
+    def __init__(self, state: State) -> None:
+        self.weights = Weights(state["weights"])
+
+    @classmethod
+    def train(cls, training: Training) -> State:
+        return cls.train_on(
+            ((document, token_features(document)) for document in training.documents), training
         )
-        raise refusal("missing-extra", message) from None
-    module: ModuleType = pycrfsuite
-    return module
 
+    @staticmethod
+    def train_on(examples: Iterable[tuple[Document, Features]], training: Training) -> State:
+        def sequences() -> Iterator[tuple[Features, list[str]]]:
+            chance = random.Random(training.seed)
+            for document, features in examples:
+                tags = document.tags(document.gold)
+                for sentence in sentences(document.words, document.gaps):
+                    part = slice(sentence.start, sentence.stop)
+                    if set(tags[part]) != {"O"} or chance.random() < EMPTY_SENTENCES:
+                        yield features[part], tags[part]
 
-class Crf:
-    def __init__(self, examples: Iterable[tuple[Document, Features]], training: Training) -> None:
-        library = crfsuite()
+        return {"weights": fit(sequences(), training.on_iteration)}
 
-        class Trainer(library.Trainer):  # type: ignore[name-defined,misc]
-            def message(self, message: str) -> None:
-                if message.startswith("***** Iteration"):
-                    training.on_iteration()
-
-        trainer = Trainer("lbfgs", PARAMETERS)
-        chance = random.Random(training.seed)
-        for document, features in examples:
-            tags = document.tags(document.gold)
-            for sentence in sentences(document.words, document.gaps):
-                part = slice(sentence.start, sentence.stop)
-                if set(tags[part]) != {"O"} or chance.random() < EMPTY_SENTENCES:
-                    trainer.append(features[part], tags[part])
-        with TemporaryDirectory(prefix="spanboard-") as folder:
-            path = Path(folder, "model")
-            trainer.train(str(path))
-            # The tagger reads these bytes in place, so they must live as long as it does.
-            self.model = path.read_bytes()
-        self.tagger = library.Tagger()
-        self.tagger.open_inmemory(self.model)
-        self.tags: list[str] = self.tagger.labels()
+    def tag(self, records: Sequence[Document], recall_bias: float) -> list[list[Span]]:
+        return [self.find(record, token_features(record), recall_bias) for record in records]
 
     def find(self, document: Document, features: Features, recall_bias: float = 0) -> list[Span]:
         tags: list[str] = []
         threshold = 1 / (1 + EXTREME_ODDS**recall_bias)
-        for sentence in sentences(document.words, document.gaps):
-            best = self.tagger.tag(features[sentence.start : sentence.stop])
+        for best in self._best_paths(document, features):
             if recall_bias > 0:
-                self._mark_doubtful(best, threshold)
+                best = [self._opinion(index, tag, threshold).tag_if_inside for index, tag in enumerate(best)]
             elif recall_bias < 0:
                 self._clear_doubtful(best, threshold)
-            if best[0] != "O":
-                best[0] = "B" + best[0][1:]
             tags += best
-        return [span for span in document.spans(tags) if any(map(str.isalnum, document.words_in(span)))]
+        return document.spans_by_sentence(tags)
+
+    def opinions(self, document: Document, features: Features, threshold: float) -> list[Opinion]:
+        """`tag_if_inside` is `O` for a token off the best path whose probability is under the threshold."""
+        return [
+            self._opinion(index, tag, threshold)
+            for best in self._best_paths(document, features)
+            for index, tag in enumerate(best)
+        ]
+
+    def _best_paths(self, document: Document, features: Features) -> Iterator[list[str]]:
+        for sentence in sentences(document.words, document.gaps):
+            yield self.weights.best_tags(features[sentence.start : sentence.stop])
 
     def _inside(self, index: int) -> float:
-        """The probability that a token of the last sentence lies in a span."""
-        outside: float = self.tagger.marginal("O", index) if "O" in self.tags else 0
-        return 1 - outside
+        return 1 - self.weights.marginal("O", index) if "O" in self.weights.tags else 1
 
-    def _mark_doubtful(self, tags: list[str], threshold: float) -> None:
-        for index, tag in enumerate(tags):
-            if tag == "O" and self._inside(index) >= threshold:
-                _, tags[index] = max((self.tagger.marginal(t, index), t) for t in self.tags if t != "O")
+    def _opinion(self, index: int, tag: str, threshold: float) -> Opinion:
+        inside, likeliest = self._inside(index), tag
+        if tag == "O" and inside >= threshold:
+            _, likeliest = max(
+                (self.weights.marginal(it, index), it) for it in self.weights.tags if it != "O"
+            )
+        return Opinion(tag, inside, likeliest)
 
     def _clear_doubtful(self, tags: list[str], threshold: float) -> None:
         """Drop whole spans, since half a name helps nobody."""

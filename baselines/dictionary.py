@@ -7,6 +7,7 @@ from scoring.spans import Span
 
 from .documents import Document
 from .overlaps import longest
+from .tagger import State, Tagger, Training
 
 Words = tuple[str, ...]
 # How often something had each label. UNMARKED counts the times that it had none.
@@ -32,12 +33,22 @@ class Phrases:
                     yield range(start, start + length), found
 
 
-class Dictionary:
-    def __init__(self, training: Sequence[Document]) -> None:
-        self.phrases = Phrases(document.words_in(span) for document in training for span in document.gold)
-        self.mentions: defaultdict[Words, Votes] = defaultdict(Counter)
-        self.words: defaultdict[str, Votes] = defaultdict(Counter)
-        self.count(training, 1)
+class Dictionary(Tagger):
+    def __init__(self, state: State) -> None:
+        self.mentions = {tuple(key.split(" ")): Counter(votes) for key, votes in state["mentions"].items()}
+        self.words = defaultdict(Counter, {word: Counter(votes) for word, votes in state["words"].items()})
+        self.phrases = Phrases(self.mentions)
+
+    @classmethod
+    def train(cls, training: Training) -> State:
+        mentions = (" ".join(it.words_in(span)) for it in training.documents for span in it.gold)
+        learner = cls({"mentions": {mention: {} for mention in mentions if mention}, "words": {}})
+        learner.count(training.documents, 1)
+        votes = {" ".join(words): votes for words, votes in learner.mentions.items()}
+        return {"mentions": votes, "words": dict(learner.words)}
+
+    def tag(self, records: Sequence[Document], recall_bias: float) -> list[list[Span]]:
+        return list(map(self.find, records))
 
     def count(self, documents: Iterable[Document], weight: int) -> None:
         """Add the documents' votes, or take them back with a weight of -1."""

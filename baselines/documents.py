@@ -7,7 +7,7 @@ from functools import cached_property
 
 from scoring.spans import Span
 
-from .tokens import fold, tokenize
+from .tokens import fold, sentences, tokenize
 
 
 class Document:
@@ -24,6 +24,10 @@ class Document:
         """What lies before each token, and after the last: `none`, `space`, `wide` or `line`."""
         between = (self.text[end:start] for end, start in zip(self.ends, self.starts[1:], strict=False))
         return ["line", *map(_gap, between), "line"]
+
+    @property
+    def has_gold(self) -> bool:
+        return any(map(self.tokens_in, self.gold))
 
     def tokens_in(self, span: Span) -> range:
         """The tokens that the span touches."""
@@ -55,6 +59,14 @@ class Document:
                 spans.append(Span(self.starts[index], self.ends[index], tag[2:]))
             previous = tag
         return spans
+
+    def spans_by_sentence(self, tags: Sequence[str]) -> list[Span]:
+        """A tagger's spans: none goes on into the next sentence, and none is of signs alone."""
+        tags = list(tags)
+        for sentence in sentences(self.words, self.gaps):
+            if tags[sentence.start] != "O":
+                tags[sentence.start] = "B" + tags[sentence.start][1:]
+        return [span for span in self.spans(tags) if any(map(str.isalnum, self.words_in(span)))]
 
 
 def _gap(space: str) -> str:

@@ -25,7 +25,7 @@ class Word(NamedTuple):
 
 @lru_cache(maxsize=1 << 15)
 def _word(word: str) -> Word:
-    folded, shape = fold(word), _shape(word)
+    folded, shape = fold(word), word_shape(word)
     own = ["bias", f"word={folded}", f"shape={shape}"]
     if word.isdigit():
         own.append(f"digits={len(word)}|{word[:2]}")
@@ -40,7 +40,7 @@ def _word(word: str) -> Word:
     return Word(shape, tuple(own), neighbour)
 
 
-def _shape(word: str) -> str:
+def word_shape(word: str) -> str:
     if word.isdigit():
         return f"d{min(len(word), 10)}"
     if not word[0].isalpha():

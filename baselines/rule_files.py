@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from scoring.findings import Refused, phrase, refusal
 from scoring.profile import Profile
@@ -38,6 +38,15 @@ class Rule:
 class RuleFile:
     common_words: frozenset[str]
     rules: tuple[Rule, ...]
+
+    def as_json(self) -> dict[str, Any]:
+        rules = [[rule.name, rule.label, rule.pattern.pattern] for rule in self.rules]
+        return {"common_words": sorted(self.common_words), "rules": rules}
+
+    @classmethod
+    def from_json(cls, file: dict[str, Any]) -> Self:
+        rules = tuple(Rule(name, label, re.compile(pattern)) for name, label, pattern in file["rules"])
+        return cls(frozenset(file["common_words"]), rules)
 
 
 def load_rules(sources: Sequence[str | Path], profile: Profile) -> list[RuleFile]:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 from scoring.spans import Span
 
-from .dictionary import UNMARKED, Votes
+from .dictionary import UNMARKED, Votes, verdict
 from .documents import Document
 from .overlaps import longest
 from .rule_files import Rule, RuleFile
+from .tagger import State, Tagger, Training
 
 # A match is labelled with its rule's name.
 Matches = list[tuple[Rule, Span]]
@@ -17,11 +18,24 @@ Matches = list[tuple[Rule, Span]]
 RARE = 50
 
 
-class Rules:
-    def __init__(self, files: Sequence[RuleFile]) -> None:
-        self.files = files
-        self.votes: dict[Rule, Votes] = {rule: Counter() for file in files for rule in file.rules}
-        self.mentions: Counter[str] = Counter()
+class Rules(Tagger):
+    def __init__(self, state: State) -> None:
+        self.files = list(map(RuleFile.from_json, state["files"]))
+        rules = (rule for file in self.files for rule in file.rules)
+        self.votes: dict[Rule, Votes] = dict(zip(rules, map(Counter, state["votes"]), strict=True))
+        self.mentions: Counter[str] = Counter(state["mentions"])
+
+    @classmethod
+    def train(cls, training: Training) -> State:
+        files = [file.as_json() for file in training.rule_files]
+        no_votes: list[State] = [{} for file in training.rule_files for _ in file.rules]
+        learner = cls({"files": files, "votes": no_votes, "mentions": {}})
+        for document in training.documents:
+            learner._learn(document)
+        return {"files": files, "votes": list(learner.votes.values()), "mentions": learner.mentions}
+
+    def tag(self, records: Sequence[Document], recall_bias: float) -> list[list[Span]]:
+        return [labelled(record, self.match(record), self.label) for record in records]
 
     def match(self, document: Document) -> Matches:
         """Every match of the rules for the document's language, in the rules' order."""
@@ -42,8 +56,9 @@ class Rules:
             if not file.common_words or count == max(counts)
         ]
 
-    def learn(self, document: Document, matches: Matches) -> None:
+    def _learn(self, document: Document) -> None:
         """Count how the gold labels each rule's matches, where no other rule's match beats them."""
+        matches = self.match(document)
         self.mentions.update(span.label for span in document.gold)
         gold = {span[:2]: span.label for span in document.gold}
         winners = set(longest(document.text, (span for _, span in matches)))
@@ -61,8 +76,10 @@ class Rules:
         label = self.label(rule, precision=0.8)
         return label if label and self.mentions[label] < RARE else None
 
-    def find(self, document: Document) -> list[Span]:
-        return labelled(document, self.match(document), self.label)
+    def likeliest_label(self, rule: Rule, precision: float) -> str | None:
+        """As `label`, even where most of the rule's matches are unmarked."""
+        label, share = verdict(self.votes[rule] + Counter([rule.label or UNMARKED]))
+        return label if share >= precision else None
 
 
 def labelled(

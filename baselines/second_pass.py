@@ -9,6 +9,7 @@ from scoring.spans import Span
 from .dictionary import Phrases, Words
 from .documents import Document
 from .overlaps import Coverage, first_come, longest
+from .tagger import State
 
 # A label, and whether a single word of a mention is meant rather than the whole.
 Kind = tuple[str, bool]
@@ -19,28 +20,35 @@ SHORTEST_NUMBER = 5
 
 
 class SecondPass:
-    def __init__(self, patients: Iterable[Sequence[Document]], name_labels: Collection[str]) -> None:
-        """Learn which kinds of repeat the gold marks. Single words are looked for in names alone."""
-        self.name_labels = name_labels
+    def __init__(self, state: State) -> None:
+        self.name_labels = set(state["name_labels"])
+        self.skipped: set[Kind] = set(map(tuple, state["skipped"]))
+
+    @classmethod
+    def train(cls, patients: Iterable[Sequence[Document]], name_labels: Collection[str]) -> State:
+        """Learn which kinds of repeat the gold leaves unmarked. Single words are sought in names alone."""
+        state: State = {"name_labels": sorted(name_labels), "skipped": []}
+        learner = cls(state)
         # The repeats that the gold marks, less those that it leaves.
-        self.balance: Counter[Kind] = Counter()
+        balance: Counter[Kind] = Counter()
         for records in patients:
             seen = set()
-            for document, repeats in self._repeats(records, [record.gold for record in records]):
+            for document, repeats in learner._repeats(records, [record.gold for record in records]):
                 gold = Coverage(document.text, document.gold)
                 for span, kind, words in repeats:
                     if not gold.touches(span):
-                        self.balance[kind] -= 1
+                        balance[kind] -= 1
                     elif words in seen:  # The first marked place is the source, and no repeat.
-                        self.balance[kind] += 1
+                        balance[kind] += 1
                     else:
                         seen.add(words)
+        return state | {"skipped": sorted(-balance)}
 
     def extend(self, records: Sequence[Document], found: Sequence[Sequence[Span]]) -> list[list[Span]]:
         """Each record's spans, with the repeats that overlap none of them."""
         extended = []
         for (document, repeats), spans in zip(self._repeats(records, found), found, strict=True):
-            trusted = longest(document.text, (span for span, kind, _ in repeats if self.balance[kind] >= 0))
+            trusted = longest(document.text, (span for span, kind, _ in repeats if kind not in self.skipped))
             extended.append(first_come(document.text, [*spans, *trusted]))
         return extended
 

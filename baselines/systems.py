@@ -1,67 +1,77 @@
-"""The table of baseline systems, and training and tagging with one."""
+"""The table of baseline systems. The command's choices, the site's buttons and the messages read it."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
+from importlib import import_module
 from typing import NamedTuple
 
-from scoring.annotations import spans_by_document
 from scoring.findings import phrase, refusal
-from scoring.profile import Profile
-from scoring.spans import Corpus, Span
 
-from .crf import ITERATIONS, Crf
+from .character_crf import CharacterCrf
+from .crf import Crf
+from .crfsuite import ITERATIONS
 from .dictionary import Dictionary
-from .documents import Document
-from .ensemble import KnownLabels, sound_spans
-from .features import token_features
+from .filtered import FOLDS, Filtered
+from .hmm import SWEEPS, Hmm
 from .hybrid import Hybrid
-from .overlaps import longest
-from .rule_files import BUILT_IN, load_rules
 from .rules import Rules
-from .training import Training
+from .tagger import Tagger
 
-# From one patient's records and a recall bias to the spans of each record.
-Tagger = Callable[[Sequence[Document], float], list[list[Span]]]
+# The packages of the extra "baselines", by the names under which they are imported.
+PACKAGES = {"pycrfsuite": "python-crfsuite", "sklearn": "scikit-learn"}
 
 
 class System(NamedTuple):
+    tagger: type[Tagger]
     description: str
-    train: Callable[[Training], Tagger]
     needs_training: bool = True
+    # Which of "rules" and "recall-bias" it takes.
     options: tuple[str, ...] = ()
+    # How often its training calls `on_iteration`, at most.
     iterations: int = 0
-
-
-def _dictionary(training: Training) -> Tagger:
-    dictionary = Dictionary(training.documents)
-    return lambda records, _: list(map(dictionary.find, records))
-
-
-def _rules(training: Training) -> Tagger:
-    for document in training.documents:
-        training.rules.learn(document, training.rules.match(document))
-    return lambda records, _: list(map(training.rules.find, records))
-
-
-def _crf(training: Training) -> Tagger:
-    crf = Crf(((document, token_features(document)) for document in training.documents), training)
-    return lambda records, bias: [crf.find(record, token_features(record), bias) for record in records]
+    # Keys of PACKAGES: those that it tags and trains with, and those for training alone.
+    modules: tuple[str, ...] = ()
+    training_modules: tuple[str, ...] = ()
 
 
 SYSTEMS = {
-    "dictionary": System(phrase("Finds the mentions of the training data again."), _dictionary),
+    "dictionary": System(Dictionary, phrase("Finds the mentions of the training data again.")),
     "rules": System(
-        phrase("Patterns for dates, ages, phones, mail and identifiers."), _rules, False, ("rules",)
+        Rules,
+        phrase("Patterns for dates, ages, phones, mail and identifiers, in English, German and Spanish."),
+        needs_training=False,
+        options=("rules",),
+    ),
+    "hmm": System(
+        Hmm,
+        phrase("A Bayesian hidden Markov model that finds its own states. It trains quickly."),
+        iterations=SWEEPS,
     ),
     "crf": System(
-        phrase("A sequence model. It may train for minutes."), _crf, True, ("recall-bias",), ITERATIONS
+        Crf,
+        phrase("A sequence model over words. It may train for minutes."),
+        options=("recall-bias",),
+        iterations=ITERATIONS,
+        modules=("pycrfsuite",),
+    ),
+    "character-crf": System(
+        CharacterCrf,
+        phrase("A sequence model over characters, which finds boundaries inside words."),
+        iterations=ITERATIONS,
+        modules=("pycrfsuite",),
     ),
     "hybrid": System(
-        phrase("All three together: the strongest, and the slowest."),
-        lambda training: Hybrid(training).find,
+        Hybrid,
+        phrase("The dictionary, the rules and the CRF together. Choose it for the best F1."),
         options=("rules", "recall-bias"),
         iterations=ITERATIONS,
+        modules=("pycrfsuite",),
+    ),
+    "filtered": System(
+        Filtered,
+        phrase("Marks all that might be an identifier, then filters. It misses least, and trains longest."),
+        options=("rules", "recall-bias"),
+        iterations=(FOLDS + 1) * ITERATIONS,
+        modules=("pycrfsuite",),
+        training_modules=("sklearn",),
     ),
 }
 
@@ -70,81 +80,32 @@ def systems_with(option: str) -> str:
     return ", ".join(name for name, system in SYSTEMS.items() if option in system.options)
 
 
-class Meter:
-    """Reports progress in steps of about the work of tagging one text."""
-
-    def __init__(self, total: int, progress: Callable[[int, int], None] | None) -> None:
-        self.done, self.total, self.progress = 0, total, progress
-        self.advance(0)
-
-    def advance(self, steps: int) -> None:
-        self.done += steps
-        if self.progress:
-            self.progress(self.done, self.total)
-
-
-def run_baseline(
-    system: str,
-    profile: Profile,
-    training: Sequence[Corpus],
-    texts: Mapping[str, str],
-    *,
-    seed: int = 0,
-    progress: Callable[[int, int], None] | None = None,
-    recall_bias: float = 0,
-    rules: Sequence[str | Path] = (),
-) -> dict[str, list[Span]]:
-    """Train one of SYSTEMS and give every text's spans. `progress` is called with (done, total).
-
-    `recall_bias` goes from -1 (mark only what is sure) to 1 (miss as little as possible).
-    `rules` are names of built-in rules and TOML files, to use instead of all built-in ones.
-    """
-    _check(system, recall_bias, rules)
-    entry = SYSTEMS[system]
-    patterns = Rules(load_rules(rules or BUILT_IN, profile) if "rules" in entry.options else [])
-    documents = training_documents(training, profile)
-    if entry.needs_training and not any(it.words_in(span) for it in documents for span in it.gold):
-        message = phrase("The system “{system}” needs training gold with at least one span.", system=system)
-        raise refusal("no-training", message)
-
-    iteration = len(documents) // 10 + 1
-    meter = Meter(entry.iterations * iteration + len(texts), progress)
-    tagger = entry.train(Training(documents, profile, patterns, seed, lambda: meter.advance(iteration)))
-    meter.advance(entry.iterations * iteration - meter.done)  # Training may converge early.
-
-    patients = defaultdict(list)
-    for name in sorted(texts):
-        patients[profile.patient_of(name)].append(name)
-    found: dict[str, list[Span]] = {}
-    for names in patients.values():
-        found.update(zip(names, tagger([Document(texts[name]) for name in names], recall_bias), strict=True))
-        meter.advance(len(names))
-    return {name: found[name] for name in texts}
-
-
-def training_documents(training: Sequence[Corpus], profile: Profile) -> list[Document]:
-    """Each distinct document once, in an order that does not depend on the corpora's."""
-    labels = KnownLabels(profile)
-    gold: defaultdict[tuple[str, str], list[Span]] = defaultdict(list)
-    for corpus in training:
-        for name, spans in spans_by_document(corpus.spans, profile).items():
-            gold[name, corpus.texts[name]] += spans
-    return [
-        Document(text, profile.patient_of(name), longest(text, sound_spans(spans, text, labels)))
-        for (name, text), spans in sorted(gold.items())
-    ]
-
-
-def _check(system: str, recall_bias: float, rules: Sequence[str | Path]) -> None:
-    if system not in SYSTEMS:
-        message = phrase(
-            "There is no system “{system}”. Choose from {known}.", system=system, known=", ".join(SYSTEMS)
-        )
+def system_named(name: str, *, to_train: bool) -> System:
+    """Refuses an unknown system, and one whose packages are missing."""
+    if name not in SYSTEMS:
+        known = ", ".join(SYSTEMS)
+        message = phrase("There is no system “{system}”. Choose from {known}.", system=name, known=known)
         raise refusal("unknown-system", message)
+    system = SYSTEMS[name]
+    for module in system.modules + (system.training_modules if to_train else ()):
+        try:
+            import_module(module)
+        except ImportError:
+            message = phrase(
+                "Systems such as “{system}” need {package} (the extra “baselines”). Run: {command}",
+                system=name,
+                package=PACKAGES[module],
+                command=f"pip install {PACKAGES[module]}",
+            )
+            raise refusal("missing-extra", message) from None
+    return system
+
+
+def check_options(name: str, recall_bias: float, has_rules: bool = False) -> None:
     if not -1 <= recall_bias <= 1:
         raise refusal("bad-option", phrase("The recall bias must be from -1 to 1."))
-    for option, value in (("recall-bias", recall_bias), ("rules", rules)):
-        if value and option not in SYSTEMS[system].options:
+    for option, is_given in (("recall-bias", recall_bias), ("rules", has_rules)):
+        if is_given and option not in SYSTEMS[name].options:
             message = phrase(
                 "--{option} is only for: {systems}.", option=option, systems=systems_with(option)
             )

@@ -13,7 +13,7 @@ from scoring.profile import load_profile
 from scoring.readers import Limits, read_run, read_texts
 
 from .common import PATH, folder_option, profile_option
-from .run_output import check_out, out_option, read_each, write_run
+from .run_output import OUT_HELP, check_out, read_each, write_run
 
 
 @click.command("ensemble")
@@ -26,7 +26,7 @@ from .run_output import check_out, out_option, read_each, write_run
     help="For vote: the number of runs that must have a span. [default: more than half]",
 )
 @folder_option
-@out_option
+@click.option("--out", type=PATH, required=True, metavar="OUT", help=OUT_HELP)
 @click.argument("texts", type=PATH)
 @click.argument("runs", nargs=-1, type=PATH, required=True, metavar="RUN...")
 def command(

@@ -14,13 +14,11 @@ from scoring.readers import Reading
 from scoring.spans import Corpus, Span
 from scoring.writers import write_spans
 
-from .common import PATH, about, keep_inputs_safe, print_findings, print_written, progress
+from .common import about, keep_inputs_safe, print_findings, print_written, progress
 
 Read = TypeVar("Read", Corpus, Reading)
 
-out_option = click.option(
-    "--out", type=PATH, required=True, metavar="OUT", help="A folder, or a file ending in .zip."
-)
+OUT_HELP = "A folder, or a file ending in .zip."
 
 
 def check_out(out: Path, inputs: Iterable[Path]) -> None:

@@ -44,7 +44,7 @@ def test_the_second_pass_reaches_one_patients_records_alone():
 @pytest.mark.parametrize(("repeat", "count"), [("[TOWN Bath]", 2), ("Bath", 1)])
 def test_the_second_pass_follows_what_the_gold_does_with_repeats(repeat, count):
     text, gold = marked(f"In [TOWN Bath]. {repeat} again.")
-    second_pass = SecondPass([[Document(text, "1", gold)]], name_labels(PROFILE))
+    second_pass = SecondPass(SecondPass.train([[Document(text, "1", gold)]], name_labels(PROFILE)))
     [spans] = second_pass.extend([Document("Hull, Hull")], [[Span(0, 4, "TOWN")]])
     assert len(spans) == count
 

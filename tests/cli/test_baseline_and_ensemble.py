@@ -1,3 +1,4 @@
+import gzip
 import json
 import os
 import subprocess
@@ -34,7 +35,9 @@ def files(tmp_path, monkeypatch):
 
 def spanboard(command, arguments, status=0, profile="clinic.toml"):
     words = arguments.split() if isinstance(arguments, str) else list(map(str, arguments))
-    result = CliRunner().invoke(main, [command, "--profile", profile, *words], catch_exceptions=False)
+    result = CliRunner().invoke(
+        main, [command, *(["--profile", profile] if profile else []), *words], catch_exceptions=False
+    )
     assert result.exit_code == status, result.output
     return result
 
@@ -75,6 +78,72 @@ def test_rules_alone_need_no_training():
     assert "needs --train" in spanboard("baseline", "--system crf --out run texts", status=2).stderr
 
 
+@pytest.mark.parametrize("system", SYSTEMS)
+def test_a_saved_model_tags_with_the_same_bytes_as_training_anew(system):
+    training = f"--system {system} --train train.zip more"
+    spanboard("baseline", f"{training} --out anew.zip texts")
+    assert "holds mentions" in spanboard("baseline", f"--save models/kept {training}").stdout
+    Path("clinic.toml").unlink()
+    spanboard("baseline", "--model models/kept --out saved.zip texts", profile=None)
+    assert Path("saved.zip").read_bytes() == Path("anew.zip").read_bytes()
+    content = json.loads(gzip.decompress(Path("models/kept").read_bytes()))
+    assert (content["format"], content["system"], content["profile"]) == (1, system, PROFILE_SOURCE)
+
+
+def test_a_saved_model_keeps_its_recall_bias_unless_given_another():
+    training = "--system crf --train more"
+    spanboard("baseline", f"{training} --recall-bias 1 --save kept --out wide.zip texts")
+    spanboard("baseline", f"{training} --out plain.zip texts")
+    for option, same in (("", "wide.zip"), ("--recall-bias 0", "plain.zip")):
+        spanboard("baseline", f"--model kept {option} --out saved.zip texts")
+        assert Path("saved.zip").read_bytes() == Path(same).read_bytes()
+    assert Path("wide.zip").read_bytes() != Path("plain.zip").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("damage", "words"),
+    [
+        (lambda data: data[:-20], "damaged"),
+        (lambda data: data[:-6] + bytes(6), "damaged"),
+        (lambda data: b"", "no model"),
+        (lambda data: b"T1\tTOWN 0 3", "no model"),
+        (lambda data: gzip.compress(b"[]"), "no model"),
+        (lambda data: gzip.compress(gzip.decompress(data).replace(b'"words"', b'"w"')), "damaged"),
+        (
+            lambda data: gzip.compress(gzip.decompress(data).replace(b'"format": 1', b'"format": 2')),
+            "format 2",
+        ),
+    ],
+)
+def test_a_faulty_model_is_refused(damage, words):
+    spanboard("baseline", "--system dictionary --train more --save kept")
+    Path("kept").write_bytes(damage(Path("kept").read_bytes()))
+    assert words in spanboard("baseline", "--model kept --out run texts", status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        ("--model kept --profile meddocan --out run texts", 1, "another profile"),
+        ("--model kept --recall-bias 1 --out run texts", 1, "only for: crf"),
+        ("--model absent --out run texts", 1, "cannot be read"),
+        ("--model kept --system crf --out run texts", 2, "Leave out"),
+        ("--model kept texts", 2, "--out OUT"),
+        ("--system rules --out run", 2, "TEXTS"),
+        ("--out run texts", 2, "--system"),
+        ("--system rules --save more", 1, "MODEL must be a file"),
+        ("--system rules --save clinic.toml", 1, "MODEL must be a file"),
+        ("--system rules --train train.zip --save train.zip", 1, "MODEL must be a file"),
+        ("--system rules --save run.zip --out run.zip texts", 1, "MODEL must be a file"),
+        ("--system rules --save kept/inner", 1, "cannot be written"),
+    ],
+)
+def test_options_that_do_not_fit_are_explained(arguments, status, words):
+    spanboard("baseline", "--system dictionary --train more --save kept")
+    assert words in spanboard("baseline", arguments, status).stderr
+
+
+@pytest.mark.service
 def test_the_same_seed_gives_the_same_bytes_in_any_process_and_loads_no_django():
     program = "import sys, cli.main; cli.main.main(standalone_mode=False); assert 'django' not in sys.modules"
     for hash_seed, golds in (("1", "train.zip more"), ("2", "more train.zip")):
