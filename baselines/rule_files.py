@@ -14,7 +14,7 @@ from scoring.tomlfile import KeyPath, decode_toml, line_of, nearest, parse_toml
 
 from .tokens import fold
 
-BUILT_IN = ("en", "es", "common")
+BUILT_IN = ("en", "es", "de", "common")
 DATA = files(__package__) / "data"
 
 TERM = re.compile(r"\{([a-z_]+)\}")

@@ -54,6 +54,20 @@ def test_spanish(markup):
     check(markup, MEDDOCAN)
 
 
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "Über Frau [PATIENT Erna Beispiel], geb. [DATE 3.4.1951], die [AGE 70]-jährige Patientin.",
+        "Herr [PATIENT Öztürk] wurde vom [DATE 2.] bis zum [DATE 7. März 2021] behandelt, ED [DATE 09/20].",
+        "In der [STREET Lindenstraße 4a], [ZIP 12345] [CITY Bad Musterdorf], Tel.: [PHONE 0123/456789].",
+        "Mit Grüßen\nProf. Dr. med. [DOCTOR A. von Muster] Ärztin im [HOSPITAL Kreiskrankenhaus Ahl]",
+        "Der Druck lag bei 120/80, und sie nimmt seit 3 Jahren 2000 mg und 1/20 ml.",
+    ],
+)
+def test_german(markup):
+    check(markup, I2B2)
+
+
 def test_either_language_takes_the_labels_of_any_profile():
     check("Paciente de [AGE 45 años], con NHC: [MEDICALRECORD 123456].", I2B2)
     check("The patient was seen on [FECHAS May 3, 2010].", MEDDOCAN)
