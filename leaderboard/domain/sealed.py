@@ -1,0 +1,149 @@
+"""The tables of a sealed phase: its systems' time and memory, and their F1 on other corpora."""
+
+import hashlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from django.utils.translation import gettext as _
+
+from competitions.domain.access import Viewer, may_see_resources, may_see_scores
+from competitions.domain.audit import touch
+from competitions.models import Phase
+from core.jobs import names
+from core.jobs.queue import enqueue
+from core.jobs.status import job_status
+from core.templatetags.display import figure
+from scoring.statistics.drops import drop_interval
+from submissions.domain.sealed.reports import resources_of
+from submissions.models import DropInterval, Execution, Run
+
+from .boards import Board
+from .formats.table import Cell, Column, Kind, Line, Table
+from .standings import Row, official_standings
+from .statistics import document_counts, units_of
+
+
+def counting_runs(phase: Phase) -> list[Run]:
+    ids = [row.run_id for track in phase.task.tracks.all() for row in official_standings(track, phase)]
+    return list(Run.objects.filter(pk__in=ids).select_related("team", "track", "execution"))
+
+
+def resources_table(board: Board) -> Table:
+    """Callers check `may_see_resources` first."""
+    rows = board.official.rows
+    used = resources_of(row.run_id for row in rows)
+    lines = []
+    for row in rows:
+        seconds, memory_mb = used.get(row.run_id, (None, None))
+        time = Cell(round(seconds, 1), f"{seconds:.1f}") if seconds is not None else None
+        cells = {"rank": row.rank, "team": row.team, "f1": row.figures["f1"]}
+        lines.append(Line(cells | {"seconds": time, "memory_mb": memory_mb}))
+    columns = [
+        Column("rank", _("Rank"), Kind.INTEGER),
+        Column("team", _("Team"), Kind.NAME),
+        Column("f1", "F1"),
+        Column("seconds", _("Seconds")),
+        Column("memory_mb", _("Peak memory (MB)"), Kind.INTEGER),
+    ]
+    note = _(
+        "One execution each. Time runs from the container's start to its end. Memory includes cached files."
+    )
+    return Table("resources", _("Time and memory on the sealed texts."), columns, lines, [note])
+
+
+@dataclass(frozen=True)
+class Pair:
+    """One system's results on its own corpus and on another."""
+
+    here: Board
+    there: Board
+    before: Row
+    after: Row
+
+    @property
+    def key(self) -> str:
+        boards = (self.here, self.there)
+        parts = (self.before.result_id, self.after.result_id, self.here.track.rank_by, self.here.task.seed)
+        return hashlib.sha256(repr((parts, [board.phase.unit for board in boards])).encode()).hexdigest()
+
+
+def _pairs(board: Board, is_shown: Callable[[Phase], bool]) -> Iterator[Pair]:
+    rows = {row.run_id: row for row in board.rows(board.track.rank_by)}
+    entered = Execution.objects.filter(origin__track=board.track, origin__phase=board.phase)
+    origins = dict(entered.values_list("run", "origin"))
+    for phase in filter(is_shown, board.task.phases.filter(pk__in=entered.values("run__phase"))):
+        there = Board(board.track, phase, board.filters)
+        for after in there.rows(board.track.rank_by):
+            if before := rows.get(origins.get(after.run_id)):  # type: ignore[arg-type]
+                yield Pair(board, there, before, after)
+
+
+def compute_drops(board: Board) -> None:
+    """Slow: not for a request."""
+    measure = board.track.rank_by
+    for pair in _pairs(board, lambda phase: True):
+        if not DropInterval.objects.filter(key=pair.key).exists():
+            before, after = document_counts([pair.before, pair.after], measure)
+            low, high = drop_interval(before, after, board.task.seed, units_of(board), units_of(pair.there))
+            results = {"before_id": pair.before.result_id, "after_id": pair.after.result_id}
+            DropInterval.objects.get_or_create(key=pair.key, defaults=results | {"low": low, "high": high})
+            touch(board.task.pk)
+
+
+def corpora_table(board: Board, is_shown: Callable[[Phase], bool]) -> Table | None:
+    """None where no system has a score on a corpus that is shown. A worker is asked for missing intervals."""
+    pairs = sorted(_pairs(board, is_shown), key=lambda pair: -pair.before.figures["f1"])
+    if not pairs:
+        return None
+    stored = DropInterval.objects.filter(key__in=[pair.key for pair in pairs])
+    intervals = {row.key: (row.low, row.high) for row in stored}
+    notes = [
+        _(
+            "The drop is the F1 here less the F1 there. Its 95% interval comes from 9,999 bootstrap samples, "
+            "drawn from each corpus apart."
+        )
+    ]
+    if len(intervals) < len(pairs):
+        _request_drops(board)
+        notes.append(_("Some intervals are being computed. Reload in a moment."))
+    lines: dict[object, Line] = {}
+    for pair in pairs:
+        f1, other, slug = pair.before.figures["f1"], pair.after.figures["f1"], pair.there.phase.slug
+        line = lines.setdefault(
+            pair.before.run_id, Line({"team": pair.before.team, "run": pair.before.run, "f1": f1})
+        )
+        line.cells.update({f"{slug}_f1": other, f"{slug}_drop": f1 - other})
+        line.cells[f"{slug}_drop_interval"] = _interval_cell(intervals.get(pair.key))
+    title = board.filters.name if board.filters else str
+    columns = [
+        Column("team", _("Team"), Kind.NAME),
+        Column("run", _("Run"), Kind.TEXT),
+        Column("f1", "F1", group=title(board.phase.title)),
+    ]
+    for phase in dict.fromkeys(pair.there.phase for pair in pairs):
+        columns += [
+            Column(f"{phase.slug}_f1", "F1", group=title(phase.title)),
+            Column(f"{phase.slug}_drop", _("Drop"), group=title(phase.title), is_deciding=True),
+            Column(f"{phase.slug}_drop_interval", _("95% interval"), Kind.INTERVAL, group=title(phase.title)),
+        ]
+    return Table("corpora", _("The same systems on other corpora."), columns, list(lines.values()), notes)
+
+
+def _interval_cell(interval: tuple[float, float] | None) -> Cell | None:
+    # A dash between the ends could be read as the sign of a gain.
+    return interval and Cell(interval, f"[{figure(interval[0])}, {figure(interval[1])}]")
+
+
+def _request_drops(board: Board) -> None:
+    key = f"{board.track.pk}:{board.phase.pk}"
+    if not job_status(names.DROPS, key).is_pending:
+        enqueue(names.DROPS, key=key, track_id=board.track.pk, phase_id=board.phase.pk)
+
+
+def sealed_tables(board: Board, viewer: Viewer) -> list[Table]:
+    """Those that the viewer may see, who may see the board's scores."""
+    if not board.phase.is_sealed:
+        return []
+    resources = resources_table(board) if may_see_resources(viewer, board.phase) else None
+    corpora = corpora_table(board, lambda phase: may_see_scores(viewer, phase))
+    return [table for table in (corpora, resources) if table and table.lines]

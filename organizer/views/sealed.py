@@ -1,0 +1,145 @@
+"""The systems of sealed phases: their list, running one again, and running them on another corpus."""
+
+from typing import Any
+from uuid import UUID
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST, require_safe
+
+from competitions.domain.access import Viewer
+from competitions.domain.sealed.rehearsals import request_rehearsal, sealed_checks
+from competitions.models import Phase
+from core.forms.pages import bound, done
+from core.pagination import paged
+from leaderboard.domain.sealed import counting_runs
+from submissions.domain.sealed import interventions
+from submissions.domain.sealed.reports import outdated_runs, resources_of
+from submissions.models import Run
+
+from ..forms.interventions import MailedReasonForm
+from .form_pages import form_page
+from .guards import organizer_page
+
+
+class CorpusForm(forms.Form):
+    target = forms.ModelChoiceField(Phase.objects.none(), label=gettext_lazy("Run them on"), empty_label=None)
+
+    def __init__(self, *args: Any, phases: QuerySet[Phase], **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["target"].queryset = phases  # type: ignore[attr-defined]
+
+
+def _sealed_phases(viewer: Viewer) -> QuerySet[Phase]:
+    return viewer.task.phases.filter(submit=Phase.Submit.SYSTEMS)
+
+
+def _list_url(phase: Phase) -> str:
+    return f"{phase.task.organizer_url('systems')}?phase={phase.slug}"
+
+
+def _system(viewer: Viewer, run: UUID) -> Run:
+    return get_object_or_404(Run.objects.exclude(stage=""), pk=run, phase__task=viewer.task)
+
+
+@organizer_page()
+@require_safe
+def systems(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    phases = list(_sealed_phases(viewer))
+    phase = next((it for it in phases if it.slug == request.GET.get("phase")), phases[0] if phases else None)
+    context: dict[str, Any] = {"phases": phases, "phase": phase}
+    if phase:
+        runs = phase.runs.exclude(stage="").select_related("team", "track", "phase__task", "execution")
+        page = paged(request, runs.order_by("-received_at", "-execution__requested_at", "track__position"))
+        used, is_open = resources_of(run.pk for run in page), phase.published_at is None
+        can = (interventions.can_run_again, interventions.can_give_slot_back)
+        context |= {
+            "page": page,
+            "rows": [(run, used.get(run.pk), *(is_open and it(run) for it in can)) for run in page],
+            "checks": list(sealed_checks(phase)),
+            "outdated": outdated_runs(phase.runs.all()),
+        }
+    return render(request, "sealed/systems.html", context)
+
+
+@organizer_page()
+@require_POST
+def rehearse(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
+    sealed = get_object_or_404(_sealed_phases(viewer), slug=phase)
+    request_rehearsal(sealed)
+    return done(request, _("The runner will try the starter kit."), _list_url(sealed))
+
+
+def _run_again_page(request: HttpRequest, viewer: Viewer, phase: Phase, runs: list[Run]) -> HttpResponse:
+    @transaction.atomic
+    def act(data: dict[str, Any]) -> HttpResponse:
+        for run in runs:
+            interventions.run_again(run, viewer.user, data["reason"])
+        return done(request, _("Queued again: %(count)d.") % {"count": len(runs)}, _list_url(phase))
+
+    explanation = _(
+        "A new run replaces each of these at once, with its slot and its time of receipt: %(runs)s. "
+        "The earlier score leaves the standings, whatever the new outcome."
+    ) % {"runs": ", ".join(f"{run.name} ({run.team})" for run in runs) or "–"}
+    texts = {"heading": _("Run again"), "button": _("Run again"), "explanation": explanation}
+    return form_page(request, bound(request, MailedReasonForm), act, back=_list_url(phase), **texts)
+
+
+@organizer_page()
+def run_again(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
+    system = _system(viewer, run)
+    return _run_again_page(request, viewer, system.phase, [system])
+
+
+@organizer_page()
+def run_outdated(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
+    sealed = get_object_or_404(_sealed_phases(viewer), slug=phase)
+    return _run_again_page(request, viewer, sealed, outdated_runs(sealed.runs.all()))
+
+
+@organizer_page()
+def give_slot_back(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
+    system = _system(viewer, run)
+    back = _list_url(system.phase)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        interventions.give_slot_back(system, viewer.user, data["reason"])
+        return done(request, _("The slot is free again."), back)
+
+    explanation = _(
+        "%(team)s can then send one more system in place of %(run)s. Each execution tells a team a little "
+        "about the sealed texts, so do this for honest mishaps alone, and quote nothing from its log."
+    ) % {"team": system.team, "run": system.name}
+    texts = {
+        "heading": _("Give the slot back"),
+        "button": _("Give the slot back"),
+        "explanation": explanation,
+    }
+    return form_page(request, bound(request, MailedReasonForm), act, back=back, **texts)
+
+
+@organizer_page()
+def run_elsewhere(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
+    source = get_object_or_404(_sealed_phases(viewer), slug=phase)
+    others = _sealed_phases(viewer).filter(published_at=None, follows=None).exclude(pk=source.pk)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        transfer = interventions.run_elsewhere(counting_runs(source), data["target"], viewer.user)
+        for run, reason in transfer.skipped:
+            names = {"team": run.team, "track": run.track, "reason": reason}
+            messages.warning(request, _("Left out %(team)s in %(track)s: %(reason)s") % names)
+        message = _("Systems entered: %(count)d.") % {"count": len(transfer.entered)}
+        return done(request, message, _list_url(data["target"]))
+
+    explanation = _(
+        "Each team's counting system of %(phase)s is entered in the other phase, if the team consented "
+        "when it sent it. It takes a slot there. The team is mailed, and so learns which system counts."
+    ) % {"phase": source.title}
+    texts = {"heading": _("Another corpus"), "button": _("Run the systems"), "explanation": explanation}
+    return form_page(request, bound(request, CorpusForm, phases=others), act, back=_list_url(source), **texts)

@@ -1,0 +1,1 @@
+"""Runs of sealed phases, where a team sends its system and the site runs it."""

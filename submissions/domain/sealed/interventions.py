@@ -1,0 +1,130 @@
+"""What organizers do with systems: run one again, give a slot back, and run them on another corpus."""
+
+from dataclasses import dataclass, field
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from competitions.domain.audit import record
+from competitions.domain.gold import gold_for
+from competitions.domain.locks import lock_task
+from competitions.domain.notifications import mail_team
+from competitions.domain.reasons import require_reason
+from competitions.domain.schedule import require_unpublished
+from competitions.models import Phase
+from core.errors import Denied
+
+from ...models import Execution, Run
+from ..quota import free_slot
+from ..worker import board_changed
+from .executions import queue_execution
+
+ENDED_BADLY = (Run.State.REFUSED, Run.State.FAILED, Run.State.WITHDRAWN)
+
+
+def can_run_again(run: Run) -> bool:
+    has_ended = run.state in (Run.State.SCORED, Run.State.REFUSED, Run.State.FAILED)
+    return bool(run.stage) and has_ended and not run.check_only and not run.is_disqualified
+
+
+def can_give_slot_back(run: Run) -> bool:
+    return run.has_spent_slot and run.slot is not None and run.state in ENDED_BADLY
+
+
+def _hold(run: Run, reason: str) -> None:
+    require_reason(reason)
+    lock_task(run.phase.task_id)
+    run.refresh_from_db()
+    require_unpublished(run.phase)
+
+
+def _new_run(of: Run, phase: Phase, slot: int, **values: object) -> Run:
+    kept = ("team", "track", "name", "note", "file", "filename", "folder", "received_at", "sent_by", "force")
+    return Run.objects.create(**{name: getattr(of, name) for name in kept} | values, phase=phase, slot=slot)
+
+
+def _tell(run: Run, verb: str, actor: User | None, reason: str, after: dict[str, object]) -> None:
+    assert run.team is not None
+    record(run.phase.task, actor, f"run.{verb}", run, team=run.team, after=after, reason=reason)
+    mail_team(run.team, f"sealed/{verb}", run=run, reason=reason)
+
+
+@transaction.atomic
+def run_again(run: Run, actor: User | None, reason: str) -> Run:
+    """A result never changes, so a new run takes the old one's slot, time of receipt and choice."""
+    _hold(run, reason)
+    if not can_run_again(run) or run.team is None:
+        raise Denied("not-ended", _("Only a system that has ended, and still counts, can be run again."))
+    slot = run.slot or free_slot(run.team, run.track, run.phase, run.received_at, daily_limit=False)
+    is_chosen = run.is_chosen or run.is_choice_pending
+    replaced = {"state": Run.State.WITHDRAWN, "slot": None, "is_chosen": False, "is_choice_pending": False}
+    Run.objects.filter(pk=run.pk).update(**replaced)
+    again = _new_run(run, run.phase, slot, is_choice_pending=is_chosen)
+    earlier = run.execution
+    queue_execution(
+        again, requested_at=timezone.now(), has_consent=earlier.has_consent, origin=earlier.origin
+    )
+    Execution.objects.filter(origin=run).update(origin=again)
+    _tell(again, "run_again", actor, reason, {"replaces": str(run.pk)})
+    board_changed(run)
+    return again
+
+
+@transaction.atomic
+def give_slot_back(run: Run, actor: User | None, reason: str) -> None:
+    _hold(run, reason)
+    if not can_give_slot_back(run):
+        raise Denied(
+            "no-slot", _("Only a system that ended without a standing score can give its slot back.")
+        )
+    run.slot = None
+    run.save(update_fields=["slot"])
+    _tell(run, "slot_given_back", actor, reason, {"slot": None})
+
+
+@dataclass
+class Transfer:
+    entered: list[Run] = field(default_factory=list)
+    # Each with the reason.
+    skipped: list[tuple[Run, str]] = field(default_factory=list)
+
+
+@transaction.atomic
+def run_elsewhere(counting: list[Run], target: Phase, actor: User | None) -> Transfer:
+    """Enter the systems of these runs into another sealed phase, whatever its dates."""
+    lock_task(target.task_id)
+    target.refresh_from_db()
+    require_unpublished(target)
+    transfer, now = Transfer(), timezone.now()
+    for run in counting:
+        try:
+            copy = _new_run(
+                run, target, _slot_elsewhere(run, target), received_at=now, entered_by_organizer=True
+            )
+        except Denied as denied:
+            transfer.skipped.append((run, str(denied)))
+            continue
+        queue_execution(copy, has_consent=True, origin=run)
+        _tell(copy, "run_elsewhere", actor, "", {"origin": str(run.pk), "phase": target.slug})
+        transfer.entered.append(copy)
+    return transfer
+
+
+def _slot_elsewhere(run: Run, target: Phase) -> int:
+    if not target.is_sealed or target == run.phase or not run.stage or run.team is None:
+        raise Denied("not-sealed", _("A system can only go from one sealed phase to another."))
+    if not run.execution.has_consent:
+        raise Denied("no-consent", _("The team did not consent when it sent this system."))
+    if not run.team.is_approved:
+        raise Denied("not-a-participant", _("The team is not taking part at present."))
+    if gold_for(run.track, target) is None:
+        raise Denied("no-gold", _("%(phase)s has no gold yet.") % {"phase": target.title})
+    if (
+        Execution.objects.filter(origin=run, run__phase=target)
+        .exclude(run__state=Run.State.WITHDRAWN)
+        .exists()
+    ):
+        raise Denied("already-entered", _("This system is already entered there."))
+    return free_slot(run.team, run.track, target, timezone.now(), daily_limit=False)

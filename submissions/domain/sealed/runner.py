@@ -1,0 +1,177 @@
+"""The runner's work on one system: the trial, then the sealed texts. A scoring worker gives the verdict."""
+
+import logging
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack
+
+from django import db
+from django.conf import settings
+from django.db import transaction
+
+from competitions.domain.gold import gold_for, load_gold
+from competitions.domain.sealed.engine import caps_of, engine_answers, site_engine, trial_texts
+from core.errors import is_outage
+from core.failures import describe_failure
+from core.files import open_stored, store
+from core.jobs.dispatch import Queue, nudge
+from core.jobs.leases import Lease, claim, due_in
+from scoring.findings import Refused
+from scoring.profile import Profile
+from scoring.sandbox import EngineError, Outcome, System, check_output, installed, run_container
+
+from ...models import ContainerReport, Execution, Run
+from ..findings import stored_findings
+from .executions import texts_sha256
+from .upkeep import container_name, remove_leftovers
+
+logger = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 5
+RETRY_SECONDS = 5
+LOOK_SECONDS = 1
+
+
+class Abandoned(Exception):
+    """The run was withdrawn, or another runner has taken over."""
+
+
+def execute(execution_id: str) -> None:
+    with claim(Execution.objects.filter(pk=execution_id)) as lease:
+        if (
+            lease is None
+            or (execution := lease.held.select_related("run__phase", "run__track").first()) is None
+        ):
+            return
+        try:
+            if execution.attempts > MAX_ATTEMPTS:
+                _hand_over(
+                    execution, lease, execution.failure or "The runner stopped each time it took this run."
+                )
+            else:
+                _Attempt(execution, lease).run_stages()
+                _hand_over(execution, lease)
+        except Abandoned:
+            lease.finish()
+        except Exception as error:
+            _give_back(execution, lease, error)
+
+
+def _give_back(execution: Execution, lease: Lease[Execution], error: Exception) -> None:
+    if isinstance(error, db.Error):
+        db.connection.close()
+    failure = str(error) if isinstance(error, EngineError) else describe_failure(error)
+    # An outage is not the system's doing, so it is no attempt, however long it lasts.
+    is_away = is_outage(error) or not engine_answers()
+    logger.error("run %s waits for the runner: %s", execution.run_id, failure)
+    lease.give_back(RETRY_SECONDS, failure=failure, attempts=execution.attempts - is_away)
+
+
+@transaction.atomic
+def _hand_over(execution: Execution, lease: Lease[Execution], failure: str = "") -> None:
+    if lease.finish(failure=failure):
+        output = execution.reports.filter(stage=Run.Stage.SEALED).values_list("output", flat=True).first()
+        pending = Run.objects.filter(pk=execution.run_id, state__in=Run.PENDING)
+        pending.update(output=output, due_at=due_in(), attempts=0)
+        nudge(Queue.SCORING, execution.run_id)
+
+
+class _Attempt:
+    def __init__(self, execution: Execution, lease: Lease[Execution]) -> None:
+        self.execution, self.lease, self.run = execution, lease, execution.run
+        self.pending = Run.objects.filter(pk=self.run.pk, state__in=Run.PENDING)
+        self.looked_at = time.monotonic()
+
+    def run_stages(self) -> None:
+        """Those that an earlier attempt finished are not run again."""
+        if not self.pending.update(state=Run.State.SCORING):
+            raise Abandoned
+        remove_leftovers()
+        version = gold_for(self.run.track, self.run.phase)
+        assert version is not None
+        reports = {report.stage: report for report in self.execution.reports.all()}
+        with ExitStack() as cleanup:
+            try:
+                system = self.install(cleanup)
+            except Refused as refused:
+                # The same file may have passed its trial in an earlier attempt. Then the fault is ours.
+                if reports:
+                    raise
+                self.keep(ContainerReport(stage=Run.Stage.TRIAL, errors=stored_findings(refused.errors)))
+                return
+            trial = reports.get(Run.Stage.TRIAL) or self.keep(self.trial(system, version.profile))
+            if trial.errors or self.run.check_only or Run.Stage.SEALED in reports:
+                return
+            texts = load_gold(version).released_texts
+            # From here on the slot is spent, so a withdrawal must come either before or after.
+            if not self.pending.update(stage=Run.Stage.SEALED):
+                raise Abandoned
+            self.keep(self.report_of_another_track(texts) or self.contain(system, Run.Stage.SEALED, texts)[0])
+
+    def install(self, cleanup: ExitStack) -> System:
+        name, image = container_name(self.execution.claim), self.run.phase.image
+        with open_stored(self.run.file_id) as upload:
+            limits = (settings.LIMITS, settings.MAX_IMAGE_BYTES)
+            return cleanup.enter_context(installed(site_engine(), upload, name, image, *limits))
+
+    def trial(self, system: System, profile: Profile) -> ContainerReport:
+        texts, run = trial_texts(self.run.phase), self.run
+        report, outcome = self.contain(system, Run.Stage.TRIAL, texts)
+        try:
+            warnings = check_output(
+                outcome, profile, texts, run.folder or None, settings.LIMITS, force=run.force
+            )
+        except Refused as refused:
+            report.errors, warnings = stored_findings(refused.errors), refused.warnings
+        report.warnings = stored_findings(warnings)
+        return report
+
+    def contain(
+        self, system: System, stage: str, texts: Mapping[str, str]
+    ) -> tuple[ContainerReport, Outcome]:
+        outcome = run_container(site_engine(), system, texts, caps_of(self.run.phase), self.look)
+        report = ContainerReport(
+            stage=stage,
+            texts_sha256=texts_sha256(texts),
+            errors=stored_findings(filter(None, [outcome.failure])),
+            warnings=stored_findings(outcome.warnings),
+            log=outcome.log,
+            output=store(outcome.output) if outcome.output else None,
+            seconds=outcome.seconds,
+            memory_mb=outcome.memory_mb,
+        )
+        return report, outcome
+
+    def report_of_another_track(self, texts: Mapping[str, str]) -> ContainerReport | None:
+        """One upload for several tracks runs once on the same sealed texts."""
+        run = self.run
+        report = ContainerReport.objects.filter(
+            stage=Run.Stage.SEALED,
+            texts_sha256=texts_sha256(texts),
+            execution__requested_at=self.execution.requested_at,
+            execution__run__in=Run.objects.filter(team=run.team_id, phase=run.phase_id, file=run.file_id),
+        ).first()
+        if report:
+            report.pk, report._state.adding = None, True
+        return report
+
+    def look(self) -> None:
+        if time.monotonic() - self.looked_at < LOOK_SECONDS:
+            return
+        self.looked_at = time.monotonic()
+        # A database that is away for a moment is no reason to throw an hour's work away.
+        try:
+            is_wanted = self.lease.held.filter(run__state__in=Run.PENDING).exists()
+        except db.Error:
+            db.connection.close()
+            return
+        if not is_wanted:
+            raise Abandoned
+
+    @transaction.atomic
+    def keep(self, report: ContainerReport) -> ContainerReport:
+        if not self.lease.held.update(failure=""):
+            raise Abandoned
+        report.execution = self.execution
+        report.save()
+        return report

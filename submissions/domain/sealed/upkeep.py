@@ -1,0 +1,45 @@
+"""The runner's chores: removing what a killed runner left, and the checklist's rehearsals."""
+
+import uuid
+
+from django.utils.crypto import salted_hmac
+
+from competitions.domain.sealed.engine import engine_answers, site_engine
+from competitions.domain.sealed.rehearsals import rehearse_waiting
+from competitions.models import Phase, Rehearsal
+from core.jobs.leases import in_hand
+from scoring.sandbox import leftovers, remove_traces
+
+from ...models import Execution
+from .parts import remove_stale_parts
+
+
+def _prefix() -> str:
+    """Sites that share an engine must leave each other's containers alone."""
+    return f"spanboard-{salted_hmac('containers', '').hexdigest()[:8]}-"
+
+
+def container_name(claim: uuid.UUID | None) -> str:
+    """Named for the lease, so that a container whose lease has ended is known as a leftover."""
+    return f"{_prefix()}{claim}"
+
+
+def _rehearsal_name(rehearsal_id: int) -> str:
+    return f"{_prefix()}rehearsal-{rehearsal_id}"
+
+
+def remove_leftovers() -> None:
+    engine = site_engine()
+    # Listed before the leases are read, so that no container is newer than what is known of them.
+    found = leftovers(engine, _prefix())
+    claims = in_hand(Execution.objects.all()).values_list("claim", flat=True)
+    rehearsals = Rehearsal.objects.filter(finished_at=None).values_list("pk", flat=True)
+    for name in found - {*map(container_name, claims), *map(_rehearsal_name, rehearsals)}:
+        remove_traces(engine, name)
+
+
+def tidy() -> None:
+    if Phase.objects.filter(submit=Phase.Submit.SYSTEMS).exists() and engine_answers():
+        remove_leftovers()
+        remove_stale_parts()
+        rehearse_waiting(_rehearsal_name)

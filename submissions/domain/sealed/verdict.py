@@ -1,0 +1,68 @@
+"""A scoring worker's verdict on a system. It holds nothing that the system wrote of the sealed texts."""
+
+from typing import Any
+
+from competitions.domain.gold import load_gold
+from competitions.models import GoldVersion
+from scoring.findings import Finding, Refused, phrase
+
+from ...models import ContainerReport, Result, Run
+from ..findings import stored_findings
+from ..results import count_result, read_upload
+from .secrecy import unreadable_output
+
+Outcome = dict[str, Any]
+
+# The only causes that a team learns. Each of the others is "system-failed".
+TOLD = {
+    "time-limit": phrase("On the sealed texts, the system ran out of time."),
+    "memory-limit": phrase("On the sealed texts, the system ran out of memory."),
+}
+SYSTEM_FAILED = phrase("On the sealed texts, the system failed.")
+
+
+def judge_system_run(run: Run, version: GoldVersion) -> tuple[Outcome, Result | None]:
+    execution = run.execution
+    if execution.failure:
+        message = phrase("We could not run this system. The fault is ours, and the organizers know.")
+        ended = _ended(run, Run.State.FAILED, Finding("scoring-failed", message))
+        return ended | {"failure": execution.failure}, None
+    trial = execution.reports.get(stage=Run.Stage.TRIAL)
+    if trial.errors:
+        message = phrase(
+            "The system failed its trial on the open texts. The trial's log and findings say why."
+        )
+        ended = _ended(
+            run, Run.State.REFUSED, Finding("trial-failed", message, cause=trial.errors[0]["code"])
+        )
+        return ended | {"warnings": trial.warnings}, None
+    if run.check_only:
+        return {"state": Run.State.CHECKED, "warnings": trial.warnings}, None
+    return _judge_sealed(run, version, execution.reports.get(stage=Run.Stage.SEALED))
+
+
+def _judge_sealed(run: Run, version: GoldVersion, report: ContainerReport) -> tuple[Outcome, Result | None]:
+    if report.errors:
+        cause = report.errors[0]["code"]
+        told = Finding(cause, TOLD[cause]) if cause in TOLD else Finding("system-failed", SYSTEM_FAILED)
+        return _ended(run, Run.State.REFUSED, told), None
+    if run.output_id is None:
+        return _ended(run, Run.State.REFUSED, unreadable_output()), None
+    # Outside the `try`: a fault in reading the gold is ours.
+    load_gold(version)
+    try:
+        reading = read_upload(run, version)
+    except Refused as refused:
+        _note_findings(report, *refused.errors, *refused.warnings)
+        return _ended(run, Run.State.REFUSED, unreadable_output()), None
+    _note_findings(report, *filter(None, [reading.suspect]), *reading.warnings)
+    return {"state": Run.State.SCORED, "warnings": []}, count_result(run, version, reading.spans)
+
+
+def _note_findings(report: ContainerReport, *findings: Finding) -> None:
+    report.output_findings = stored_findings(findings)
+    report.save(update_fields=["output_findings"])
+
+
+def _ended(run: Run, state: Run.State, finding: Finding) -> Outcome:
+    return {"state": state, "errors": stored_findings([finding]), "warnings": []}

@@ -1,0 +1,64 @@
+"""A sealed phase's doors for teams: the starter kit, uploads in parts, and a system's output."""
+
+from uuid import UUID
+
+from django import forms
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_GET, require_POST
+
+from competitions.domain.access import Viewer, may_see_run
+from competitions.domain.downloads import hand_out
+from competitions.domain.sealed.starter_kit import starter_kit
+from competitions.models import Phase
+from competitions.views.guards import task_page
+from core.errors import Denied, Outage
+
+from ..domain.sealed.parts import receive_part
+from ..domain.sealed.reports import may_see_report
+from ..models import ContainerReport
+
+
+class PartForm(forms.Form):
+    key = forms.CharField(max_length=200)
+    filename = forms.CharField(max_length=300)
+    size = forms.IntegerField()
+    offset = forms.IntegerField()
+    part = forms.FileField(required=False)
+
+
+@require_GET
+@task_page()
+def kit(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
+    sealed = get_object_or_404(viewer.task.phases, slug=phase, submit=Phase.Submit.SYSTEMS)
+    tracks = viewer.task.tracks.all()
+    if (track := tracks.filter(slug=request.GET.get("track", "")).first() or tracks.first()) is None:
+        raise Http404
+    disposition = content_disposition_header(True, f"{viewer.task.slug}-starter-kit.zip")
+    kit = starter_kit(track, sealed)
+    return HttpResponse(kit, content_type="application/zip", headers={"Content-Disposition": disposition})
+
+
+@require_POST
+@task_page(signed_in=True)
+def part(request: HttpRequest, viewer: Viewer, phase: str) -> JsonResponse:
+    """For static/js/sealed.js."""
+    form, sealed = PartForm(request.POST, request.FILES), get_object_or_404(viewer.task.phases, slug=phase)
+    if not form.is_valid():
+        return JsonResponse({"problems": [form.errors.as_text()]}, status=400)
+    try:
+        return JsonResponse(receive_part(viewer.team, sealed, **form.cleaned_data))
+    except (Denied, Outage) as denied:
+        return JsonResponse({"problems": [str(denied)]}, status=denied.status)
+
+
+@require_GET
+@task_page(signed_in=True)
+def output(request: HttpRequest, viewer: Viewer, run: UUID, stage: str) -> FileResponse:
+    reports = ContainerReport.objects.filter(execution__run__phase__task=viewer.task, stage=stage)
+    report = get_object_or_404(reports, execution__run=run)
+    shown = report.execution.run
+    if not (report.output_id and may_see_run(viewer, shown.team_id) and may_see_report(viewer, report)):
+        raise Http404
+    return hand_out(viewer, f"{stage} output of run {shown}", report.output_id, f"{stage}-output.zip")
