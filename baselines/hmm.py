@@ -14,9 +14,9 @@ from .hmm_sampler import START, Counts, Observations, Probabilities, Sampler
 from .tagger import State, Tagger, Training
 from .tokens import sentences
 
-SWEEPS = 10
+SWEEPS = 20
 # The process is cut off at this many states for a tag: for `O`, and for each `B-` and `I-`.
-MOST_STATES = (96, 12)
+MOST_STATES = (192, 16)
 # A word that fewer patients' records hold is unseen, and its shape stands in for it.
 LEAST_PATIENTS = 2
 
