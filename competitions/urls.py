@@ -1,10 +1,15 @@
 from django.urls import include, path
 
-from .views import account_removal, data, tasks, teams
+from .views import account_removal, data, home, tasks, teams
 
 task_patterns = [
     path("", tasks.task, name="task"),
-    path("profile.toml", tasks.profile, name="task_profile"),
+    path("profile.toml", home.profile, name="task_profile"),
+    path("tracks/<slug:track>/profile.toml", home.profile, name="track_profile"),
+    path("calendar.ics", home.calendar, name="task_calendar"),
+    path("pages/<slug:page>/", home.page, name="task_page"),
+    path("images/<str:image>", home.image, name="task_image"),
+    path("logo", home.image, name="task_logo"),
     path("agreement/", data.agreement, name="agreement"),
     path("downloads/<int:download>/", data.download, name="download"),
     path("phases/<slug:phase>/texts/", data.phase_texts, name="phase_texts"),
@@ -14,6 +19,7 @@ task_patterns = [
     path("team/edit/", teams.team_edit, name="team_edit"),
     path("team/system/", teams.team_system, name="team_system"),
     path("team/leave/", teams.team_leave, name="team_leave"),
+    path("team/members/<int:member>/remove/", teams.member_remove, name="member_remove"),
     path("team/invite/", teams.team_invite, name="team_invite"),
     path("team/invitations/<int:invitation>/revoke/", teams.invitation_revoke, name="invitation_revoke"),
     path("team/invitations/<int:invitation>/accept/", teams.invitation_accept, name="invitation_accept"),
@@ -22,6 +28,8 @@ task_patterns = [
 
 urlpatterns = [
     path("", tasks.task_list, name="task_list"),
+    path("client/", home.client, name="client"),
+    path("client/<str:wheel>", home.client, name="client_wheel"),
     path("account/remove/", account_removal.account_remove, name="account_remove"),
     path("tasks/<slug:task>/", include(task_patterns)),
 ]

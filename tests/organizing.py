@@ -1,8 +1,11 @@
 """An organizer at the pages, without a browser."""
 
+import io
+
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
+from PIL import Image
 
 from tests.world import GOLD, client_of, sample, unzipped, zipped
 
@@ -41,6 +44,12 @@ class Desk:
 
 def upload(content, name="file.zip"):
     return SimpleUploadedFile(name, content.encode() if isinstance(content, str) else content)
+
+
+def picture(colour="red", format="PNG"):
+    saved = io.BytesIO()
+    Image.new("RGB", (120, 40), colour).save(saved, format)
+    return saved.getvalue()
 
 
 def gold_with(**annotations):

@@ -1,4 +1,4 @@
-"""Accounts that an operator makes from the command line."""
+"""Finding accounts by their address, and making them from the command line."""
 
 import secrets
 
@@ -27,3 +27,18 @@ def find_or_create_user(email: str) -> tuple[User, str | None]:
         return user, None
     password = generate_password()
     return User.objects.create_user(email, password), password
+
+
+def require_user(email: str) -> User:
+    email = one_line(email, 320).lower()
+    if user := User.objects.filter(email=email, is_active=True).first():
+        return user
+    message = f"No account has the address “{email}”. `spanboard team add` creates one."
+    raise Denied("unknown-account", message, status=404)
+
+
+def verified_user(email: str) -> User | None:
+    """Anyone can sign up under an address. Only verifying it shows whose it is."""
+    return User.objects.filter(
+        is_active=True, emailaddress__email=email.lower(), emailaddress__verified=True
+    ).first()

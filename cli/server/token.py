@@ -2,8 +2,6 @@
 
 import click
 
-from scoring.findings import refusal
-
 from .site import on_site
 
 
@@ -19,12 +17,6 @@ def command() -> None:
 def create_command(email: str, name: str) -> None:
     """Print a new API token for an account, and nothing else."""
     from accounts.domain.tokens import create_token
-    from accounts.models import User
-    from core.text import one_line
+    from accounts.domain.users import require_user
 
-    email = one_line(email, 320).lower()
-    user = User.objects.filter(email=email, is_active=True).first()
-    if user is None:
-        message = f"No account has the address “{email}”. `spanboard team add` creates one."
-        raise refusal("unknown-account", message)
-    click.echo(create_token(user, name)[1])
+    click.echo(create_token(require_user(email), name)[1])

@@ -15,6 +15,7 @@ from core.models import Job
 
 from ..models import Invitation
 from .audit import record
+from .departures import remove_member
 from .roles import require_another_organizer
 
 
@@ -25,10 +26,11 @@ def remove_account(user: User) -> None:
     for role in user.roles.order_by("task_id"):
         require_another_organizer(user, role.task_id)
         record(role.task, user, "account.removed", subject, before={"user": user.pk, "role": role.kind})
-    for member in user.memberships.all():
+    for member in user.memberships.order_by("task_id"):
+        remove_member(member.team, user, user)
         record(member.task, user, "account.removed", subject, team=member.team, before={"user": user.pk})
     user.roles.all().delete()
-    user.memberships.all().delete()
+    user.former_memberships.all().delete()
     user.tokens.all().delete()
     Authenticator.objects.filter(user=user).delete()
     _forget_addresses(user)

@@ -3,16 +3,23 @@
 import io
 import shlex
 import zipfile
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 
+from django.conf import settings
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from core.text import one_line
 from scoring.findings import Refused
 from scoring.profile import Profile
 from scoring.readers.formats import FORMATS
 from scoring.spans import Span
 from scoring.writers import write_spans
 
-from ..models import Task, Track
+from ..models import Phase, Task, Track
+from .client import WHEEL_NAME
 
 DOCUMENT = "note-1"
 TEXT = "Ana Gómez, 12/03/2021."
@@ -46,14 +53,65 @@ def labels_by_category(profile: Profile) -> list[tuple[str, list[str]]]:
     ]
 
 
-def profile_filename(task: Task) -> str:
-    return f"{task.slug}-profile.toml"
+def profile_filename(task: Task, track: Track | None = None) -> str:
+    return (
+        f"{task.slug}-{track.slug}-profile.toml"
+        if track and track.profile_source
+        else f"{task.slug}-profile.toml"
+    )
+
+
+def profile_url(task: Task, track: Track | None) -> str:
+    if track and track.profile_source:
+        return reverse("track_profile", args=[task.slug, track.slug])
+    return reverse("task_profile", args=[task.slug])
+
+
+def profile_groups(task: Task, tracks: Sequence[Track]) -> list[dict[str, object]]:
+    """The examples and labels of each distinct profile, with the tracks that have it."""
+    sharing: dict[Profile, list[Track]] = {}
+    for track in tracks:
+        sharing.setdefault(track.profile, []).append(track)
+    return [
+        {
+            "tracks": group,
+            "runs": example_runs(profile),
+            "labels": labels_by_category(profile),
+            "url": profile_url(task, group[0]),
+            "filename": profile_filename(task, group[0]),
+        }
+        for profile, group in sharing.items()
+    ]
+
+
+def install_command() -> str:
+    return shlex.join(["pip", "install", settings.SITE_URL + reverse("client_wheel", args=[WHEEL_NAME])])
+
+
+def _reading_options(task: Task, track: Track) -> list[str]:
+    return ["--profile", profile_filename(task, track), *(["--folder", track.folder] if track.folder else [])]
 
 
 def score_command(task: Task, track: Track) -> str:
-    words = ["spanboard", "score", "--profile", profile_filename(task)]
-    if track.folder:
-        words += ["--folder", track.folder]
-    if track.rank_by not in task.profile.measures:
-        words += ["--measure", track.rank_by]
-    return shlex.join([*words, "gold.zip", "run.zip"])
+    options = _reading_options(task, track)
+    return shlex.join(["spanboard", "score", *options, "--measure", track.rank_by, "gold.zip", "run.zip"])
+
+
+def track_commands(task: Task, track: Track, phases: Sequence[Phase]) -> list[tuple[str, str]]:
+    """Each step from fetching the profile to submitting, as a comment and a command."""
+    fetch = ["curl", "-o", profile_filename(task, track), settings.SITE_URL + profile_url(task, track)]
+    validate = ["spanboard", "validate", *_reading_options(task, track), "texts.zip", "run.zip"]
+    submit = ["spanboard", "submit", "--url", settings.SITE_URL, "--task", task.slug, "--track", track.slug]
+    return [
+        (_("Get the profile"), shlex.join(fetch)),
+        (_("Check a run against the texts, without gold"), shlex.join(validate)),
+        (_("Score a run by the measure that ranks"), score_command(task, track)),
+        *(
+            (
+                _("Submit a run to %(phase)s") % {"phase": one_line(phase.title, 250)},
+                shlex.join([*submit, "--phase", phase.slug, "--wait", "run.zip"]),
+            )
+            for phase in phases
+            if not phase.published_at and not phase.is_sealed
+        ),
+    ]

@@ -20,13 +20,15 @@ from ..models import Invitation, Task, Team
 from .audit import record
 from .locks import lock_task
 from .notifications import mail_organizers
-from .teams import add_member, create_team
+from .teams import add_member, closed_to_members, create_team, enrol_member, require_room
 
 INVITATION_LIFETIME = timedelta(days=7)
 
 
 @transaction.atomic
 def register_team(task: Task, founder: User, name: str, **details: object) -> Team:
+    if task.archived_at:
+        raise Denied("task-archived", _("This task is archived, and takes no new teams."), status=403)
     team = create_team(task, name, founder, approved=False, **details)
     add_member(team, founder, founder)
     if not team.is_approved:
@@ -51,10 +53,13 @@ def takes_members(team: Team) -> bool:
     return team.status in (Team.Status.PENDING, Team.Status.APPROVED)
 
 
+def places_taken(team: Team) -> int:
+    return team.memberships.count() + open_invitations(team.task).filter(team=team).count()
+
+
 def _require_takes_members(team: Team) -> None:
     if not takes_members(team):
-        message = _("%(team)s takes no new members. Its status: %(status)s.")
-        raise Denied("team-closed", message % {"team": team.name, "status": team.get_status_display()}, 403)
+        raise closed_to_members(team)
 
 
 @transaction.atomic
@@ -66,6 +71,7 @@ def invite(team: Team, email: str, actor: User) -> str:
     if team.memberships.filter(user__email=email).exists():
         raise Denied("already-in-a-team", _("%(email)s is already in your team.") % {"email": email})
     team.invitations.filter(email=email).delete()
+    require_room(team, places_taken(team))
     invitation = team.invitations.create(
         email=email,
         secret_sha256=_digest(secret),
@@ -96,27 +102,5 @@ def accept_invitation(task: Task, invitation_id: int, user: User) -> Team:
         message = _("This invitation has expired, was used or revoked, or is for another address.")
         raise Denied("no-invitation", message, status=404)
     _require_takes_members(invitation.team)
-    add_member(invitation.team, user, user)
-    invitation.delete()
+    enrol_member(invitation.team, user, user, inviter=invitation.invited_by)
     return invitation.team
-
-
-def why_bound(team: Team) -> str | None:
-    """Why members cannot leave. Leaving would buy them a new team's quota, or a way round a sanction."""
-    if team.status == Team.Status.DISQUALIFIED:
-        return _("Members cannot leave a team that is disqualified.")
-    if team.runs.filter(check_only=False).exists():
-        return _("Your team has sent runs, so its members cannot leave it for another.")
-    return None
-
-
-@transaction.atomic
-def leave_team(team: Team, user: User) -> None:
-    lock_task(team.task_id)
-    team.refresh_from_db()
-    if reason := why_bound(team):
-        raise Denied("cannot-leave", reason)
-    if team.memberships.filter(user=user).delete()[0]:
-        # Otherwise they could invite themselves at another address, and come back unasked.
-        team.invitations.filter(invited_by=user).delete()
-        record(team.task, user, "member.left", team, team=team, before={"user": user.pk})

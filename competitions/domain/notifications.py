@@ -14,6 +14,10 @@ def _mail(users: Iterable[User], template: str, context: dict[str, Any]) -> None
         send_mail(user.email, user.language, template, context)
 
 
+def mail_person(user: User, team: Team, template: str, **context: Any) -> None:
+    _mail([user], template, {"task": team.task, "team": team, **context})
+
+
 def mail_team(team: Team, template: str, **context: Any) -> None:
     members = User.objects.filter(memberships__team=team, is_active=True)
     _mail(members, template, {"task": team.task, "team": team, **context})

@@ -17,6 +17,8 @@ class Team(models.Model):
         APPROVED = "approved", _("Approved")
         REJECTED = "rejected", _("Not approved")
         DISQUALIFIED = "disqualified", _("Disqualified")
+        # Its last member left before it sent a run. The row stays for the audit log.
+        DISSOLVED = "dissolved", _("Dissolved")
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="teams")
     name = models.CharField(_("team name"), max_length=80)
@@ -28,7 +30,11 @@ class Team(models.Model):
 
     class Meta:
         ordering = [Lower("name")]
-        constraints = [models.UniqueConstraint("task", Lower("name"), name="team_name_in_a_task")]
+        constraints = [
+            models.UniqueConstraint(
+                "task", Lower("name"), condition=~models.Q(status="dissolved"), name="team_name_in_a_task"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -51,6 +57,17 @@ class Membership(models.Model):
 
     def __str__(self) -> str:
         return f"{self.user_id} in {self.team_id}"
+
+
+class FormerMember(models.Model):
+    """A person who went from a team after it sent runs or was disqualified, and so may join no other."""
+
+    team = models.ForeignKey(Team, models.CASCADE, related_name="former_members")
+    user = models.ForeignKey(User, models.CASCADE, related_name="former_memberships")
+    left_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.user_id} was in {self.team_id}"
 
 
 class Invitation(models.Model):

@@ -63,4 +63,6 @@ def task_page(*, signed_in: bool = False, previews: bool = True) -> Callable[[Ta
 
 def viewer_context(request: HttpRequest) -> dict[str, Any]:
     viewer = getattr(request, "viewer", None)
-    return {"viewer": viewer, "task": viewer.task} if viewer else {}
+    if viewer is None:
+        return {}
+    return {"viewer": viewer, "task": viewer.task, "images_url": f"{viewer.task.get_absolute_url()}images/"}

@@ -1,20 +1,23 @@
 """The list of tasks, and a task's front page."""
 
-from django.db.models import Prefetch, Q
+from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.utils.http import content_disposition_header
+from django.utils.translation import gettext
 from django.views.decorators.http import require_safe
 
 from core.pagination import paged
+from scoring.findings import translated
 
 from ..domain import examples
 from ..domain.access import Viewer, current_agreement, may_create_tasks, may_see_gold, may_see_texts
 from ..domain.downloads import is_out
+from ..domain.gold import with_gold
+from ..domain.listing import listed_tasks
 from ..domain.schedule import why_closed
 from ..domain.timeline import timeline
-from ..models import Phase, Role, Task, Team
+from ..models import Phase, Role, Team
 from .guards import signed_in_user, task_page
 
 TASKS_ON_A_PAGE = 20
@@ -26,10 +29,10 @@ def task_list(request: HttpRequest) -> HttpResponse:
     user, now = signed_in_user(request), timezone.now()
     roles = {role.task_id: role for role in Role.objects.filter(user=user)} if user else {}
     teams = {team.task_id: team for team in Team.objects.filter(memberships__user=user)} if user else {}
-    tasks = Task.objects.prefetch_related(Prefetch("phases", Phase.objects.select_related("follows")))
-    if not (user and user.is_superuser):
-        tasks = tasks.filter(Q(is_draft=False) | Q(pk__in=roles))
-    page = paged(request, tasks, TASKS_ON_A_PAGE)
+    shows_archive, listed = "archived" in request.GET, listed_tasks(user)
+    tasks = listed.filter(archived_at__isnull=not shows_archive)
+    phases = Prefetch("phases", with_gold(Phase.objects.select_related("follows")))
+    page = paged(request, tasks.prefetch_related(phases, "tracks"), TASKS_ON_A_PAGE)
     entries = [
         {
             "task": task,
@@ -42,6 +45,7 @@ def task_list(request: HttpRequest) -> HttpResponse:
         for task in page
     ]
     context = {"page": page, "entries": entries, "may_create": user and may_create_tasks(user)}
+    context |= {"shows_archive": shows_archive, "has_archive": listed.exclude(archived_at=None).exists()}
     return render(request, "tasks/list.html", context)
 
 
@@ -49,7 +53,7 @@ def task_list(request: HttpRequest) -> HttpResponse:
 @task_page()
 def task(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     task, now = viewer.task, timezone.now()
-    phases = list(task.phases.select_related("follows", "gold"))
+    phases = list(with_gold(task.phases.select_related("follows")))
     downloads, tracks = list(task.downloads.select_related("file")), list(task.tracks.all())
     events = timeline(phases, downloads, viewer.team, now)
     context = {
@@ -57,6 +61,9 @@ def task(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "events": events,
         "next_event": next((event for event in events if not event.is_past), None),
         "tracks": tracks,
+        "rankings": [
+            (track, translated(track.profile.measure(track.rank_by).description, gettext)) for track in tracks
+        ],
         "phases": phases,
         "agreement": current_agreement(task),
         "may_download": may_see_texts(viewer),
@@ -68,18 +75,8 @@ def task(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         ],
         "example_document": examples.DOCUMENT,
         "example_text": examples.TEXT,
-        "example_runs": examples.example_runs(task.profile),
-        "labels": examples.labels_by_category(task.profile),
-        "profile_filename": examples.profile_filename(task),
-        "commands": [(track, examples.score_command(task, track)) for track in tracks],
+        "profiles": examples.profile_groups(task, tracks),
+        "install_command": examples.install_command(),
+        "commands": [(track, examples.track_commands(task, track, phases)) for track in tracks],
     }
     return render(request, "tasks/task.html", context)
-
-
-@require_safe
-@task_page()
-def profile(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    response = HttpResponse(viewer.task.profile_source, content_type="application/toml; charset=utf-8")
-    disposition = content_disposition_header(True, examples.profile_filename(viewer.task))
-    response["Content-Disposition"] = disposition or "attachment"
-    return response

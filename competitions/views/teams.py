@@ -12,20 +12,26 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from core.errors import Denied
-from core.forms.pages import bound, done
+from core.forms.pages import bound, confirmation, done
 from core.ratelimit import throttle
 
 from ..domain import invitations
 from ..domain.access import Viewer, current_agreement, require_member
+from ..domain.departures import remove_member
 from ..domain.descriptions import describe_system, edit_team, team_details
-from ..domain.teams import members_of
+from ..domain.participants import team_history
+from ..domain.teams import binds_members, former_team, has_room, members_of
 from ..forms import InvitationForm, SystemForm, TeamForm
 from ..models import SystemDescription, Team
 from .guards import task_page
 
 
+def _home(viewer: Viewer) -> str:
+    return reverse("team", args=[viewer.task.slug])
+
+
 def _done(request: HttpRequest, viewer: Viewer, message: str) -> HttpResponse:
-    return done(request, message, reverse("team", args=[viewer.task.slug]))
+    return done(request, message, _home(viewer))
 
 
 def _form_page(
@@ -62,7 +68,8 @@ def _take_part(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         return _done(request, viewer, _("Your team is created."))
 
     invited = invitations.open_invitations(viewer.task).filter(email=user.email)
-    return _form_page(request, bound(request, TeamForm), act, "teams/take_part.html", invitations=invited)
+    context = {"invitations": invited, "former_team": former_team(viewer.task, user)}
+    return _form_page(request, bound(request, TeamForm), act, "teams/take_part.html", **context)
 
 
 def _team_context(team: Team) -> dict[str, Any]:
@@ -73,7 +80,8 @@ def _team_context(team: Team) -> dict[str, Any]:
         "invitations": invitations.open_invitations(team.task).filter(team=team),
         "takes_members": invitations.takes_members(team),
         "system": SystemDescription.objects.filter(team=team).first(),
-        "why_bound": invitations.why_bound(team),
+        "has_room": has_room(team, invitations.places_taken(team)),
+        "history": team_history(team),
     }
 
 
@@ -100,11 +108,52 @@ def team_system(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return _form_page(request, form, act, "teams/system.html")
 
 
-@require_POST
 @task_page(signed_in=True)
 def team_leave(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    invitations.leave_team(*require_member(viewer))
-    return _done(request, viewer, _("You have left the team."))
+    team, user = require_member(viewer)
+
+    def act() -> HttpResponse:
+        remove_member(team, user, user)
+        return _done(request, viewer, _("You have left the team."))
+
+    if team.memberships.count() > 1:
+        sentences = [_("To come back, you will need a new invitation.")]
+    elif binds_members(team):
+        sentences = [
+            _("You are its only member, so only the organizers could bring you back. Its runs stay.")
+        ]
+    else:
+        sentences = [_("You are its only member, so the team is dissolved and its name is free again.")]
+    if binds_members(team):
+        sentences.append(
+            _(
+                "The team has sent runs or is disqualified, "
+                "so you can join another only if the organizers allow it."
+            )
+        )
+    heading = _("Leave %(team)s?") % {"team": team.name}
+    return confirmation(
+        request,
+        act,
+        heading=heading,
+        explanation=" ".join(sentences),
+        button=_("Leave the team"),
+        back=_home(viewer),
+    )
+
+
+@task_page(signed_in=True)
+def member_remove(request: HttpRequest, viewer: Viewer, member: int) -> HttpResponse:
+    team, user = require_member(viewer)
+    other = get_object_or_404(team.memberships.exclude(user=user), user=member).user
+
+    def act() -> HttpResponse:
+        remove_member(team, other, user)
+        return _done(request, viewer, _("%(person)s is removed, and told by mail.") % {"person": other})
+
+    heading = _("Remove %(person)s from %(team)s?") % {"person": other, "team": team.name}
+    explanation = _("They lose the team's runs and the task's data at once. The team keeps all its runs.")
+    return confirmation(request, act, heading=heading, explanation=explanation, back=_home(viewer))
 
 
 @task_page(signed_in=True)
@@ -120,12 +169,20 @@ def team_invite(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return _form_page(request, bound(request, InvitationForm), act, "teams/team.html", **_team_context(team))
 
 
-@require_POST
 @task_page(signed_in=True)
 def invitation_revoke(request: HttpRequest, viewer: Viewer, invitation: int) -> HttpResponse:
     team, user = require_member(viewer)
-    invitations.revoke_invitation(get_object_or_404(team.invitations, pk=invitation), user)
-    return _done(request, viewer, _("The invitation is revoked."))
+    found = get_object_or_404(team.invitations, pk=invitation)
+
+    def act() -> HttpResponse:
+        invitations.revoke_invitation(found, user)
+        return _done(request, viewer, _("The invitation is revoked."))
+
+    heading = _("Revoke the invitation to %(email)s?") % {"email": found.email}
+    explanation = _("Its link stops working. You can invite them again.")
+    return confirmation(
+        request, act, heading=heading, explanation=explanation, button=_("Revoke"), back=_home(viewer)
+    )
 
 
 @never_cache

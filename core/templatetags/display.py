@@ -41,8 +41,13 @@ def _markdown_parser() -> MarkdownIt:
 
 
 @register.filter
-def markdown(text: str) -> SafeString:
-    return mark_safe(nh3.clean(_markdown_parser().render(text)))
+def markdown(text: str, images_url: str = "") -> SafeString:
+    """An image that is named by a bare file name is looked for under `images_url`."""
+
+    def placed(tag: str, attribute: str, value: str) -> str:
+        return images_url + value if (tag, attribute) == ("img", "src") and "/" not in value else value
+
+    return mark_safe(nh3.clean(_markdown_parser().render(text), attribute_filter=placed))
 
 
 @register.simple_tag(takes_context=True)

@@ -5,15 +5,14 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from competitions.domain.access import Viewer
 from competitions.domain.announcements import announce, remove_announcement
+from core.forms.pages import bound, confirmation, done
 from core.pagination import paged
 
 from ..forms.interventions import AnnouncementForm
-from ..links import url
-from .form_pages import bound, done, form_page
+from .form_pages import form_page
 from .guards import organizer_page
 
 
@@ -30,7 +29,14 @@ def announcements(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 @organizer_page()
-@require_POST
 def remove(request: HttpRequest, viewer: Viewer, announcement: int) -> HttpResponse:
-    remove_announcement(get_object_or_404(viewer.task.announcements, pk=announcement), viewer.user)
-    return done(request, _("The announcement is removed."), url("announcements", viewer.task))
+    found = get_object_or_404(viewer.task.announcements, pk=announcement)
+    back = viewer.task.organizer_url("announcements")
+
+    def act() -> HttpResponse:
+        remove_announcement(found, viewer.user)
+        return done(request, _("The announcement is removed."), back)
+
+    heading = _("Remove %(title)s?") % {"title": found.title}
+    explanation = _("It leaves the task's page. The audit log keeps its text.")
+    return confirmation(request, act, heading=heading, explanation=explanation, back=back)

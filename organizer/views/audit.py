@@ -1,6 +1,7 @@
 """The audit log's page and its exports."""
 
 import json
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -9,7 +10,9 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from accounts.models import User
 from competitions.domain.access import Viewer
+from competitions.domain.participants import with_people
 from competitions.models import AuditEntry
 from core.errors import Denied
 from core.pagination import paged
@@ -37,25 +40,29 @@ def export(request: HttpRequest, viewer: Viewer, suffix: str) -> HttpResponse:
     form, entries = _filtered(request, viewer)
     if form.errors:
         raise Denied("invalid-filter", _("A filter is wrong. Correct it on the audit log's page."), 400)
-    rows = [_row(entry) for entry in entries.reverse().iterator()]
-    response = _as_csv(rows) if suffix == "csv" else JsonResponse({"entries": rows})
-    response["Content-Disposition"] = f'attachment; filename="{viewer.task.slug}-audit.{suffix}"'
-    return response
-
-
-def _row(entry: AuditEntry) -> dict[str, Any]:
-    written = {
-        "at": timezone.localtime(entry.at).isoformat(),
-        "actor": entry.actor and str(entry.actor),
-        "team": entry.team and entry.team.name,
-    }
-    return {column: written[column] if column in written else getattr(entry, column) for column in COLUMNS}
-
-
-def _as_csv(rows: list[dict[str, Any]]) -> HttpResponse:
+    rows = [_row(*pair) for pair in with_people(list(entries.reverse()))]
+    filename = f"{viewer.task.slug}-audit.{suffix}"
+    if suffix == "json":
+        return JsonResponse({"entries": rows}, headers=_attachment(filename))
     for row in rows:
         for name in ("before", "after"):
             row[name] = None if row[name] is None else json.dumps(row[name], ensure_ascii=False)
-    lines = csv_lines([COLUMNS, *(row.values() for row in rows)])
+    return csv_attachment([(*COLUMNS, "person"), *(list(row.values()) for row in rows)], filename)
+
+
+def _row(entry: AuditEntry, person: User | None) -> dict[str, Any]:
+    return {column: getattr(entry, column) for column in COLUMNS} | {
+        "at": timezone.localtime(entry.at).isoformat(),
+        "actor": entry.actor and str(entry.actor),
+        "team": entry.team and entry.team.name,
+        "person": person and str(person),
+    }
+
+
+def _attachment(filename: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{filename}"'}
+
+
+def csv_attachment(rows: Iterable[Sequence[object]], filename: str) -> HttpResponse:
     # Without the mark, Excel does not read the file as UTF-8.
-    return HttpResponse(f"\ufeff{lines}", content_type="text/csv; charset=utf-8")
+    return HttpResponse(f"\ufeff{csv_lines(rows)}", "text/csv; charset=utf-8", headers=_attachment(filename))

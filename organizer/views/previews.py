@@ -7,7 +7,6 @@ from django.views.decorators.http import require_POST
 from competitions.domain.access import Viewer
 from competitions.views.guards import PREVIEW_KEY
 
-from ..links import url
 from .guards import organizer_page
 
 
@@ -24,4 +23,4 @@ def start(request: HttpRequest, viewer: Viewer, team: int | None = None) -> Http
 @require_POST
 def end(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     request.session.pop(PREVIEW_KEY, None)
-    return redirect(url("dashboard", viewer.task))
+    return redirect(viewer.task.organizer_url("dashboard"))

@@ -5,20 +5,19 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from competitions.domain.access import Viewer
 from competitions.domain.roles import give_role, take_role
+from core.forms.pages import bound, confirmation, done
 
-from ..forms.setup import RoleForm
-from ..links import url
-from .form_pages import bound, done, form_page
+from ..forms.roles import RoleForm
+from .form_pages import form_page
 from .guards import organizer_page
 
 
 @organizer_page()
 def add_role(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    back = url("setup", viewer.task)
+    back = viewer.task.organizer_url("setup")
 
     def act(data: dict[str, Any]) -> HttpResponse:
         give_role(viewer.task, data["email"], data["kind"], viewer.user)
@@ -33,9 +32,19 @@ def add_role(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 @organizer_page()
-@require_POST
 def remove_role(request: HttpRequest, viewer: Viewer, role: int) -> HttpResponse:
-    held = get_object_or_404(viewer.task.roles, pk=role)
-    take_role(held, viewer.user)
-    message = _("%(person)s no longer has a role in this task.") % {"person": held.user}
-    return done(request, message, "/" if held.user == viewer.user else url("setup", viewer.task))
+    held, back = get_object_or_404(viewer.task.roles, pk=role), viewer.task.organizer_url("setup")
+    is_own = held.user == viewer.user
+
+    def act() -> HttpResponse:
+        take_role(held, viewer.user)
+        message = _("%(person)s no longer has a role in this task.") % {"person": held.user}
+        return done(request, message, "/" if is_own else back)
+
+    if is_own:
+        heading = _("Give up your own role?")
+        explanation = _("You lose these pages at once, and only another organizer can give you a role again.")
+    else:
+        heading = _("Remove the role of %(person)s?") % {"person": held.user}
+        explanation = _("They lose these pages at once. You can give them a role again.")
+    return confirmation(request, act, heading=heading, explanation=explanation, back=back)

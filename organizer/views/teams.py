@@ -15,14 +15,14 @@ from competitions.domain.access import Viewer, current_agreement
 from competitions.domain.teams import members_of
 from competitions.models import Team
 from competitions.views.guards import signed_in_user
+from core.forms.pages import bound, done
 from core.pagination import paged
 from submissions.domain import allowances, team_status
 from submissions.domain.overview import runs_of, team_summaries
 
 from ..forms.filters import TeamFilter
 from ..forms.interventions import ExtensionForm, MailedReasonForm, SlotForm
-from ..links import url
-from .form_pages import bound, done, form_page
+from .form_pages import form_page
 from .guards import organizer_page
 from .runs import run_table
 
@@ -48,6 +48,7 @@ def team_page(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
         "team": row,
         "has_agreement": current_agreement(viewer.task) is not None,
         "members": members,
+        "former_members": row.former_members.select_related("user"),
         "extensions": row.extensions.select_related("phase"),
         "slots": slots.order_by("phase__title", "track__title"),
         **run_table(request, viewer, runs_of(viewer.task).filter(team=row)),
@@ -60,14 +61,16 @@ def team_page(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
 def approve(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
     row = get_object_or_404(viewer.task.teams, pk=team)
     team_status.approve_team(row, viewer.user)
-    return done(request, _("%(team)s is approved.") % {"team": row.name}, url("dashboard", viewer.task))
+    return done(
+        request, _("%(team)s is approved.") % {"team": row.name}, viewer.task.organizer_url("dashboard")
+    )
 
 
 def _intervene(
     request: HttpRequest, team: Team, form: BaseForm, rule: Callable[..., object], heading: str, **texts: Any
 ) -> HttpResponse:
     """A page that calls `rule` with the team, the actor and the form's fields."""
-    back = url("team", team.task, team.pk)
+    back = team.task.organizer_url("team", team.pk)
 
     def act(data: dict[str, Any]) -> HttpResponse:
         rule(team, actor=signed_in_user(request), **data)

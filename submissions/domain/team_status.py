@@ -15,6 +15,7 @@ from competitions.models import Team
 from core.errors import Denied
 
 from ..models import Run
+from .checks import cancel_checks
 from .interventions import MAY_COME_TO_STAND
 from .worker import refresh_board
 
@@ -39,6 +40,7 @@ def disqualify_team(team: Team, actor: User | None, reason: str) -> None:
     """Its runs in published phases stay, since those standings are frozen."""
     require_reason(reason)
     _hold(team, [Status.APPROVED])
+    cancel_checks(team.runs.all())
     runs = team.runs.filter(state__in=MAY_COME_TO_STAND, check_only=False)
     _decide(team, Status.DISQUALIFIED, "disqualified", actor, reason, runs=_mark(runs, disqualified=True))
 

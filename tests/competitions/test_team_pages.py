@@ -1,6 +1,5 @@
 from datetime import timedelta
 
-import pytest
 import time_machine
 from django.core import mail
 from django.utils import timezone
@@ -110,20 +109,6 @@ def test_who_leaves_takes_their_invitations_along(world):
     invite(world)
     client_of(world.member).post(f"{TEAM}leave/")
     assert team_of(world.member) is None and not Invitation.objects.exists()
-
-
-@pytest.mark.parametrize("bond", ["a run", "a withdrawn run", "disqualified"])
-def test_nobody_leaves_a_team_that_has_sent_runs_or_is_disqualified(world, bond):
-    client = client_of(world.member)
-    if bond == "disqualified":
-        Team.objects.update(status="disqualified")
-    else:
-        run = world.send()
-        if bond == "a withdrawn run":
-            client.post(f"{run.get_absolute_url()}withdraw/")
-    assert "Leave the team" not in words(client.get(TEAM))
-    assert client.post(f"{TEAM}leave/").status_code == 409
-    assert team_of(world.member) == world.team
 
 
 def test_edits_are_audited_and_a_published_name_is_frozen(world):

@@ -14,7 +14,9 @@ from django.db import connection, transaction
 from django.utils import timezone
 
 from accounts.domain.tokens import create_token
+from competitions.domain.client import WHEEL_NAME
 from competitions.domain.gold import GoldFiles
+from competitions.domain.pages import save_image, set_logo
 from competitions.domain.task_import import import_task
 from competitions.domain.teams import add_member, create_team
 from competitions.models import Phase, Role, Task, Team, Track
@@ -24,6 +26,7 @@ from submissions.domain.corrections.replacement import replace_gold
 from submissions.domain.corrections.switch import request_switch
 from submissions.domain.intake import Upload, accept_run
 from submissions.domain.publication import publish_phase, release_gold
+from tests.organizing import picture
 from tests.world import PASSWORD, TASK_TOML, client_of, person, work, write_task, zipped
 
 # Every text is the same, so that only the site can tell gold from background.
@@ -158,6 +161,7 @@ class Scene:
             kind="ensemble", name="Vote", recipe={}, silver=silver, finished_at=timezone.now()
         )
         figures = {"entity": {"precision": None, "recall": None, "f1": 0.25}}
+        set_logo(task, io.BytesIO(picture()), None)
         # What stands for each parameter of a route.
         self.arguments = {
             "task": task.slug,
@@ -174,6 +178,10 @@ class Scene:
             "row": phase.reference_rows.create(track=self.track, name="Last year", measures=figures).pk,
             "system": system.pk,
             "token": self.visitors["member"].token.pk,
+            "member": self.people.unsigned.pk,
+            "page": task.pages.create(slug="guidelines", title="Guidelines", text="![Red](red.png)").slug,
+            "image": save_image(task, "red.png", io.BytesIO(picture()), None).name,
+            "wheel": WHEEL_NAME,
             "correction": 0,
             "code": "es",
             "suffix": "csv",

@@ -11,7 +11,7 @@ from tests.permissions.scene import undone
 from tests.permissions.table import STEPS, TABLE
 
 ROW_IDS = {"run", "team", "download", "correction", "role", "invitation", "secret", "announcement", "row"}
-ROW_IDS |= {"system"}
+ROW_IDS |= {"system", "member", "page", "image"}
 
 
 def prepared(scene, asks):

@@ -1,3 +1,5 @@
+from competitions.domain.departures import remove_member
+from tests.organizing import picture, upload
 from tests.permissions.answers import (
     ANY_TEAM,
     ANYONE,
@@ -7,11 +9,19 @@ from tests.permissions.answers import (
     SIGNED_IN,
     STAFF,
     TOKEN_OWNER,
+    edited,
     form,
     organizers,
     post,
     read,
 )
+
+
+def part_with_a_member(scene):
+    remove_member(scene.team, scene.people.unsigned, None)
+
+
+STEPS = [part_with_a_member]
 
 ACCOUNTS = [
     *form("account_login account_signup account_reset_password", ANYONE, changes=False),
@@ -40,6 +50,7 @@ ACCOUNTS = [
 
 TEAMS = [
     *read("task_list task task_profile agreement invitation", ANYONE),
+    *read("track_profile task_calendar task_page task_image task_logo client client_wheel", ANYONE),
     *post("agreement", "403 ok ok ok 403 403 403", {"version": 2}, "renew_agreement"),
     *read("team", SIGNED_IN),
     # Those who have a team are led to it. Staff cannot have one.
@@ -52,9 +63,8 @@ TEAMS = [
     *form("team_edit", ANY_TEAM, {"name": "Renamed", "affiliations": "A clinic", "countries": "ES"}),
     *form("team_system", ANY_TEAM, {"summary": "Rules."}),
     *form("team_invite", ANY_TEAM, {"email": "guest@example.org"}),
-    # A team that has sent runs keeps its members.
-    *post("team_leave", "login 409 409 ok 403 403 403"),
-    *post("invitation_revoke", "login ok 404 404 403 403 403"),
+    *form("team_leave", ANY_TEAM),
+    *form("member_remove invitation_revoke", "login ok 404 404 403 403 403"),
     *post("invitation_accept", "login 404 404 404 404 404 ok"),
 ]
 
@@ -67,7 +77,16 @@ ORGANIZING = organizers(
     post("preview preview_team end_preview", ORGANIZER, changes=False),
     post("announcements", ORGANIZER, {"title": "News", "body": "There is some."}),
     read("teams team announcements", STAFF),
-    post("remove_role remove_announcement", ORGANIZER),
+    form("remove_role remove_announcement", ORGANIZER),
+    form("add_member", ORGANIZER, REASON | {"email": "stranger@example.org"}),
+    form("remove_member", ORGANIZER, REASON),
+    form("release_member", ORGANIZER, REASON, "part_with_a_member"),
+    read("participants_csv pages", STAFF),
+    form("add_page", ORGANIZER, {"title": "FAQ", "slug": "faq", "text": "Ask.", "position": 1}),
+    form("page", ORGANIZER, edited("page", text="Mark more.")),
+    form("add_image", ORGANIZER, lambda scene: {"images": upload(picture("blue"), "blue.png")}),
+    form("logo", ORGANIZER, lambda scene: {"logo": upload(picture("blue"), "blue.png")}),
+    form("remove_page remove_image remove_logo", ORGANIZER),
     form("disqualify_team", ORGANIZER, REASON),
 )
 

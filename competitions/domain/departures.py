@@ -1,0 +1,52 @@
+"""Leaving a team, and removing a member from one."""
+
+from django.db import transaction
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from core.errors import Denied
+
+from ..models import Team
+from .audit import record
+from .locks import lock_task
+from .notifications import mail_person, mail_team
+from .reasons import require_reason
+from .teams import binds_members, dissolve_if_abandoned
+
+
+@transaction.atomic
+def remove_member(team: Team, user: User, actor: User | None, reason: str = "") -> None:
+    """With themselves as the actor, the member leaves. The team keeps the runs that they sent."""
+    lock_task(team.task_id)
+    team.refresh_from_db()
+    if actor and actor != user and not _may_remove(team, actor):
+        raise Denied("not-a-participant", _("Only the team's members and the organizers can do this."), 403)
+    if not team.memberships.filter(user=user).delete()[0]:
+        message = _("%(person)s is not in the team %(team)s.")
+        raise Denied("not-a-member", message % {"person": user.email, "team": team.name}, status=404)
+    # Otherwise they could invite themselves at another address, and come back unasked.
+    team.invitations.filter(invited_by=user).delete()
+    if is_bound := binds_members(team):
+        team.former_members.create(user=user)
+    action = "member.left" if actor == user else "member.removed"
+    record(team.task, actor, action, team, team=team, before={"user": user.pk}, reason=reason)
+    mail_team(team, "member_left", person=user, actor=actor, reason=reason)
+    if actor != user:
+        mail_person(user, team, "member_removed", actor=actor, reason=reason, is_bound=is_bound)
+    dissolve_if_abandoned(team, actor)
+
+
+def _may_remove(team: Team, actor: User) -> bool:
+    """Asked under the lock, so that two members cannot remove each other at one moment."""
+    is_staff = actor.is_superuser or team.task.roles.filter(user=actor).exists()
+    return is_staff or team.memberships.filter(user=actor).exists()
+
+
+@transaction.atomic
+def release_former_member(team: Team, user: User, actor: User | None, reason: str) -> None:
+    """Let them join or form another team after all, as when they were invited by mistake."""
+    require_reason(reason)
+    lock_task(team.task_id)
+    if team.former_members.filter(user=user).delete()[0]:
+        record(team.task, actor, "member.released", team, team=team, after={"user": user.pk}, reason=reason)
+        mail_person(user, team, "organizer/member_released", reason=reason)
