@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+RankOn = Annotated[Literal["f1", "precision", "recall"], Field(description="The figure that ranks.")]
 State = Literal["queued", "scoring", "scored", "checked", "refused", "failed", "withdrawn"]
 
 
@@ -31,9 +32,9 @@ class Finding(Error):
 
 
 class Figures(BaseModel):
-    tp: int
-    fp: int
-    fn: int
+    tp: int | float = Field(description="All three counts may be halves under a `partial` measure.")
+    fp: int | float
+    fn: int | float
     precision: float
     recall: float
     f1: float
@@ -47,7 +48,12 @@ class Run(BaseModel):
     name: str
     track: str
     phase: str
+    rank_by: str
+    rank_on: RankOn
     state: State
+    stage: Literal["trial", "sealed"] | None = Field(description="How far a system has come. Else null.")
+    part: str | None = Field(description="Its path, where it is one run of an archive of several.")
+    parts: list[str] = Field(description="The runs in an upload that was refused for holding several.")
     received_at: Time = Field(description="When the last byte arrived. The deadline applies to this time.")
     sha256: str = Field(description="Of the bytes that were stored.")
     errors: list[Finding]
@@ -56,8 +62,26 @@ class Run(BaseModel):
         description="By measure. Null until scored, and while hidden."
     )
     leak: float | None = Field(description="Missed entities for each sentence. Null whenever `measures` is.")
+    type_macro_f1: float | None = Field(description="The mean `entity` F1 over the gold's types.")
     signature: str | None = Field(description="Profile, gold and rules. Null whenever `measures` is.")
-    chosen: bool = Field(description="Whether the team chose this run as the one that counts.")
+    chosen: bool = Field(description="Whether the team chose it. It displaces no choice until it is scored.")
+
+
+class Report(BaseModel):
+    seconds: float | None
+    memory_mb: int | None
+    log: str = Field("", description="With the findings, only for those who may have that stage's texts.")
+    errors: list[Finding] = []
+    warnings: list[Finding] = []
+
+
+class RunDetails(Run):
+    trial: Report | None = Field(None, description="Only for a system. Null until its trial has ended.")
+    sealed: Report | None = Field(None, description="Only for a system. Null for a team until publication.")
+
+
+class Receipt(Run):
+    other_tracks: list[Run] = Field([], description="Only with several tracks: the runs after the first.")
 
 
 class Runs(BaseModel):
@@ -77,6 +101,7 @@ class Track(BaseModel):
     slug: str
     title: str
     rank_by: str
+    rank_on: RankOn
     counts: Literal["best", "last", "chosen"] = Field(description="Which of a team's runs it stands for.")
 
 
@@ -88,6 +113,7 @@ class Phase(BaseModel):
     open: bool = Field(description="Whether the phase takes runs now.")
     results: Literal["live", "own", "hidden"] = Field(description="Who sees scores before publication.")
     published: bool
+    submit: Literal["annotations", "systems"] = Field(description="`systems` is a sealed phase.")
 
 
 class Quota(BaseModel):
@@ -113,7 +139,7 @@ class Task(TaskName):
 
 
 class Standing(BaseModel):
-    rank: int = Field(description="Teams with equal F1 share a rank.")
+    rank: int = Field(description="Teams with an equal deciding figure share a rank.")
     team: str
     run: str = Field(description="The name of the run that counts.")
     precision: float
@@ -123,6 +149,7 @@ class Standing(BaseModel):
 
 class Leaderboard(BaseModel):
     rank_by: str
+    rank_on: RankOn
     signature: str | None = Field(description="Null while the phase has no gold.")
     rows: list[Standing]
 
@@ -131,6 +158,10 @@ class Interval(BaseModel):
     name: str = Field(description="The team.")
     f1: float
     f1_interval: list[float] = Field(description="Low and high, at 95%.")
+    precision: float | None = Field(None, description="With its interval, only where the track ranks on it.")
+    precision_interval: list[float] | None = None
+    recall: float | None = Field(None, description="With its interval, only where the track ranks on it.")
+    recall_interval: list[float] | None = None
     rank: int
     rank_interval: list[int] = Field(description="Best and worst, at 95%.")
 
@@ -145,6 +176,7 @@ class Pair(BaseModel):
 
 class Significance(BaseModel):
     measure: str
+    rank_on: RankOn
     shuffles: int
     alpha: float
     seed: int

@@ -10,8 +10,8 @@ import sys
 import tempfile
 import time
 import uuid
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
 from urllib.parse import quote
@@ -23,9 +23,13 @@ from scoring.run_files import open_path, packed_name
 
 from .client import Client, NoAnswer, site_address
 from .common import PATH, json_option, print_findings, print_json, print_table, printable, progress
+from .sealed import print_trial, send_in_parts
 
 PENDING = ("queued", "scoring")
 LONGEST_POLL_SECONDS = 5
+# A larger system goes in parts, which the site may then need a long time to join.
+WHOLE_BYTES = 8 << 20
+JOINING_SECONDS = 3600
 
 Answer = dict[str, Any]
 
@@ -47,12 +51,15 @@ class WatchedFile(io.RawIOBase):
 @click.command("submit")
 @click.option("--url", required=True, help="The site's address.")
 @click.option("--task", required=True, metavar="T")
-@click.option("--track", required=True, metavar="K")
+@click.option(
+    "--track", required=True, multiple=True, metavar="K", help="Repeat it for several, all or none."
+)
 @click.option("--phase", metavar="H", help="[default: the one that is open]")
 @click.option("--name", default="", help="[default: the file's or folder's name]")
 @click.option("--note", default="", help="For your team and the organizers.")
 @click.option("--force", is_flag=True, help="Have the run scored even where it looks mostly wrong.")
 @click.option("--check-only", is_flag=True, help="Wait for the findings alone. It takes no slot.")
+@click.option("--consent", is_flag=True, help="Let the organizers run the system on further sealed corpora.")
 @click.option("--wait", is_flag=True, help="Wait for the findings and the scores.")
 @click.option("--retries", type=click.IntRange(0, 1000), default=6, show_default=True, help="For each call.")
 @click.option("--idempotency-key", "key", metavar="KEY", help="To repeat a submission that got no answer.")
@@ -76,21 +83,41 @@ def command(
     client = Client(site, _token(site), retries)
     with closing(client.http):
         fields["phase"] = phase or _open_phase(client.call("GET", task_path, "phases"))
-        answer = _send(client, f"{task_path}/runs", run, fields, quote(printable(key or uuid.uuid4())))
-        page = f"{site}/{task_path}/runs/{answer['id']}/"
-        receipt = (
-            "Received {name} for {track} in {phase} at {received_at}".format_map(answer),
-            f"SHA-256 {answer['sha256']}",
-            page,
-        )
-        click.echo("\n".join(map(printable, receipt)), err=as_json)
+        fields["track"] = [printable(track) for track in dict.fromkeys(fields["track"])]
+        first = _send(client, task_path, run, fields, quote(printable(key or uuid.uuid4())))
+        sent = [first, *first.pop("other_tracks", [])]
+        answers = {f"{site}/{task_path}/runs/{answer['id']}/": answer for answer in sent}
+        for page, answer in answers.items():
+            received = "Received {name} for {track} in {phase} at {received_at}".format_map(answer)
+            click.echo(
+                "\n".join(map(printable, (received, f"SHA-256 {answer['sha256']}", page))), err=as_json
+            )
+        _require_every_track(fields["track"], sent)
         if wait or fields["check_only"]:
-            answer = _finished(client, answer, page)
+            answers = {page: _finished(client, answer, page) for page, answer in answers.items()}
+    _report(answers, as_json)
+
+
+def _require_every_track(tracks: list[str], sent: list[Answer]) -> None:
+    if left_out := [track for track in tracks if all(answer["track"] != track for answer in sent)]:
+        message = (
+            f"The site entered no run for {', '.join(left_out)}: it takes one track at a time, or the "
+            "idempotency key was used before. Send the run again for each of those alone."
+        )
+        raise refusal("track-left-out", message)
+
+
+def _report(answers: dict[str, Answer], as_json: bool) -> None:
+    """`answers` are by the address of each run's page."""
+    runs = list(answers.values())
     if as_json:
-        print_json(answer)
+        print_json(runs[0] if len(runs) == 1 else {"runs": runs})
     else:
-        _print_outcome(answer)
-    if answer["state"] in ("refused", "failed", "withdrawn"):
+        for page, answer in answers.items():
+            if len(runs) > 1:
+                click.echo(printable(f"{answer['track']}:"))
+            _print_outcome(answer, page)
+    if any(answer["state"] in ("refused", "failed", "withdrawn") for answer in runs):
         sys.exit(1)
 
 
@@ -110,20 +137,42 @@ def _open_phase(task: Answer) -> str:
     return slugs[0]
 
 
-def _send(client: Client, path: str, run: Path, fields: Answer, key: str) -> Answer:
+def _is_sealed(client: Client, task_path: str, slug: str) -> bool:
+    phases = client.call("GET", task_path, "phases")["phases"]
+    return any(phase["slug"] == slug and phase.get("submit") == "systems" for phase in phases)
+
+
+@contextmanager
+def _repeatable(run: Path, is_system: bool) -> Iterator[IO[bytes]]:
+    """A copy, so that every attempt sends the same bytes, also from a pipe or a file being rewritten."""
+    with open_path(run) as source, tempfile.TemporaryFile() as copy:
+        # An image of gigabytes is too large to copy. The checksum still finds one that changed.
+        if is_system and run.is_file():
+            yield source
+        else:
+            shutil.copyfileobj(source, copy)
+            yield copy
+
+
+def _send(client: Client, task_path: str, run: Path, fields: Answer, key: str) -> Answer:
     filename = printable(packed_name(run))
     data = {name: printable(value) if isinstance(value, str) else value for name, value in fields.items()}
-    # A copy, so that every attempt sends the same bytes, also from a pipe or a file that is being rewritten.
-    with tempfile.TemporaryFile() as copy:
-        with open_path(run) as source:
-            shutil.copyfileobj(source, copy)
-        copy.seek(0)
-        sha256 = hashlib.file_digest(copy, "sha256").hexdigest()
+    # Only a file that may be large is worth a call to ask.
+    may_be_large = not run.is_file() or run.stat().st_size > WHOLE_BYTES
+    is_system = may_be_large and _is_sealed(client, task_path, fields["phase"])
+    with _repeatable(run, is_system) as content:
+        content.seek(0)
+        sha256 = hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]
         try:
             with progress(f"Sending {filename}") as report:
-                files = {"file": (filename, WatchedFile(copy, report))}
+                options: Answer = {"files": {"file": (filename, WatchedFile(content, report))}}
+                if is_system and content.seek(0, os.SEEK_END) > WHOLE_BYTES:
+                    about = {"phase": data["phase"], "key": sha256, "filename": filename}
+                    data["upload"] = send_in_parts(client, task_path, content, about, report)
+                    options = {"timeout": JOINING_SECONDS}
+                headers = {"Idempotency-Key": key}
                 answer = client.call(
-                    "POST", path, "sha256", data=data, files=files, headers={"Idempotency-Key": key}
+                    "POST", f"{task_path}/runs", "sha256", data=data, headers=headers, **options
                 )
         except NoAnswer as silence:
             advice = f"The run may have arrived. To take no second slot, repeat with --idempotency-key {key}"
@@ -152,7 +201,13 @@ def _finished(client: Client, answer: Answer, page: str) -> Answer:
     return answer
 
 
-def _print_outcome(answer: Answer) -> None:
+def _print_outcome(answer: Answer, page: str) -> None:
+    if parts := answer.get("parts"):
+        click.echo(f"This upload holds {len(parts)} runs, and none is entered yet:")
+        click.echo("\n".join(printable(f"  {part}") for part in parts))
+        click.echo(printable(f"Tick those to enter at {page}"))
+        return
+    print_trial(answer)
     print_findings(answer["errors"], "error")
     print_findings(answer["warnings"], "warning")
     if answer["measures"]:
@@ -164,9 +219,11 @@ def _print_outcome(answer: Answer) -> None:
     elif answer["state"] == "scored":
         click.echo("Scored. The scores stay hidden until the organizers publish them.")
     elif answer["state"] == "checked":
-        click.echo("Checked: the run can be scored. This took no slot.")
+        click.echo("Checked: the run can be scored. This took no slot. You can submit it from its page.")
     elif any(error["code"] == "suspect" for error in answer["errors"]):
         click.echo("Refused. This took no slot. To have it scored as it is, repeat with --force.")
+    elif answer["state"] == "refused" and answer.get("stage") == "sealed":
+        click.echo("Refused. The system ran on the sealed texts, so its slot is used.")
     elif answer["state"] == "refused":
         click.echo("Refused. This took no slot.")
     else:

@@ -1,5 +1,5 @@
-import hashlib
 import uuid
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -34,6 +34,7 @@ class RunForm(forms.Form):
         help_text=_("For your team and the organizers, such as what sets this run apart."),
     )
     check_only = forms.BooleanField(required=False)
+    consent = forms.BooleanField(required=False)
     key = forms.CharField(max_length=64, required=False, initial=uuid.uuid4, widget=forms.HiddenInput)
 
     def __init__(self, task: Task, *args: Any, **kwargs: Any) -> None:
@@ -43,14 +44,8 @@ class RunForm(forms.Form):
 
     def upload(self, received_at: datetime, sent_by: User | None) -> Upload:
         values, file = self.cleaned_data, self.cleaned_data["file"]
-        details = {name: values[name] for name in ("name", "note", "check_only")}
-        key = values["key"] and self._request_key()
-        return Upload(file, file.name, received_at, sent_by, idempotency_key=key, **details)
-
-    def _request_key(self) -> str:
-        """The Back button brings a used key back. With another file or target, that is a new request."""
-        values, digest = self.cleaned_data, hashlib.sha256()
-        for chunk in values["file"].chunks():
-            digest.update(chunk)
-        tracks = [track.pk for track in values["tracks"]]
-        return f"{values['key']}:{digest.hexdigest()}:{values['phase'].pk}:{tracks}:{values['check_only']}"
+        details = {name: values[name] for name in ("name", "note", "check_only", "consent")}
+        upload = Upload(file, file.name, received_at, sent_by, **details)
+        # The Back button brings a used key back. With another file or target, that is a new request.
+        target = f"{values['phase'].pk}:{[track.pk for track in values['tracks']]}:{values['check_only']}"
+        return replace(upload, idempotency_key=values["key"] and f"{values['key']}:{upload.sha256}:{target}")

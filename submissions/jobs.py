@@ -6,13 +6,18 @@ from core.jobs.queue import declare_worker, job
 from .domain.corrections.staging import start_rescore
 from .domain.corrections.switch import rescore_some, switch_if_ready
 from .domain.publication import publish_if_ready
+from .domain.sealed.executions import systems_in_turn
+from .domain.sealed.runner import execute
+from .domain.sealed.upkeep import tidy
+from .domain.turns import in_turn
 from .domain.worker import score_run
-from .models import Run
+from .models import Execution, Run
 
-# Short jobs let mail and statistics through in between.
+# Short jobs let other jobs through in between.
 RESCORE_BATCH = 10
 
-declare_worker(Queue.SCORING, Run, score_run)
+declare_worker(Queue.SCORING, Run, score_run, order=in_turn)
+declare_worker(Queue.SYSTEMS, Execution, execute, order=systems_in_turn, tidy=tidy)
 
 
 @job(names.RESCORE)
@@ -28,4 +33,5 @@ def rescore(correction_id: int) -> None:
 
 @job(names.PUBLISH, max_attempts=20)
 def publish(phase_id: int) -> None:
-    publish_if_ready(Phase.objects.get(pk=phase_id))
+    if phase := Phase.objects.filter(pk=phase_id).first():
+        publish_if_ready(phase)

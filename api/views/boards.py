@@ -14,7 +14,7 @@ from leaderboard.domain.answers import leaderboard_answer, significance_answer
 from .. import schemas
 from ..callers import PUBLIC, phase_named, track_named, viewer_in
 
-router = Router(tags=["Results"])
+router = Router(tags=["Results"], exclude_unset=True)
 
 TrackName = Annotated[str, Query(description="The track's slug.")]
 PhaseName = Annotated[str, Query(description="The phase's slug.")]
@@ -35,12 +35,13 @@ def _board(request: HttpRequest, task: str, track_slug: str, phase_slug: str) ->
     **PUBLIC,
 )
 def get_leaderboard(request: HttpRequest, task: str, track: TrackName, phase: PhaseName) -> dict[str, Any]:
-    """The official ranking: each team's run that counts, by micro F1.
+    """The official ranking: each team's run that counts, by the micro figure that `rank_on` names.
 
     It is public where the phase is `live` or published. Until then it answers 404 to all but the
     task's organizers and advisors.
     """
-    return leaderboard_answer(*_board(request, task, track, phase))
+    board = _board(request, task, track, phase)
+    return {"rank_on": board[0].rank_on} | leaderboard_answer(*board)
 
 
 @router.get(
@@ -56,8 +57,9 @@ def get_significance(
 
     202 means that they are being computed: ask again after `Retry-After` seconds.
     """
-    answer = significance_answer(*_board(request, task, track, phase))
+    board = _board(request, task, track, phase)
+    answer = significance_answer(*board)
     if answer is None:
         response["Retry-After"] = 2
         return Status(202, {"state": "computing"})
-    return Status(200, answer)
+    return Status(200, {"rank_on": board[0].rank_on} | answer)

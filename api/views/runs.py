@@ -12,9 +12,13 @@ from ninja import Field, File, Form, Header, Query, Router, Schema, Status, Uplo
 from competitions.domain.access import Viewer, may_see_run, require_participant, require_sender
 from competitions.domain.gold import with_gold
 from core.arrival import arrived_at
+from core.errors import Denied
 from core.ratelimit import throttle
 from submissions.domain.answers import run_answers
-from submissions.domain.intake import Upload, accept_run, submit_anyway
+from submissions.domain.intake import Upload, accept_runs, submit_anyway
+from submissions.domain.sealed.parts import assembled
+from submissions.domain.sealed.reports import shown_reports
+from submissions.domain.stored_uploads import enter_parts, require_may_enter, submit_checks
 from submissions.domain.withdrawals import choose_run, withdraw_run
 from submissions.models import Run
 
@@ -30,12 +34,14 @@ CHANGE_REFUSALS = schemas.refusals(403, 409)
 
 
 class Entry(Schema):
-    track: str = Field(description="The track's slug.")
+    track: list[str] = Field(min_length=1, description="Its slug. Repeat it for several tracks, all or none.")
     phase: str = Field(description="The phase's slug.")
     name: str = Field("", description="By default the file's name. Cut to 100 characters.")
     note: str = Field("", description="For your team and the organizers. Cut to 2,000 characters.")
     force: bool = Field(False, description="Score the run even where it looks mostly wrong.")
     check_only: bool = Field(False, description="Give the findings and no score. It takes no slot.")
+    upload: str = Field("", description="In place of `file`: the id of a system that was sent in parts.")
+    consent: bool = Field(False, description="The organizers may run the system on further sealed corpora.")
 
 
 def _answer(viewer: Viewer, run: Run) -> Answer:
@@ -58,7 +64,7 @@ def _own_run(request: HttpRequest, run_id: UUID) -> tuple[Viewer, Run]:
 
 @router.post(
     "tasks/{slug:task}/runs",
-    response={202: schemas.Run, **schemas.refusals(400, 403, 409, 413, 422)},
+    response={202: schemas.Receipt, **schemas.refusals(400, 403, 409, 413, 422)},
     summary="Submit a run",
     url_name="runs",
 )
@@ -67,7 +73,7 @@ def submit_run(
     response: HttpResponse,
     task: str,
     entry: Form[Entry],
-    file: Annotated[UploadedFile, File(description="An archive, a table or JSON Lines.")],
+    file: Annotated[UploadedFile | None, File(description="The run or the system.")] = None,
     key: Annotated[str, Header(alias="Idempotency-Key", description="Any text, new for each run.")] = "",
 ) -> Status[Answer]:
     """202 means that the run is stored and cannot be lost. Get it again until it is neither `queued` nor
@@ -78,15 +84,19 @@ def submit_run(
     """
     # The arguments were parsed from the body, so all of it has arrived.
     received_at = arrived_at(request)
+    if bool(file) == bool(entry.upload):
+        raise Denied("invalid-request", "file: Give either this field or upload.", status=422)
     viewer = viewer_in(request, task)
     team = require_participant(viewer.team)
-    track, phase = track_named(viewer.task, entry.track), phase_named(viewer.task, entry.phase)
+    tracks = [track_named(viewer.task, slug) for slug in dict.fromkeys(entry.track)]
+    phase = phase_named(viewer.task, entry.phase)
     throttle("check" if entry.check_only else "upload", team.pk)
-    details = entry.model_dump(exclude={"track", "phase"}) | {"idempotency_key": key}
-    upload = Upload(cast(IO[bytes], file.file), file.name or "", received_at, viewer.user, **details)
-    run = accept_run(team, track, phase, upload)
-    response["Location"] = reverse("api:run", args=[run.pk])
-    return Status(202, _answer(viewer, run))
+    details = entry.model_dump(exclude={"track", "phase", "upload"}) | {"idempotency_key": key}
+    sent = file or assembled(team, entry.upload)
+    upload = Upload(cast(IO[bytes], sent.file), sent.name or "", received_at, viewer.user, **details)
+    first, *others = run_answers(viewer, accept_runs(team, tracks, phase, upload))
+    response["Location"] = reverse("api:run", args=[first["id"]])
+    return Status(202, first | ({"other_tracks": others} if others else {}))
 
 
 @router.get(
@@ -112,18 +122,25 @@ def list_runs(
 
 
 @router.get(
-    "runs/{uuid:id}", response={200: schemas.Run, **schemas.refusals()}, summary="Get a run", url_name="run"
+    "runs/{uuid:id}",
+    response={200: schemas.RunDetails, **schemas.refusals()},
+    summary="Get a run",
+    url_name="run",
 )
 def get_run(request: HttpRequest, id: UUID) -> Answer:
     """For the team that sent it, and for the task's organizers and advisors."""
-    return _answer(*_visible_run(request, id))
+    viewer, run = _visible_run(request, id)
+    return _answer(viewer, run) | (shown_reports(run, viewer) if run.stage else {})
 
 
 @router.delete(
     "runs/{uuid:id}", response={200: schemas.Run, **CHANGE_REFUSALS}, summary="Withdraw a run", url_name="run"
 )
 def withdraw(request: HttpRequest, id: UUID) -> Answer:
-    """Possible until the deadline. It frees the slot only if the run's score was never shown."""
+    """Possible until the deadline. It frees the slot only if the run's score was never shown.
+
+    A check that still waits is cancelled, at any time.
+    """
     viewer, run = _own_run(request, id)
     return _answer(viewer, withdraw_run(run, viewer.user, timezone.now()))
 
@@ -136,11 +153,39 @@ def force(request: HttpRequest, id: UUID) -> Status[Answer]:
 
 
 @router.post(
+    "runs/{uuid:id}/enter",
+    response={202: schemas.Runs, **schemas.refusals(400, 403, 409, 422)},
+    summary="Enter a stored upload",
+)
+def enter(
+    request: HttpRequest,
+    id: UUID,
+    part: Annotated[list[str], Query(description="One of its `parts`. Repeat it for several.")] = [],  # noqa: B006
+    consent: Annotated[bool, Query(description="For a system, as when it is submitted.")] = False,
+) -> Status[Answer]:
+    """Submit a check that passed, or enter some runs of an upload that lists several as `parts`.
+
+    Each takes a slot. Those of a check count as received now, and the others keep the upload's time.
+    Repeating the call gives the same runs.
+    """
+    viewer, source = _visible_run(request, id)
+    require_may_enter(viewer, source)
+    if part or source.listed_parts:
+        runs = enter_parts(source, part, viewer.user, arrived_at(request))
+    else:
+        runs = submit_checks([source], viewer.user, arrived_at(request), consent=consent)
+    return Status(202, {"runs": run_answers(viewer, runs)})
+
+
+@router.post(
     "runs/{uuid:id}/choose",
     response={200: schemas.Run, **CHANGE_REFUSALS},
     summary="Choose the run that counts",
 )
 def choose(request: HttpRequest, id: UUID) -> Answer:
-    """For a track whose `counts` is `chosen`, until the deadline. It replaces your earlier choice."""
+    """For a track whose `counts` is `chosen`, until the deadline.
+
+    It replaces your earlier choice: at once if it is scored, and else once it is.
+    """
     viewer, run = _own_run(request, id)
     return _answer(viewer, choose_run(run, viewer.user, timezone.now()))

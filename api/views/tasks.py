@@ -59,6 +59,7 @@ def _phase(phase: Phase, team: Team | None, now: datetime) -> dict[str, Any]:
         "closes": closes and closes.isoformat(),
         "open": why_closed(phase, team, now) is None,
         "results": phase.results,
+        "submit": phase.submit,
         "published": phase.published_at is not None,
     }
 

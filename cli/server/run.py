@@ -35,6 +35,7 @@ def command() -> None:
 @click.option("--phase", "phase_slug", required=True)
 @click.option("--team", "team_name", required=True, help="It is created if it is new.")
 @click.option("--force", is_flag=True, help="Score a run even where it looks mostly wrong.")
+@click.option("--all-runs", is_flag=True, help="Enter each run of an archive that holds several.")
 @json_option
 @on_site()
 def add_command(
@@ -44,6 +45,7 @@ def add_command(
     phase_slug: str,
     team_name: str,
     force: bool,
+    all_runs: bool,
     as_json: bool,
 ) -> None:
     """Enter runs that came by other ways, and wait for their scores.
@@ -65,7 +67,8 @@ def add_command(
             try:
                 # One at a time, so that a refused file frees its slot for the next.
                 with site_errors_as_refusals():
-                    runs.append(_scored(_enter(path, team, track, phase, force)))
+                    run = _scored(_enter(path, team, track, phase, force))
+                    runs += map(_scored, _enter_parts(run)) if all_runs and run.listed_parts else [run]
             except Refused as refused:
                 errors += [error.as_json() | {"file": str(path)} for error in refused.errors]
     _report(runs, errors, track, as_json)
@@ -82,11 +85,20 @@ def _enter(path: Path, team: Team, track: Track, phase: Phase, force: bool) -> R
         return accept_run(team, track, phase, upload)
 
 
+def _enter_parts(archive: Run) -> list[Run]:
+    from submissions.domain.stored_uploads import enter_parts
+
+    return enter_parts(archive, archive.listed_parts, None, archive.received_at)
+
+
 def _scored(run: Run) -> Run:
     from django.conf import settings
 
     from submissions.domain.worker import score_run
 
+    if run.stage:
+        click.echo(f"{run.name} is a system: it is entered, and waits for the site's runner.", err=True)
+        return run
     own_turn = time.monotonic() + (PATIENCE_SECONDS if settings.REDIS_URL else 0)
     while True:
         if time.monotonic() >= own_turn:
@@ -113,6 +125,8 @@ def _report(runs: Sequence[Run], errors: list[dict[str, Any]], track: Track, as_
                 click.echo(f"{answer['name']}:", err=True)
             print_findings(answer["errors"], "error")
             print_findings(answer["warnings"], "warning")
+            if answer["parts"]:
+                click.echo(f"It holds {len(answer['parts'])} runs. To enter each, add --all-runs.", err=True)
             figures = (answer["measures"] or {}).get(track.rank_by, {})
             names = ("tp", "fp", "fn", "precision", "recall", "f1")
             rows.append([answer["name"], answer["state"], *(figures.get(name, "") for name in names)])

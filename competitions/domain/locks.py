@@ -1,8 +1,13 @@
-"""Locks that last until the transaction ends. SQLite needs none: its writers already take turns."""
+"""Locks on a task or a team. Most last until the transaction ends, and SQLite needs none of those."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.db import connection
 
-TASKS, TEAMS = 1, 2
+TASKS, TEAMS, UPLOADS = 1, 2, 3
+_uploading: dict[int, threading.Lock] = {}
 
 
 def _lock(function: str, kind: int, key: int) -> None:
@@ -25,3 +30,21 @@ def lock_team(task_id: int, team_id: int) -> None:
     """For counting and changing one team's runs."""
     share_task(task_id)
     _lock("pg_advisory_xact_lock", TEAMS, team_id)
+
+
+@contextmanager
+def one_upload_at_a_time(team_id: int) -> Iterator[None]:
+    """Keep a team's quota from changing while its upload is stored, and hold up no other team."""
+    if connection.in_atomic_block:
+        # To wait here with a transaction's locks in hand could deadlock.
+        yield
+    elif connection.vendor == "postgresql":
+        _lock("pg_advisory_lock", UPLOADS, team_id)
+        try:
+            yield
+        finally:
+            _lock("pg_advisory_unlock", UPLOADS, team_id)
+    else:
+        # A site on SQLite has one web process.
+        with _uploading.setdefault(team_id, threading.Lock()):
+            yield

@@ -9,6 +9,7 @@ from core.errors import Denied
 from core.templatetags.display import time_text
 
 from ..models import Phase, Team
+from .sealed.engine import has_engine
 
 
 def in_zone(moment: datetime, zone: ZoneInfo) -> datetime:
@@ -34,18 +35,27 @@ def deadline(phase: Phase, team: Team | None) -> datetime | None:
 
 
 def has_opened(phase: Phase, at: datetime) -> bool:
-    return not phase.task.is_draft and at >= phase.opens and phase.has_gold
+    """A post-evaluation phase shares the texts of the phase that it follows, so it never opens before it."""
+    if phase.follows and not (phase.follows.published_at and at >= phase.follows.opens):
+        return False
+    if phase.task.is_draft or at < phase.opens or not phase.has_gold:
+        return False
+    return not phase.is_sealed or has_engine()
 
 
 def why_closed(phase: Phase, team: Team | None, at: datetime) -> str | None:
     """Why the phase takes no run from the team at that time, or None where it does."""
+    if phase.task.archived_at:
+        return _("This task is archived, and takes no more runs.")
     if phase.published_at:
         message = _("The results of %(phase)s are published. Later runs go to its post-evaluation phase.")
         return message % {"phase": phase.title}
+    if phase.gold_released_at and not phase.is_unofficial:
+        return _("%(phase)s is closed for good, because its gold has been released.") % {"phase": phase.title}
     if at < phase.opens:
         message = _("%(phase)s opens on %(time)s.")
         return message % {"phase": phase.title, "time": time_text(phase.opens, phase.task.zone)}
-    if not has_opened(phase, at) or (phase.follows and not phase.follows.published_at):
+    if not has_opened(phase, at):
         return _("The organizers have not opened %(phase)s yet.") % {"phase": phase.title}
     ends = [end for end in (deadline(phase, team), phase.publish_requested_at) if end]
     # A receipt shows whole seconds, and one that shows the deadline's second is on time.

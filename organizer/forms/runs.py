@@ -1,4 +1,4 @@
-"""The forms for entering a run and publishing a phase."""
+"""The forms for entering a run, taking a granted one back and publishing a phase."""
 
 from datetime import datetime
 from typing import Any
@@ -7,7 +7,7 @@ from django import forms
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from competitions.models import Phase, Team, Track
+from competitions.models import Phase, SlotGrant, Team, Track
 
 from .fields import THE_TEAM, LineField, MomentField, ReasonField, TeamSelect, UploadField
 from .interventions import OptionalReasonForm, TaskChoicesForm
@@ -32,6 +32,28 @@ class EntryForm(TaskChoicesForm):
         if moment > timezone.now():
             raise forms.ValidationError(_("This time is yet to come."))
         return moment
+
+
+class GrantField(forms.ModelChoiceField):  # type: ignore[type-arg]
+    def label_from_instance(self, obj: SlotGrant) -> str:
+        return f"{obj.track}, {obj.phase}"
+
+
+class GrantedSlotForm(forms.Form):
+    """It names one grant, so that two organizers who mean the same one take back no second."""
+
+    grant = GrantField(
+        SlotGrant.objects.none(),
+        label=_("Granted run"),
+        empty_label=None,
+        error_messages={"invalid_choice": _("That run has been taken back already.")},
+    )
+    reason = ReasonField(reaches=THE_TEAM)
+
+    def __init__(self, *args: Any, team: Team) -> None:
+        super().__init__(*args)
+        grants = team.slot_grants.filter(phase__published_at=None).select_related("track", "phase")
+        self.fields["grant"].queryset = grants.order_by("-pk")  # type: ignore[attr-defined]
 
 
 class PublishForm(OptionalReasonForm):

@@ -8,12 +8,13 @@ from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer
 from competitions.models import Phase
+from core.forms.pages import bound, done
 from submissions.domain import publication
 
 from ..forms.interventions import MailedReasonForm, OptionalReasonForm, ReasonForm
 from ..forms.runs import PublishForm
 from ..links import url
-from .form_pages import bound, done, form_page
+from .form_pages import form_page
 from .guards import organizer_page
 
 
@@ -38,7 +39,8 @@ def publishing(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_page()
 def publish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     row, back = _official(viewer, phase), url("publishing", viewer.task)
-    warnings = publication.publishing_warnings(row)
+    obstacle = publication.why_unpublishable(row)
+    warnings = [] if obstacle else publication.publishing_warnings(row)
 
     def act(data: dict[str, Any]) -> HttpResponse:
         if publication.publish_phase(row, viewer.user, data["reason"]):
@@ -54,7 +56,7 @@ def publish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
             "The phase closes to all teams. Once the runs in its queue are scored, its standings freeze, "
             "everyone can see them, and the teams are told by mail."
         ),
-        warnings=warnings,
+        warnings=[obstacle] if obstacle and request.method == "GET" else warnings,
         button=_("Publish"),
         back=back,
     )
@@ -72,7 +74,8 @@ def unpublish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
         form: ReasonForm | MailedReasonForm = bound(request, MailedReasonForm)
         explanation = _(
             "The standings can be corrected again, and scores are shown as they were before publishing. "
-            "The phase stays closed to teams. Gold that was released stays released."
+            "The phase stays closed to teams. Gold that was released stays released, and then no new "
+            "deadline can reopen the phase."
         )
     else:
         form = bound(request, ReasonForm)

@@ -3,24 +3,29 @@
 from typing import Any
 
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer
 from core.errors import Denied
+from core.forms.pages import bound, done
 from core.pagination import paged
-from submissions.domain import interventions
+from submissions.domain import allowances, interventions
+from submissions.domain.findings import run_findings
+from submissions.domain.identical_files import identical_files
 from submissions.domain.intake import Upload
 from submissions.domain.overview import runs_of
+from submissions.domain.upload_archive import hand_out_uploads
 from submissions.domain.visibility import with_deciding_figures
 from submissions.models import Run
+from submissions.views.runs import is_unchanged, watched_states
 
 from ..forms.filters import RunFilter
 from ..forms.interventions import MailedReasonForm
-from ..forms.runs import EntryForm
+from ..forms.runs import EntryForm, GrantedSlotForm
 from ..links import url
-from .form_pages import bound, done, form_page
+from .form_pages import form_page
 from .guards import organizer_page
 
 ACTIONS = {
@@ -35,7 +40,8 @@ def run_table(request: HttpRequest, viewer: Viewer, shown: QuerySet[Run]) -> dic
     page = paged(
         request, shown.select_related("team", "track", "phase").defer("errors", "warnings").reverse()
     )
-    return {"page": page, "rows": with_deciding_figures(viewer, list(page))}
+    rows = with_deciding_figures(viewer, list(page))
+    return {"page": page, "rows": rows, "identical": identical_files(viewer.task)}
 
 
 @organizer_page(advisors=True)
@@ -45,10 +51,20 @@ def run_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "organizer/runs.html", context)
 
 
+@organizer_page()
+def download_uploads(request: HttpRequest, viewer: Viewer) -> StreamingHttpResponse:
+    runs = RunFilter(request.GET, task=viewer.task).apply(runs_of(viewer.task))
+    disposition = f'attachment; filename="{viewer.task.slug}-uploads.zip"'
+    chunks = hand_out_uploads(viewer, runs)
+    return StreamingHttpResponse(chunks, "application/zip", headers={"Content-Disposition": disposition})
+
+
 @organizer_page(advisors=True)
 def run_page(request: HttpRequest, viewer: Viewer, run: str) -> HttpResponse:
     task = viewer.task
     row = get_object_or_404(Run.objects.select_related("team", "track", "phase"), pk=run, phase__task=task)
+    if is_unchanged(request, [row]):
+        return HttpResponse(status=204)
 
     def act(data: dict[str, Any]) -> HttpResponse:
         rule = ACTIONS.get(request.POST.get("action", ""))
@@ -64,6 +80,10 @@ def run_page(request: HttpRequest, viewer: Viewer, run: str) -> HttpResponse:
         act,
         "organizer/run.html",
         run=row,
+        states=watched_states([row]),
+        errors=run_findings(row, viewer)["errors"],
+        figures=with_deciding_figures(viewer, [row])[0][1],
+        twins=[other for other in identical_files(task).get(row.sha256, []) if other.team_id != row.team_id],
         can_retry=interventions.can_retry(row),
         can_disqualify=interventions.can_disqualify(row),
         can_reinstate=interventions.can_reinstate(row),
@@ -79,7 +99,9 @@ def enter(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         options = {name: data[name] for name in ("received_at", "name", "force", "reason")}
         upload = Upload(data["file"], data["file"].name, sent_by=viewer.user, **options)
         run = interventions.enter_run(data["team"], data["track"], data["phase"], upload)
-        return done(request, _("The run is entered, and will be scored shortly."), url("run", task, run.pk))
+        return done(
+            request, _("The file is stored. This page shows what becomes of it."), url("run", task, run.pk)
+        )
 
     return form_page(
         request,
@@ -90,6 +112,32 @@ def enter(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             "For a run that reached you some other way. It takes one of the team's slots, "
             "but the deadline does not apply."
         ),
+        warnings=[
+            _("The gold of %(phase)s is released, so a run that was made since may not be blind.")
+            % {"phase": phase}
+            for phase in task.phases.filter(published_at=None, follows=None, gold_released_at__isnull=False)
+        ],
         button=_("Enter the run"),
         back=url("runs", task),
+    )
+
+
+@organizer_page()
+def take_back_slot(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
+    row = get_object_or_404(viewer.task.teams, pk=team)
+    back = url("team", viewer.task, row.pk)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        allowances.take_back_slot(data["grant"], viewer.user, data["reason"])
+        return done(request, _("Done. %(team)s is told by mail.") % {"team": row}, back)
+
+    return form_page(
+        request,
+        bound(request, GrantedSlotForm, team=row),
+        act,
+        heading=_("Take a granted run back from %(team)s") % {"team": row},
+        explanation=_("This works as long as the team has not used it."),
+        button=_("Take back"),
+        is_grave=True,
+        back=back,
     )

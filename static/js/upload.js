@@ -8,6 +8,7 @@
   const problems = document.getElementById("upload-problems");
   const progress = document.getElementById("upload-progress");
   const [bar, status] = progress.children;
+  const WHOLE_BYTES = 8 << 20;
 
   function setBusy(isBusy) {
     progress.hidden = !isBusy;
@@ -25,33 +26,45 @@
     report(messages);
   }
 
-  function answered(request) {
-    const answer = request.response;
+  function answered(answer, code) {
     if (answer?.location) return location.assign(answer.location);
     if (answer?.problems) return fail(answer.problems);
-    if (request.status === 413) return fail([words.tooLarge]);
+    if (code === 413) return fail([words.tooLarge]);
     // A 200 that is no JSON is the sign-in page, and a 403 an expired form.
-    fail([[200, 403].includes(request.status) ? words.signedOut : words.noAnswer]);
+    fail([[200, 403].includes(code) ? words.signedOut : words.noAnswer]);
   }
 
-  form.addEventListener("submit", (event) => {
-    event.preventDefault();
-    if (input.files[0].size > Number(words.mostBytes)) return fail([words.tooLarge]);
-    const body = new FormData(form);
-    if (event.submitter?.name) body.set(event.submitter.name, event.submitter.value);
+  function send(body) {
     const request = new XMLHttpRequest();
     request.open("POST", form.action);
     request.setRequestHeader("Accept", "application/json");
     request.responseType = "json";
     request.upload.onprogress = ({ loaded, total }) => (bar.value = total ? loaded / total : 0);
     request.upload.onload = () => (status.textContent = words.storing);
-    request.onload = () => answered(request);
+    request.onload = () => answered(request.response, request.status);
     request.onerror = request.onabort = () => fail([words.noNetwork]);
+    request.send(body);
+  }
+
+  form.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    const [file] = input.files;
+    if (file.size > Number(words.mostBytes)) return fail([words.tooLarge]);
+    const body = new FormData(form);
+    if (event.submitter?.name) body.set(event.submitter.name, event.submitter.value);
     problems.replaceChildren();
     bar.value = 0;
     status.textContent = words.sending;
     setBusy(true);
-    request.send(body);
+    if (words.partsUrl && file.size > WHOLE_BYTES) {
+      try {
+        body.set("upload", await sendInParts(words.partsUrl, body.get("csrfmiddlewaretoken"), file, (share) => (bar.value = share)));
+      } catch (refusal) {
+        return refusal.status ? answered(refusal, refusal.status) : fail([words.noNetwork]);
+      }
+      body.delete("file");
+    }
+    send(body);
   });
 
   // The whole page takes the drop: a near miss would otherwise open the file and lose the form.

@@ -12,7 +12,7 @@ from competitions.domain.notifications import mail_team
 from competitions.domain.reasons import require_reason
 from competitions.domain.schedule import deadline, require_unpublished
 from competitions.domain.teams import hold_participant
-from competitions.models import Phase, Team, Track
+from competitions.models import Phase, SlotGrant, Team, Track
 from core.errors import Denied
 from core.templatetags.display import time_text
 
@@ -34,6 +34,9 @@ def extend_deadline(
     _hold(team, phase, reason)
     if phase.publish_requested_at:
         message = _("%(phase)s is closed for publishing. Take that back first.")
+        raise Denied("phase-closed", message % {"phase": phase.title})
+    if phase.gold_released_at and closes:
+        message = _("%(phase)s is closed for good, because its gold has been released.")
         raise Denied("phase-closed", message % {"phase": phase.title})
     if phase.closes is None:
         raise Denied("no-deadline", _("%(phase)s has no deadline to extend.") % {"phase": phase.title})
@@ -61,3 +64,19 @@ def grant_slot(team: Team, track: Track, phase: Phase, actor: User | None, reaso
     subject = f"{track}, {phase}"
     record(team.task, actor, "slot.granted", subject, team=team, before=before, after=after, reason=reason)
     mail_team(team, "organizer/slot", track=track, phase=phase, reason=reason, **after)
+
+
+@transaction.atomic
+def take_back_slot(grant: SlotGrant, actor: User | None, reason: str) -> None:
+    team, track, phase = grant.team, grant.track, grant.phase
+    _hold(team, phase, reason)
+    if not team.slot_grants.filter(pk=grant.pk).exists():
+        raise Denied("no-grant", _("That run has been taken back already."))
+    quota = quota_of(team, track, phase, timezone.now())
+    if not quota.left:
+        raise Denied("slot-in-use", _("The team has used this run. To keep it from counting, disqualify it."))
+    grant.delete()
+    before, after = {"allowed": quota.allowed}, {"allowed": quota.allowed - 1}
+    subject = f"{track}, {phase}"
+    record(team.task, actor, "slot.removed", subject, team=team, before=before, after=after, reason=reason)
+    mail_team(team, "organizer/slot_taken_back", track=track, phase=phase, reason=reason, **after)

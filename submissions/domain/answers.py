@@ -8,7 +8,7 @@ from competitions.domain.gold import gold_for
 from competitions.models import Phase, Track
 
 from ..models import Result, Run
-from .findings import shown_findings
+from .findings import run_findings
 from .visibility import visible_results
 
 
@@ -35,10 +35,15 @@ def _answer(viewer: Viewer, run: Run, result: Result | None) -> dict[str, Any]:
         "state": run.state,
         "received_at": run.received_at.isoformat(),
         "sha256": run.sha256,
-        "errors": shown_findings(run.errors, viewer),
-        "warnings": shown_findings(run.warnings, viewer),
+        "rank_by": run.track.rank_by,
+        "rank_on": run.track.rank_on,
+        "stage": run.stage or None,
+        "part": run.part or None,
+        "parts": run.listed_parts,
+        **run_findings(run, viewer, result),
         "measures": result and {name: result.measures[name] for name in names if name in result.measures},
         "leak": result and result.leak,
+        "type_macro_f1": None,
         "signature": result and result.signature,
-        "chosen": run.is_chosen,
+        "chosen": run.is_chosen or run.is_choice_pending,
     }

@@ -3,7 +3,13 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Protocol, TypeVar
 
+from django.db.models import QuerySet
+
+from competitions.domain.access import Viewer
 from competitions.models import Track
+
+from ..models import Run
+from .visibility import with_deciding_figures
 
 
 class Choosable(Protocol):
@@ -21,3 +27,37 @@ def counting_one(track: Track, own: Sequence[Row], score: Callable[[Row], Any]) 
     # A team that chose nothing stands for its last run.
     heeds_choice = track.counts == Track.Counts.CHOSEN
     return next((row for row in own if row.is_chosen and heeds_choice), own[-1])
+
+
+def standing(runs: QuerySet[Run]) -> QuerySet[Run]:
+    return runs.filter(state=Run.State.SCORED, is_disqualified=False)
+
+
+def counting_runs(viewer: Viewer, team_runs: QuerySet[Run]) -> list[Run]:
+    """The run that counts on each board of one team, but for a best run while the scores are hidden."""
+    runs = list(standing(team_runs).select_related("track", "phase").defer("errors", "warnings"))
+    figures = dict(with_deciding_figures(viewer, runs))
+    boards: dict[tuple[Track, int], list[Run]] = {}
+    for run in runs:
+        boards.setdefault((run.track, run.phase_id), []).append(run)
+    return [
+        counting_one(track, own, lambda run: (figures[run] or {}).get(run.track.rank_on, 0))
+        for (track, _phase_id), own in boards.items()
+        if track.counts != Track.Counts.BEST or len(own) == 1 or all(figures[run] for run in own)
+    ]
+
+
+def displaced_by(run: Run) -> Run | None:
+    """The run that would stop counting if this one were scored, whatever its score."""
+    own = list(standing(run.same_board()))
+    if not own or run.track.counts == Track.Counts.BEST:
+        return None
+    with_it = sorted([*own, run], key=lambda other: (other.received_at, other.pk))
+    return counting_one(run.track, own, id) if counting_one(run.track, with_it, id) == run else None
+
+
+def make_chosen(run: Run) -> None:
+    """Put a scored run in the place of its team's earlier choice. The caller holds the team's lock."""
+    run.same_board().filter(is_chosen=True).update(is_chosen=False)
+    Run.objects.filter(pk=run.pk).update(is_chosen=True, is_choice_pending=False)
+    run.is_chosen, run.is_choice_pending = True, False

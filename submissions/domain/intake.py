@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 from typing import IO
 
 from django.conf import settings
@@ -17,7 +18,7 @@ from accounts.models import User
 from competitions.domain.access import require_participant
 from competitions.domain.audit import record
 from competitions.domain.gold import gold_for
-from competitions.domain.locks import share_task
+from competitions.domain.locks import one_upload_at_a_time, share_task
 from competitions.domain.notifications import mail_team
 from competitions.domain.schedule import is_taken_back, require_open, require_unpublished
 from competitions.domain.teams import hold_participant
@@ -32,7 +33,8 @@ from scoring.readers.limits import size
 from scoring.run_files import run_name
 
 from ..models import Run
-from .quota import free_slot
+from .quota import free_slot, require_storage
+from .sealed.executions import queue_execution
 
 logger = logging.getLogger(__name__)
 
@@ -52,11 +54,22 @@ class Upload:
     # A run that reached the organizers some other way. The quota holds for it; the calendar does not.
     by_organizer: bool = False
     reason: str = ""
+    # For a system: whether the organizers may run it on further sealed phases.
+    consent: bool = False
+
+    @cached_property
+    def sha256(self) -> str:
+        self.content.seek(0)
+        return hashlib.file_digest(self.content, "sha256").hexdigest()  # type: ignore[arg-type]
 
 
-def upload_too_large() -> Denied:
+def upload_limit(phase: Phase | None) -> int:
+    return int(settings.MAX_IMAGE_BYTES if phase and phase.is_sealed else settings.LIMITS.upload_bytes)
+
+
+def upload_too_large(phase: Phase | None = None) -> Denied:
     message = _("This upload is over the limit of %(limit)s. Compress it, and leave out the texts.")
-    return Denied("limit-exceeded", message % {"limit": size(settings.LIMITS.upload_bytes)}, status=413)
+    return Denied("limit-exceeded", message % {"limit": size(upload_limit(phase))}, status=413)
 
 
 def accept_run(team: Team | None, track: Track, phase: Phase, upload: Upload) -> Run:
@@ -67,25 +80,20 @@ def accept_runs(team: Team | None, tracks: Sequence[Track], phase: Phase, upload
     """Make one run of the upload in each track, or none. Once this returns, they cannot be lost."""
     team = require_participant(team)
     keys = [_key(upload, position) for position in range(len(tracks))]
-    if earlier := _accepted_before(team, keys):
-        return earlier
-    if upload.content.seek(0, 2) > settings.LIMITS.upload_bytes:
-        raise upload_too_large()
-    if not upload.force:
-        # Asked again under the lock. Asking now keeps hopeless uploads off the disk.
-        for track in tracks:
-            _admit(team, track, phase, upload)
-    file = store(upload.content)
-    with transaction.atomic():
-        hold_participant(team)
+    with one_upload_at_a_time(team.pk):
         if earlier := _accepted_before(team, keys):
             return earlier
-        phase = Phase.objects.select_related("task").get(pk=phase.pk)
-        runs = [
-            _accept(team, track, phase, upload, file, key) for track, key in zip(tracks, keys, strict=True)
-        ]
-        if not upload.check_only:
-            mail_team(team, "receipt", runs=runs, phase=phase)
+        _require_acceptable(team, tracks, phase, upload)
+        file = store(upload.content)
+        with transaction.atomic():
+            hold_participant(team)
+            if earlier := _accepted_before(team, keys):
+                return earlier
+            phase = Phase.objects.select_related("task").get(pk=phase.pk)
+            targets = zip(tracks, keys, strict=True)
+            runs = [_accept(team, track, phase, upload, file, key) for track, key in targets]
+            if not upload.check_only:
+                mail_team(team, "receipt", runs=runs, phase=phase)
     for run in runs:
         logger.info("run %s accepted", run.pk)
     return runs
@@ -97,57 +105,94 @@ def _key(upload: Upload, position: int) -> str:
 
 
 def _accepted_before(team: Team, keys: list[str]) -> list[Run]:
-    return list(team.runs.filter(idempotency_key__in=keys)) if any(keys) else []
+    earlier = team.runs.filter(idempotency_key__in=keys) if any(keys) else []
+    return sorted(earlier, key=lambda run: keys.index(run.idempotency_key))
 
 
-def _admit(team: Team, track: Track, phase: Phase, upload: Upload) -> int | None:
-    """The slot that the upload gets."""
-    if upload.by_organizer:
-        require_unpublished(phase)
-    else:
-        require_open(phase, team, upload.received_at)
-    if gold_for(track, phase) is None:
-        message = _("%(phase)s has no gold for %(track)s yet.")
-        raise Denied("no-gold", message % {"phase": phase.title, "track": track.title})
-    if upload.check_only:
+def _require_acceptable(team: Team, tracks: Sequence[Track], phase: Phase, upload: Upload) -> None:
+    """Asked before the bytes are stored, so that a refused request stores nothing."""
+    length = upload.content.seek(0, 2)
+    if length > upload_limit(phase):
+        raise upload_too_large(phase)
+    for track in tracks:
+        if not _suspect_to_force(team, track, phase, upload):
+            _admit(_new_run(team, track, phase, upload))
+    if not upload.by_organizer:
+        require_storage(team, phase, length, lambda: upload.sha256, check_only=upload.check_only)
+
+
+def _suspect_to_force(team: Team, track: Track, phase: Phase, upload: Upload) -> Run | None:
+    """Sending the same bytes again with `force` is "submit anyway"."""
+    if upload.check_only or not upload.force:
         return None
-    return free_slot(team, track, phase, upload.received_at, daily_limit=not upload.by_organizer)
+    same = team.runs.filter(track=track, phase=phase, file=upload.sha256, part="", check_only=False)
+    return next((run for run in same.filter(state=Run.State.REFUSED) if run.is_suspect), None)
 
 
-def _accept(team: Team, track: Track, phase: Phase, upload: Upload, file: StoredFile, key: str) -> Run:
-    if upload.force and not upload.check_only:
-        same = team.runs.filter(
-            track=track, phase=phase, file=file, state=Run.State.REFUSED, check_only=False
-        )
-        if suspect := next((run for run in same if run.is_suspect), None):
-            Run.objects.filter(pk=suspect.pk).update(idempotency_key=key)
-            return submit_anyway(suspect, upload.sent_by, by_organizer=upload.by_organizer)
+def _new_run(team: Team, track: Track, phase: Phase, upload: Upload) -> Run:
     filename = one_line(re.split(r"[/\\]", upload.filename)[-1], 200) or "run"
-    run = Run.objects.create(
+    return Run(
         team=team,
         track=track,
         phase=phase,
-        slot=_admit(team, track, phase, upload),
         name=one_line(upload.name, 100) or run_name(filename)[:100],
         note=upload.note.replace("\0", "")[:2000],
-        file=file,
         filename=filename,
         folder=track.folder,
         received_at=upload.received_at,
         sent_by=upload.sent_by,
         entered_by_organizer=upload.by_organizer,
-        idempotency_key=key,
         check_only=upload.check_only,
         force=upload.force,
-        due_at=due_in(),
     )
-    nudge(Queue.SCORING, run.pk)
-    if not upload.check_only:
-        action = "run.entered" if upload.by_organizer else "run.received"
-        after = {"track": track.slug, "phase": phase.slug, "sha256": file.pk, "received_at": run.received_at}
-        actor, reason = upload.sent_by, upload.reason
-        record(phase.task, actor, action, run, team=team, after=after, reason=reason, changes_boards=False)
+
+
+def _admit(run: Run) -> int | None:
+    """The slot that a team's unsaved run gets."""
+    assert run.team is not None
+    if run.entered_by_organizer:
+        require_unpublished(run.phase)
+    else:
+        require_open(run.phase, run.team, run.received_at)
+    if gold_for(run.track, run.phase) is None:
+        message = _("%(phase)s has no gold for %(track)s yet.")
+        raise Denied("no-gold", message % {"phase": run.phase.title, "track": run.track.title})
+    if run.check_only:
+        return None
+    return free_slot(
+        run.team, run.track, run.phase, run.received_at, daily_limit=not run.entered_by_organizer
+    )
+
+
+def _accept(team: Team, track: Track, phase: Phase, upload: Upload, file: StoredFile, key: str) -> Run:
+    if suspect := _suspect_to_force(team, track, phase, upload):
+        Run.objects.filter(pk=suspect.pk).update(idempotency_key=key)
+        return submit_anyway(suspect, upload.sent_by, by_organizer=upload.by_organizer)
+    run = _new_run(team, track, phase, upload)
+    run.file, run.idempotency_key = file, key
+    return admit_and_queue(run, upload.reason, consent=upload.consent)
+
+
+def admit_and_queue(run: Run, reason: str = "", *, consent: bool = False) -> Run:
+    """Give a team's unsaved run its slot, and save it. The caller holds the team's lock."""
+    run.slot = _admit(run)
+    _queue(run, consent=consent)
+    if not run.check_only:
+        action = "run.entered" if run.entered_by_organizer else "run.received"
+        place = {"track": run.track.slug, "phase": run.phase.slug}
+        after = place | {"sha256": run.sha256, "received_at": run.received_at}
+        task, actor = run.phase.task, run.sent_by
+        record(task, actor, action, run, team=run.team, after=after, reason=reason, changes_boards=False)
     return run
+
+
+def _queue(run: Run, *, consent: bool = False) -> None:
+    run.state, run.attempts, run.due_at, run.finished_at = Run.State.QUEUED, 0, due_in(), None
+    run.save()
+    if run.team_id and run.phase.is_sealed:
+        queue_execution(run, has_consent=consent)
+    else:
+        nudge(Queue.SCORING, run.pk)
 
 
 @transaction.atomic
@@ -156,19 +201,18 @@ def accept_reference_run(
 ) -> Run:
     """Enter a baseline's or an ensemble's output. It changes no rank, so a published phase takes it too."""
     share_task(phase.task_id)
-    run = Run.objects.create(
-        kind=kind,
-        track=track,
-        phase=phase,
-        name=name,
-        file=file,
-        filename=f"{name}.zip",
-        received_at=at,
-        force=True,
-        due_at=due_in(),
-    )
-    nudge(Queue.SCORING, run.pk)
+    run = Run(kind=kind, track=track, phase=phase, name=name, file=file, received_at=at, force=True)
+    run.filename = f"{name}.zip"
+    _queue(run)
     return run
+
+
+def require_first_time_holds(run: Run) -> None:
+    """An upload that was held back keeps its time of receipt, until teams have seen the phase's results."""
+    require_unpublished(run.phase)
+    # A team that has seen them may also have the gold, to choose among such uploads.
+    if is_taken_back(run.phase) or run.phase.task.archived_at:
+        require_open(run.phase, run.team, timezone.now())
 
 
 @transaction.atomic
@@ -178,10 +222,9 @@ def submit_anyway(run: Run, actor: User | None, *, by_organizer: bool = False) -
     run.refresh_from_db()
     if not run.is_suspect or run.check_only:
         raise Denied("not-suspect", _("Only a run that was refused as suspect can be submitted anyway."))
-    if is_taken_back(run.phase) and not by_organizer:
-        # The team has seen the results, and may have the gold to choose among such runs.
-        require_open(run.phase, team, timezone.now())
-    run.force = True
+    if not by_organizer:
+        require_first_time_holds(run)
+    run.force, run.is_chosen = True, False
     requeue(run)
     record(team.task, actor, "run.forced", run, team=team, changes_boards=False)
     return run
@@ -191,10 +234,10 @@ def requeue(run: Run) -> None:
     """Queue a refused or failed run again, with a slot. The caller holds the team's lock."""
     if run.team and not run.check_only:
         require_unpublished(run.phase)
-        daily_limit = run.is_suspect and not run.entered_by_organizer
-        run.slot = free_slot(run.team, run.track, run.phase, run.received_at, daily_limit=daily_limit)
-    run.state, run.attempts, run.due_at, run.finished_at = Run.State.QUEUED, 0, due_in(), None
+        is_limited = run.is_suspect and not run.entered_by_organizer
+        run.slot = run.slot or free_slot(
+            run.team, run.track, run.phase, run.received_at, daily_limit=is_limited
+        )
     run.errors, run.warnings, run.failure = [], [], ""
-    run.save()
+    _queue(run)
     run.refresh_from_db(fields=["due_at"])
-    nudge(Queue.SCORING, run.pk)

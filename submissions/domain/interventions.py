@@ -7,7 +7,6 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from competitions.domain.audit import record
-from competitions.domain.locks import lock_team, share_task
 from competitions.domain.notifications import mail_team
 from competitions.domain.reasons import require_reason
 from competitions.domain.schedule import require_unpublished
@@ -16,7 +15,7 @@ from core.errors import Denied
 
 from ..models import Run
 from .intake import Upload, accept_run, requeue
-from .worker import board_changed
+from .worker import board_changed, hold
 
 # A failed run is among them because it can be retried.
 MAY_COME_TO_STAND = (*Run.PENDING, Run.State.SCORED, Run.State.FAILED)
@@ -72,10 +71,7 @@ def retry_run(run: Run, actor: User | None, reason: str) -> None:
 
 def _hold(run: Run, reason: str) -> None:
     require_reason(reason)
-    if run.team_id:
-        lock_team(run.phase.task_id, run.team_id)
-    else:
-        share_task(run.phase.task_id)
+    hold(run)
     run.refresh_from_db(from_queryset=Run.objects.select_for_update(no_key=True))
 
 

@@ -1,14 +1,16 @@
 """A phase's publication: it closes, waits for its queue and freezes. It can be taken back."""
 
+from datetime import datetime
+
 from django.db import transaction
-from django.db.models import Max, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from accounts.models import User
 from competitions.domain.audit import record
-from competitions.domain.gold import golds_of
+from competitions.domain.gold import gold_for, golds_of
 from competitions.domain.locks import lock_task
 from competitions.domain.notifications import mail_team
 from competitions.domain.reasons import require_reason
@@ -18,6 +20,7 @@ from core.errors import Denied
 from core.templatetags.display import time_text
 
 from ..models import Run
+from .sealed.reports import outdated_runs
 
 POST_EVALUATION_RUNS = 100
 
@@ -30,6 +33,10 @@ def why_unpublishable(phase: Phase) -> Denied | None:
     if phase.is_unofficial or not phase.has_gold or phase.task.is_draft:
         message = _("Only an official phase with gold, in an open task, can be published.")
         return Denied("not-publishable", message)
+    if timezone.now() < phase.opens:
+        message = _("%(phase)s opens on %(time)s. Publishing it before then would give its texts away.")
+        names = {"phase": phase.title, "time": time_text(phase.opens, phase.task.zone)}
+        return Denied("not-publishable", message % names)
     if phase.gold_changes.filter(correction__state=Correction.State.STAGED).exists():
         return Denied("correction-staged", _("Switch to the staged correction, or discard it, first."))
     return None
@@ -84,7 +91,9 @@ def _open_post_evaluation(phase: Phase) -> None:
         position=phase.position,
         follows=phase,
         opens=timezone.now(),
-        max_runs=POST_EVALUATION_RUNS,
+        # Each live score can carry a few bits out of sealed texts, so there the quota stays.
+        max_runs=phase.max_runs if phase.is_sealed else POST_EVALUATION_RUNS,
+        max_runs_per_day=phase.max_runs_per_day if phase.is_sealed else None,
         results=Phase.Results.LIVE,
         unit=phase.unit,
     )
@@ -100,12 +109,14 @@ def take_back_publication(phase: Phase, actor: User | None, reason: str) -> None
         return
     note_scores_shown(phase)
     before = {"published_at": phase.published_at, "closes": phase.closes}
-    if phase.published_at:
+    # A phase that was published before it opened keeps its dates: it has had no runs yet.
+    if phase.published_at and phase.opens < phase.publish_requested_at:
         # Teams have seen the results, so neither the deadline nor an extension may let them send more.
         phase.closes = min(phase.closes or phase.publish_requested_at, phase.publish_requested_at)
         phase.extensions.filter(closes__gt=phase.publish_requested_at).update(
             closes=phase.publish_requested_at
         )
+    if phase.published_at:
         _mail_teams(phase, "organizer/taken_back", reason)
     phase.publish_requested_at = phase.published_at = None
     phase.save(update_fields=["publish_requested_at", "published_at", "closes"])
@@ -118,6 +129,10 @@ def release_gold(phase: Phase, actor: User | None, reason: str = "") -> None:
     _hold(phase)
     if phase.published_at is None:
         raise Denied("not-published", _("Publish the phase before you release its gold."))
+    if phase.is_sealed:
+        raise Denied(
+            "phase-sealed", _("The gold of a sealed phase holds its texts, so it is never released.")
+        )
     if phase.gold_released_at is None:
         phase.gold_released_at = timezone.now()
         phase.save(update_fields=["gold_released_at"])
@@ -142,7 +157,25 @@ def publishing_warnings(phase: Phase) -> list[str]:
         warnings.append(message % {"count": failed})
     if counting.filter(state=Run.State.SCORED, team__status=Team.Status.DISQUALIFIED).exists():
         warnings.append(_("A disqualified team has runs that still stand. Disqualify them one by one."))
+    if phase.gold_released_at and (informed := _entered_since(phase, phase.gold_released_at)):
+        message = _(
+            "These runs were entered after the gold was released, so they may not be blind: %(runs)s."
+        )
+        warnings.append(message % {"runs": ", ".join(f"{run.name} ({run.team})" for run in informed)})
+    if phase.is_sealed and outdated_runs(phase.runs.all()):
+        warnings.append(_("Some systems ran on other texts than those in force. Run them again first."))
+    if lacking := [track.title for track in phase.task.tracks.all() if gold_for(track, phase) is None]:
+        warnings.append(
+            _("These tracks have no gold, and will have no standings: %(tracks)s.")
+            % {"tracks": ", ".join(lacking)}
+        )
     return warnings
+
+
+def _entered_since(phase: Phase, moment: datetime) -> list[Run]:
+    """By when they were scored, since an organizer may give a run any time of receipt."""
+    late = phase.runs.filter(Q(finished_at__gt=moment) | Q(finished_at=None), team__isnull=False)
+    return [run for run in late.select_related("team") if run.is_entered]
 
 
 take_back = take_back_publication

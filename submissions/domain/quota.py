@@ -1,16 +1,24 @@
-"""A team's quota: how many runs it may still send."""
+"""A team's quota: how many runs it may still send, and how many bytes it may still store."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from itertools import count
 
+from django.conf import settings
+from django.db.models import Sum
 from django.utils.translation import gettext as _
 
 from competitions.models import Phase, Team, Track
 from core.errors import Denied
+from core.models import StoredFile
 from core.templatetags.display import time_text
+from scoring.readers.limits import size
 
 from ..models import Run
+
+# A team's budget in sealed phases, in uploads of the largest size.
+IMAGES_IN_BUDGET = 20
 
 
 @dataclass(frozen=True)
@@ -56,3 +64,25 @@ def free_slot(team: Team, track: Track, phase: Phase, at: datetime, *, daily_lim
         names = {"track": track.title, "time": time_text(quota.day_ends, phase.task.zone)}
         raise Denied("daily-limit-reached", message % names, status=429)
     return next(slot for slot in count(1) if slot not in quota.slots)
+
+
+def require_storage(
+    team: Team, phase: Phase, length: int, sha256: Callable[[], str], *, check_only: bool
+) -> None:
+    """Checks have a budget of their own, so that they never take the room of a run. So have systems."""
+    budget = IMAGES_IN_BUDGET * settings.MAX_IMAGE_BYTES if phase.is_sealed else settings.TEAM_BYTES
+    alike = team.runs.filter(check_only=check_only, phase__submit=phase.submit)
+    used = StoredFile.objects.filter(pk__in=alike.values("file")).aggregate(sum=Sum("size", default=0))["sum"]
+    if not budget or used + length <= budget or team.runs.filter(file=sha256()).exists():
+        return
+    if check_only:
+        message = _(
+            "This file would take your team's checks past the %(budget)s that they may store. "
+            "You can still submit runs."
+        )
+    else:
+        message = _(
+            "This file would take your team's runs past the %(budget)s that they may store. "
+            "Compress it and leave out the texts, or ask the organizers to enter it."
+        )
+    raise Denied("storage-budget-reached", message % {"budget": size(budget)})

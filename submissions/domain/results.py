@@ -1,5 +1,9 @@
 """Results: reading a run's stored file, and counting it against a version of the gold."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
 from django.conf import settings
 
 from competitions.domain.gold import load_gold
@@ -12,21 +16,26 @@ from scoring.spans import Annotations
 
 from ..models import Result, Run, pack_counts
 from .findings import stored_findings
+from .sealed.secrecy import without_system_words
+
+# An archive of more runs is refused without a list.
+MOST_PARTS = 100
 
 
 def read_upload(run: Run, version: GoldVersion) -> Reading:
     """Check the upload against all released texts alike. The gold's spans play no part, so none can leak."""
-    texts = load_gold(version).released_texts
+    with _opened(run, version) as (given, options):
+        return read_run(*given, **options)
+
+
+@contextmanager
+def _opened(run: Run, version: GoldVersion) -> Iterator[tuple[tuple[Any, Any, Any], dict[str, Any]]]:
+    """The arguments with which the readers take the run's file."""
     sha256, name = run.scored_file
+    texts = load_gold(version).released_texts
     with open_stored(sha256) as stream:
-        return read_run(
-            stream,
-            version.profile,
-            texts,
-            folder=run.folder or None,
-            name=name,
-            limits=settings.LIMITS,
-        )
+        options = {"folder": run.folder or None, "name": name, "limits": settings.LIMITS}
+        yield (stream, version.profile, texts), options
 
 
 def count_result(run: Run, version: GoldVersion, spans: Annotations) -> Result:
@@ -34,7 +43,7 @@ def count_result(run: Run, version: GoldVersion, spans: Annotations) -> Result:
     scorer = load_gold(version).scorer
     score = scorer.score(spans, version.profile.all_measures)
     figures = score.as_json()
-    return Result(
+    result = Result(
         run=run,
         gold=version,
         signature=scorer.signature,
@@ -43,16 +52,23 @@ def count_result(run: Run, version: GoldVersion, spans: Annotations) -> Result:
         breakdown=figures,
         counts=pack_counts(score.counts),
     )
+    return without_system_words(result)
 
 
 def recount_result(run: Run, version: GoldVersion) -> Result:
     """For a run that already stands. A correction may leave it nothing to count, but cannot refuse it."""
+    return reread_result(run, version)[0]
+
+
+def reread_result(run: Run, version: GoldVersion) -> tuple[Result, tuple[str, ...]]:
+    """With the reasons, if any, why an earlier release read this file differently."""
     try:
-        return count_result(run, version, read_upload(run, version).spans)
+        reading = read_upload(run, version)
     except Refused as refused:
         result = count_result(run, version, annotate({}, version.profile, []))
         result.errors = stored_findings(refused.errors)
-        return result
+        return without_system_words(result), ()
+    return count_result(run, version, reading.spans), ()
 
 
 def keep(result: Result) -> None:

@@ -7,17 +7,19 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from competitions.domain.gold import gold_in_force, load_gold
 from competitions.models import GoldVersion, Task
 from core.files import DamagedFile, open_stored
+from scoring.counts import figures
 from scoring.findings import Finding, Refused
 
 from ..models import Result, Run
-from .results import recount_result
+from ..models.results import READER_VERSION
+from .results import reread_result
 
 FIGURES = ("signature", "measures", "leak", "breakdown")
 # Sums of floats may differ in their last bits from one machine to another. Counts must be equal.
@@ -29,9 +31,17 @@ class Verification:
     files: int = 0
     results: int = 0
     differences: list[Finding] = field(default_factory=list)
+    # What an earlier release stored rightly by its own readers, which have been corrected since.
+    rereadings: list[Finding] = field(default_factory=list)
 
     def note(self, code: str, message: str) -> None:
         self.differences.append(Finding(code, message))
+
+
+class GoldStatus(NamedTuple):
+    is_readable: bool
+    # A corrected reader gives other gold than the release that stored it.
+    is_revised: bool = False
 
 
 def verify_task(task: Task, show: Callable[[int, int], None] = lambda done, total: None) -> Verification:
@@ -42,10 +52,13 @@ def verify_task(task: Task, show: Callable[[int, int], None] = lambda done, tota
     total = results.count()
     # Version by version, so that each gold is read once.
     for version in GoldVersion.objects.filter(phase__task=task).select_related("phase").order_by("pk"):
-        if damaged.intersection(version.file_ids) or not _check_version(version, report):
+        if damaged.intersection(version.file_ids):
             continue
-        for result in results.filter(gold=version).select_related("run").iterator(chunk_size=50):
-            if result.run.file_id not in damaged:
+        status = _check_version(version, report)
+        for result in results.filter(gold=version).select_related("run__track").iterator(chunk_size=50):
+            if status.is_revised and result.reader_version < READER_VERSION:
+                _check_unrepeatable(result, version, report)
+            elif status.is_readable and result.run.scored_file[0] not in damaged:
                 _check_result(result, version, report)
                 report.results += 1
                 show(report.results, total)
@@ -56,7 +69,7 @@ def verify_task(task: Task, show: Callable[[int, int], None] = lambda done, tota
 
 
 def _described(version: GoldVersion) -> str:
-    return f"{version} of {version.phase.slug}"
+    return f"{version} of {version.phase.slug}" + (f", for {version.track.slug}" if version.track else "")
 
 
 def _uses(task: Task) -> Iterator[tuple[str, str]]:
@@ -65,8 +78,9 @@ def _uses(task: Task) -> Iterator[tuple[str, str]]:
             yield sha256, _described(version)
     for download in task.downloads.all():
         yield download.file_id, f"the download {download.title}"
-    for run in Run.objects.filter(phase__task=task).only("name", "file"):
-        yield run.file_id, f"the run {run}"
+    for run in Run.objects.filter(phase__task=task).only("name", "file", "output"):
+        for sha256 in filter(None, (run.file_id, run.output_id)):
+            yield sha256, f"the run {run}"
 
 
 def _check_files(task: Task, report: Verification) -> set[str]:
@@ -86,34 +100,74 @@ def _check_files(task: Task, report: Verification) -> set[str]:
     return damaged
 
 
-def _check_version(version: GoldVersion, report: Verification) -> bool:
-    """Says whether runs can be scored against it."""
+def _check_version(version: GoldVersion, report: Verification) -> GoldStatus:
     try:
-        signature = load_gold(version).scorer.signature
+        loaded = load_gold(version)
     except Refused as refused:
-        report.note("unreadable-gold", f"The {_described(version)} can no longer be read: {refused}")
-        return False
-    if signature != version.signature:
-        message = f"The {_described(version)} was stored as {version.signature}, and now gives {signature}."
-        report.note("different-signature", message)
-    return True
+        code, problem, reasons = "unreadable-gold", f"can no longer be read: {refused}", ()
+    else:
+        if loaded.scorer.signature == version.signature:
+            return GoldStatus(True)
+        code, reasons = "different-signature", loaded.corpus.revised
+        problem = f"was stored as {version.signature}, and now gives {loaded.scorer.signature}."
+    message = f"The {_described(version)} {problem}"
+    if reasons:
+        advice = "Its results stand. Before it takes more runs, correct it, so that all are scored alike."
+        report.rereadings.append(Finding("gold-read-differently", " ".join([message, *reasons, advice])))
+    else:
+        report.note(code, message)
+    return GoldStatus(code != "unreadable-gold", bool(reasons))
+
+
+def _title(result: Result, version: GoldVersion) -> str:
+    return f"The run {result.run} against {_described(version)}"
+
+
+def _check_unrepeatable(stored: Result, version: GoldVersion, report: Verification) -> None:
+    if stored.signature != version.signature or not _is_consistent(stored):
+        report.note("different-result", f"{_title(stored, version)}: what is stored contradicts itself.")
 
 
 def _check_result(stored: Result, version: GoldVersion, report: Verification) -> None:
-    fresh = recount_result(stored.run, version)
-    places = [
-        place
-        for name in FIGURES
-        for place in _differences(name, getattr(stored, name), json.loads(json.dumps(getattr(fresh, name))))
-    ]
-    if _counts(stored) != _counts(fresh):
-        places.append("the counts by document differ")
-    if bool(stored.errors) != bool(fresh.errors):
-        places.append("the upload can no longer be read" if fresh.errors else "the upload can now be read")
-    if places:
-        more = f"; and {len(places) - 3} more" if len(places) > 3 else ""
-        message = f"The run {stored.run} against {_described(version)}: {'; '.join(places[:3])}{more}."
+    fresh, reasons = reread_result(stored.run, version)
+    is_earlier = stored.reader_version < READER_VERSION
+    if not (places := list(_result_differences(stored, fresh, is_earlier))):
+        return
+    more = f"; and {len(places) - 3} more" if len(places) > 3 else ""
+    message = f"{_title(stored, version)}: {'; '.join(places[:3])}{more}."
+    if is_earlier and reasons and _is_consistent(stored) and _gold_side(stored) == _gold_side(fresh):
+        explanation = "An earlier release scored it, and that result stands. It now reads differently:"
+        report.rereadings.append(Finding("read-differently", " ".join([message, explanation, *reasons])))
+    else:
         report.note("different-result", message)
+
+
+def _result_differences(stored: Result, fresh: Result, is_earlier: bool) -> Iterator[str]:
+    """An earlier release knew fewer measures, so its result is held to those that it has."""
+    expected = {name: json.loads(json.dumps(getattr(fresh, name))) for name in FIGURES}
+    counts, fresh_counts = _counts(stored), _counts(fresh) or {}
+    if is_earlier:
+        known = {"entity", *stored.measures, *(counts or ())}
+        expected["measures"] = {name: it for name, it in expected["measures"].items() if name in known}
+        fresh_counts = {name: rows for name, rows in fresh_counts.items() if name in known}
+    if bool(stored.errors) != bool(fresh.errors):
+        yield "the upload can no longer be read" if fresh.errors else "the upload can now be read"
+    for name in FIGURES:
+        yield from _differences(name, getattr(stored, name), expected[name])
+    if counts != fresh_counts:
+        yield "the counts by document differ"
+
+
+def _is_consistent(stored: Result) -> bool:
+    """Whether its figures follow from its counts, as they do whichever reader made it."""
+    counts = _counts(stored) or {}
+    derived = {measure: figures(np.array(rows)) for measure, rows in counts.items()}
+    return "entity" in counts and not any(_differences("measures", stored.measures, derived))
+
+
+def _gold_side(result: Result) -> tuple[str, list[int]]:
+    """What no reading of the run can change: the signature, and the gold's spans in each document."""
+    return result.signature, [tp + fn for tp, _fp, fn in (_counts(result) or {})["entity"]]
 
 
 def _counts(result: Result) -> dict[str, Any] | None:

@@ -8,12 +8,15 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from competitions.domain.access import teams_see_scores
 from competitions.domain.audit import record
-from competitions.domain.schedule import require_open
+from competitions.domain.notifications import mail_team
+from competitions.domain.schedule import require_open, why_closed
 from competitions.domain.teams import hold_participant
-from competitions.models import Team, Track
+from competitions.models import AuditEntry, Team, Track
 from core.errors import Denied
 
 from ..models import Run
+from .checks import cancel_checks
+from .counting import make_chosen
 from .worker import board_changed, left_queue
 
 
@@ -22,6 +25,28 @@ def score_was_shown(run: Run) -> bool:
         return False
     hidden_at = run.phase.scores_hidden_at
     return teams_see_scores(run.phase) or (hidden_at is not None and run.finished_at <= hidden_at)
+
+
+def keeps_slot(run: Run) -> bool:
+    """Whether withdrawing the run would leave its slot used."""
+    return run.has_spent_slot or score_was_shown(run)
+
+
+def can_withdraw(run: Run, at: datetime) -> bool:
+    return run.is_entered and not why_closed(run.phase, run.team, at)
+
+
+def can_choose(run: Run, at: datetime) -> bool:
+    is_the_choice = run.is_choice_pending or (
+        run.is_chosen and not run.same_board().filter(is_choice_pending=True).exists()
+    )
+    return run.track.counts == Track.Counts.CHOSEN and not is_the_choice and can_withdraw(run, at)
+
+
+def withdrawal_of(run: Run) -> AuditEntry | None:
+    """Who withdrew the run, and when."""
+    entries = run.phase.task.audit_entries.filter(team=run.team_id, action="run.withdrawn")
+    return entries.filter(subject__endswith=f"({run.pk})").first()
 
 
 def _hold(run: Run) -> Team:
@@ -34,19 +59,24 @@ def _hold(run: Run) -> Team:
 
 @transaction.atomic
 def withdraw_run(run: Run, actor: User | None, at: datetime) -> Run:
+    """A check that still waits is cancelled."""
     team = _hold(run)
+    if cancel_checks(Run.objects.filter(pk=run.pk)):
+        run.refresh_from_db()
     if run.state == Run.State.WITHDRAWN:
         return run
     require_open(run.phase, team, at)
     if not run.is_entered:
         raise Denied("not-withdrawable", _("This run does not count, so there is nothing to withdraw."))
     before = {"state": run.state, "slot": run.slot}
-    if not score_was_shown(run):
+    if not keeps_slot(run):
         run.slot = None
-    run.state, run.is_chosen, run.due_at, run.claim = Run.State.WITHDRAWN, False, None, None
+    run.state, run.due_at, run.claim = Run.State.WITHDRAWN, None, None
+    run.is_chosen = run.is_choice_pending = False
     run.save()
     after = {"state": run.state, "slot": run.slot}
     record(team.task, actor, "run.withdrawn", run, team=team, before=before, after=after)
+    mail_team(team, "withdrawn", run=run, actor=actor)
     board_changed(run)
     left_queue(run)
     return run
@@ -54,6 +84,7 @@ def withdraw_run(run: Run, actor: User | None, at: datetime) -> Run:
 
 @transaction.atomic
 def choose_run(run: Run, actor: User | None, at: datetime) -> Run:
+    """A run that still waits takes the place of the earlier choice only once it is scored."""
     team = _hold(run)
     if run.track.counts != Track.Counts.CHOSEN:
         raise Denied("not-choosable", _("In this track, teams do not choose the run that counts."))
@@ -61,11 +92,13 @@ def choose_run(run: Run, actor: User | None, at: datetime) -> Run:
     # A run still in the queue can be chosen, so that a long queue at the deadline takes no choice away.
     if not run.is_entered:
         raise Denied("not-choosable", _("Only a run that is scored, or waiting to be, can be chosen."))
-    chosen = team.runs.filter(track=run.track, phase=run.phase, is_chosen=True)
-    before = [str(pk) for pk in chosen.values_list("pk", flat=True)]
-    chosen.update(is_chosen=False)
-    run.is_chosen = True
-    run.save(update_fields=["is_chosen"])
+    before = [str(pk) for pk in run.same_board().filter(is_chosen=True).values_list("pk", flat=True)]
+    run.same_board().filter(is_choice_pending=True).update(is_choice_pending=False)
+    if run.is_pending:
+        run.is_choice_pending = True
+        run.save(update_fields=["is_choice_pending"])
+    else:
+        make_chosen(run)
     record(team.task, actor, "run.chosen", run, team=team, before=before, after=[str(run.pk)])
     board_changed(run)
     return run

@@ -7,9 +7,10 @@ from django import db
 from django.db import transaction
 from django.utils import timezone
 
+from competitions.domain.access import Viewer
 from competitions.domain.audit import touch
 from competitions.domain.gold import gold_for, load_gold
-from competitions.domain.locks import share_task
+from competitions.domain.locks import lock_team, share_task
 from competitions.domain.notifications import mail_organizers, mail_team
 from competitions.models import GoldVersion, Phase
 from core.errors import Outage
@@ -21,8 +22,10 @@ from scoring.findings import Finding, Refused, phrase
 
 from ..models import Result, Run
 from .corrections.staging import staged_correction, start_rescore
-from .findings import stored_findings
+from .counting import make_chosen, standing
+from .findings import run_findings, stored_findings
 from .results import count_result, keep, read_upload
+from .sealed.verdict import judge_system_run
 
 logger = logging.getLogger(__name__)
 
@@ -55,13 +58,21 @@ def score_run(run_id: str) -> None:
             lease.give_back(RETRY_SECONDS, state=Run.State.QUEUED, failure=failure)
 
 
+def hold(run: Run) -> None:
+    """Keep the rules, the gold and the team's other runs as they are until the transaction ends."""
+    if run.team_id:
+        lock_team(run.phase.task_id, run.team_id)
+    else:
+        share_task(run.phase.task_id)
+
+
 def _score(run: Run, lease: Lease[Run]) -> None:
     while True:
         version = gold_for(run.track, run.phase)
         assert version is not None
         outcome, result = _judge(run, version)
         with transaction.atomic():
-            share_task(run.phase.task_id)
+            hold(run)
             run.phase = Phase.objects.select_related("task", "gold").get(pk=run.phase_id)
             # If the gold was switched meanwhile, start again: the result must be for the gold in force.
             if gold_for(run.track, run.phase) == version:
@@ -70,6 +81,8 @@ def _score(run: Run, lease: Lease[Run]) -> None:
 
 
 def _judge(run: Run, version: GoldVersion) -> tuple[dict[str, Any], Result | None]:
+    if run.stage:
+        return judge_system_run(run, version)
     # Outside the `try`: a fault in reading the gold is ours, and its findings must never reach a team.
     load_gold(version)
     try:
@@ -78,7 +91,8 @@ def _judge(run: Run, version: GoldVersion) -> tuple[dict[str, Any], Result | Non
             raise Refused([reading.suspect], reading.warnings)
     except Refused as refused:
         errors, warnings = stored_findings(refused.errors), stored_findings(refused.warnings)
-        return {"state": Run.State.REFUSED, "slot": None, "errors": errors, "warnings": warnings}, None
+        findings = {"errors": errors, "warnings": warnings}
+        return {"state": Run.State.REFUSED, **findings}, None
     warnings = stored_findings(reading.warnings)
     if run.check_only:
         return {"state": Run.State.CHECKED, "warnings": warnings}, None
@@ -87,13 +101,14 @@ def _judge(run: Run, version: GoldVersion) -> tuple[dict[str, Any], Result | Non
 
 @transaction.atomic
 def _fail(run: Run, lease: Lease[Run]) -> None:
-    share_task(run.phase.task_id)
+    hold(run)
     message = phrase(
         "We could not score this run. The fault is ours, it costs no slot, and the organizers know."
     )
+    if run.has_spent_slot:
+        message = phrase("We could not score this run. The fault is ours, and the organizers know.")
     outcome = {
         "state": Run.State.FAILED,
-        "slot": None,
         "errors": stored_findings([Finding("scoring-failed", message)]),
         "failure": run.failure or "The worker stopped each time it took this run.",
     }
@@ -101,6 +116,12 @@ def _fail(run: Run, lease: Lease[Run]) -> None:
 
 
 def _finish(run: Run, lease: Lease[Run], outcome: dict[str, Any], result: Result | None) -> None:
+    if outcome["state"] != Run.State.SCORED and not run.has_spent_slot:
+        outcome["slot"] = None
+    was_chosen = lease.held.filter(is_choice_pending=True).exists()
+    # A failed run is our fault, so its team's choice of it waits for the retry.
+    if outcome["state"] == Run.State.REFUSED:
+        outcome |= {"is_choice_pending": False, "is_chosen": False}
     if not lease.finish(finished_at=timezone.now(), **outcome):
         return
     for name, value in outcome.items():
@@ -109,7 +130,10 @@ def _finish(run: Run, lease: Lease[Run], outcome: dict[str, Any], result: Result
     if run.state == Run.State.FAILED:
         mail_organizers(task, "run_failed", run=run)
     if run.state in (Run.State.REFUSED, Run.State.FAILED) and run.team and not run.check_only:
-        mail_team(run.team, "refusal", run=run)
+        errors = run_findings(run, Viewer(task))["errors"]
+        mail_team(run.team, "refusal", run=run, errors=errors, was_chosen=was_chosen)
+    if was_chosen and standing(Run.objects.filter(pk=run.pk)).exists():
+        make_chosen(run)
     if result is not None:
         keep(result)
         touch(task.pk)

@@ -10,6 +10,8 @@ from accounts.models import User
 from competitions.models import Phase, Team, Track
 from core.models import Claimable, StoredFile
 
+PART_LENGTH = 300
+
 
 class Run(Claimable):
     class State(models.TextChoices):
@@ -45,7 +47,7 @@ class Run(Claimable):
     # The track's folder at the time, so that a rescore reads the same files.
     folder = models.CharField(max_length=100, blank=True)
     # Its path in an archive of several runs. Blank where the upload is one run.
-    part = models.CharField(max_length=300, blank=True)
+    part = models.CharField(max_length=PART_LENGTH, blank=True)
     # Where the team sent a system: how far it has come, and what it wrote for the sealed texts.
     stage = models.CharField(max_length=10, choices=Stage, blank=True)
     output = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
@@ -101,9 +103,19 @@ class Run(Claimable):
     def get_absolute_url(self) -> str:
         return reverse("run", args=[self.phase.task.slug, self.pk])
 
+    def same_board(self) -> models.QuerySet[Run]:
+        """This run, and its team's others in the same track and phase."""
+        return Run.objects.filter(team=self.team_id, track=self.track_id, phase=self.phase_id)
+
     def same_upload(self) -> models.QuerySet[Run]:
         """This run, and the others that were made of the same upload."""
-        return self.phase.runs.filter(team=self.team_id, file=self.file_id, received_at=self.received_at)
+        same = Run.objects.filter(team=self.team_id, phase=self.phase_id, check_only=self.check_only)
+        return same.filter(file=self.file_id, received_at=self.received_at)
+
+    @property
+    def upload_key(self) -> tuple[object, ...]:
+        """Equal for the runs of one upload."""
+        return (self.team_id, self.phase_id, self.check_only, self.file_id, self.received_at)
 
     @property
     def sha256(self) -> str:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.conf import settings
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -18,8 +17,9 @@ from core.arrival import arrived_at
 from core.errors import Denied, Outage
 from core.ratelimit import throttle
 
-from ..domain.intake import accept_runs, upload_too_large
+from ..domain.intake import accept_runs, upload_limit, upload_too_large
 from ..domain.quota import quota_of
+from ..domain.sealed.parts import assembled
 from ..forms import RunForm
 from ..models import Run
 
@@ -35,6 +35,8 @@ def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     is_script = request.headers.get("Accept") == "application/json"
     try:
         team, status = require_participant(viewer.team), 400
+        if upload_id := request.POST.get("upload"):
+            form = RunForm(viewer.task, request.POST, {"file": assembled(team, upload_id)})
         if form.is_valid():
             url = _accept(form, viewer, team, received_at).get_absolute_url()
             return JsonResponse({"location": url}) if is_script else redirect(url)
@@ -50,8 +52,7 @@ def _accept(form: RunForm, viewer: Viewer, team: Team, received_at: datetime) ->
     upload = form.upload(received_at, viewer.user)
     throttle("check" if upload.check_only else "upload", team.pk)
     tracks = list(form.cleaned_data["tracks"])
-    runs = accept_runs(team, tracks, form.cleaned_data["phase"], upload)
-    return min(runs, key=lambda run: run.track.position)
+    return accept_runs(team, tracks, form.cleaned_data["phase"], upload)[0]
 
 
 def _submit_page(
@@ -76,7 +77,7 @@ def _submit_page(
             "ticked": form["tracks"].value() or (with_room or [track.slug for track, _ in quotas])[:1],
             "why_closed": why_closed(phase, team, now),
             "closing": closing(phase, team, now),
-            "most_bytes": settings.LIMITS.upload_bytes,
-            "too_large": upload_too_large(),
+            "most_bytes": upload_limit(phase),
+            "too_large": upload_too_large(phase),
         }
     return render(request, "runs/submit.html", context, status=status)

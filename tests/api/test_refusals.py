@@ -79,7 +79,7 @@ def test_our_own_faults_have_that_shape_too(world, monkeypatch, error, status):
     def fail(*arguments):
         raise error("a patient's name")
 
-    monkeypatch.setattr("api.views.runs.accept_run", fail)
+    monkeypatch.setattr("api.views.runs.accept_runs", fail)
     api = api_of(world.member)
     api.raise_request_exception = False
     response = submit(api)

@@ -43,6 +43,12 @@ def test_a_run_is_received_then_scored(world, api):
         "leak": None,
         "signature": None,
         "chosen": False,
+        "rank_by": "entity",
+        "rank_on": "f1",
+        "stage": None,
+        "part": None,
+        "parts": [],
+        "type_macro_f1": None,
     }
     work()
     scored = api_of(world.teammate).get(response["Location"]).json()

@@ -140,6 +140,20 @@ def test_a_refused_run_ends_with_1_and_force_has_it_scored(submit, tmp_path):
     assert json.loads(submit("--wait", "--json", "--force", tmp_path / "few.zip").stdout)["state"] == "scored"
 
 
+def test_several_tracks_are_entered_by_one_upload(submit):
+    runs = json.loads(submit("--track", "spans", "--wait", "--json", CLEAN).stdout)["runs"]
+    assert [(run["track"], run["state"]) for run in runs] == [("ner", "scored"), ("spans", "scored")]
+    assert runs[0]["received_at"] == runs[1]["received_at"]
+    assert submit("--track", "spans", "--wait", CLEAN).stdout.count("Received clean for") == 2
+
+
+def test_a_track_that_the_site_left_out_is_named(submit):
+    submit("--idempotency-key", "used", CLEAN)
+    assert (
+        code_of(submit("--json", "--idempotency-key", "used", "--track", "spans", CLEAN)) == "track-left-out"
+    )
+
+
 def test_a_check_waits_by_itself(submit):
     assert json.loads(submit("--check-only", "--json", CLEAN).stdout)["state"] == "checked"
 

@@ -6,13 +6,21 @@ from django.core import mail
 from django.utils import timezone
 
 from competitions.domain.access import Viewer, may_see_gold, may_see_scores, viewer_of
+from competitions.domain.schedule import has_opened, why_closed
 from competitions.domain.task_setup import save_track
+from competitions.models import Phase, Task
 from core.errors import Denied
 from leaderboard.domain.standings import official_standings
+from submissions.domain.allowances import extend_deadline
 from submissions.domain.intake import submit_anyway
-from submissions.domain.publication import publish_phase, release_gold, take_back_publication
+from submissions.domain.publication import (
+    publish_phase,
+    publishing_warnings,
+    release_gold,
+    take_back_publication,
+)
 from submissions.domain.withdrawals import withdraw_run
-from tests.world import sample, unzipped, work, zipped
+from tests.world import GOLD, sample, unzipped, work, zipped
 
 
 def soon():
@@ -96,3 +104,46 @@ def test_a_suspect_run_cannot_be_submitted_anyway_once_the_results_were_seen(wor
         with pytest.raises(Denied, match="closed"):
             submit_anyway(suspect, world.member)
         assert world.scored(one_document, force=True, by_organizer=True).state == "scored"
+
+
+def test_a_phase_that_has_not_opened_cannot_be_published(world):
+    world.set_phase(opens=timezone.now() + timedelta(days=1))
+
+    with pytest.raises(Denied, match="would give its texts away"):
+        publish_phase(world.phase, world.organizer)
+    assert world.task.phases.count() == 1
+
+
+def test_a_phase_that_was_published_too_early_keeps_its_texts_and_its_deadline(world):
+    publish_phase(world.phase, world.organizer)
+    closes, later = world.phase.closes, Phase.objects.filter(follows=world.phase)
+    assert has_opened(later.get(), soon())
+    world.set_phase(opens=timezone.now() + timedelta(days=1))
+    assert not has_opened(later.get(), soon())
+
+    take_back_publication(world.phase, world.organizer, "It was a slip.")
+
+    assert world.phase.closes == closes
+    assert not has_opened(later.get(), closes) and not why_closed(world.phase, world.team, closes)
+
+
+def test_no_deadline_reopens_a_phase_whose_gold_is_out(world):
+    publish_phase(world.phase, world.organizer)
+    release_gold(world.phase, world.organizer)
+    take_back_publication(world.phase, world.organizer, "A run was overlooked.")
+    tomorrow = timezone.now() + timedelta(days=1)
+    with pytest.raises(Denied, match="gold has been released"):
+        extend_deadline(world.team, world.phase, tomorrow, world.organizer, "They asked.")
+    world.set_phase(closes=tomorrow)
+
+    with pytest.raises(Denied, match="gold has been released"):
+        world.send(GOLD.read_bytes())
+    world.scored(by_organizer=True, name="overlooked", at=world.phase.opens)
+    assert "may not be blind: overlooked (Ours)" in " ".join(publishing_warnings(world.phase))
+
+
+def test_an_archived_task_takes_no_runs(world):
+    Task.objects.update(archived_at=timezone.now())
+
+    with pytest.raises(Denied, match="archived"):
+        world.send()

@@ -32,7 +32,8 @@ def test_a_runs_page_has_every_measure_and_the_tables(world):
     run = world.scored()
     page, result = page_of(run, world.member), run.results.get()
     for name, figures in result.measures.items():
-        row = rf" {name} {figures['tp']} {figures['fp']} {figures['fn']}( \S+){{5}} {figures['macro_f1']:.4f}"
+        counts = " ".join(f"{figures[count]:g}" for count in ("tp", "fp", "fn"))
+        row = rf" {name} {counts}( \S+){{5}} {figures['macro_f1']:.4f}"
         assert re.search(row, page)
     assert f"Leak {result.leak:.4f}" in page and result.signature in page
     dates = result.breakdown["types"]["FECHAS"]

@@ -42,7 +42,7 @@ def test_a_retry_takes_one_slot_but_another_file_under_that_key_is_a_new_run(wor
 def test_one_archive_goes_to_several_tracks_or_to_none(world):
     client = client_of(world.member)
     page = client.get(upload(client, "two-subtasks.zip", tracks=["spans", "ner"]).url)
-    assert "Also sent to Spans Queued" in words(page)
+    assert "Entities Queued Spans Queued" in words(page)
     for _ in range(4):
         world.send()
     sixth = upload(client, tracks=["ner", "spans"])

@@ -74,7 +74,9 @@ def test_each_track_reads_its_own_folder(world):
     both = {f"subtask1/{name}": content for name, content in files.items()}
     both |= {f"subtask2/{name}": b"" for name in files}
 
-    found = [world.scored(zipped(both), track=track).results.get() for track in (world.ner, world.spans)]
+    found = [
+        world.scored(zipped(both), track=track, force=True).results.get() for track in world.task.tracks.all()
+    ]
 
     assert [result.measures["entity"]["tp"] for result in found] == [13, 0]
 

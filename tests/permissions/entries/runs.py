@@ -22,6 +22,17 @@ from tests.permissions.answers import (
     read,
 )
 
+
+def queue_a_check(scene):
+    scene.team.runs.filter(pk=scene.run.pk).update(state="queued", slot=None, check_only=True)
+
+
+def grant_one_more(scene):
+    scene.grant = scene.team.slot_grants.create(track=scene.track, phase=scene.phase)
+
+
+STEPS = [queue_a_check, grant_one_more]
+
 RUNS = [
     *form("submit", APPROVED_TEAMS, a_run),
     *read("runs", ANY_TEAM),
@@ -30,11 +41,16 @@ RUNS = [
     *form("run_withdraw", SENDER),
     *post("run_choose", SENDER, given="let_teams_choose"),
     *post("run_force", SENDER, given="doubt_the_run"),
+    *post("run_enter", SENDER, given="pass_the_check"),
+    *post("check_cancel", SENDER, given="queue_a_check"),
+    *post("checks_cancel", ANY_TEAM, given="queue_a_check"),
 ]
 
 ORGANIZING = organizers(
     form("extend", ORGANIZER, lambda scene: parts(scene) | {"closes": "2091-01-01T12:00"}),
     form("grant_slot", ORGANIZER, parts),
+    form("take_back_slot", ORGANIZER, lambda scene: REASON | {"grant": scene.grant.pk}, "grant_one_more"),
+    read("uploads", ORGANIZER),
     form(
         "enter_run",
         ORGANIZER,
@@ -56,6 +72,7 @@ API = [
     *read("api:run", API_SENDER_AND_STAFF),
     *post("api:run", API_SENDER, method="DELETE"),
     *post("api:force", API_SENDER, given="doubt_the_run"),
+    *post("api:enter", API_SENDER, given="pass_the_check"),
     *post("api:choose", API_SENDER, given="let_teams_choose"),
 ]
 

@@ -1,0 +1,120 @@
+"""Runs made of a file that is already stored: a check that passed, or an archive of several runs."""
+
+import secrets
+import uuid
+from collections.abc import Collection, Sequence
+from datetime import datetime
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from competitions.domain.access import Viewer, require_sender
+from competitions.domain.notifications import mail_team
+from competitions.domain.schedule import require_open
+from competitions.domain.teams import hold_participant
+from core.errors import Denied
+from core.ratelimit import throttle
+from core.text import one_line
+
+from ..models import Run
+from .intake import admit_and_queue, require_first_time_holds, submit_anyway
+
+
+def is_organizers_entry(viewer: Viewer, run: Run) -> bool:
+    """Organizers pick from an archive that they entered, since its team may have no members."""
+    return viewer.is_organizer and run.entered_by_organizer
+
+
+def require_may_enter(viewer: Viewer, source: Run) -> None:
+    """For a team it counts as one more upload."""
+    if not is_organizers_entry(viewer, source):
+        require_sender(viewer, source.team_id)
+        throttle("upload", source.team_id)
+
+
+def suspects_beside(run: Run, upload: Sequence[Run]) -> list[Run]:
+    """The same run in each track of its upload that held it back as suspect."""
+    return [other for other in upload if other.is_suspect and other.part == run.part and not other.check_only]
+
+
+def why_not_enterable(source: Run) -> str | None:
+    """Why no run can be made of the stored file any more, whatever the quota."""
+    try:
+        if source.check_only:
+            require_open(source.phase, source.team, timezone.now())
+        else:
+            require_first_time_holds(source)
+    except Denied as denied:
+        return str(denied)
+    return None
+
+
+def runs_made_of(source: Run) -> dict[str, Run]:
+    """The runs that the same file has since given in the source's track, by their `part`."""
+    later = source.same_board().filter(
+        file=source.file_id, check_only=False, received_at__gte=source.received_at
+    )
+    return {run.part: run for run in later.exclude(pk=source.pk).exclude(state=Run.State.WITHDRAWN)}
+
+
+@transaction.atomic
+def submit_checks(
+    checks: Sequence[Run], actor: User | None, at: datetime, *, consent: bool = False
+) -> list[Run]:
+    """Enter the passed checks of one upload, all or none, as received `at`. Doing it twice adds nothing."""
+    if not checks or any(check.state != Run.State.CHECKED for check in checks):
+        raise Denied("not-checked", _("Only a check that passed can be submitted without a new upload."))
+    return _enter([(check, "") for check in checks], actor, at, consent)
+
+
+@transaction.atomic
+def enter_parts(archive: Run, parts: Collection[str], actor: User | None, at: datetime) -> list[Run]:
+    """Enter some of the runs that an archive lists, all or none. A check's are received `at`."""
+    if not parts or not set(parts) <= set(archive.listed_parts):
+        raise Denied("unknown-part", _("Choose one or more of the runs that this upload lists."), status=400)
+    return _enter([(archive, part) for part in archive.listed_parts if part in parts], actor, at)
+
+
+@transaction.atomic
+def submit_all_anyway(runs: Sequence[Run], actor: User | None) -> None:
+    """Accept the suspect runs of one upload, all or none. Doing it twice changes nothing."""
+    for run in runs:
+        hold_participant(run.team)
+        run.refresh_from_db()
+        if not run.force:
+            submit_anyway(run, actor)
+
+
+def _enter(
+    wanted: Sequence[tuple[Run, str]], actor: User | None, at: datetime, consent: bool = False
+) -> list[Run]:
+    team = hold_participant(wanted[0][0].team)
+    runs, new = [], []
+    for source, part in wanted:
+        source.phase.refresh_from_db()
+        run = runs_made_of(source).get(part)
+        if run is None:
+            run = admit_and_queue(_copy(source, part, actor, at), consent=consent)
+            new.append(run)
+        runs.append(run)
+    if new:
+        mail_team(team, "receipt", runs=new, phase=new[0].phase)
+    return runs
+
+
+def _copy(source: Run, part: str, actor: User | None, at: datetime) -> Run:
+    if not source.check_only:
+        require_first_time_holds(source)
+    kept = ("team", "track", "phase", "note", "file", "filename", "folder", "force", "entered_by_organizer")
+    # Runs with one time of receipt are ordered by id, so its first byte is the place in the archive's list.
+    place = bytes([source.listed_parts.index(part)]) if part else b""
+    return Run(
+        id=uuid.UUID(bytes=place + secrets.token_bytes(16 - len(place)), version=4),
+        **{name: getattr(source, name) for name in kept},
+        name=one_line(part, 100) if part else source.name,
+        part=part,
+        received_at=at if source.check_only else source.received_at,
+        sent_by=actor,
+    )
