@@ -15,10 +15,11 @@ if TYPE_CHECKING:
     from .profile import Profile, load_profile
     from .score import Score
     from .scorer import Scorer
-    from .spans import Span
-    from .statistics import Comparison, compare
+    from .spans import CodedSpan, Span
+    from .statistics import Comparison, compare, detectable_difference
 
 __all__ = [
+    "CodedSpan",
     "Comparison",
     "Finding",
     "Profile",
@@ -27,16 +28,19 @@ __all__ = [
     "Scorer",
     "Span",
     "compare",
+    "detectable_difference",
     "load_profile",
 ]
 
 _MODULES = {
+    "CodedSpan": "spans",
     "Comparison": "statistics",
     "Profile": "profile",
     "Score": "score",
     "Scorer": "scorer",
     "Span": "spans",
     "compare": "statistics",
+    "detectable_difference": "statistics",
     "load_profile": "profile",
 }
 

@@ -6,11 +6,13 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from operator import index as whole
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
+from .codes import Code
 from .findings import phrase, refusal
 from .spans import Annotations, Integers, Label, Span
 
@@ -22,6 +24,9 @@ HUGE = 2**61
 
 # A label's spelling, alone or with the category that XML gives it.
 WrittenLabel = str | tuple[str, str]
+# By document name: (start, end, label), or the same with a code.
+SpansInMemory = Mapping[str, Iterable[tuple[int, int, str] | tuple[int, int, str, str | None]]]
+T = TypeVar("T")
 
 
 class LabelIndex(dict[WrittenLabel, int]):
@@ -91,20 +96,27 @@ def distinct_spans(spans: Annotations, codes: Sequence[str] | None = None) -> An
     return replace(kept, codes=np.fromiter(of_each, dtype=object, count=len(found)))
 
 
-def annotate(
-    spans: Mapping[str, Iterable[Span | tuple[int, int, str]]], profile: Profile, documents: Sequence[str]
-) -> Annotations:
+def annotate(spans: SpansInMemory, profile: Profile, documents: Sequence[str]) -> Annotations:
     """Spans in memory as arrays. Those of other documents are dropped."""
-    index = LabelIndex(profile)
-    rows = [
-        (number, whole(start), whole(end), index[label])
-        for number, name in enumerate(documents)
-        for start, end, label in spans.get(name, ())
-    ]
-    if any(abs(start) > HUGE or abs(end) > HUGE for _, start, end, _ in rows):
+    listed = [list(spans.get(name, ())) for name in documents]
+    flat = list(chain.from_iterable(listed))
+    lengths = set(map(len, flat))
+    if not lengths <= {3, 4}:
+        raise ValueError("A span is (start, end, label), or (start, end, label, code).")
+    codes = None
+    if 4 in lengths:
+        codes = ["" if len(span) == 3 or span[3] is None else str(span[3]) for span in flat]
+        if profile.codes is None and any(codes):
+            raise ValueError(f"The spans have codes, but the profile {profile.name} has no [codes] table.")
+    starts, ends = [whole(span[0]) for span in flat], [whole(span[1]) for span in flat]
+    if max(map(abs, chain(starts, ends)), default=0) > HUGE:
         raise refusal("malformed", phrase("An offset is too large to be a place in any text."))
-    document, start, end, label = np.array(rows, dtype=np.int64).reshape(-1, 4).T
-    return distinct_spans(Annotations(tuple(documents), tuple(index.labels), document, start, end, label))
+    index = LabelIndex(profile)
+    labels = [index[span[2]] for span in flat]
+    document = np.repeat(np.arange(len(listed), dtype=np.int64), list(map(len, listed)))
+    start, end, label = np.array([starts, ends, labels], dtype=np.int64)
+    unsorted = Annotations(tuple(documents), tuple(index.labels), document, start, end, label)
+    return distinct_spans(unsorted, codes)
 
 
 def select(annotations: Annotations, documents: Sequence[str]) -> Annotations:
@@ -125,5 +137,30 @@ def spans_by_document(annotations: Annotations, profile: Profile) -> dict[str, l
     names = [profile.label_name(label) for label in annotations.labels]
     starts, ends = annotations.start.tolist(), annotations.end.tolist()
     spans = list(map(Span, starts, ends, (names[label] for label in annotations.label.tolist())))
+    return by_document(annotations, spans)
+
+
+def codes_by_document(annotations: Annotations) -> dict[str, list[tuple[str, ...]]]:
+    """Each span's codes as written, in the order of `spans_by_document`."""
+    codes = annotations.codes
+    return by_document(annotations, [()] * len(annotations.start) if codes is None else codes.tolist())
+
+
+def compared_codes(annotations: Annotations, profile: Profile) -> list[frozenset[Code]]:
+    """Each span's codes as the profile compares them. The list is empty where no codes are read."""
+    rules = profile.codes
+    if rules is None or annotations.codes is None:
+        return []
+    written = annotations.codes.tolist()
+    meanings = {codes: frozenset(filter(None, map(rules.parts, codes))) for codes in set(written)}
+    return [meanings[codes] for codes in written]
+
+
+def has_codes(annotations: Annotations, profile: Profile) -> bool:
+    return any(compared_codes(annotations, profile))
+
+
+def by_document(annotations: Annotations, values: list[T]) -> dict[str, list[T]]:
+    """Split a list that has a value for each span."""
     bounds = np.searchsorted(annotations.document, np.arange(len(annotations.documents) + 1)).tolist()
-    return {name: spans[bounds[n] : bounds[n + 1]] for n, name in enumerate(annotations.documents)}
+    return {name: values[bounds[n] : bounds[n + 1]] for n, name in enumerate(annotations.documents)}

@@ -91,7 +91,7 @@ class Profile:
 
     @cached_property
     def _measures(self) -> dict[str, Measure]:
-        return compose_measures(self.subsets)
+        return compose_measures(self.subsets, self.codes is not None)
 
 
 def builtin_profiles() -> list[str]:

@@ -145,7 +145,7 @@ class ProfileChecker:
         return subsets
 
     def measures(self, subsets: Mapping[str, object]) -> tuple[str, ...]:
-        known = [*compose_measures(subsets), "leak"]
+        known = [*compose_measures(subsets, "codes" in self.table), "leak"]
         names = []
         for where, name in self._words(["measures"], self.table.get("measures", ["entity"])):
             names.append(name)

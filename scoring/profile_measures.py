@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from .findings import phrase
@@ -21,6 +21,10 @@ class Measure(NamedTuple):
     unit: str
 
     @property
+    def needs_codes(self) -> bool:
+        return UNITS[self.unit].needs_codes
+
+    @property
     def description(self) -> str:
         unit, labels = UNITS[self.unit].description, GRAINS[self.grain]
         if self.subset:
@@ -28,12 +32,13 @@ class Measure(NamedTuple):
         return phrase("{unit}, {labels}", unit=unit, labels=labels)
 
 
-def compose_measures(subsets: Iterable[str]) -> dict[str, Measure]:
+def compose_measures(subsets: Iterable[str], with_codes: bool) -> dict[str, Measure]:
     """Every measure by name. The three names of a unit that ignores labels mean one measure."""
+    units = [name for name, unit in UNITS.items() if with_codes or not unit.needs_codes]
     measures = {}
     for subset in (None, *subsets):
         for grain, prefix in GRAIN_PREFIXES.items():
-            for unit in UNITS:
+            for unit in units:
                 name = f"{subset}_{prefix}{unit}" if subset else f"{prefix}{unit}"
                 measures[name] = Measure(subset, "binary" if UNITS[unit].ignores_labels else grain, unit)
     return measures
@@ -44,9 +49,14 @@ def did_you_mean(word: str, known: Iterable[str], otherwise: str) -> str:
     return phrase("Did you mean “{name}”?", name=suggestion) if suggestion else otherwise
 
 
-def unknown_measure(name: str, known: Iterable[str]) -> str:
+def unknown_measure(name: str, known: Collection[str]) -> str:
     if name == "leak":
         return phrase("“leak” is a rate, not a measure with precision and recall. Name one such as “entity”.")
+    if any(
+        unit.needs_codes and f"_{name}".endswith(f"_{key}") and key not in known
+        for key, unit in UNITS.items()
+    ):
+        return phrase("“{name}” compares concept codes. Add a [codes] table to the profile.", name=name)
     grammar = phrase(
         "A measure is [subset_][category_|binary_]unit, where the unit is one of {units}.",
         units=", ".join(UNITS),

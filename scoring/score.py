@@ -5,16 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from .counts import figures, micro_figures
+from .counts import figures, micro_figures, type_macro_f1
 from .findings import Finding
-from .spans import Integers
+from .spans import Counts
 
 
 @dataclass(frozen=True, eq=False)
 class Score:
     """`score["entity"]["f1"]` gives one figure, and `as_json()` all of them."""
 
-    counts: dict[str, Integers] = field(repr=False)
+    counts: dict[str, Counts] = field(repr=False)
     """For each measure, a row of TP, FP and FN for each of the scorer's documents."""
     leak: float
     leak_estimated: bool
@@ -26,6 +26,11 @@ class Score:
     def __getitem__(self, measure: str) -> dict[str, Any]:
         return figures(self.counts[measure])
 
+    @property
+    def type_macro_f1(self) -> float:
+        """The mean `entity` F1 over the types that the gold has."""
+        return type_macro_f1(self.types)
+
     def as_json(self) -> dict[str, Any]:
         return {
             "leak": self.leak,
@@ -33,5 +38,6 @@ class Score:
             "measures": {measure: self[measure] for measure in self.counts},
             "categories": {name: micro_figures(*counts) for name, counts in self.categories.items()},
             "types": {name: micro_figures(*counts) for name, counts in self.types.items()},
+            "type_macro_f1": self.type_macro_f1,
             "patients": self.patients,
         }

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .annotations import annotate, distinct_order, select
+from .annotations import SpansInMemory, annotate, compared_codes, distinct_order, select
 from .measures.breakdown import count_by_label
 from .measures.sentences import estimate_sentences
 from .measures.side import GoldIndex
@@ -20,12 +20,10 @@ from .measures.units import count
 from .profile import Profile, load_profile
 from .profile_measures import Measure
 from .score import Score
-from .spans import Annotations, Corpus, Integers, Span
+from .spans import Annotations, Corpus, Counts, Integers
 
 # Raise this whenever the same gold, run and profile could get another score.
 RULES_VERSION = 1
-
-SpansInMemory = Mapping[str, Iterable[Span | tuple[int, int, str]]]
 
 
 class Scorer:
@@ -76,7 +74,7 @@ class Scorer:
 
     @cached_property
     def gold_hash(self) -> str:
-        """SHA-256 of the documents' names, texts and spans, whatever format they came in."""
+        """SHA-256 of the documents' names, texts, spans and codes, whatever format they came in."""
         spans = self.corpus.spans
         used = sorted({spans.labels[number] for number in set(spans.label.tolist())})
         numbers = {label: number for number, label in enumerate(used)}
@@ -87,7 +85,10 @@ class Scorer:
         digest = hashlib.sha256(json.dumps(header).encode())
         for name in self.documents:
             digest.update(self.corpus.texts[name].encode(errors="surrogatepass"))
-        digest.update(np.column_stack(columns)[distinct_order(*columns)].astype("<i8").tobytes())
+        order = distinct_order(*columns)
+        digest.update(np.column_stack(columns)[order].astype("<i8").tobytes())
+        if any(codes := compared_codes(spans, self.profile)):
+            digest.update(json.dumps([sorted(map(sorted, codes[row])) for row in order.tolist()]).encode())
         return digest.hexdigest()
 
     @property
@@ -105,9 +106,9 @@ class Scorer:
         if not isinstance(spans, Annotations):
             spans = annotate(spans, self.profile, self.documents)
         gold, run = self._index.sides(select(spans, self.documents))
-        counted: dict[Measure, Integers] = {}
+        counted: dict[Measure, Counts] = {}
 
-        def counts_of(measure: Measure) -> Integers:
+        def counts_of(measure: Measure) -> Counts:
             if measure not in counted:
                 counted[measure] = count(gold, run, measure)
             return counted[measure]
@@ -136,7 +137,7 @@ class Scorer:
         reading = read_run(run, self.profile, self.corpus.texts, folder=folder)
         return replace(self.score(reading.spans, measures), warnings=reading.warnings)
 
-    def _exposure(self, token_counts: Mapping[str, Integers]) -> dict[str, Any]:
+    def _exposure(self, token_counts: Mapping[str, Counts]) -> dict[str, Any]:
         total = int(self.patients.max(initial=-1)) + 1
         exposed = {}
         for subset, counts in token_counts.items():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from .findings import Finding
 
 Integers = NDArray[np.int64]
+# Of TP, FP and FN: int64, or float64 where a unit counts halves, which floats hold and add exactly.
+Counts = NDArray[Any]
 
 
 class Span(NamedTuple):
@@ -20,6 +22,15 @@ class Span(NamedTuple):
     start: int
     end: int
     label: str
+
+
+class CodedSpan(NamedTuple):
+    """A span with a concept code. To give a span several codes, repeat it."""
+
+    start: int
+    end: int
+    label: str
+    code: str | None
 
 
 class Label(NamedTuple):

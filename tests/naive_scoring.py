@@ -4,19 +4,51 @@ from itertools import product
 
 
 def count(text, gold, run, profile, subset, grain, unit):
-    """(TP, FP, FN) of one document, whose spans are (start, end, written label)."""
+    """(TP, FP, FN) of one document, whose spans are (start, end, written label), perhaps with a code."""
+    if unit in ("link", "concept"):
+        return count_codes(*(links(spans, profile, subset, grain) for spans in (gold, run)), unit)
     gold, run = (narrow(spans, profile, subset, grain) for spans in (gold, run))
     if unit == "merged_span":
         return count_merged(text, {span[:2] for span in gold}, {span[:2] for span in run})
     if unit == "token":
         gold, run = (tokens(text, spans, profile.token_pattern) for spans in (gold, run))
-    tp = largest_matching(gold, run) if unit == "relaxed" else len(gold & run)
+    tp = len(gold & run)
+    if unit in ("relaxed", "overlap"):
+        tp = largest_matching(gold, run, ends_nearby if unit == "relaxed" else overlap)
+    if unit == "partial":
+        tp += largest_matching(gold - run, run - gold, overlap) / 2
     return [tp, len(run) - tp, len(gold) - tp]
+
+
+def links(spans, profile, subset, grain):
+    """Each (span, code). The profile must have the separators "+|", the prefix MESH: and ignore -1."""
+    found = set()
+    for *span, written in spans:
+        parts = {part.strip().lower().removeprefix("mesh:") for part in written.replace("+", "|").split("|")}
+        if code := frozenset(parts - {"", "-1"}):
+            found |= {(kept, code) for kept in narrow([span], profile, subset, grain)}
+    return found
+
+
+def count_codes(gold, run, unit):
+    if unit == "concept":
+        gold, run = ({(span[2], part) for span, code in side for part in code} for side in (gold, run))
+        return [len(gold & run), len(run - gold), len(gold - run)]
+    tp = len({span for span, _ in gold & run})
+    return [tp, len(run) - tp, len({span for span, _ in gold}) - tp]
+
+
+def ends_nearby(one, other):
+    return one[0] == other[0] and abs(one[1] - other[1]) <= 2
+
+
+def overlap(one, other):
+    return max(one[0], other[0]) < min(one[1], other[1])
 
 
 def narrow(spans, profile, subset, grain):
     kept = set()
-    for start, end, written in spans:
+    for start, end, written, *_ in spans:
         label = profile.resolve(written)
         if subset is None or label in profile.subsets[subset]:
             kept.add((start, end, {"": label, "category_": label.category, "binary_": None}[grain]))
@@ -36,14 +68,13 @@ def tokens(text, spans, pattern):
     return found
 
 
-def largest_matching(gold, run):
+def largest_matching(gold, run, fit):
     """By augmenting paths."""
     partners = {}
 
     def place(span, tried):
         for other in run:
-            fits = other[0] == span[0] and other[2] == span[2] and abs(other[1] - span[1]) <= 2
-            if fits and other not in tried:
+            if other[2] == span[2] and fit(span, other) and other not in tried:
                 tried.add(other)
                 if other not in partners or place(partners[other], tried):
                     partners[other] = span

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..spans import Span
 
-KINDS = ("missed", "spurious", "wrong-type", "wrong-boundary")
+KINDS = ("missed", "spurious", "wrong-type", "wrong-boundary", "wrong-code")
 CONTEXT_CHARACTERS = 50
 MENTION_CHARACTERS = 120
 
@@ -61,17 +61,20 @@ class Overlaps:
         return self.furthest[before - 1] if before and self.furthest[before - 1].end > span.start else None
 
 
-def sort_errors(document: str, gold: Sequence[Span], run: Sequence[Span]) -> list[Error]:
+def sort_errors(
+    document: str, gold: Sequence[Span], run: Sequence[Span], miscoded: Iterable[Span] = ()
+) -> list[Error]:
     """One document's errors in reading order. Each span without an exact match is in at least one.
 
     Spans at the same offsets pair up as wrong types. Of the rest, those that overlap pair up as wrong
-    boundaries, so a name found in two halves gives two errors with one gold span.
+    boundaries, so a name found in two halves gives two errors with one gold span. `miscoded` are the
+    exact matches whose codes are wrong.
     """
     correct = set(gold) & set(run)
     rivals: dict[tuple[int, int], list[Span]] = defaultdict(list)
     for span in sorted(set(run) - correct, reverse=True):
         rivals[span.start, span.end].append(span)
-    errors, gold_left = [], []
+    errors, gold_left = [Error("wrong-code", document, span, span) for span in miscoded], []
     for span in sorted(set(gold) - correct):
         if same_place := rivals.get((span.start, span.end)):
             errors.append(Error("wrong-type", document, span, same_place.pop()))

@@ -6,17 +6,17 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
-from ..counts import micro_figures
+from ..counts import FIGURES, format_count, micro_figures
 from ..score import Score
 from ..spans import Span
 from .consensus import Consensus
-from .errors import KINDS, Error, excerpt
+from .errors import Error, excerpt
 from .run import RunAnalysis
 
 MAX_ROWS = 10_000
 MAX_MATRIX_LABELS = 40
 MAX_EXPOSING_SPANS = 12
-FIGURES = {"tp": "TP", "fp": "FP", "fn": "FN", "precision": "P", "recall": "R", "f1": "F1"}
+HEADINGS = ("TP", "FP", "FN", "P", "R", "F1")
 
 
 class Html(str):
@@ -120,7 +120,7 @@ def _errors(analysis: RunAnalysis) -> Html:
             tag("strong", counts[kind]),
             _kind(kind),
         )
-        for kind in KINDS
+        for kind in analysis.kinds
     )
     options = [tag("option", "All", value=""), *(tag("option", label, value=label) for label in labels)]
     filters = tag(
@@ -130,7 +130,7 @@ def _errors(analysis: RunAnalysis) -> Html:
         tag("label", "Text or document ", Html('<input type="search" name="search">')),
         tag("output"),
     )
-    rows = (_error_row(error, analysis.corpus.texts[error.document]) for error in shown)
+    rows = (_error_row(error, analysis) for error in shown)
     return tag(
         "div",
         filters,
@@ -141,13 +141,14 @@ def _errors(analysis: RunAnalysis) -> Html:
     )
 
 
-def _error_row(error: Error, text: str) -> Html:
+def _error_row(error: Error, analysis: RunAnalysis) -> Html:
+    text, codes = analysis.corpus.texts[error.document], analysis.codes(error)
     cells = (
         _kind(error.kind),
         _link(error.document, error.span),
         _context(text, error.span, error.kind),
-        _cell(text, error.gold),
-        _cell(text, error.run),
+        _cell(text, error.gold, codes[0]),
+        _cell(text, error.run, codes[1]),
     )
     labels = {f"data_{side}": span.label for side, span in (("gold", error.gold), ("run", error.run)) if span}
     return tag("tr", *(tag("td", cell) for cell in cells), data_kind=error.kind, **labels)
@@ -198,15 +199,19 @@ def _patients(analysis: RunAnalysis, subset: str, total: int) -> Html:
 def _documents(analysis: RunAnalysis) -> Html:
     counts = Counter((error.document, error.kind) for error in analysis.errors)
     rows = (
-        [_link(name), len(gold), *(counts[name, kind] for kind in KINDS)]
+        [_link(name), len(gold), *(counts[name, kind] for kind in analysis.kinds)]
         for name, gold in analysis.gold.items()
     )
-    return table(["Document", "Gold spans", *map(_kind, KINDS)], rows, "figures")
+    return table(["Document", "Gold spans", *map(_kind, analysis.kinds)], rows, "figures")
 
 
-def _figures(heading: str, counts: Mapping[str, Sequence[int]]) -> Html:
-    rows = ([name, *micro_figures(*row).values()] for name, row in counts.items() if any(row))
-    return table([heading, *FIGURES.values()], rows, "figures")
+def _figures(heading: str, counts: Mapping[str, Sequence[float]]) -> Html:
+    rows = (
+        [name, *map(format_count, row), *map(micro_figures(*row).get, FIGURES)]
+        for name, row in counts.items()
+        if any(row)
+    )
+    return table([heading, *HEADINGS], rows, "figures")
 
 
 def _fold(title: str, *children: object) -> Html:
@@ -226,10 +231,10 @@ def _context(text: str, span: Span, style: str) -> Html:
     return tag("span", before, tag("mark", mention, class_=style), after, class_="context")
 
 
-def _cell(text: str, span: Span | None) -> Html:
+def _cell(text: str, span: Span | None, codes: str = "") -> Html:
     if span is None:
         return Html("—")
-    place = tag("small", f"{span.label} {span.start}–{span.end}")
+    place = tag("small", f"{span.label} {span.start}–{span.end} {codes}".rstrip())
     return tag("span", excerpt(text, span).mention, " ", place)
 
 

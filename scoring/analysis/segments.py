@@ -27,9 +27,11 @@ class Segment(NamedTuple):
     run: tuple[Span, ...]
 
 
-def cut_segments(text: str, gold: Sequence[Span], run: Sequence[Span]) -> list[Segment]:
+def cut_segments(
+    text: str, gold: Sequence[Span], run: Sequence[Span], miscoded: Iterable[Span] = ()
+) -> list[Segment]:
     """The segments join up to the text. A span is cut to the text, and left out if it covers none of it."""
-    correct = set(gold) & set(run)
+    correct = set(gold).intersection(run).difference(miscoded)
     # Unlike a dict, these give their last keys at once however many were removed.
     in_gold: OrderedDict[Span, None] = OrderedDict()
     in_run: OrderedDict[Span, None] = OrderedDict()

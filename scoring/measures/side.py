@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ..annotations import compared_codes
+from ..codes import Code
 from ..spans import Annotations, Corpus, Integers, Label
+from .links import Links
 from .merged import Merged, Merger
 from .rows import Flags, Rows
 from .text import TextAxis
@@ -30,7 +33,7 @@ class GoldIndex:
 
     def sides(self, run: Annotations) -> tuple[Side, Side]:
         """The gold and a run over the same documents, ready to be compared."""
-        return self._gold, Side(run, self, self._gold.labels)
+        return self._gold, Side(run, self, self._gold)
 
     @cached_property
     def merger(self) -> Merger:
@@ -41,14 +44,22 @@ class GoldIndex:
         return tokenizer_for(self.profile.token_pattern, self.axis)
 
 
-class Side:
-    """A run's side takes the gold's `labels` first, so that even unknown labels get the same numbers."""
+class Numbered(NamedTuple):
+    """For each code, or part of a code, of each span: the span's row, and the code's number in `numbers`."""
 
-    def __init__(self, spans: Annotations, index: GoldIndex, labels: Sequence[Label] = ()) -> None:
-        numbers = {label: number for number, label in enumerate(labels)}
+    row: Integers
+    number: Integers
+    numbers: dict[Hashable, int]
+
+
+class Side:
+    """A run's side continues the `gold` side's numbering, so that labels and codes get the same numbers."""
+
+    def __init__(self, spans: Annotations, index: GoldIndex, gold: Side | None = None) -> None:
+        numbers = {label: number for number, label in enumerate(gold.labels if gold else ())}
         renumbered = [numbers.setdefault(label, len(numbers)) for label in spans.labels]
-        self.index = index
-        self.labels = tuple(numbers)
+        self.index, self._spans, self._gold = index, spans, gold
+        self.labels: tuple[Label, ...] = tuple(numbers)
         label = np.array(renumbered, dtype=np.int64)[spans.label]
         self.rows = Rows(spans.document, spans.start, spans.end, label)
         self._merged: dict[str | None, Merged] = {}
@@ -63,6 +74,38 @@ class Side:
         if measure.subset not in self._merged:
             self._merged[measure.subset] = self.index.merger.merge(self.spans(measure))
         return self._merged[measure.subset]
+
+    def links(self, measure: Measure) -> Links:
+        row, code, _ = self._codes
+        if measure.subset is not None:
+            kept = self.in_subset[measure.subset][self.rows.label[row]]
+            row, code = row[kept], code[kept]
+        return Links(self._narrow(self.rows.take(row), measure), code)
+
+    def concepts(self, measure: Measure) -> Rows:
+        """A row for each part of a code, whose number stands in for the offsets."""
+        row, part, _ = self._parts
+        return self._narrow(self.rows.take(row)._replace(start=part, end=part), measure)
+
+    @cached_property
+    def _codes(self) -> Numbered:
+        return self._numbered(lambda codes: codes, self._gold._codes if self._gold else None)
+
+    @cached_property
+    def _parts(self) -> Numbered:
+        return self._numbered(lambda codes: Code().union(*codes), self._gold._parts if self._gold else None)
+
+    def _numbered(
+        self, items: Callable[[frozenset[Code]], Iterable[Hashable]], gold: Numbered | None
+    ) -> Numbered:
+        numbers = dict(gold.numbers) if gold else {}
+        pairs = [
+            (row, numbers.setdefault(item, len(numbers)))
+            for row, codes in enumerate(compared_codes(self._spans, self.index.profile))
+            for item in items(codes)
+        ]
+        row, number = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+        return Numbered(row, number, numbers)
 
     def _narrow(self, rows: Rows, measure: Measure) -> Rows:
         """Keep the measure's subset, then reduce each label to the part that it compares."""

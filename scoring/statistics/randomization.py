@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..spans import Integers
+from ..spans import Counts, Integers
 
 Floats = NDArray[np.float64]
 
@@ -25,7 +25,7 @@ MAX_THREADS = 2
 THREADS_FROM_RUNS = 40  # with fewer runs, threads cost more than they save
 
 
-def fraction_parts(counts: Integers) -> Floats:
+def fraction_parts(counts: Counts) -> Floats:
     """(runs, units, 3) counts as (runs, 4, units): TP, then its denominators in P, R and F1.
 
     All four add up over units, and sums of halves are exact in floating point, in any order.
@@ -39,7 +39,7 @@ def fractions(parts: Floats) -> Floats:
     return parts[:, :1] / np.maximum(parts[:, 1:], TINY)
 
 
-def p_values(counts: Integers, shuffles: int, seed: int) -> Floats:
+def p_values(counts: Counts, shuffles: int, seed: int) -> Floats:
     """A symmetric (runs, runs, 3) array for P, R and F1."""
     parts = fraction_parts(counts)
     runs, _, units = parts.shape

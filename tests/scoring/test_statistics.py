@@ -1,11 +1,12 @@
+from dataclasses import replace
 from fractions import Fraction
 from math import sqrt
 
 import numpy as np
 import pytest
 
-from scoring.counts import exact_f1, figures, ranks
-from scoring.statistics import compare, holm, randomization
+from scoring.counts import exact_f1, exact_figure, figures, ranks
+from scoring.statistics import compare, correction, detectable_difference, holm, randomization
 from tests import naive_scoring as naive
 
 
@@ -111,3 +112,100 @@ def test_macro_f1_is_the_harmonic_mean_of_the_means():
     assert [found["macro_precision"], found["macro_recall"]] == pytest.approx([1 / 2, 5 / 12])
     assert found["macro_f1"] == pytest.approx(5 / 11)
     assert set(figures(np.zeros((2, 3), dtype=int)).values()) == {0}
+
+
+def test_halves_are_ranked_and_shuffled_as_their_doubles_are():
+    doubled = random_runs(3, 30)
+    for run in doubled:
+        run[:, 1:] = 2 * run[:, 1:] + run[:, :1] % 2  # each side has whole spans
+    halves = compare([run / 2 for run in doubled], shuffles=999, units=np.arange(30) // 2)
+    assert halves.as_json("abc") == compare(doubled, shuffles=999, units=np.arange(30) // 2).as_json("abc")
+    assert [exact_figure(name, 0.5, 1.5, 2.5) for name in ("precision", "recall", "f1")] == [
+        Fraction(1, 4),
+        Fraction(1, 6),
+        Fraction(1, 5),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rank_on", "other", "expected"), [("recall", 1, [1, 3, 1]), ("precision", 2, [3, 1, 2])]
+)
+def test_ranks_and_intervals_follow_the_figure_that_ranks(rank_on, other, expected):
+    noise = random_runs(1, 50, most=3)[0] * [1, 0, 0]
+    runs = [noise + row for row in ([8, 20, 1], [5, 0, 4], [8, 3, 1])]
+    found, on_f1 = compare(runs, shuffles=99, rank_on=rank_on), compare(runs, shuffles=99)
+    assert (found.ranks, on_f1.ranks) == (expected, [3, 2, 1])
+    assert found.rank_intervals.tolist() == [[rank, rank] for rank in expected]
+    assert found.f1_intervals.tolist() == on_f1.f1_intervals.tolist()
+    # Either figure is the F1 of counts in which both kinds of error are its own.
+    as_f1 = compare([run[:, [0, 3 - other, 3 - other]] for run in runs], shuffles=99)
+    assert (found.values, found.intervals.tolist()) == (as_f1.f1, as_f1.f1_intervals.tolist())
+    assert found.ranked_p_values.tolist() == as_f1.ranked_p_values.tolist()
+    first = found.as_json("abc")["runs"][0]
+    assert (first[rank_on], first[f"{rank_on}_interval"]) == (found.values[0], found.intervals[0].tolist())
+
+
+def ladder(runs, documents=40):
+    """Runs from good to bad, of which neighbours are alike and the ends far apart."""
+    found = np.random.default_rng(0).binomial(20, np.linspace(0.99, 0.3, runs)[:, None], (runs, documents))
+    return list(np.stack([found, (20 - found) // 2, 20 - found], axis=2))
+
+
+def test_holm_draws_more_shuffles_where_it_could_not_decide():
+    runs = ladder(46)
+    plain = compare(runs)
+    before = plain.p_values.copy()
+    corrected = plain.with_holm()
+    assert (corrected.pairs, corrected.holm_shuffles, corrected.undecided.any()) == (1035, 19_999, False)
+    assert corrected.p_values[0, -1].tolist() == pytest.approx([1035 / 20_000] * 3)
+    assert corrected.p_values[20, 21, 2] == 1
+    assert plain.p_values.tolist() == before.tolist()
+
+    upper = np.triu_indices(46, k=1)
+    refined = np.where(before <= 10 / 10_000, compare(runs, shuffles=19_999).p_values, before)
+    assert corrected.p_values[upper][:, 2].tolist() == holm(refined[upper][:, 2]).tolist()
+    assert corrected.with_holm().p_values.tolist() == corrected.p_values.tolist()
+    assert compare(runs[:45]).with_holm().holm_shuffles == 9999
+
+
+def test_past_the_cap_or_without_counts_holm_says_that_it_cannot_tell(monkeypatch):
+    runs = [*ladder(2), ladder(2)[0]]
+    plain = compare(runs, shuffles=99, alpha=0.01)
+    assert plain.with_holm().p_values[0, 1, 2] == pytest.approx(3 / 10_000)
+    rebuilt = replace(plain, counts=None).with_holm()
+    monkeypatch.setattr(correction, "MAX_HOLM_SHUFFLES", 999)
+    for corrected in (rebuilt, plain.with_holm()):
+        told = [pair.get("undecided") for pair in corrected.as_json("abc")["pairs"]]
+        assert told == [["precision", "recall", "f1"], None, ["precision", "recall", "f1"]]
+
+
+def simulated_pair(chance, documents, gap):
+    """Two runs on documents of uneven size and difficulty. The second finds each span with less chance."""
+    spans, ease = chance.integers(5, 40, documents), chance.uniform(0.7, 0.95, documents)
+    found = [chance.binomial(spans, ease - loss) for loss in (0, gap)]
+    return [np.column_stack([tp, chance.poisson(0.1 * spans), spans - tp]) for tp in found]
+
+
+@pytest.mark.parametrize("times", [1, 4])
+def test_the_detectable_difference_is_found_four_times_in_five(times):
+    chance = np.random.default_rng(times)
+    estimates = [detectable_difference(simulated_pair(chance, 60, 0)) for _ in range(40)]
+    difference = np.mean([dict(estimate.by_size)[60 * times] for estimate in estimates])
+
+    def true_f1(recall):
+        return 2 * recall / (1 + recall + 0.1)
+
+    gap = min(
+        np.arange(0, 0.1, 1e-4), key=lambda gap: abs(true_f1(0.825) - true_f1(0.825 - gap) - difference)
+    )
+    trials = [np.array(simulated_pair(chance, 60 * times, gap)) for _ in range(400)]
+    found = [randomization.p_values(pair, 499, seed)[0, 1, 2] < 0.1 for seed, pair in enumerate(trials)]
+    assert np.mean(found) == pytest.approx(0.8, abs=0.07)
+
+
+def test_no_difference_is_detectable_without_two_runs_that_vary():
+    run = random_runs(1, 20)[0]
+    assert [detectable_difference(runs) for runs in ([], [run], [run, run], random_runs(2, 1))] == [None] * 4
+    runs = random_runs(4, 20)
+    assert detectable_difference([*runs, runs[0]]) == detectable_difference(runs[::-1])
+    assert detectable_difference(runs, units=np.arange(20) // 2).units == 10
