@@ -15,7 +15,7 @@ from scoring.findings import Refused, refusal
 
 from .common import OUT_OF_MEMORY, print_refusal
 
-LOCAL_COMMANDS = ("score", "compare", "validate", "convert", "ensemble", "baseline", "submit")
+LOCAL_COMMANDS = ("score", "compare", "validate", "convert", "ensemble", "baseline", "submit", "try")
 SERVER_COMMANDS = (
     "demo",
     "serve",
@@ -35,7 +35,8 @@ SERVER_COMMANDS = (
 class Program(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # Output may go to a file or terminal whose encoding lacks a letter of a name or a mention.
-        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        # Python's own handler then raises, be it "strict" or, as on Windows, "surrogateescape".
+        if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="replace")
         return super().parse_args(ctx, args)
 
