@@ -3,11 +3,11 @@
 from django.urls import include, path
 
 from ..views import new_task
-from . import people, references, runs, setup
+from . import people, references, runs, sealed, setup
 
 app_name = "organizer"
 
-task_pages = [*setup.urlpatterns, *people.urlpatterns, *runs.urlpatterns, *references.urlpatterns]
+task_pages = [page for area in (setup, people, runs, sealed, references) for page in area.urlpatterns]
 urlpatterns = [
     path("organize/new/", new_task.create, name="create"),
     path("organize/new/bundle/", new_task.create_from_bundle, name="create_from_bundle"),

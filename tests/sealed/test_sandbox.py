@@ -9,10 +9,10 @@ import zipfile
 
 import pytest
 
+from benchmarks.rig.sealed import ENGINE, busybox_image, code, saved_image, tarred
 from scoring import Refused
 from scoring.readers import Limits
 from scoring.sandbox import Caps, Engine, EngineError, installed, leftovers, run_container
-from tests.sealed.systems import ENGINE, busybox_image, code, saved_image, tarred
 
 pytestmark = pytest.mark.service
 
