@@ -144,6 +144,7 @@ WHITENOISE_MAX_AGE = 0 if DEBUG else 365 * 86400
 
 REDIS_URL = backends.redis_url()
 REDIS_TIMEOUT = environment.seconds("REDIS_TIMEOUT", 0.3)
+BROKER_COUNTER = "config.celery.messages_in"
 NUDGE_SENDER = "config.celery.send" if REDIS_URL else "config.embedded.wake"
 
 CACHES = {
@@ -186,7 +187,7 @@ EMAIL_HOST_USER = environment.text("EMAIL_USER")
 EMAIL_HOST_PASSWORD = environment.text("EMAIL_PASSWORD")
 EMAIL_USE_SSL = EMAIL_PORT == 465
 EMAIL_USE_TLS = not EMAIL_USE_SSL and environment.flag("EMAIL_TLS", True)
-EMAIL_TIMEOUT = 20
+EMAIL_TIMEOUT = environment.seconds("EMAIL_TIMEOUT", 20)
 DEFAULT_FROM_EMAIL = environment.text("EMAIL_FROM", "spanboard@localhost")
 # Where mail goes while no EMAIL_HOST is set.
 MAIL_DIR = DATA_DIR / "mail"

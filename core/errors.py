@@ -1,5 +1,7 @@
 """The site's two exceptions. Bad input is a third, `scoring.Refused`, and none is a kind of another."""
 
+import errno
+
 from django import db
 from django.utils.functional import Promise
 
@@ -23,6 +25,16 @@ class Outage(Exception):
 
 
 def is_outage(error: BaseException | None) -> bool:
-    # psycopg2 raises the last two for a connection that the server ended in the middle of its work.
-    is_away = isinstance(error, Outage | db.OperationalError | db.InterfaceError)
-    return is_away or type(error) in (db.DatabaseError, db.InternalError)
+    """Whether it is an Outage, or what a library raises for one."""
+    return (
+        isinstance(error, Outage | db.OperationalError | db.InterfaceError)
+        # psycopg2 raises these for a connection that the server ended in the middle of its work.
+        or type(error) in (db.DatabaseError, db.InternalError)
+        or is_full_disk(error)
+    )
+
+
+def is_full_disk(error: BaseException | None) -> bool:
+    if isinstance(error, db.Error):
+        return getattr(error.__cause__, "sqlite_errorname", "") in ("SQLITE_FULL", "SQLITE_IOERR_WRITE")
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

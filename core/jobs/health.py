@@ -11,7 +11,7 @@ from ..models import WorkerSighting
 from .dispatch import Queue
 from .lanes import LANES
 from .leases import due, in_hand
-from .queue import rows_of
+from .queue import HELD_UP, held_up, rows_of
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,10 @@ class QueueHealth:
     # How long the first in line has waited; 0 where nothing waits.
     oldest_seconds: float
     worker_seen_at: datetime | None
-    # Work has waited for long, and no worker has taken any meanwhile. A long queue that moves is not stalled.
+    # Work has waited for long, and none was done meanwhile. A long queue that moves is not stalled.
     is_stalled: bool
+    # Why the workers cannot do it, where they try: what is wrong with the mail server.
+    outage: str = ""
 
 
 def queue_health() -> list[QueueHealth]:
@@ -31,10 +33,18 @@ def queue_health() -> list[QueueHealth]:
 
 
 def _health(queue: Queue, seen_at: datetime | None) -> QueueHealth:
-    found = due(rows_of(queue)).aggregate(waiting=Count("pk"), oldest=Min("due_at"))
-    now = timezone.now()
-    oldest = max((now - found["oldest"]).total_seconds(), 0) if found["oldest"] else 0
-    was_seen = seen_at is not None and (now - seen_at).total_seconds() < settings.STALL_SECONDS
-    is_busy = LANES[queue].has_long_rows and in_hand(rows_of(queue)).exists()
-    is_stalled = oldest > settings.STALL_SECONDS and not was_seen and not is_busy
+    rows = rows_of(queue)
+    if first := held_up(queue).first():
+        oldest, outage = _age(first.created_at), first.failure.removeprefix(HELD_UP)
+        return QueueHealth(queue, rows.count(), oldest, seen_at, oldest > settings.STALL_SECONDS, outage)
+    found = due(rows).aggregate(waiting=Count("pk"), oldest=Min("due_at"))
+    oldest = _age(found["oldest"]) if found["oldest"] else 0
+    was_seen = seen_at is not None and _age(seen_at) < settings.STALL_SECONDS
+    is_stalled = oldest > settings.STALL_SECONDS and not was_seen
+    if is_stalled and LANES[queue].has_long_rows:
+        is_stalled = not in_hand(rows).exists()
     return QueueHealth(queue, found["waiting"], oldest, seen_at, is_stalled)
+
+
+def _age(moment: datetime) -> float:
+    return max((timezone.now() - moment).total_seconds(), 0)

@@ -47,6 +47,12 @@ class Lease(Generic[Row]):
     def give_back(self, seconds: float, **changes: Any) -> None:
         self.held.update(due_at=due_in(seconds), claim=None, **changes)
 
+    def postpone(self, outage: Exception, seconds: float, **changes: Any) -> None:
+        """Give the row back after an outage, which is not its doing and so counts as no attempt."""
+        if isinstance(outage, Error):
+            connection.close()
+        self.held.update(due_at=due_in(seconds), attempts=F("attempts") - 1, **{"claim": None, **changes})
+
     def renew_until(self, stop: threading.Event) -> None:
         while not stop.wait(settings.LEASE_SECONDS / 3):
             try:

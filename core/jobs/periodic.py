@@ -11,13 +11,16 @@ from ..failures import describe_failure
 logger = logging.getLogger(__name__)
 
 
-def attempt(name: str, chore: Callable[[], object]) -> None:
+def attempt(name: str, chore: Callable[[], object]) -> bool:
+    """Do the chore, and log its failure. Gives whether it went well."""
     try:
         close_old_connections()
         chore()
     except Exception as error:
         logger.error("%s failed and will be tried again: %s", name, describe_failure(error))
         connection.close()
+        return False
+    return True
 
 
 def repeat(

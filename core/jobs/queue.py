@@ -11,17 +11,23 @@ from importlib import import_module
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
 
 from scoring.findings import Refused
 
-from ..errors import Denied, Outage
+from ..errors import Denied, Outage, is_outage
 from ..failures import describe_failure
 from ..models import Claimable, Job
 from .dispatch import Queue, nudge
-from .leases import claim, due_in
+from .lanes import LANES
+from .leases import Lease, claim, due_in
 
 logger = logging.getLogger(__name__)
+
+RETRY_SECONDS = 5
+MAX_PAUSE_SECONDS = 120
+HELD_UP = "Held up. "
 
 Handler = TypeVar("Handler", bound=Callable[..., None])
 
@@ -103,13 +109,32 @@ def run_job(job_id: str) -> None:
             return
         try:
             kind.handler(**row.arguments)
-        except Outage:
-            lease.give_back(5, attempts=row.attempts - 1)
         except (Denied, Refused) as refused:
             lease.finish(failure=str(refused))
         except Exception as error:
             failure = describe_failure(error)
-            logger.error("job %s failed on attempt %d: %s", row, row.attempts, failure)
-            lease.give_back(min(2**row.attempts, 1800), failure=failure)
+            if is_outage(error):
+                logger.warning("job %s waits: %s", row, failure)
+                _wait_out(error, row, lease)
+            else:
+                logger.error("job %s failed on attempt %d: %s", row, row.attempts, failure)
+                lease.give_back(min(2**row.attempts, 1800), failure=failure)
         else:
             lease.held.delete()
+
+
+def _wait_out(outage: Exception, row: Job, lease: Lease[Job]) -> None:
+    queue = Queue(row.queue)
+    if not (LANES[queue].is_serial and isinstance(outage, Outage)):
+        lease.postpone(outage, RETRY_SECONDS)
+        return
+    # The row stays in hand, which pauses its lane for as long again as the outage has lasted.
+    lasted = (timezone.now() - (held_up(queue).first() or row).created_at).total_seconds()
+    seconds = min(max(lasted, RETRY_SECONDS), MAX_PAUSE_SECONDS)
+    lease.postpone(outage, seconds, claim=row.claim, failure=f"{HELD_UP}{outage}")
+
+
+def held_up(queue: Queue) -> QuerySet[Job]:
+    """The jobs of a serial lane whose last attempt met an outage, oldest first."""
+    waiting = Job.objects.filter(queue=queue, due_at__isnull=False)
+    return waiting.filter(failure__startswith=HELD_UP).order_by("created_at")

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from django.db.models import QuerySet
+
 from ..models import Job
+from .leases import due_in
 
 
 @dataclass(frozen=True)
@@ -36,5 +39,9 @@ def count_pending(name: str) -> int:
     return Job.objects.filter(kind=name, due_at__isnull=False).count()
 
 
-def count_failed() -> int:
-    return Job.objects.filter(due_at=None).count()
+def failed_jobs() -> QuerySet[Job]:
+    return Job.objects.filter(due_at=None).order_by("created_at")
+
+
+def retry_failed(name: str) -> int:
+    return failed_jobs().filter(kind=name).update(due_at=due_in(), attempts=0, failure="")

@@ -6,6 +6,7 @@ import time
 from django.conf import settings
 
 from accounts.models import User
+from core.errors import Denied, Outage
 from core.jobs.health import queue_health
 from core.mail import deliver_mail
 
@@ -14,6 +15,7 @@ from .checks import services
 logger = logging.getLogger(__name__)
 
 REMINDER_SECONDS = 3600
+RETRY_SECONDS = 120
 
 
 class Monitor:
@@ -23,11 +25,11 @@ class Monitor:
         self.operators: list[str] = settings.OPERATOR_EMAILS
         self.down_since: dict[str, float] = {}
         self.told: set[str] = set()
-        self.told_at = 0.0
+        self.remind_at = 0.0
 
     def check(self) -> None:
         troubles = self._troubles()
-        is_reminder_due = troubles and time.monotonic() - self.told_at > REMINDER_SECONDS
+        is_reminder_due = troubles and time.monotonic() > self.remind_at
         if troubles.keys() - self.told or is_reminder_due:
             self._tell("Spanboard needs attention", list(troubles.values()))
             self.told |= troubles.keys()
@@ -49,7 +51,8 @@ class Monitor:
                 if health.is_stalled:
                     troubles[health.queue] = (
                         f"The {health.queue} queue is stalled: {health.waiting} waiting, the first for "
-                        f"{health.oldest_seconds:.0f} seconds. Nothing is lost. Check that its workers run."
+                        f"{health.oldest_seconds:.0f} seconds. Nothing is lost. "
+                        f"{health.outage or 'Check that its workers run.'}"
                     )
         return troubles
 
@@ -60,6 +63,11 @@ class Monitor:
 
     def _tell(self, subject: str, lines: list[str]) -> None:
         logger.warning("%s: %s", subject, " ".join(lines))
-        if self.operators:
-            deliver_mail(self.operators, subject, "\n\n".join([*lines, f"{settings.SITE_URL}/\n"]))
-        self.told_at = time.monotonic()
+        pause = REMINDER_SECONDS
+        try:
+            if self.operators:
+                deliver_mail(self.operators, subject, "\n\n".join([*lines, f"{settings.SITE_URL}/\n"]))
+        except (Denied, Outage, OSError) as error:
+            logger.error("could not tell the operators: %s", error)
+            pause = RETRY_SECONDS
+        self.remind_at = time.monotonic() + pause

@@ -9,7 +9,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from core.jobs.health import queue_health
-from core.jobs.status import count_failed
+from core.jobs.status import failed_jobs
 from core.models import StoredFile
 from submissions.models import Run
 
@@ -41,7 +41,7 @@ def _queues() -> Iterator[GaugeMetricFamily]:
     for name, meaning, field in (
         ("queue_waiting", "Runs or jobs that wait for a worker.", "waiting"),
         ("queue_oldest_seconds", "How long the first in line has waited.", "oldest_seconds"),
-        ("queue_stalled", "Whether work waits and no worker takes it.", "is_stalled"),
+        ("queue_stalled", "Whether work waits and none gets done.", "is_stalled"),
     ):
         yield _gauges(name, meaning, "queue", {key: getattr(queue, field) for key, queue in queues.items()})
     seen = {key: queue.worker_seen_at.timestamp() for key, queue in queues.items() if queue.worker_seen_at}
@@ -55,6 +55,6 @@ def _work() -> Iterator[GaugeMetricFamily]:
     slowest = recent.aggregate(wait=Max(F("finished_at") - F("received_at")))["wait"] or timedelta()
     meaning = "The longest time from receipt to result, among runs of the last 15 minutes."
     yield _gauge("slowest_run_seconds", meaning, slowest.total_seconds())
-    yield _gauge("failed_jobs", "Jobs that were given up.", count_failed())
+    yield _gauge("failed_jobs", "Jobs that were given up.", failed_jobs().count())
     stored = StoredFile.objects.aggregate(size=Sum("size"))["size"] or 0
     yield _gauge("stored_bytes", "The size of all stored files.", stored)
