@@ -2,8 +2,11 @@
 
 import importlib.util
 import os
+import warnings
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
 import dj_database_url
 from django.core.exceptions import ImproperlyConfigured
@@ -16,6 +19,7 @@ def database(data_dir: Path, lease_seconds: float) -> dict[str, Any]:
     if url := os.environ.get("DATABASE_URL", "").strip():
         chosen = _parse(url)
     if "sqlite" in chosen["ENGINE"]:
+        _keep_private(Path(chosen["NAME"]))
         # Without all of these, concurrent writers fail with "database is locked". FULL makes commits durable.
         options = {
             "transaction_mode": "IMMEDIATE",
@@ -36,6 +40,23 @@ def database(data_dir: Path, lease_seconds: float) -> dict[str, Any]:
     return chosen | {"OPTIONS": options, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}
 
 
+def _keep_private(database: Path) -> None:
+    """It holds sessions and two-factor secrets. SQLite gives a new journal the mode of its database."""
+    if database.name == ":memory:" or os.name != "posix":
+        return
+    # Where it cannot be made, SQLite says so in its turn.
+    with suppress(OSError):
+        database.touch(0o600, exist_ok=False)
+    for suffix in ("", "-wal", "-shm", "-journal"):
+        file = Path(f"{database.resolve()}{suffix}")
+        try:
+            with suppress(FileNotFoundError):
+                if file.stat().st_mode & 0o077:
+                    file.chmod(0o600)
+        except OSError as error:
+            warnings.warn(f"Other users may be able to read the database: {error}", stacklevel=1)
+
+
 def _parse(url: str) -> dict[str, Any]:
     # The message leaves the address out, since it holds the password.
     wrong = ImproperlyConfigured(
@@ -52,10 +73,20 @@ def _parse(url: str) -> dict[str, Any]:
 
 
 def redis_url() -> str:
+    """As Celery reads it. Left to itself, Celery would not verify a `rediss://` server."""
     url = os.environ.get("REDIS_URL", "").strip()
     if url and not url.startswith(("redis://", "rediss://", "redis+socket://")):
         raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")
-    return url
+    if not url.startswith("rediss://"):
+        return url
+    address, _, query = url.partition("?")
+    options = {"ssl_cert_reqs": "required", **dict(parse_qsl(query))}
+    wanted = options["ssl_cert_reqs"] = options["ssl_cert_reqs"].lower().removeprefix("cert_")
+    if wanted not in ("required", "optional", "none"):
+        raise ImproperlyConfigured("REDIS_URL must have ssl_cert_reqs=required or ssl_cert_reqs=none.")
+    if wanted != "none":
+        options.setdefault("ssl_check_hostname", "true")
+    return f"{address}?{urlencode(options)}"
 
 
 def file_storage(data_dir: Path) -> dict[str, Any]:

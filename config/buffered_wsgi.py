@@ -5,6 +5,7 @@ other threads run Django. So no upload waits unstamped, however slow or many the
 sees few connections.
 """
 
+import io
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -21,7 +22,7 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.utils import timezone
 
 from core.arrival import ARRIVAL_KEY
-from operations.middleware import max_body_bytes
+from operations.domain.bodies import CUT_SHORT_KEY, require_length
 
 CHUNK_BYTES = 1 << 20
 SILENCE_SECONDS = 120
@@ -41,8 +42,7 @@ class BufferedApplication:
                 return [b"The request's body did not arrive whole.\n"]
             environ[ARRIVAL_KEY] = timezone.now()
             answer = self.threads.submit(self._answer, environ, start_response).result()
-        is_cut_short = int(environ.get("CONTENT_LENGTH") or 0) > max_body_bytes()
-        return _EarlyAnswer(answer, source) if is_cut_short else answer
+        return _EarlyAnswer(answer, source) if CUT_SHORT_KEY in environ else answer
 
     def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         response: Iterable[bytes] = self.django(environ, start_response)
@@ -54,20 +54,28 @@ class BufferedApplication:
 
 
 def _read_body(environ: WSGIEnvironment, body: IO[bytes]) -> bool:
-    """Stop at the limit: a middleware refuses what is longer by its CONTENT_LENGTH."""
+    """False where the client broke off. A body that cannot be kept is left for a middleware to refuse."""
     declared = int(environ.get("CONTENT_LENGTH") or 0)
     is_chunked = "HTTP_TRANSFER_ENCODING" in environ
     if not (declared or is_chunked):
         return True
     if client := environ.get("gunicorn.socket"):
         client.settimeout(SILENCE_SECONDS)
-    if declared > max_body_bytes():
-        return True
-    source = environ["wsgi.input"]
-    wanted = declared or max_body_bytes() + 1
-    while body.tell() < wanted and (chunk := source.read(min(wanted - body.tell(), CHUNK_BYTES))):
-        body.write(chunk)
-    length = body.tell()
+    source, length, chunk = environ["wsgi.input"], 0, b""
+    while True:
+        try:
+            require_length(environ["PATH_INFO"], max(declared, length))
+            body.write(chunk)
+            body.flush()
+        except Exception as cause:
+            environ.update({CUT_SHORT_KEY: cause, "wsgi.input": io.BytesIO()})
+            # On a full disk, closing fails as the write did.
+            with suppress(OSError):
+                body.close()
+            return True
+        if not (chunk := source.read(min(declared - length, CHUNK_BYTES) if declared else CHUNK_BYTES)):
+            break
+        length += len(chunk)
     body.seek(0)
     environ.update({"wsgi.input": body, "CONTENT_LENGTH": str(length)})
     return length >= declared

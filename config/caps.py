@@ -1,6 +1,11 @@
 """The caps on a worker process, embedded or Celery's."""
 
+import os
+import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 from django.conf import settings
 
@@ -19,3 +24,30 @@ def cap_memory(lane: Lane) -> None:
         _, hard = resource.getrlimit(resource.RLIMIT_DATA)
         cap = settings.WORKER_MEMORY_MB << 20 if lane.caps_memory else hard
         resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
+
+
+@contextmanager
+def cap_time(lane: Lane) -> Iterator[None]:
+    """Raise in the main thread what Celery raises at the time cap."""
+    if sys.platform == "win32":
+        yield
+        return
+    from celery.exceptions import SoftTimeLimitExceeded
+
+    def interrupt(*args: object) -> None:
+        raise SoftTimeLimitExceeded
+
+    signal.signal(signal.SIGALRM, interrupt)
+    signal.setitimer(signal.ITIMER_REAL, lane.seconds())
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+
+
+def has_grown() -> bool:
+    # Not getrusage, whose peak a process inherits from the one that started it.
+    if sys.platform != "linux":
+        return False
+    resident_pages = int(Path("/proc/self/statm").read_text().split()[1])
+    return resident_pages * os.sysconf("SC_PAGE_SIZE") > RECYCLE_MB << 20

@@ -70,6 +70,13 @@ def send(queue: Queue, row_id: str) -> None:
         sending.cancel()
 
 
+def messages_in(queue: Queue) -> int:
+    """Asked over Celery's own connection, so that REDIS_URL has one meaning. A queue is a Redis list."""
+    connection: Any
+    with app.pool.acquire(block=True) as connection:
+        return int(connection.default_channel.client.llen(queue.value))
+
+
 @app.task(name="work")
 def work_task(queue: str, row_id: str) -> None:
     from core.failures import describe_failure

@@ -1,16 +1,15 @@
 """The periodic work of Celery's beat and of the embedded server."""
 
 from django.conf import settings
+from django.utils.module_loading import import_string
 
 from core.jobs.periodic import repeat
 from core.jobs.sweep import sweep
 from operations.domain.alerts import Monitor
-from operations.domain.checks import broker
 
 
 def sweep_broker() -> None:
-    """Celery keeps a queue in Redis as a list of the same name."""
-    sweep(lambda queue: broker().llen(queue.value))
+    sweep(import_string(settings.BROKER_COUNTER))
 
 
 def start_monitor() -> None:

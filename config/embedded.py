@@ -1,7 +1,6 @@
-"""The whole site in one process: waitress, and threads in place of Celery."""
+"""The embedded site: waitress, and a thread for each queue in place of Celery."""
 
 import errno
-import signal
 import socket
 import threading
 from collections.abc import Callable
@@ -11,15 +10,18 @@ from django.conf import settings
 
 from core.jobs import periodic
 from core.jobs.dispatch import Queue
-from core.jobs.sweep import expire_leases, tidy, work_off
+from core.jobs.lanes import LANES
+from core.jobs.sweep import expire_leases, has_work, note_sighting, tidy, work_off
 from scoring.findings import refusal
 
 from . import chores
+from .worker_process import WorkerProcess
 
-# Commands in other processes cannot set these events, so the threads also look by themselves.
+# Other processes cannot set these events, so the threads also look by themselves.
 POLL_SECONDS = 1
 WAKE_UP = {queue: threading.Event() for queue in Queue}
 _expire_leases_once = cache(expire_leases)
+_process_of = cache(WorkerProcess)
 
 
 def wake(queue: Queue, row_id: str) -> None:
@@ -29,8 +31,19 @@ def wake(queue: Queue, row_id: str) -> None:
 def _work(queue: Queue) -> None:
     # Not before the server runs: while it waited for the database, uploads would lie unread and turn late.
     _expire_leases_once(queue)
+    note_sighting(queue)
+    if LANES[queue].niceness is None:
+        work_off(queue)
+        return
     tidy(queue)
-    work_off(queue)
+    has_worked = False
+    while has_work(queue) and _process_of(queue).work_on_next():
+        has_worked = True
+        tidy(queue)
+    if has_worked:
+        # The process may have asked for jobs.
+        for event in WAKE_UP.values():
+            event.set()
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -45,7 +58,7 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 def serve(host: str, port: int, on_listening: Callable[[], None]) -> None:
-    from .waitress import server_on
+    from .waitress import serve_until_signal, server_on
 
     server = server_on(_listen(host, port))
     chores.start_monitor()
@@ -54,7 +67,4 @@ def serve(host: str, port: int, on_listening: Callable[[], None]) -> None:
     else:
         for queue in Queue:
             periodic.repeat(queue.value, partial(_work, queue), POLL_SECONDS, WAKE_UP[queue])
-    # Waitress ends on this exception, having let its requests finish.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    on_listening()
-    server.run()
+    serve_until_signal(server, on_listening)

@@ -1,6 +1,10 @@
 """The embedded web server: waitress, recording when a body arrived and leaving refusals to the site."""
 
+import signal
 import socket
+import threading
+import time
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
@@ -8,37 +12,53 @@ from typing import Any
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
 from django.utils import timezone
+from waitress import wasyncore
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
 from waitress.task import WSGITask
-from waitress.utilities import RequestEntityTooLarge
 
 from core.arrival import ARRIVAL_KEY
-from operations.middleware import max_body_bytes
+from operations.domain.bodies import CUT_SHORT_KEY, require_length
+
+# How long requests under way may take to finish once the server is told to stop.
+DRAIN_SECONDS = 30
 
 
 class Parser(HTTPRequestParser):
+    path: str
     arrived_at: datetime
-    is_cut_short = False
+    # Why the body was not read to its end: it is too long, or the disk is full.
+    cut_short_by: Exception | None = None
 
     def received(self, data: bytes) -> int:
-        consumed = super().received(data)
+        try:
+            consumed = super().received(data)
+            if self.body_rcv is not None and not self.error:
+                require_length(self.path, max(self.content_length, self.body_bytes_received))
+        except Exception as cause:
+            if self.body_rcv is None:
+                raise
+            self._cut_short(cause)
+            consumed = len(data)
         self.arrived_at = timezone.now()
-        if not isinstance(self.error, RequestEntityTooLarge):
-            return consumed
-        self.error, self.expect_continue, self.is_cut_short = None, False, True
-        length = max(self.content_length, self.body_bytes_received)
-        self.headers = {**self.headers, "CONTENT_LENGTH": str(length), "CONNECTION": "close"}
-        return len(data)
+        return consumed
+
+    def _cut_short(self, cause: Exception) -> None:
+        # On a full disk, closing fails as the write did.
+        with suppress(OSError):
+            self.close()
+        self.cut_short_by, self.body_rcv, self.completed, self.expect_continue = cause, None, True, False
+        self.headers = {**self.headers, "CONNECTION": "close"}
 
 
 class Task(WSGITask):
     def get_environment(self) -> dict[str, Any]:
         request: Any = self.request
         channel: Any = self.channel
-        channel.has_unread_body = request.is_cut_short
-        return {**super().get_environment(), ARRIVAL_KEY: request.arrived_at}
+        channel.has_unread_body = request.cut_short_by is not None
+        noted = {ARRIVAL_KEY: request.arrived_at, CUT_SHORT_KEY: request.cut_short_by}
+        return {**super().get_environment(), **noted}
 
 
 class Channel(HTTPChannel):
@@ -59,6 +79,10 @@ class Channel(HTTPChannel):
         else:
             super().handle_close()
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self.request or self.requests or self.total_outbufs_len)
+
 
 def server_on(listener: socket.socket) -> Any:
     server: Any = create_server(
@@ -67,10 +91,39 @@ def server_on(listener: socket.socket) -> Any:
         threads=settings.WEB_THREADS,
         connection_limit=900,
         asyncore_use_poll=True,
-        max_request_body_size=max_body_bytes() + 1,
-        # After each read the thread waits its turn behind the scorer, so reads must be few.
+        # The parser has the limit.
+        max_request_body_size=10**100,
+        # After each read the thread waits its turn behind the others, so reads must be few.
         recv_bytes=1 << 20,
         clear_untrusted_proxy_headers=False,
     )
     server.channel_class = Channel
     return server
+
+
+def serve_until_signal(server: Any, on_listening: Callable[[], None]) -> None:
+    """After SIGTERM or Ctrl+C, finish the requests under way, which waitress's own loop would cancel."""
+    stopping = threading.Event()
+
+    def stop(*args: object) -> None:
+        if stopping.is_set():
+            raise KeyboardInterrupt
+        stopping.set()
+        server.pull_trigger()
+
+    def turn(seconds: float) -> None:
+        wasyncore.loop(seconds, use_poll=True, map=server._map, count=1)
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, stop)
+    on_listening()
+    with suppress(KeyboardInterrupt):
+        while not stopping.is_set():
+            turn(1)
+        # The listener alone: the server's own `close` would end the requests' way back to this loop too.
+        wasyncore.dispatcher.close(server)
+        give_up_at = time.monotonic() + DRAIN_SECONDS
+        while server.active_channels and time.monotonic() < give_up_at:
+            turn(0.05)
+            for channel in server.active_channels.values():
+                channel.will_close = channel.will_close or not channel.is_busy

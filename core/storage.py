@@ -1,7 +1,9 @@
 """Storage backends: a folder that survives crashes, and static files with versioned URLs."""
 
+import errno
 import hashlib
 import os
+import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -16,6 +18,7 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage
 
 DRAFTS = "drafts"
+LEAST_FREE_BYTES = 4_000_000
 
 
 class DurableStorage(FileSystemStorage):
@@ -26,8 +29,7 @@ class DurableStorage(FileSystemStorage):
         return name
 
     def check_writable(self) -> None:
-        with tempfile.TemporaryFile(dir=self._drafts(), buffering=0) as probe:
-            probe.write(b".")
+        require_room(self._drafts())
 
     def _drafts(self) -> Path:
         drafts = Path(self.path(DRAFTS))
@@ -45,6 +47,14 @@ class DurableStorage(FileSystemStorage):
         for folder in target.parents[1:3]:
             _sync_folder(folder)
         return name
+
+
+def require_room(folder: Path) -> None:
+    """Raise OSError unless the folder can be written to and has room for an ordinary upload."""
+    with tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+        probe.write(b".")
+    if shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
+        raise OSError(errno.ENOSPC, f"{folder} is full")
 
 
 @contextmanager

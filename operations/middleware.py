@@ -9,14 +9,8 @@ from django.utils.deprecation import MiddlewareMixin
 
 from submissions.domain.intake import upload_too_large
 
+from .domain.bodies import CUT_SHORT_KEY, BodyTooLong, require_length
 from .errors import refuse
-
-# Room for a form's other fields. The file itself is held to the exact limit when it is accepted.
-FORM_BYTES = 64 << 10
-
-
-def max_body_bytes() -> int:
-    return int(settings.LIMITS.upload_bytes) + FORM_BYTES
 
 
 class ProxyAndSizeMiddleware(MiddlewareMixin):
@@ -24,7 +18,11 @@ class ProxyAndSizeMiddleware(MiddlewareMixin):
         if settings.PROXIES:
             _see_through_proxies(request)
         length = str(request.META.get("CONTENT_LENGTH", ""))
-        if length.isdecimal() and float(length) > max_body_bytes():
+        try:
+            if cause := request.META.get(CUT_SHORT_KEY):
+                raise cause
+            require_length(request.path_info, float(length) if length.isdecimal() else 0)
+        except BodyTooLong:
             return refuse(request, upload_too_large())
         return None
 

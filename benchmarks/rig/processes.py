@@ -67,7 +67,7 @@ class Process:
         family = self._signal(signal.SIGKILL)
         if self.popen:
             self.popen.wait()
-        wait_for(lambda: all(map(_has_ended, family)), f"{self.log.stem} to end")
+        wait_for(lambda: all(map(has_ended, family)), f"{self.log.stem} to end")
 
     def stop(self, seconds=30):
         """Ask it to end, and kill it where it does not. Gives its exit status."""
@@ -79,7 +79,7 @@ class Process:
         return self.popen and self.popen.returncode
 
 
-def _has_ended(process):
+def has_ended(process):
     try:
         return process.status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:

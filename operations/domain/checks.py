@@ -1,25 +1,21 @@
 """Health checks of the database, the storage and the broker."""
 
 import logging
+import tempfile
 from collections.abc import Callable
 from functools import cache
+from pathlib import Path
 
-import redis
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection
+from django.utils.module_loading import import_string
 
+from core.jobs.dispatch import Queue
 from core.schema import migrations_are_due
-from core.storage import DurableStorage
+from core.storage import DurableStorage, require_room
 
 logger = logging.getLogger(__name__)
-
-
-@cache
-def broker() -> redis.Redis:
-    timeout = settings.REDIS_TIMEOUT
-    url = settings.REDIS_URL.replace("redis+socket://", "unix://")
-    return redis.Redis.from_url(url, socket_timeout=timeout, socket_connect_timeout=timeout)
 
 
 @cache
@@ -36,6 +32,10 @@ def _ask_database() -> None:
 
 
 def _ask_storage() -> None:
+    # Uploads pass through the temporary folder.
+    require_room(Path(tempfile.gettempdir()))
+    if connection.vendor == "sqlite":
+        require_room(Path(connection.settings_dict["NAME"]).parent)
     if isinstance(default_storage, DurableStorage):
         default_storage.check_writable()
     else:
@@ -54,5 +54,5 @@ def _answers(service: str, ask: Callable[[], object]) -> bool:
 def services() -> dict[str, bool]:
     asked: dict[str, Callable[[], object]] = {"database": _ask_database, "storage": _ask_storage}
     if settings.REDIS_URL:
-        asked["broker"] = lambda: broker().ping()
+        asked["broker"] = lambda: import_string(settings.BROKER_COUNTER)(Queue.SCORING)
     return {service: _answers(service, ask) for service, ask in asked.items()}

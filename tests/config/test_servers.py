@@ -4,16 +4,17 @@ import http.client
 import json
 import socket
 import sqlite3
+import subprocess
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import ExitStack, closing, suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
 
-from benchmarks.rig.services import BIN, wait_for
-from benchmarks.rig.sites import add_teams, serving, unstarted_site, upload
+from benchmarks.rig.services import BIN, is_listening, program, wait_for
+from benchmarks.rig.sites import add_teams, finished, serving, unstarted_site, upload
 from tests.world import sample, write_task
 
 pytestmark = [pytest.mark.service, pytest.mark.slow]
@@ -21,19 +22,36 @@ pytestmark = [pytest.mark.service, pytest.mark.slow]
 RUNS = "/api/v1/tasks/notes/runs"
 
 
-@pytest.fixture(scope="module", params=["waitress", "gunicorn"])
-def site(request, tmp_path_factory):
-    site = unstarted_site(tmp_path_factory.mktemp(request.param), MAX_UPLOAD_BYTES=100_000, WEB_PROCESSES=1)
+def start(request, site, server, teams):
     site.run("task", "import", write_task(site.folder / "task"))
-    site.tokens = add_teams(site, "notes", 6)
+    site.tokens = add_teams(site, "notes", teams)
     command = {
         "waitress": [BIN / "spanboard", "serve", "--port", site.port],
         "gunicorn": [BIN / "gunicorn", "-c", "python:config.gunicorn", "--bind", f"127.0.0.1:{site.port}"],
     }
-    web = site.add("web", command[request.param], port=site.port)
+    web = site.add("web", command[server], port=site.port)
     request.addfinalizer(web.kill)
-    web.wait_until_listening()
+    return web.wait_until_listening()
+
+
+@pytest.fixture(scope="module", params=["waitress", "gunicorn"])
+def site(request, tmp_path_factory):
+    site = unstarted_site(tmp_path_factory.mktemp(request.param), MAX_UPLOAD_BYTES=100_000, WEB_PROCESSES=1)
+    start(request, site, request.param, teams=6)
     return site
+
+
+@pytest.fixture
+def small_disks(tmp_path):
+    """Two file systems of 16 MB: one for the data folder, and one for TMPDIR."""
+    with ExitStack() as stack:
+        for disk in (disks := [tmp_path / "data", tmp_path / "tmp"]):
+            disk.mkdir()
+            mount = [program("mount"), "-t", "tmpfs", "-o", "size=16m", "tmpfs", disk]
+            if subprocess.run(mount, capture_output=True).returncode:
+                pytest.skip("this user may not mount a small disk")
+            stack.callback(subprocess.run, ["umount", "--lazy", disk], check=True)
+        yield disks
 
 
 @pytest.fixture
@@ -145,6 +163,46 @@ def test_a_proxy_can_pass_on_all_of_an_oversized_upload_before_it_reads_the_answ
     with closing(http.client.HTTPConnection("127.0.0.1", site.port, timeout=30)) as connection:
         connection.request("POST", RUNS, bytes(40_000_000))
         assert connection.getresponse().status == 413
+
+
+@pytest.mark.parametrize("server", ["waitress", "gunicorn"])
+def test_a_full_disk_is_a_503_and_not_ready_until_it_has_room(small_disks, tmp_path, server, request):
+    site = unstarted_site(tmp_path, WEB_PROCESSES=1)
+    site.environment["TMPDIR"] = str(small_disks[1])
+    start(request, site, server, teams=1)
+    with site.client(*site.tokens) as team:
+        for disk in small_disks:
+            assert site.is_ready()
+            with suppress(OSError):
+                (disk / "filler").write_bytes(bytes(20_000_000))
+            answer = upload(team, bytes(3_000_000))
+            assert (answer.status_code, answer.json()["errors"][0]["code"]) == (503, "storage-unavailable")
+            assert team.get("/readyz").json() == {"database": True, "storage": False}
+            (disk / "filler").unlink()
+        # It fits the server's buffer, and Django's copy of it does not.
+        assert upload(team, bytes(10_000_000)).json()["errors"][0]["code"] == "storage-unavailable"
+        assert team.get(RUNS).json()["runs"] == []
+        assert upload(team, bytes(3_000_000)).status_code == 202
+
+
+def test_a_stopping_server_finishes_the_uploads_that_wait_or_are_under_way(tmp_path, request):
+    site = unstarted_site(tmp_path, WEB_THREADS=1)
+    web = start(request, site, "waitress", teams=1)
+    with site.client(*site.tokens) as team:
+        body, headers = form(team, sample("clean.zip"))
+        with closing(sqlite3.connect(site.data_dir / "spanboard.sqlite3")) as lock:
+            lock.execute("BEGIN IMMEDIATE")
+            sent = [send(site, body, headers) for _ in range(3)]
+            sent.append(send(site, body[:-9], {**headers, "Content-Length": str(len(body))}))
+            wait_until_read(site, 4)
+            web.popen.terminate()
+            wait_for(lambda: not is_listening(site.port), "the server to stop listening")
+        sent[-1].send(body[-9:])
+        answers = [answer_of(one) for one in sent]
+        assert [status for status, _ in answers] == [202] * 4
+        assert web.popen.wait(60) == 0
+        web.start().wait_until_listening()
+        assert {finished(team, run)["state"] for _, run in answers} == {"scored"}
 
 
 def test_static_files_are_served(site):

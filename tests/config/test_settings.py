@@ -1,10 +1,13 @@
 import re
+import sqlite3
 import subprocess
+from contextlib import closing
 
 import pytest
 
 from benchmarks.rig.services import BIN, ROOT
 from benchmarks.rig.sites import unstarted_site
+from config import backends
 
 BEHIND_A_PROXY = """
 from django.test import Client
@@ -33,6 +36,7 @@ def test_an_https_site_passes_the_deployment_checks(tmp_path):
         ("SPANBOARD_LOG_LEVEL", "loud"),
         ("DATABASE_URL", "postgres://user:pass/word@127.0.0.1/site"),
         ("REDIS_URL", "127.0.0.1:6379"),
+        ("REDIS_URL", "rediss://127.0.0.1:6379/0?ssl_cert_reqs=yes"),
     ],
 )
 def test_a_wrong_setting_is_named(tmp_path, name, value):
@@ -49,6 +53,20 @@ def test_a_worker_needs_a_broker(tmp_path):
     done = subprocess.run(command, env=site.environment, capture_output=True, text=True, timeout=120)
     assert done.returncode == 1
     assert "Set REDIS_URL" in done.stderr
+
+
+def test_the_database_and_its_journal_are_private_in_a_folder_that_is_not(tmp_path):
+    def modes():
+        return {file.name: file.stat().st_mode & 0o777 for file in tmp_path.glob("*.sqlite3*")}
+
+    private = {f"spanboard.sqlite3{suffix}": 0o600 for suffix in ("", "-wal", "-shm")}
+    with closing(sqlite3.connect(backends.database(tmp_path, 30)["NAME"])) as database:
+        database.executescript("PRAGMA journal_mode=WAL; CREATE TABLE secrets (secret)")
+        assert modes() == private
+        for name in private:
+            (tmp_path / name).chmod(0o644)
+        backends.database(tmp_path, 30)
+        assert modes() == private
 
 
 def test_the_guide_has_every_setting():

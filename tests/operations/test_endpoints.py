@@ -1,3 +1,4 @@
+import errno
 import re
 from dataclasses import replace
 
@@ -6,8 +7,10 @@ from django.db import OperationalError, connection
 from django.test import Client
 from prometheus_client.parser import text_string_to_metric_families
 
+from competitions.models import Phase, Task
 from core.ratelimit import client_address
 from core.storage import DRAFTS
+from operations.domain.bodies import _takes_images
 
 
 def refusing(error):
@@ -53,7 +56,11 @@ def test_metrics_need_their_token(world, client, settings):
 
 @pytest.mark.parametrize(
     ("error", "status", "code"),
-    [(OperationalError("gone"), 503, "database-unavailable"), (KeyError("a bug"), 500, "server-error")],
+    [
+        (OperationalError("gone"), 503, "database-unavailable"),
+        (OSError(errno.ENOSPC, "No space left on device"), 503, "storage-unavailable"),
+        (KeyError("a bug"), 500, "server-error"),
+    ],
 )
 def test_a_failure_is_a_page_or_json(db, error, status, code):
     client = Client(raise_request_exception=False)
@@ -64,7 +71,7 @@ def test_a_failure_is_a_page_or_json(db, error, status, code):
     assert answer.json()["errors"][0]["code"] == code
 
 
-def test_an_oversized_body_is_refused_unread(client, settings):
+def test_an_oversized_body_is_refused_unread(db, client, settings):
     settings.LIMITS = replace(settings.LIMITS, upload_bytes=1_000_000)
     page, answer = (
         client.generic("POST", path, CONTENT_LENGTH="2000000")
@@ -73,6 +80,24 @@ def test_an_oversized_body_is_refused_unread(client, settings):
     assert (page.status_code, answer.status_code) == (413, 413)
     assert "limit of 1 MB" in page.text
     assert answer.json()["errors"][0]["code"] == "limit-exceeded"
+
+
+def test_only_an_open_sealed_phase_takes_a_body_of_an_images_size(world, client, settings, request):
+    settings.LIMITS, settings.MAX_IMAGE_BYTES = replace(settings.LIMITS, upload_bytes=10**6), 10**7
+    request.addfinalizer(_takes_images.cache_clear)
+
+    def is_refused(path, length=2 * 10**6):
+        _takes_images.cache_clear()
+        return client.generic("GET", path, CONTENT_LENGTH=str(length)).status_code == 413
+
+    doors = ["/tasks/notes/submit/", "/api/v1/tasks/notes/runs"]
+    assert all(map(is_refused, doors))
+    Phase.objects.update(submit="systems")
+    assert not any(map(is_refused, doors))
+    assert all(map(is_refused, ["/tasks/notes/team/", "/tasks/other/submit/", "/nowhere"]))
+    assert is_refused(doors[0], 2 * 10**7)
+    Task.objects.update(is_draft=True)
+    assert all(map(is_refused, doors))
 
 
 @pytest.mark.parametrize(
