@@ -11,7 +11,7 @@ x-spanboard: &spanboard
   env_file:
     - path: .env
       required: false
-  environment:
+  environment: &environment
     DATABASE_URL: postgres://spanboard:${POSTGRES_PASSWORD:?Run deploy/make-env first}@postgres:5432/spanboard
     REDIS_URL: redis://redis:6379/0
     SPANBOARD_SECRET_KEY: ${SPANBOARD_SECRET_KEY:?Run deploy/make-env first}
@@ -58,16 +58,44 @@ services:
     <<: *celery
     command: [celery, -A, config, worker, --queues, scoring, --concurrency, "${SCORING_PROCESSES:-2}"]
 
-  # Mail, statistics, rescoring and training give way to the teams' runs.
+  # Statistics, rescoring, figures and training give way to the teams' runs.
   background:
     <<: *celery
-    command: [nice, celery, -A, config, worker, --queues, background, --concurrency, "2"]
+    command: [nice, celery, -A, config, worker, --queues, background, --exclude-queues, "mail,pages", --concurrency, "2"]
+    cpu_shares: 128
+
+  pages:
+    <<: *celery
+    command: [nice, celery, -A, config, worker, --queues, pages, --concurrency, "1"]
     cpu_shares: 128
 
   training:
     <<: *celery
     command: [nice, celery, -A, config, worker, --queues, training, --concurrency, "1"]
     cpu_shares: 128
+
+  mail:
+    <<: *celery
+    command: [celery, -A, config, worker, --queues, mail, --concurrency, "1"]
+
+  # `docker compose --profile sealed up -d` adds the runner of teams' systems. Whoever controls it controls
+  # this machine, through the engine's socket. See docs/sealed.md.
+  runner:
+    <<: *celery
+    profiles: [sealed]
+    command: [celery, -A, config, worker, --queues, systems, --concurrency, "1"]
+    group_add: ["${ENGINE_GROUP:-0}"]
+    environment:
+      <<: *environment
+      SPANBOARD_CONTAINER_ENGINE: docker
+      TMPDIR: ${RUNNER_TMPDIR:-/var/lib/spanboard-runner}
+    volumes:
+      - data:/data
+      - ${ENGINE_SOCKET:-/var/run/docker.sock}:/var/run/docker.sock
+      - ${ENGINE_CLIENT:-/usr/bin/docker}:/usr/local/bin/docker:ro
+      # The engine mounts folders from these two by the paths that the runner knows them by.
+      - /dev/shm:/dev/shm
+      - ${RUNNER_TMPDIR:-/var/lib/spanboard-runner}:${RUNNER_TMPDIR:-/var/lib/spanboard-runner}
 
   beat:
     <<: *celery
@@ -106,6 +134,7 @@ services:
     restart: unless-stopped
     environment:
       SPANBOARD_URL: ${SPANBOARD_URL:-http://127.0.0.1:8000}
+      TRUSTED_PROXIES: ${TRUSTED_PROXIES:-}
     ports: ["80:80", "443:443"]
     volumes:
       - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro

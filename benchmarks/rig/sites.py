@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import tempfile
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -13,8 +14,6 @@ import httpx
 
 from benchmarks.rig.processes import Process, postgres
 from benchmarks.rig.services import BIN, ROOT, free_port, program, wait_for
-
-CELERY_SERVICES = ("scoring", "background", "training", "beat")
 
 
 def bare_environment(**settings):
@@ -35,6 +34,7 @@ class Site:
     environment: dict
     port: int = field(default_factory=free_port)
     processes: dict = field(default_factory=dict)
+    spanboard: tuple = (BIN / "spanboard",)
 
     @property
     def url(self):
@@ -46,7 +46,7 @@ class Site:
 
     def run(self, *arguments, status=0):
         """Call `spanboard` for this site, and give what it printed."""
-        command = [BIN / "spanboard", *map(str, arguments)]
+        command = [*self.spanboard, *map(str, arguments)]
         done = subprocess.run(command, env=self.environment, cwd=self.folder, capture_output=True, text=True)
         assert done.returncode == status, done.stdout + done.stderr
         return done.stdout + (done.stderr if status else "")
@@ -92,70 +92,73 @@ def embedded_site(folder, **settings):
     return serving(unstarted_site(folder, **settings))
 
 
-def compose_config(folder, *profiles, **settings):
+def compose_config(folder, *profiles, file=ROOT / "docker-compose.yml", **settings):
     """The services as Compose resolves them, after the operator's first step and with `settings` in .env."""
     project = folder / "project"
     shutil.copytree(ROOT / "deploy", project / "deploy")
-    shutil.copy(ROOT / "docker-compose.yml", project)
+    shutil.copy(file, project / "docker-compose.yml")
     subprocess.run([project / "deploy" / "make-env"], check=True, capture_output=True)
-    with (project / ".env").open("a") as file:
-        file.writelines(f"SPANBOARD_{name}={value}\n" for name, value in settings.items())
-    command = [
-        program("docker-compose"),
-        *(f"--profile={name}" for name in profiles),
-        "config",
-        "--format=json",
-    ]
+    with (project / ".env").open("a") as env_file:
+        env_file.writelines(f"SPANBOARD_{name}='{value}'\n" for name, value in settings.items())
+    chosen = [f"--profile={name}" for name in profiles]
+    command = [program("docker-compose"), *chosen, "config", "--format=json"]
     printed = subprocess.run(command, cwd=project, env=bare_environment(), check=True, stdout=subprocess.PIPE)
-    return json.loads(printed.stdout)["services"]
+    # It prints a dollar sign as a Compose file would write it.
+    return json.loads(printed.stdout.replace(b"$$", b"$"))["services"]
 
 
 @contextmanager
-def compose_site(folder, **settings):
-    """Start each service's own command in its own environment. Only addresses and paths are replaced."""
-    site, redis_port = unstarted_site(folder), free_port()
-    services = compose_config(folder, URL=site.url, **settings)
-    given = services["postgres"]["environment"]
-    with ExitStack() as stack:
-        database = stack.enter_context(
-            postgres(folder, given["POSTGRES_USER"], given["POSTGRES_PASSWORD"], given["POSTGRES_DB"])
-        )
-
-        def on_loopback(text, name):
-            for inside, outside in {
-                "postgres:5432": f"127.0.0.1:{database.port}",
-                "redis:6379": f"127.0.0.1:{redis_port}",
-                "0.0.0.0:8000": f"127.0.0.1:{site.port}",
-                "127.0.0.1:8000/": f"127.0.0.1:{site.port}/",
-            }.items():
-                text = text.replace(inside, outside)
-            # With S3, the services share no folder at all.
-            data = folder / (f"data-{name}" if "S3_BUCKET" in settings else "data")
-            return {"/data": str(data), "/tmp/heartbeat": str(folder / f"{name}.heartbeat")}.get(text, text)
-
-        def resolved(name, command):
-            variables = services[name]["environment"].items()
-            environment = bare_environment() | {key: on_loopback(value, name) for key, value in variables}
-            return [on_loopback(part, name).replace("$$", "$") for part in command], environment
-
-        def is_healthy(name):
-            command, environment = resolved(name, services[name]["healthcheck"]["test"][1:])
-            return subprocess.run(command, env=environment, capture_output=True).returncode == 0
-
-        redis = [program("redis-server", "valkey-server"), *services["redis"]["command"][1:]]
-        redis += ["--bind", "127.0.0.1", "--port", redis_port]
-        stack.callback(site.add("redis", redis, port=redis_port).kill)
-        migrate, site.environment = resolved("migrate", services["migrate"]["command"])
-        subprocess.run(migrate, env=site.environment, cwd=folder, check=True, stdout=subprocess.DEVNULL)
-        for name in ("web", *CELERY_SERVICES):
-            port = site.port if name == "web" else None
-            stack.callback(site.add(name, *resolved(name, services[name]["command"]), port).kill)
+def compose_services(site, *profiles, **options):
+    """Start PostgreSQL and Redis on loopback. Gives Spanboard's own services, with those addresses."""
+    services, redis_port = compose_config(site.folder, *profiles, URL=site.url, **options), free_port()
+    redis = [program("redis-server", "valkey-server"), *services.pop("redis")["command"][1:]]
+    redis += ["--bind", "127.0.0.1", "--port", redis_port]
+    given = services.pop("postgres")["environment"]
+    account = (given[f"POSTGRES_{name}"] for name in ("USER", "PASSWORD", "DB"))
+    with postgres(site.folder, *account) as database, ExitStack() as stack:
         site.processes["postgres"] = database
+        stack.callback(site.add("redis", redis, port=redis_port).kill)
+        text = json.dumps(services)
+        for inside, outside in {
+            "postgres:5432": f"127.0.0.1:{database.port}",
+            "redis:6379": f"127.0.0.1:{redis_port}",
+            "0.0.0.0:8000": f"127.0.0.1:{site.port}",
+            "127.0.0.1:8000/": f"127.0.0.1:{site.port}/",
+        }.items():
+            text = text.replace(inside, outside)
+        yield json.loads(text)
+
+
+def wait_until_healthy(process, check, **options):
+    def is_settled():
+        return subprocess.run(check, capture_output=True, **options).returncode == 0 or not process.is_running
+
+    wait_for(is_settled, f"{process.log.stem} to be healthy", 300)
+    assert process.is_running, process.log.read_text()
+
+
+@contextmanager
+def compose_site(folder, *profiles, **options):
+    """Start each service's own command in its own environment. Only addresses and paths are replaced."""
+    site = unstarted_site(folder)
+    with compose_services(site, *profiles, **options) as services, ExitStack() as stack:
+        environments = {}
+        for name, service in services.items():
+            # With S3, the services share no folder at all.
+            data = folder / (f"data-{name}" if "S3_BUCKET" in options else "data")
+            here = bare_environment(
+                DATA_DIR=data, HEARTBEAT_FILE=folder / f"{name}.heartbeat", CONTAINER_ENGINE="podman"
+            )
+            environments[name] = service["environment"] | here | {"TMPDIR": tempfile.gettempdir()}
+        migrate, site.environment = services.pop("migrate")["command"], environments["migrate"]
+        subprocess.run(migrate, env=site.environment, cwd=folder, check=True, stdout=subprocess.DEVNULL)
+        for name, service in services.items():
+            port = site.port if name == "web" else None
+            stack.callback(site.add(name, service["command"], environments[name], port).kill)
         site.processes["web"].wait_until_listening()
-        for name in ("web", *CELERY_SERVICES):
-            process = site.processes[name]
-            wait_for(lambda name=name, process=process: is_healthy(name) or not process.is_running, name, 180)
-            assert process.is_running, process.log.read_text()
+        for name, service in services.items():
+            check = service["healthcheck"]["test"][1:]
+            wait_until_healthy(site.processes[name], check, env=environments[name])
         yield site
 
 

@@ -10,6 +10,7 @@ import pytest
 import redis
 from playwright.sync_api import expect
 
+from benchmarks.rig.mail_server import mail_server
 from benchmarks.rig.services import ROOT, program, wait_for
 from benchmarks.rig.sites import add_teams, bare_environment, compose_config, compose_site, finished, upload
 from tests.browser import sign_in
@@ -48,6 +49,22 @@ def test_only_the_web_is_published_and_everything_waits_for_the_migration(tmp_pa
     for name in services.keys() - {"migrate", "postgres", "redis"}:
         assert services[name]["depends_on"]["migrate"]["condition"] == "service_completed_successfully"
     assert compose_config(tmp_path / "tls", "tls").keys() - services.keys() == {"proxy"}
+
+
+def test_the_runner_alone_reaches_the_engine_and_shares_its_paths(tmp_path):
+    services = compose_config(tmp_path, "sealed")
+    mounts = {
+        name: {one["source"]: one["target"] for one in service.get("volumes", [])}
+        for name, service in services.items()
+    }
+    assert [name for name in mounts if "/var/run/docker.sock" in mounts[name]] == ["runner"]
+    for path in ("/dev/shm", services["runner"]["environment"]["TMPDIR"]):
+        assert mounts["runner"][path] == path
+
+
+def test_a_quoted_password_keeps_its_dollar_sign(tmp_path):
+    services = compose_config(tmp_path, EMAIL_PASSWORD="pa$word #1")
+    assert services["mail"]["environment"]["SPANBOARD_EMAIL_PASSWORD"] == "pa$word #1"
 
 
 def test_a_run_goes_from_the_browser_through_celery_to_the_board(site, browser):
@@ -145,6 +162,32 @@ with transaction.atomic():
         assert finished(team, upload(team, sample("clean.zip")).json())["state"] == "scored"
     finally:
         site.processes.pop("holder").kill()
+
+
+def test_mail_has_a_worker_of_its_own(site, team):
+    def saved_mail():
+        return "".join(path.read_text() for path in site.data_dir.glob("mail/*.eml"))
+
+    mail = site.processes["mail"]
+    mail.stop()
+    try:
+        run = finished(team, upload(team, sample("crlf.zip")).json())
+        wait_for(lambda: "background     0 waiting" in site.run("manage", "queues"), "the statistics")
+        assert run["sha256"] not in saved_mail()
+    finally:
+        mail.start()
+    wait_for(lambda: run["sha256"] in saved_mail(), "the receipt")
+
+
+def test_the_first_releases_compose_file_gets_all_work_done(tmp_path):
+    file = ROOT / "tests" / "config" / "docker-compose-1.0.0.yml"
+    with mail_server() as mail, compose_site(tmp_path, file=file, SWEEP_SECONDS=0.5, **mail.settings) as old:
+        old.run("task", "import", write_task(tmp_path / "task"))
+        with old.client(*add_teams(old, "notes", 1)) as team:
+            run = finished(team, upload(team, sample("clean.zip")).json())
+        wait_for(lambda: run["sha256"] in mail.text, "the receipt")
+        seen = "from core.models import WorkerSighting as W; print(*W.objects.order_by('pk'))"
+        wait_for(lambda: old.python(seen) == "background mail pages scoring training", "every queue's worker")
 
 
 def test_workers_have_a_memory_cap(site):
