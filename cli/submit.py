@@ -13,7 +13,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 from urllib.parse import quote
 
 import click
@@ -162,7 +162,7 @@ def _send(client: Client, task_path: str, run: Path, fields: Answer, key: str) -
     is_system = may_be_large and _is_sealed(client, task_path, fields["phase"])
     with _repeatable(run, is_system) as content:
         content.seek(0)
-        sha256 = hashlib.file_digest(content, "sha256").hexdigest()  # type: ignore[arg-type]
+        sha256 = hashlib.file_digest(cast(io.BufferedReader, content), "sha256").hexdigest()
         try:
             with progress(f"Sending {filename}") as report:
                 options: Answer = {"files": {"file": (filename, WatchedFile(content, report))}}

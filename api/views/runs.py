@@ -91,7 +91,9 @@ def submit_run(
     tracks = [track_named(viewer.task, slug) for slug in dict.fromkeys(entry.track)]
     phase = phase_named(viewer.task, entry.phase)
     throttle("check" if entry.check_only else "upload", team.pk)
-    details = entry.model_dump(exclude={"track", "phase", "upload"}) | {"idempotency_key": key}
+    details: dict[str, Any] = entry.model_dump(exclude={"track", "phase", "upload"}) | {
+        "idempotency_key": key
+    }
     sent = file or assembled(team, entry.upload)
     upload = Upload(cast(IO[bytes], sent.file), sent.name or "", received_at, viewer.user, **details)
     first, *others = run_answers(viewer, accept_runs(team, tracks, phase, upload))

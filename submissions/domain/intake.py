@@ -1,13 +1,14 @@
 """The intake of uploads: each is stored, given a slot and queued. Nothing here parses a file."""
 
 import hashlib
+import io
 import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import IO
+from typing import IO, cast
 
 from django.conf import settings
 from django.db import transaction
@@ -60,7 +61,7 @@ class Upload:
     @cached_property
     def sha256(self) -> str:
         self.content.seek(0)
-        return hashlib.file_digest(self.content, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(cast(io.BufferedReader, self.content), "sha256").hexdigest()
 
 
 def upload_limit(phase: Phase | None) -> int:
