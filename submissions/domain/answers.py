@@ -6,6 +6,7 @@ from typing import Any
 from competitions.domain.access import Viewer
 from competitions.domain.gold import gold_for
 from competitions.models import Phase, Track
+from scoring.counts import type_macro_f1
 
 from ..models import Result, Run
 from .findings import run_findings
@@ -43,7 +44,7 @@ def _answer(viewer: Viewer, run: Run, result: Result | None) -> dict[str, Any]:
         **run_findings(run, viewer, result),
         "measures": result and {name: result.measures[name] for name in names if name in result.measures},
         "leak": result and result.leak,
-        "type_macro_f1": None,
+        "type_macro_f1": result and type_macro_f1(result.breakdown["types"]),
         "signature": result and result.signature,
         "chosen": run.is_chosen or run.is_choice_pending,
     }

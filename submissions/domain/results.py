@@ -43,6 +43,8 @@ def count_result(run: Run, version: GoldVersion, spans: Annotations) -> Result:
     scorer = load_gold(version).scorer
     score = scorer.score(spans, version.profile.all_measures)
     figures = score.as_json()
+    # It is derived from the types when it is shown, so results of every age have it.
+    del figures["type_macro_f1"]
     result = Result(
         run=run,
         gold=version,

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from scoring.counts import type_macro_f1
+
 from ..domain.answers import reported_measures
 from ..models import Result, Run
 
@@ -21,6 +23,7 @@ def score_tables(run: Run, result: Result) -> dict[str, Any]:
     others = [name for name in profile.all_measures if name not in reported]
     return {
         "deciding": result.measures.get(run.track.rank_by),
+        "type_macro_f1": type_macro_f1(result.breakdown["types"]),
         "reported": [(name, result.measures[name]) for name in reported if name in result.measures],
         "others": [(name, result.measures[name]) for name in others if name in result.measures],
         "categories": _in_use(result.breakdown["categories"], profile.categories),

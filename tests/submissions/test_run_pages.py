@@ -11,8 +11,9 @@ from competitions.models import Track
 from leaderboard.domain.standings import official_standings
 from submissions.domain.publication import publish_phase
 from submissions.models import Run
+from tests.api_calls import api_of
 from tests.pages import words
-from tests.world import INPUTS, TASK_TOML, client_of, sample, unzipped, work, write_task, zipped
+from tests.world import GOLD, INPUTS, TASK_TOML, client_of, sample, unzipped, work, write_task, zipped
 
 RUNS = "/tasks/notes/runs/"
 FIGURE = re.compile(r"\b[01]\.\d{4}\b")
@@ -160,3 +161,16 @@ def test_the_table_takes_no_more_queries_for_more_runs(world, django_assert_num_
         world.scored(track=track)
     with django_assert_num_queries(count):
         assert words(client.get(RUNS)).count("Scored") == 5
+
+
+def test_a_run_leads_with_the_figure_that_ranks_and_shows_halves(world):
+    Track.objects.update(rank_by="partial", rank_on="recall")
+    gold = unzipped(GOLD.read_bytes())["nota-1.ann"].decode().split("\t")[1].split()
+    shorter = f"T1\t{gold[0]} {gold[1]} {int(gold[2]) - 1}"
+    run = world.scored(zipped(dict.fromkeys(unzipped(sample("clean.zip")), "") | {"nota-1.ann": shorter}))
+
+    page, answer = page_of(run, world.member), api_of(world.member).get(f"/api/v1/runs/{run.pk}").json()
+
+    assert "Recall · partial 0.0312" in page and " partial 0.5 0.5 15.5 " in page
+    assert (answer["rank_on"], answer["measures"]["partial"]["fn"]) == ("recall", 15.5)
+    assert isinstance(answer["measures"]["entity"]["fn"], int)

@@ -5,11 +5,12 @@ from click.testing import CliRunner
 from django.db.models import QuerySet
 
 from cli.main import main
-from competitions.models import Download
+from competitions.models import Download, Track
 from core.files import storage_name, store
 from submissions.models import Result, pack_counts, unpack_counts
+from tests.api_calls import api_of
 from tests.organizing import Desk, gold_like_the_clean_run, upload
-from tests.world import work
+from tests.world import client_of, work
 
 
 @pytest.fixture(autouse=True)
@@ -86,3 +87,25 @@ def test_altered_counts_are_found_though_their_sums_hold(run):
 def test_a_lost_result_is_found(run):
     behind_the_models_back(run.results.get(gold__number=1)).delete()
     assert [error["code"] for error in verify()["errors"]] == ["missing-result"]
+
+
+def as_the_first_release_stored_it(result):
+    """It knew neither `overlap` nor `partial`."""
+    old = [name for name in result.measures if not name.endswith(("overlap", "partial"))]
+    counts = pack_counts({name: unpack_counts(result.counts, name) for name in old})
+    measures = {name: result.measures[name] for name in old}
+    behind_the_models_back(result).update(reader_version=1, measures=measures, counts=counts)
+    result.refresh_from_db()
+    return result
+
+
+def test_an_earlier_result_may_lack_later_measures_and_no_other_may(world):
+    run = world.scored()
+    result = as_the_first_release_stored_it(run.results.get())
+    Track.objects.update(also_show=["overlap"])
+
+    assert verify() == {"task": "notes", "files": 2, "results": 1, "errors": []}
+    assert "0.8387" in client_of(world.member).get(run.get_absolute_url()).text
+    assert api_of(world.member).get(f"/api/v1/runs/{run.pk}").json()["type_macro_f1"] > 0
+    behind_the_models_back(result).update(reader_version=2)
+    assert [error["code"] for error in verify()["errors"]] == ["different-result"]
