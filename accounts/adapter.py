@@ -9,10 +9,11 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from core.ratelimit import client_address
 
-from .language import remember_language
+from .language import settle_language
 from .models import User
 
 
@@ -33,9 +34,20 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def post_login(self, request: HttpRequest, user: User, **options: Any) -> HttpResponseBase:
         response: HttpResponseBase = super().post_login(request, user, **options)
-        if user.language:
-            remember_language(response, user.language)
+        settle_language(request, response, user)
         return response
+
+    def set_password(self, user: User, password: str) -> None:
+        super().set_password(user, password)
+        if count := user.tokens.filter(revoked_at=None).count():
+            message = ngettext(
+                "Your API token still works. "
+                "If someone else may have had your password, revoke it on your account's page.",
+                "Your API tokens still work. "
+                "If someone else may have had your password, revoke them on your account's page.",
+                count,
+            )
+            messages.warning(self.request, message)
 
     def add_message(
         self, request: HttpRequest, level: int, message_template: str | None = None, *args: Any, **kwargs: Any
@@ -43,6 +55,15 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         # The head of each page already says who is signed in.
         if message_template != "account/messages/logged_in.txt":
             super().add_message(request, level, message_template, *args, **kwargs)
+
+    def get_reauthentication_methods(self, user: User) -> list[dict[str, str]]:
+        """An account that was made through a provider may have nothing to ask for, so it gets a password."""
+        by_mail = {
+            "id": "reset",
+            "description": _("Reset your password"),
+            "url": reverse("account_reset_password"),
+        }
+        return super().get_reauthentication_methods(user) or [by_mail]
 
     def get_password_change_redirect_url(self, request: HttpRequest) -> str:
         return reverse("account")

@@ -1,9 +1,13 @@
-"""The cookie that holds a person's language."""
+"""A person's language, in their browser and in their account."""
 
 from django.conf import settings
-from django.http import HttpResponseBase
+from django.http import HttpRequest, HttpResponseBase
+
+from .models import User
 
 A_YEAR = 365 * 24 * 3600
+# Holds a choice that was made while signed out, until signing in saves it.
+UNSAVED_COOKIE = "unsaved_language"
 
 
 def remember_language(response: HttpResponseBase, code: str) -> None:
@@ -14,3 +18,21 @@ def remember_language(response: HttpResponseBase, code: str) -> None:
         secure=settings.LANGUAGE_COOKIE_SECURE,
         samesite="Lax",
     )
+
+
+def choose_language(request: HttpRequest, response: HttpResponseBase, code: str) -> None:
+    remember_language(response, code)
+    if request.user.is_authenticated:
+        User.objects.filter(pk=request.user.pk).update(language=code)
+    else:
+        response.set_cookie(UNSAVED_COOKIE, code, secure=settings.LANGUAGE_COOKIE_SECURE, samesite="Lax")
+
+
+def settle_language(request: HttpRequest, response: HttpResponseBase, user: User) -> None:
+    """On signing in, a language that was just chosen wins over the account's."""
+    if (code := request.COOKIES.get(UNSAVED_COOKIE, "")) in dict(settings.LANGUAGES):
+        user.language = code
+        user.save(update_fields=["language"])
+        response.delete_cookie(UNSAVED_COOKIE, samesite="Lax")
+    if user.language:
+        remember_language(response, user.language)

@@ -76,7 +76,7 @@ class FormMiddleware:
         if first is None:
             request.sending = sending  # type: ignore[attr-defined]
             return None
-        if request.COOKIES.get(settings.CSRF_COOKIE_NAME) not in first.browsers:
+        if request.COOKIES.get(settings.CSRF_COOKIE_NAME, "") not in first.browsers:
             return render(request, "403_csrf.html", status=403)
         return _repeat(request, first)
 

@@ -1,9 +1,15 @@
 from django.urls import include, path
 
-from . import views
+from . import providers, views
 
 urlpatterns = [
-    path("accounts/", include("allauth.urls")),
+    path("accounts/", include("allauth.account.urls")),
+    path("accounts/2fa/", include("allauth.mfa.urls")),
+    path("accounts/providers/", include("allauth.socialaccount.urls")),
+    path("accounts/oidc/<str:provider_id>/login/", providers.login, name="openid_connect_login"),
+    path(
+        "accounts/oidc/<str:provider_id>/login/callback/", providers.callback, name="openid_connect_callback"
+    ),
     path("account/", views.account, name="account"),
     path("account/tokens/", views.token_create, name="token_create"),
     path("account/tokens/<int:token>/revoke/", views.token_revoke, name="token_revoke"),

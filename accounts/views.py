@@ -12,13 +12,13 @@ from django.utils import translation
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
-from django.views.decorators.http import require_POST, require_safe
+from django.views.decorators.http import require_safe
 
-from core.forms.pages import done
+from core.forms.pages import confirmation, done
 
 from .domain.tokens import create_token, revoke_token
 from .forms import ProfileForm, TokenForm
-from .language import remember_language
+from .language import choose_language, remember_language
 from .middleware import acted
 from .models import User
 
@@ -71,20 +71,26 @@ def token_create(request: HttpRequest) -> HttpResponse:
 
 
 @login_required
-@require_POST
 def token_revoke(request: HttpRequest, token: int) -> HttpResponse:
-    revoke_token(get_object_or_404(account_of(request).tokens, pk=token))
-    return done(request, _("The token is revoked and no longer works."), "account")
+    found = get_object_or_404(account_of(request).tokens, pk=token)
+
+    def act() -> HttpResponse:
+        revoke_token(found)
+        return done(request, _("The token is revoked and no longer works."), "account")
+
+    heading = _("Revoke the token %(name)s?") % {"name": found}
+    explanation = _("Scripts that use it stop working. This cannot be undone.")
+    return confirmation(
+        request, act, heading=heading, explanation=explanation, button=_("Revoke"), back=reverse("account")
+    )
 
 
 @require_safe
 def set_language(request: HttpRequest, code: str) -> HttpResponse:
     if code not in dict(settings.LANGUAGES):
         raise Http404
-    if request.user.is_authenticated:
-        User.objects.filter(pk=request.user.pk).update(language=code)
     next_url = request.GET.get("next", "")
     is_ours = url_has_allowed_host_and_scheme(next_url, {request.get_host()})
     response = HttpResponseRedirect(next_url if is_ours else "/")
-    remember_language(response, code)
+    choose_language(request, response, code)
     return response

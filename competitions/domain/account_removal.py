@@ -4,6 +4,7 @@ import uuid
 
 from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount
 from django.db import transaction
 from django.db.models import Q
 from django.db.models.functions import Lower
@@ -33,6 +34,7 @@ def remove_account(user: User) -> None:
     user.former_memberships.all().delete()
     user.tokens.all().delete()
     Authenticator.objects.filter(user=user).delete()
+    SocialAccount.objects.filter(user=user).delete()
     _forget_addresses(user)
 
     user.email = f"removed-{uuid.uuid4().hex}@removed.invalid"

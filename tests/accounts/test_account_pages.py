@@ -148,3 +148,25 @@ def test_removing_an_account_asks_for_the_password_first(world):
     assert_obeys_the_policy(client.get("/account/remove/"))
     assert "Your account is removed" in words(client.post("/account/remove/", follow=True))
     assert not is_signed_in(client) and user_of_token(secret) is None
+
+
+def test_a_language_chosen_before_signing_in_stays_and_is_chosen_once(world, client):
+    User.objects.update(language="en")
+    client.get("/language/es/")
+    assert '<html lang="es">' in sign_in(client, world.member.email).text
+    assert User.objects.get(pk=world.member.pk).language == "es"
+    client.post("/accounts/logout/")
+    assert '<html lang="en">' in sign_in(client, world.rival.email).text
+
+
+def test_a_new_password_tells_of_live_tokens_and_a_used_link_of_the_way_on(world, client):
+    create_token(world.member)
+    new = {"password1": "quite another phrase", "password2": "quite another phrase"}
+    changed = signed_in(world.member).post(
+        "/accounts/password/change/", new | {"oldpassword": PASSWORD}, follow=True
+    )
+    assert "Your API token still works" in words(changed)
+    client.post("/accounts/password/reset/", {"email": world.member.email})
+    link = mailed_path()
+    assert "Your API token still works" in words(client.post(client.get(link).url, new, follow=True))
+    assert "expired or was already used" in words(client.get(link, follow=True))

@@ -38,6 +38,7 @@ MARKER, CORRECTED_MARKER = "Zorzalino", "Quebrantal"
 # Far apart, so that quoting a span's surroundings shows no other, and an offset is a number like no other.
 TEXT = ("-" * 12_345).join([" ".join(WORDS) + " ", f" {MARKER} ", f" {CORRECTED_MARKER}.\n"])
 INVITATION_SECRET = "an-invitation"
+BOOKKEEPING = ('"django_session"', 'SET "last_used_at"', '"accounts_sentform"')
 
 
 def annotations(words):
@@ -83,7 +84,11 @@ class Visitor:
         self.session = user and self.client.cookies[settings.SESSION_COOKIE_NAME].value
 
     def ask(self, method, url, data=None, **headers):
-        """The response, with its whole `body` and the `writes` that it made before they were undone."""
+        with undone():
+            return self.send(method, url, data, **headers)
+
+    def send(self, method, url, data=None, **headers):
+        """The response, with its whole `body` and the `writes` that it made. Unlike `ask`, it keeps them."""
         self.client.cookies.clear()
         if self.user and url.startswith("/api/"):
             headers["Authorization"] = f"Bearer {self.secret}"
@@ -92,7 +97,7 @@ class Visitor:
         writes, savepoints = [], {}
 
         def note(execute, sql, *arguments):
-            is_bookkeeping = '"django_session"' in sql or 'SET "last_used_at"' in sql
+            is_bookkeeping = any(mark in sql for mark in BOOKKEEPING)
             if sql.startswith(("INSERT", "UPDATE", "DELETE")) and not is_bookkeeping:
                 writes.append(sql)
             elif sql.startswith("SAVEPOINT"):
@@ -101,7 +106,7 @@ class Visitor:
                 del writes[savepoints[sql.split()[-1]] :]
             return execute(sql, *arguments)
 
-        with undone(), connection.execute_wrapper(note):
+        with connection.execute_wrapper(note):
             response = getattr(self.client, method.lower())(url, data or {}, headers=headers)
             response.body = response.getvalue()
         response.writes = writes
@@ -158,7 +163,11 @@ class Scene:
         training = store(io.BytesIO(b"Training notes"))
         silver = store(io.BytesIO(run_of(WORDS[:3], BACKGROUND_NAMES)))
         system = phase.reference_systems.create(
-            kind="ensemble", name="Vote", recipe={}, silver=silver, finished_at=timezone.now()
+            kind="baseline",
+            name="Rules",
+            recipe={"system": "rules", "training": []},
+            silver=silver,
+            finished_at=timezone.now(),
         )
         figures = {"entity": {"precision": None, "recall": None, "f1": 0.25}}
         set_logo(task, io.BytesIO(picture()), None)
@@ -183,6 +192,7 @@ class Scene:
             "image": save_image(task, "red.png", io.BytesIO(picture()), None).name,
             "wheel": WHEEL_NAME,
             "correction": 0,
+            "provider_id": "orcid.org",
             "code": "es",
             "suffix": "csv",
             "kind": "kit",

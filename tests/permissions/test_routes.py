@@ -1,27 +1,13 @@
 """Every route does what tests/permissions/table.py says."""
 
-from itertools import groupby
-from operator import attrgetter
-
 import pytest
 
-from tests.permissions.answers import PEOPLE
 from tests.permissions.routes import PARAMETERS, outcome, site_routes
 from tests.permissions.scene import undone
-from tests.permissions.table import STEPS, TABLE
+from tests.permissions.table import TABLE, prepared
 
 ROW_IDS = {"run", "team", "download", "correction", "role", "invitation", "secret", "announcement", "row"}
 ROW_IDS |= {"system", "member", "page", "image"}
-
-
-def prepared(scene, asks):
-    """Each request with what the table promises each person, while the scene is as the request needs it."""
-    for given, group in groupby(sorted(asks, key=attrgetter("given")), attrgetter("given")):
-        with undone():
-            for step in given.split():
-                STEPS[step](scene) if step in STEPS else getattr(scene, step)()
-            for ask in group:
-                yield ask, dict(zip(PEOPLE, ask.answers.split(), strict=True))
 
 
 def faults(scene, ask, person, expected, **arguments):

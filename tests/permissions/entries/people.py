@@ -42,7 +42,14 @@ ACCOUNTS = [
     *form("mfa_deactivate_totp mfa_generate_recovery_codes", SIGNED_IN, given="add_second_factors"),
     *form("account", SIGNED_IN, {"name": "A name", "language": "es"}),
     *form("token_create", SIGNED_IN, {"name": "laptop"}),
-    *post("token_revoke", TOKEN_OWNER),
+    *form("token_revoke", TOKEN_OWNER),
+    # The tests' site has no provider. tests/accounts/test_providers.py starts one.
+    *form("openid_connect_login", NOBODY),
+    *read("openid_connect_callback", NOBODY),
+    *read("socialaccount_login_cancelled", ANYONE),
+    *read("socialaccount_login_error", "401 401 401 401 401 401 401"),
+    *form("socialaccount_signup", "login login login login login login login"),
+    *form("socialaccount_connections", SIGNED_IN, changes=False),
     *read("account_remove", SIGNED_IN),
     # A task's only organizer stays.
     *post("account_remove", "login ok ok ok 409 ok 409"),

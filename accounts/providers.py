@@ -1,0 +1,57 @@
+"""Signing in through ORCID or another OpenID Connect provider: where it differs from allauth's defaults."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
+from allauth.socialaccount.forms import SignupForm
+from allauth.socialaccount.providers.openid_connect import views
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from core.errors import Outage
+from core.text import one_line
+
+
+class ProviderAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
+    def populate_user(self, request: HttpRequest, sociallogin: Any, data: dict[str, Any]) -> Any:
+        user = super().populate_user(request, sociallogin, data)
+        name = data.get("name") or " ".join(filter(None, (data.get("first_name"), data.get("last_name"))))
+        user.name = one_line(str(name), 150)
+        return user
+
+    def get_signup_form_initial_data(self, sociallogin: Any) -> dict[str, Any]:
+        return {**super().get_signup_form_initial_data(sociallogin), "name": sociallogin.user.name}
+
+
+class ProviderSignupForm(SignupForm):  # type: ignore[misc]
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        # allauth keeps an address that the provider has verified, whatever is typed.
+        self.fields["email"].disabled = any(address.verified for address in self.sociallogin.email_addresses)
+
+
+@contextmanager
+def _reaching_the_provider() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:  # All of requests' exceptions are such.
+        message = _("The sign-in provider does not answer. Try again later, or sign in with a password.")
+        raise Outage("provider-unavailable", message) from error
+
+
+def login(request: HttpRequest, provider_id: str) -> HttpResponse:
+    """The content security policy lets no form lead to another host, so a page in between does."""
+    with _reaching_the_provider():
+        response: HttpResponse = views.login(request, provider_id)
+    if address := response.get("Location"):
+        response = render(request, "socialaccount/leaving.html", {"address": address})
+        response["Refresh"] = f"0; url={address}"
+    return response
+
+
+def callback(request: HttpRequest, provider_id: str) -> Any:
+    with _reaching_the_provider():
+        return views.callback(request, provider_id)
