@@ -7,9 +7,9 @@ import shutil
 import subprocess
 import tarfile
 import zipfile
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 
-from benchmarks.rig.services import BIN, missing, program, wait_for
+from benchmarks.rig.services import missing, program, wait_for
 from benchmarks.rig.sites import compose_site, embedded_site
 from scoring.sandbox import Engine
 
@@ -167,14 +167,15 @@ def write_sealed_task(folder, seconds=60):
 @contextmanager
 def sealed_site(folder, setup, **settings):
     """A running site with the sealed task open, and the process that is its runner."""
-    start = embedded_site if setup == "embedded" else compose_site
-    with start(folder, CONTAINER_RUNTIME="runc", **settings) as site, ExitStack() as stack:
+    settings |= {"CONTAINER_RUNTIME": "runc"}
+    is_embedded = setup == "embedded"
+    with (
+        embedded_site(folder, **settings)
+        if is_embedded
+        else compose_site(folder, "sealed", **settings) as site
+    ):
         site.run("task", "import", write_sealed_task(folder / "task"))
-        runner = site.processes["web"]
-        if setup != "embedded":
-            command = [BIN / "celery", "-A", "config.celery", "worker", "-Q", "systems", "--concurrency", "1"]
-            runner = site.add("runner", command)
-            stack.callback(runner.kill)
+        runner = site.processes["web" if is_embedded else "runner"]
         with site.client() as client:
             wait_for(
                 lambda: client.get("/api/v1/tasks/notes").json()["phases"][0]["open"], "the phase to open"

@@ -2,6 +2,7 @@
 
 import uuid
 
+from django.conf import settings
 from django.utils.crypto import salted_hmac
 
 from competitions.domain.sealed.engine import engine_answers, site_engine
@@ -39,7 +40,9 @@ def remove_leftovers() -> None:
 
 
 def tidy() -> None:
-    if Phase.objects.filter(submit=Phase.Submit.SYSTEMS).exists() and engine_answers():
+    """Every embedded site calls this, and most have no use for an engine. A Celery runner is there for it."""
+    is_needed = settings.REDIS_URL or Phase.objects.filter(submit=Phase.Submit.SYSTEMS).exists()
+    if is_needed and engine_answers():
         remove_leftovers()
         remove_stale_parts()
         rehearse_waiting(_rehearsal_name)
