@@ -18,7 +18,7 @@ from .common import PATH, folder_option, keep_inputs_safe, print_findings, print
 @click.command("convert")
 @profile_option
 @click.option("--to", "format", required=True, type=click.Choice(WRITABLE), help="The format to write.")
-@click.option("--texts", type=PATH, help="The texts, for mentions and <TEXT>.")
+@click.option("--texts", type=PATH, help="The texts, for mentions, <TEXT> and tokens.")
 @folder_option
 @click.argument("source", metavar="IN", type=PATH)
 @click.argument("out", type=PATH)
@@ -27,7 +27,8 @@ def command(
 ) -> None:
     """Write a run or a gold set in another format.
 
-    OUT is a folder, or a zip if it ends in .zip. With --to tsv or jsonl it may be one file with that suffix.
+    OUT is a folder, or a zip if it ends in .zip. With --to tsv or jsonl, or conll for CoNLL gold, it may be
+    one file with that suffix.
     """
     keep_inputs_safe(out, (source, texts))
     profile, limits = load_profile(profile_name), Limits.from_environment(os.environ)

@@ -58,7 +58,9 @@ def command(profile_name: str, folder: str | None, as_json: bool, texts: Path, r
         if errors:
             click.echo("The run cannot be scored.")
         else:
-            summary = f"Spans: {len(reading.spans.start):,}. Warnings: {len(warnings)}."
+            codes = reading.spans.codes
+            coded = "" if codes is None else f" With a code: {sum(map(bool, codes)):,}."
+            summary = f"Spans: {len(reading.spans.start):,}.{coded} Warnings: {len(warnings)}."
             held = ' The site will hold it as suspect until you choose "Submit anyway".'
             click.echo(f"The run can be scored. {summary}{held if reading.suspect else ''}")
     sys.exit(1 if errors else 0)

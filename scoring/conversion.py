@@ -6,14 +6,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from .annotations import spans_by_document
-from .findings import Finding
+from .findings import Finding, phrase
 from .readers.archives import rereadable
 from .readers.corpus import own_texts
 from .readers.limits import DEFAULT_LIMITS, Limits
 from .readers.names import Names
 from .readers.runs import collect
-from .writers import write_spans
+from .writers import write_annotations
 
 if TYPE_CHECKING:
     from .profile import Profile
@@ -44,6 +43,9 @@ def convert(
     documents = {*collector.covered, *collector.untagged, *(texts if collector.has_table else ())}
     spans = collector.finish(sorted(documents))
     warnings = collector.report.close()
-    by_document = spans_by_document(spans, profile)
-    write_spans(by_document, profile, out, format, texts, with_texts, mentions=collector.mentions)
-    return Conversion(len(documents), len(spans.start), warnings)
+    warnings += collector.left_out.findings(
+        "dropped-annotations", phrase("These annotations are not written:")
+    )
+    warnings += write_annotations(spans, profile, out, format, texts, with_texts, mentions=collector.mentions)
+    dropped = sum(warning.count for warning in warnings if warning.code == "dropped-span")
+    return Conversion(len(documents), len(spans.start) - dropped, warnings)

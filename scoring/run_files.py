@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import stat
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -11,7 +12,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
-SUFFIXES = re.compile(r"(\.(zip|tar|t?gz|t?bz2?|t?xz|[ct]sv|jsonl?|ndjson|txt|ann|xml))+$", re.IGNORECASE)
+SUFFIXES = re.compile(
+    r"(\.(zip|tar|t?gz|t?bz2?|t?xz|[ct]sv|jsonl?|ndjson|txt|ann|xml|xmi|xlsx|ods|conll|pubtator))+$",
+    re.IGNORECASE,
+)
 
 
 def packed_name(path: Path) -> str:
@@ -23,6 +27,14 @@ def packed_name(path: Path) -> str:
 def run_name(filename: str) -> str:
     """Without suffixes such as .tar.gz, but with the dots of a name such as rate-0.01."""
     return (SUFFIXES.sub("", filename) if SUFFIXES.search(filename) else Path(filename).stem) or filename
+
+
+def part_name(part: str) -> str:
+    """A short name for one of the runs that `list_runs` found: that of its file, or else of its folder."""
+    folder, _, name = part.rpartition("/")
+    if name.startswith("*"):
+        return f"{run_name(folder.rpartition('/')[2])} {name[2:]}".strip()
+    return run_name(name or folder.rpartition("/")[2])
 
 
 @contextmanager
@@ -37,7 +49,11 @@ def open_path(path: Path) -> Iterator[IO[bytes]]:
             for file in sorted(path.rglob("*")):
                 inside = file.relative_to(path)
                 hidden = any(part.startswith(".") for part in inside.parts)
-                if file.is_file() and not file.is_symlink() and not hidden:
+                if file.is_symlink() and not hidden:  # Listed and not followed, so that reading warns of it.
+                    link = zipfile.ZipInfo(inside.as_posix())
+                    link.external_attr = stat.S_IFLNK << 16
+                    archive.writestr(link, os.fsencode(file.readlink()))
+                elif file.is_file() and not hidden:
                     archive.writestr(
                         zipfile.ZipInfo(inside.as_posix()), file.read_bytes(), zipfile.ZIP_DEFLATED
                     )

@@ -46,10 +46,14 @@ def tarred(files, compression="", format=tarfile.PAX_FORMAT):
     return out.getvalue()
 
 
-def read(upload, texts=TEXTS, **options):
+def read(upload, texts=TEXTS, profile=PROFILE, **options):
     """Read bytes, a string, or a mapping of files as a zip."""
     data = zipped(upload) if isinstance(upload, dict) else as_bytes(upload)
-    return read_run(io.BytesIO(data), PROFILE, texts, **options)
+    return read_run(io.BytesIO(data), profile, texts, **options)
+
+
+def stream(content):
+    return io.BytesIO(zipped(content) if isinstance(content, dict) else as_bytes(content))
 
 
 def spans_of(reading):

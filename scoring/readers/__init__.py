@@ -3,7 +3,17 @@
 from .archives import Source, unpack
 from .corpus import read_gold, read_texts
 from .limits import Limits
-from .runs import Reading, read_run
+from .runs import Reading, list_runs, read_run
 from .sentences import read_sentences
 
-__all__ = ["Limits", "Reading", "Source", "read_gold", "read_run", "read_sentences", "read_texts", "unpack"]
+__all__ = [
+    "Limits",
+    "Reading",
+    "Source",
+    "list_runs",
+    "read_gold",
+    "read_run",
+    "read_sentences",
+    "read_texts",
+    "unpack",
+]

@@ -13,12 +13,14 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ..findings import phrase, refusal
+from . import workbooks
 from .limits import DEFAULT_LIMITS, Budget, Limits
-from .names import BRAT, NOT_A_TEXT, OTHER, TABLE, XML, classify, composed, in_folder, is_hidden
+from .names import BRAT, LINK, NOT_A_TEXT, OTHER, TABLE, XML, classify, composed, in_folder, is_hidden
 from .packing import (
     BLOCK,
     DAMAGE,  # noqa: F401
     ZIP,
+    Entry,
     decode_name,
     decompressed,
     decompressor,
@@ -48,11 +50,16 @@ class Member:
     kind: str
     data: bytes = b""
     alone: bool = False
+    is_sheet: bool = False
 
     @cached_property
     def head(self) -> str:
         """The start of the content, by which its format is told."""
         return decode_lines(self.data[:HEAD])
+
+    @property
+    def is_longer_than_head(self) -> bool:
+        return len(self.data) > HEAD
 
     @contextmanager
     def content(self, report: Report) -> Iterator[str]:
@@ -75,7 +82,7 @@ class Unopened:
 
 def _office_file() -> str:
     return phrase(
-        "This is a spreadsheet or another office document. "
+        "This office document is no .xlsx or .ods workbook, or is empty or damaged. "
         "Save the sheet as CSV (UTF-8) or as tab-separated text, and send that."
     )
 
@@ -133,14 +140,16 @@ class Unpacker:
             raise refusal("unreadable-file", message, clean(str(error.filename or path))) from error
         return self.members
 
-    def pick_folder(self, folder: str | None) -> None:
-        """Keep only the track's folder, where the upload has one with more than a README in it."""
+    def pick_folder(self, folder: str | None) -> bool:
+        """Keep only the track's folder, if the upload has one with more than a README in it."""
         if not folder:
-            return
+            return False
         inside = [member for member in self.members if in_folder(member.path, folder)]
         unopened = [file for file in self.unopened if in_folder(f"{file.path}/", folder)]
         if unopened or any(m.kind in (BRAT, XML) or not NOT_A_TEXT.match(m.stem) for m in inside):
             self.members, self.unopened = inside, unopened
+            return True
+        return False
 
     def _upload(self, stream: BinaryIO, name: str) -> None:
         if not stream.seekable():  # A pipe.
@@ -161,6 +170,8 @@ class Unpacker:
                     elif entry.is_dir(follow_symlinks=False) and not is_hidden(f"{path}/"):
                         self.budget.add_entries(others=1)
                         folders.append((Path(entry.path), f"{path}/"))
+                    elif entry.is_symlink():
+                        self._link(path)
         for path, location in sorted(files):
             if member := self._list(path):
                 with Path(location).open("rb") as stream:
@@ -169,6 +180,10 @@ class Unpacker:
                     else:
                         stream.seek(0)
                         self._keep(member, read_bounded(stream.read, self.budget, path), depth=0)
+
+    def _link(self, path: str) -> None:
+        if not is_hidden(path):
+            self.members.append(Member(path, classify(path)[0], LINK))
 
     def _list(self, path: str) -> Member | None:
         """List a file, and return it if it is to be read."""
@@ -199,7 +214,9 @@ class Unpacker:
             if is_tar(head):
                 self.budget.check_depth(depth + 1, path)
                 for name, data in tar_files(content, self.budget, prefix):
-                    if data is not None and (member := self._list(name)):
+                    if data is None:
+                        self._link(name)
+                    elif member := self._list(name):
                         self._keep(member, data, depth + 1)
             elif content is not stream:
                 self._decompressed(read_bounded(content.read, self.budget, path), path, depth, alone)
@@ -236,10 +253,33 @@ class Unpacker:
             raise refusal("unreadable-file", file.reason, clean(file.path) or None)
         self.unopened.append(file)
 
+    def _office_document(self, stream: BinaryIO, entries: list[Entry], path: str, prefix: str) -> None:
+        """Each sheet of a workbook becomes a table."""
+        unopened = Unopened(path, _office_file())
+        try:
+            sheets = workbooks.read_sheets(stream, entries, self.budget, path, prefix)
+        except ImportError:
+            reason = phrase(
+                "Reading a workbook needs python-calamine. Install it (pip install python-calamine), "
+                "or save the sheet as CSV (UTF-8)."
+            )
+            sheets, unopened = {}, Unopened(path, reason, is_archive=True)
+        if not sheets:
+            self._leave_unopened(unopened, alone=not prefix)
+        elif len(sheets) == 1:
+            self.members.append(
+                Member(path, classify(path)[0], TABLE, sheets.popitem()[1], not prefix, is_sheet=True)
+            )
+        else:
+            self.members += (
+                Member(f"{path}/{name}".lstrip("/"), name, TABLE, table, is_sheet=True)
+                for name, table in sheets.items()
+            )
+
     def _zip(self, stream: BinaryIO, path: str, prefix: str, depth: int) -> None:
         entries = zip_entries(stream, self.budget, path, prefix)
         if not {entry.path for entry in entries}.isdisjoint(prefix + part for part in OFFICE_PARTS):
-            self._leave_unopened(Unopened(path, _office_file()), alone=not prefix)
+            self._office_document(stream, entries, path, prefix)
             return
         self.budget.check_depth(depth, path)
         # Unwanted members are read only where the declared sizes pass a limit, to see if they really do.
@@ -249,5 +289,7 @@ class Unpacker:
             for read in filter(None, (entry.read for entry in entries)):
                 read(trial)
         for entry in entries:
-            if entry.read and (member := self._list(entry.path)):
+            if not entry.read:
+                self._link(entry.path)
+            elif member := self._list(entry.path):
                 self._keep(member, entry.read(self.budget), depth)

@@ -17,13 +17,15 @@ from ..annotations import LabelIndex
 from ..findings import Example, phrase
 from .drift import Flags, Mentions, explain
 from .mentions import Text
-from .report import EXAMPLES, Report, excerpt, listing, sentences, span_example
+from .padding import Padding
+from .report import EXAMPLES, Report, clean, excerpt, listing, sentences, span_example
 
 if TYPE_CHECKING:
     from ..profile import Profile
 
 
 TELLING_MENTIONS = 4
+TAG_PREFIX = re.compile(r"[BIESLU][-_](.+)")
 
 
 class Batch(NamedTuple):
@@ -71,9 +73,16 @@ def _nearest_type(written: str, types: Sequence[str]) -> str:
 
 
 class Checks:
-    def __init__(self, texts: Mapping[str, str], profile: Profile, index: LabelIndex, report: Report) -> None:
+    def __init__(
+        self, texts: Mapping[str, str], profile: Profile, index: LabelIndex, report: Report, is_gold: bool
+    ) -> None:
         self.texts, self.profile, self.index, self.report = texts, profile, index, report
         self.spans = self.mentions = self.misplaced = 0
+        self.tokens = self.wrong_tokens = 0
+        # Where a file carries the text of another document, and that document.
+        self.mixed_up: list[tuple[Example, str]] = []
+        # The gold decides where its spans start and end.
+        self._padding = None if is_gold else Padding()
         self._with_mentions: set[str] = set()
         self._known = len(profile.labels)
         self._unknown_labels: Counter[int] = Counter()
@@ -84,11 +93,15 @@ class Checks:
         self.spans += len(batch.starts)
         if max(batch.labels) >= self._known:
             self._count_unknown_labels(batch)
+        text = self.texts.get(batch.document)
+        if self._padding and text and not (fits and [*map(str.strip, batch.mentions)] == [*batch.mentions]):
+            for row in self._padding.rows(text, batch.starts, batch.ends, batch.mentions)[:EXAMPLES]:
+                if len(self._padding.examples) < EXAMPLES:
+                    self._padding.examples.append(self.example(*self._place(batch, row), batch.labels[row]))
         if fits:
             self.mentions += len(batch.starts)
             self._with_mentions.add(batch.document)
             return
-        text = self.texts.get(batch.document)
         length = float("inf") if text is None else len(text)
         inside = [0 <= start < end <= length for start, end in zip(batch.starts, batch.ends, strict=True)]
         if not all(inside):
@@ -109,6 +122,10 @@ class Checks:
                 kept.extend(column)
             doubt.mentions += mentions
             doubt.wrong.extend(wrong)
+
+    def count_tokens(self, count: int, wrong: int) -> None:
+        self.tokens += count
+        self.wrong_tokens += wrong
 
     def label_name(self, label: int) -> str:
         return self.profile.label_name(self.index.labels[label])
@@ -165,6 +182,13 @@ class Checks:
         if written in known:
             right = known[written]
             return phrase("“{label}” belongs under {category}.", label=name, category=right.category)
+        if (tag := TAG_PREFIX.match(name)) and self.profile.resolve(tag[1]) in self.profile.labels:
+            return phrase(
+                "“{label}” is a token's tag: merge the B- and I- tokens of each mention into one span "
+                "labelled {bare}, or send the tags as CoNLL.",
+                label=name,
+                bare=tag[1],
+            )
         if not category and written in self.profile.categories:
             types = ", ".join(each.type for each in self.profile.labels if each.category == written)
             return phrase("“{label}” is a category: use one of its types, {types}.", label=name, types=types)
@@ -250,6 +274,17 @@ class Checks:
         """Report what needs the whole run."""
         if self._unknown_labels:
             self._report_unknown_labels()
+        if self.mixed_up:
+            message = phrase(
+                "The record of {document} carries the text of {other}, so the names may be mixed up. "
+                "Spans are scored by the name: give each record that of its text, not a serial number.",
+                document=self.mixed_up[0][0].document or "",
+                other=clean(self.mixed_up[0][1]),
+            )
+            self.report.add("text-mismatch", message, [self.mixed_up[0][0]], len(self.mixed_up))
         if self._doubts:
             self._report_mentions()
         self._doubts.clear()
+        if self._padding and self._padding.is_a_habit(self.spans):
+            self.misplaced += self._padding.count
+            self._padding.report(self.report, self.spans)

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+import hashlib
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..annotations import HUGE, LabelIndex, WrittenLabel, distinct_order, take
+from ..annotations import HUGE, LabelIndex, WrittenLabel, distinct_order, distinct_spans, take
 from ..findings import Example, phrase
 from ..spans import Annotations, Integers
+from . import revisions
 from .checks import Batch, Checks
+from .left_out import CODES, LeftOut
 from .limits import Budget, exceeded
+from .mentions import squeeze
 from .names import Names
-from .report import EXAMPLES, Report, clean
+from .report import EXAMPLES, Report, clean, excerpt
+from .run_parts import Account
 
 if TYPE_CHECKING:
     from ..profile import Profile
@@ -28,6 +34,23 @@ Row = tuple[int, WrittenLabel, int, int, str]
 BATCH = 50_000
 MOST_LABELS = 100_000
 MOST_FAULTS_IN_A_FILE = 100
+# A mention only helps to check offsets. Copying those of many long, overlapping spans is quadratic.
+LONGEST_MENTION = 2000
+
+
+def with_mention(row: Row, own_text: str) -> Row:
+    """A span without a mention gets one from the text that its file carries, to be checked like any other."""
+    line, label, start, end, mention = row
+    if own_text and not mention and 0 <= start < end <= min(len(own_text), start + LONGEST_MENTION):
+        return line, label, start, end, own_text[start:end]
+    return row
+
+
+class Malformed(Exception):
+    """A fault after which no more of a file can be read."""
+
+    def __init__(self, message: str, line: int | None, code: str = "malformed") -> None:
+        self.message, self.line, self.code = message, line, code
 
 
 class GiveUp(Exception):
@@ -49,11 +72,19 @@ class Collector:
     """A *part* is one file's or JSON record's account of a document. Later parts must repeat the first."""
 
     def __init__(
-        self, profile: Profile, texts: Mapping[str, str], names: Names, budget: Budget, report: Report
+        self,
+        profile: Profile,
+        texts: Mapping[str, str],
+        names: Names,
+        budget: Budget,
+        report: Report,
+        is_gold: bool = False,
     ) -> None:
         self.texts, self.names, self.budget, self.report = texts, names, budget, report
         self.index = LabelIndex(profile)
-        self.checks = Checks(texts, profile, self.index, report)
+        self.checks = Checks(texts, profile, self.index, report, is_gold)
+        self.code_rules = profile.codes
+        self.left_out = LeftOut()
         self.file = ""
         # The first part of each document that the run covers.
         self.covered: dict[str, int] = {}
@@ -61,19 +92,32 @@ class Collector:
         self.unknown: dict[str, tuple[str, int | None]] = {}
         # Documents whose XML file has a text but no <TAGS>.
         self.untagged: set[str] = set()
+        # Documents that a table lists without a span.
+        self.listed: set[str] = set()
+        # Documents whose spans are given as offsets, so that their tags are not read.
+        self.settled: set[str] = set()
         self.has_table = False
+        # Sentences that may explain unknown documents, and the lack of any span.
+        self.hint = self.why_no_spans = ""
         # The mentions, by document and offsets, where the text is not at hand.
         self.mentions: dict[tuple[str, int, int], str] = {}
         self._faults = 0
         self._parts: list[tuple[str, str, int | None]] = []
+        # For each part, the number of its file in the order of reading. Two files may have one path.
+        self._readings = array("q")
+        self._files = 0
         self._open_parts: dict[str, int] = {}
         self._pending: defaultdict[str, list[Row]] = defaultdict(list)
+        self._pending_codes: defaultdict[str, list[str]] = defaultdict(list)
         self._pending_count = 0
         self._batch_parts, self._batch_sizes = array("q"), array("q")
         self._lines, self._labels, self._starts, self._ends = (array("q") for _ in range(4))
+        # Each row's code, as its number among the spellings. Only where the profile reads codes.
+        self._codes = array("q")
+        self._spellings = {"": 0}
 
     def begin(self, file: str) -> None:
-        self.file, self._faults = file, 0
+        self.file, self._faults, self._files = file, 0, self._files + 1
         self._open_parts.clear()
 
     def malformed(self, message: str, line: int | None) -> None:
@@ -86,6 +130,7 @@ class Collector:
         self.flush()
         part = self._open_parts[document] = len(self._parts)
         self._parts.append((document, self.file, line))
+        self._readings.append(self._files)
         self.covered.setdefault(document, part)
         return part
 
@@ -94,18 +139,55 @@ class Collector:
         self.flush()
         return self._open_parts[document] if document in self._open_parts else self.open_part(document)
 
-    def add_unknown(self, name: str, line: int | None, spans: int = 0) -> None:
+    def add_unknown(self, name: str, line: int | None, spans: int = 0, text: str = "") -> None:
         self.unknown.setdefault(name, (self.file, line))
         self.budget.add_spans(spans, self.file)
+        if not self.hint and (other := self.document_with(text)):
+            self.hint = phrase(
+                "The record {name} carries the text of {other}: give it that name in a “document” field.",
+                name=excerpt(name),
+                other=excerpt(other),
+            )
 
-    def document_named(self, name: str, line: int | None = None) -> str | None:
+    def document_named(self, name: str, line: int | None = None, spans: int = 0) -> str | None:
         """The released document of that name. Any other name is noted as unknown."""
-        if not (document := self.names.find(name)):
-            self.add_unknown(name, line)
+        if not (document := self.names.find(name) or self.names.find_cell(name)):
+            self.add_unknown(name, line, spans)
         return document
 
-    def add_row(self, document: str, row: Row) -> None:
-        self._pending[document].append(row)
+    @cached_property
+    def _by_text(self) -> dict[str, str | None]:
+        names: dict[str, str | None] = {}
+        for name, text in self.texts.items():
+            key = squeeze(text)
+            names[key] = None if key in names else name
+        return names
+
+    def document_with(self, text: str) -> str | None:
+        """The one released document that has this text, white space apart."""
+        return self._by_text.get(squeeze(text)) if text.strip() else None
+
+    def carried_text(self, document: str, text: str, line: int | None) -> str:
+        """Compare a file's own copy of a text with the released one. Returns the copy if it differs."""
+        if text == self.texts.get(document):
+            return ""
+        if document in self.texts and (other := self.document_with(text)) and other != document:
+            self.checks.mixed_up.append((Example(clean(self.file), line, clean(document)), other))
+        return text
+
+    def leave_out(self, kind: str, line: int | None, count: int = 1) -> None:
+        self.left_out.add(kind, self.file, line, count)
+
+    def add_row(self, document: str, row: Row, codes: Sequence[str] = ()) -> None:
+        """A span with several codes is held once for each."""
+        if self.code_rules is None:
+            self._pending[document].append(row)
+            if codes and any(map(str.strip, codes)):
+                self.leave_out(CODES, row[0])
+        else:
+            codes = list(dict.fromkeys(filter(None, map(str.strip, codes)))) or [""]
+            self._pending[document] += [row] * len(codes)
+            self._pending_codes[document] += codes
         self._pending_count += 1
         if self._pending_count >= BATCH:
             self.flush()
@@ -116,7 +198,8 @@ class Collector:
         pending, self._pending, self._pending_count = self._pending, defaultdict(list), 0
         for document, rows in pending.items():
             lines, labels, starts, ends, mentions = zip(*rows, strict=True)
-            self.add(document, lines, labels, list(starts), list(ends), mentions)
+            codes = self._pending_codes.pop(document, ())
+            self.add(document, lines, labels, list(starts), list(ends), mentions, codes)
 
     def add(
         self,
@@ -126,6 +209,7 @@ class Collector:
         starts: list[int],
         ends: list[int],
         mentions: Sequence[str],
+        codes: Sequence[str] = (),
     ) -> None:
         """Add at least one span to the document's part in the current file."""
         self.budget.add_spans(len(starts), self.file)
@@ -157,31 +241,72 @@ class Collector:
         self._labels.fromlist(numbers)
         self._starts.fromlist(starts)
         self._ends.fromlist(ends)
+        if self.code_rules is not None:
+            spellings = self._spellings
+            self._codes.extend(
+                spellings.setdefault(code, len(spellings)) for code in codes or [""] * len(ends)
+            )
 
     def _refuse_huge_offsets(self, batch: Batch) -> None:
         message = phrase(
             "An offset is far larger than any text. Count characters from the start of the document."
         )
+        self.report.revised.add(revisions.HUGE_OFFSETS)
         for line, start, end in zip(batch.lines, batch.starts, batch.ends, strict=True):
             if max(abs(start), abs(end)) > HUGE:
                 self.report.note("malformed", message, self.file, line)
 
+    def _columns(self) -> tuple[Integers, list[Integers]]:
+        """Each row's part, and what makes it the span that it is: offsets, label and any code's meaning."""
+        held = self._batch_parts, self._batch_sizes, self._starts, self._ends, self._labels, self._codes
+        batch_parts, sizes, start, end, label, code = (
+            np.frombuffer(column, dtype=np.int64) for column in held
+        )
+        columns = [start, end, label]
+        if self.code_rules is not None:
+            numbers: dict[frozenset[str], int] = {}
+            meanings = [
+                numbers.setdefault(self.code_rules.parts(each), len(numbers)) for each in self._spellings
+            ]
+            columns.append(np.array(meanings, dtype=np.int64)[code])
+        return np.repeat(batch_parts, sizes), columns
+
+    @property
+    def has_codes(self) -> bool:
+        return self.code_rules is not None and any(map(self.code_rules.parts, self._spellings))
+
+    def accounts(self) -> list[Account]:
+        """What each part says of its document."""
+        part, columns = self._columns()
+        rows = distinct_order(part, *columns)
+        bounds = np.searchsorted(part[rows], np.arange(len(self._parts) + 1)).tolist()
+        table = np.column_stack(columns)[rows]
+        return [
+            Account(
+                file, document, hashlib.sha256(table[bounds[number] : bounds[number + 1]].tobytes()).digest()
+            )
+            for number, (document, file, _) in enumerate(self._parts)
+        ]
+
     def finish(self, documents: Sequence[str]) -> Annotations:
         self.checks.finish()
-        columns = self._batch_parts, self._batch_sizes, self._labels, self._starts, self._ends
-        batch_parts, sizes, label, start, end = (np.frombuffer(column, dtype=np.int64) for column in columns)
+        part, columns = self._columns()
         numbers = {name: number for number, name in enumerate(documents)}
-        part = np.repeat(batch_parts, sizes)
         document = np.array([numbers[name] for name, _, _ in self._parts], dtype=np.int64)[part]
-        spans = Annotations(tuple(documents), tuple(self.index.labels), document, start, end, label)
+        spans = Annotations(
+            tuple(documents), tuple(self.index.labels), document, columns[0], columns[1], columns[2]
+        )
         counted = np.ones(len(part), dtype=bool)
         if len(self._parts) > len(self.covered):
-            self._compare_parts(spans, part)
+            self._compare_parts()
             counted = np.isin(part, list(self.covered.values()))
-        rows = distinct_order(document, start, end, label)
+        rows = distinct_order(document, *columns)
         counted[rows] = False
         self._report_repeats(spans, part, np.flatnonzero(counted))
-        return take(spans, rows)
+        if self.code_rules is None:
+            return take(spans, rows)
+        spellings = [clean(code, len(code)) for code in self._spellings]
+        return distinct_spans(take(spans, rows), [spellings[self._codes[row]] for row in rows.tolist()])
 
     def _report_repeats(self, spans: Annotations, part: Integers, rows: Integers) -> None:
         examples = []
@@ -193,23 +318,30 @@ class Collector:
             message = phrase("The same span is given again, and counts once. Remove the repeats.")
             self.report.add("duplicate-span", message, examples, len(rows))
 
-    def _compare_parts(self, spans: Annotations, part: Integers) -> None:
-        rows = distinct_order(part, spans.start, spans.end, spans.label)
-        bounds = np.searchsorted(part[rows], np.arange(len(self._parts) + 1)).tolist()
-        differing = set()
+    def _compare_parts(self) -> None:
+        accounts, differing = self.accounts(), set()
         for number, (document, file, line) in enumerate(self._parts):
             first = self.covered[document]
-            if number == first or document in differing:
-                continue
-            ours, theirs = (rows[bounds[each] : bounds[each + 1]] for each in (first, number))
-            columns = spans.start, spans.end, spans.label
-            if len(ours) != len(theirs) or any((column[ours] != column[theirs]).any() for column in columns):
+            if accounts[number].digest != accounts[first].digest and document not in differing:
                 differing.add(document)
                 message = self._twice(first, number)
                 self.report.add("duplicate-document", message, [Example(clean(file), line, clean(document))])
 
     def _twice(self, first: int, second: int) -> str:
         (document, file, line), (_, other_file, other_line) = self._parts[first], self._parts[second]
+        if file == other_file and self._readings[first] != self._readings[second]:
+            return phrase(
+                "The archive holds {file} twice, with different spans. Make it again from scratch, "
+                "without adding to an old one.",
+                file=clean(file),
+            )
+        if file == other_file and line == other_line:
+            return phrase(
+                "The document {document} is annotated more than once in {file}, with different spans. "
+                "Keep one set of annotations.",
+                document=clean(document),
+                file=clean(file),
+            )
         if file == other_file and line and other_line:
             return phrase(
                 "The document {document} is on lines {first} and {second}, with different spans. "

@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 
 from ..findings import Example, phrase
 from .archives import Member, Unopened
 from .collector import Collector, NotAnnotations
-from .names import BRAT, TABLE, TEXT, XML, classify
+from .names import BRAT, LINK, NOT_A_TEXT, TABLE, TEXT, XML, classify
 from .report import Report, clean, listing, sentences
 
 
 def report_coverage(
-    collector: Collector, members: Sequence[Member], skipped: Sequence[NotAnnotations]
+    collector: Collector,
+    members: Sequence[Member],
+    skipped: Sequence[NotAnnotations],
+    expects_all: bool = True,
 ) -> None:
     """Documents are listed by name, never in the order of `texts`, which might set the gold ones apart."""
     report = collector.report
@@ -32,10 +35,17 @@ def report_coverage(
         )
         places = collector.unknown.items()
         examples = (Example(clean(file) or None, line, clean(name)) for name, (file, line) in places)
-        report.add("unknown-document", message, examples, len(collector.unknown))
-    if collector.has_table:
+        report.add(
+            "unknown-document",
+            sentences(message, *filter(None, [collector.hint])),
+            examples,
+            len(collector.unknown),
+        )
+    if collector.has_table or not expects_all:
         return
     absent = collector.texts.keys() - collector.covered.keys() - collector.untagged
+    if report.count("misaligned"):
+        return
     if absent and report.has_errors:  # A file that could not be read is not also missing.
         absent -= {collector.names.find(member.stem) for member in members if member.kind in (BRAT, XML)}
     if missing := sorted(absent):
@@ -57,6 +67,17 @@ def report_unopened_archives(unopened: Sequence[Unopened], report: Report) -> No
             report.note("unopened-archive", sentences(loss, file.reason), file.path)
 
 
+def report_links(members: Sequence[Member], report: Report, texts: Container[str] = ()) -> None:
+    """A link may stand for annotations, unless it is named as a README or as one of `texts`."""
+    for link in sorted((member for member in members if member.kind == LINK), key=lambda link: link.path):
+        if not NOT_A_TEXT.match(link.stem) and not (classify(link.path)[1] == TEXT and link.stem in texts):
+            message = phrase(
+                "This is a link, which is not followed, so any annotations behind it do not count. "
+                "Pack the file itself: with tar, add --dereference --hard-dereference."
+            )
+            report.note("skipped-file", message, link.path)
+
+
 def _report_nothing(
     collector: Collector, members: Sequence[Member], skipped: Sequence[NotAnnotations]
 ) -> None:
@@ -64,6 +85,7 @@ def _report_nothing(
     texts = [member.path for member in members if member.kind == TEXT] + sorted(collector.untagged)
     alone = any(member.alone for member in members)
     file = line = None
+    found: str
     if collector.unknown:
         file, line = next(iter(collector.unknown.values()))
         found = phrase(
@@ -72,6 +94,7 @@ def _report_nothing(
             names=listing(list(collector.unknown)),
             released=listing(released),
         )
+        found = sentences(found, *filter(None, [collector.hint]))
     elif texts and not alone:
         found = phrase(
             "The upload holds only texts: {names}. Add the spans as brat files, which end in .ann, "

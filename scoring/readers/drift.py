@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from ..findings import phrase
 from ..spans import Integers
 from .mentions import Text
+from .names import composed, decomposed
 from .report import sentences
 from .text import BOM
 
@@ -42,6 +44,16 @@ UNITS = Habit(
     "utf16-units",
     phrase("count UTF-16 units, in which an emoji takes two"),
     phrase("Count code points: codePointCount in Java, Array.from(text) in JavaScript."),
+)
+DECOMPOSED = Habit(
+    "normalization",
+    phrase("count an accent apart from its letter, where the text has one character"),
+    phrase("Measure the texts as released, without Unicode normalization (NFD)."),
+)
+COMPOSED = Habit(
+    "normalization",
+    phrase("count a letter and its accent as one character, where the text has two"),
+    phrase("Measure the texts as released, without Unicode normalization (NFC)."),
 )
 CR_ADDED = Habit(
     "crlf",
@@ -81,7 +93,7 @@ CANDIDATES: list[Habits] = sorted(
         tuple(filter(None, habits))
         for habits in product(
             (None, INCLUSIVE_END, ONE_BASED, ONE_BASED_INCLUSIVE),
-            (None, UNITS, BYTES),
+            (None, UNITS, BYTES, DECOMPOSED, COMPOSED),
             (None, CR_ADDED, CR_DROPPED),
             (None, BOM_DROPPED),
         )
@@ -122,6 +134,12 @@ class Recount:
                 extra += (codes > 0x7F).astype(np.int8) + (codes > 0x7FF) + (codes > 0xFFFF)
             elif habit is UNITS:
                 extra += codes > 0xFFFF
+            elif habit in (DECOMPOSED, COMPOSED):
+                for character in (each for each in set(self.text.text) if not each.isascii()):
+                    if habit is DECOMPOSED and (more := len(decomposed(character)) - 1):
+                        extra[codes == ord(character)] = more
+                    elif habit is COMPOSED and unicodedata.combining(character):
+                        extra[:-1][codes[1:] == ord(character)] = -1
             elif habit in (CR_ADDED, CR_DROPPED):
                 feeds = codes == ord("\n")
                 paired = feeds & np.append(False, codes[:-1] == ord("\r"))
@@ -212,7 +230,13 @@ def _best_guess(documents: Sequence[Mentions]) -> Habits | None:
         )
         sample = Recount(documents[index], rows)
         gains += [sample.gain(habits) for habits in CANDIDATES]
-    return CANDIDATES[int(gains.argmax())] if gains.any() else None
+    if not gains.any():
+        return None
+    best = [CANDIDATES[at] for at in np.flatnonzero(gains == gains.max()).tolist()]
+    # An accent adds one to a count of bytes too. Then only the mentions can tell the two apart.
+    if any(composed(mention) != mention for each in documents for mention in each.mentions[:1000]):
+        return next((habits for habits in best if BYTES not in habits), best[0])
+    return best[0]
 
 
 def explain(documents: Sequence[Mentions], mentions_in_run: int) -> Iterator[Explanation]:

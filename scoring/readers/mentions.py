@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ..spans import Integers
-from .names import composed
+from .names import LONGEST_COMPOSED, composed
 from .text import BOM
 
 BLANKS = re.compile(rf"[\s{BOM}]*")
@@ -25,6 +26,18 @@ def skip_blanks(text: str, position: int) -> int:
     match = BLANKS.match(text, min(max(position, 0), len(text)))
     assert match
     return match.end()
+
+
+def _folded(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text))).casefold()
+
+
+def as_in_text(word: str, text: str, start: int, end: int) -> str:
+    """A Hugging Face `word` is decoded from tokens, and may have lost its case, accents and spacing."""
+    if "[UNK]" in word or "<unk>" in word or "\ufffd" in word:
+        return ""
+    found = text[start:end] if 0 <= start < end <= start + LONGEST_COMPOSED else ""
+    return found.strip() if found and _folded(found) == _folded(word[:1000].lstrip("Ġ")) else word
 
 
 class Text:

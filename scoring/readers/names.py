@@ -9,9 +9,11 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import product
 
-BRAT, XML, TEXT, TABLE, OTHER = "brat", "xml", "text", "table", "other"
+# A TABLE is any file whose suffix promises annotations, but not in a file for each document.
+BRAT, XML, TEXT, TABLE, OTHER, LINK = "brat", "xml", "text", "table", "other", "link"
 KINDS = {"ann": BRAT, "xml": XML, "txt": TEXT} | dict.fromkeys(
-    ("tsv", "csv", "tab", "jsonl", "ndjson", "json"), TABLE
+    ("tsv", "csv", "tab", "jsonl", "ndjson", "json", "xlsx", "ods", "conll", "bio", "iob", "xmi", "pubtator"),
+    TABLE,
 )
 LONGEST_COMPOSED = 300
 HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\.?/)|__MACOSX/)")
@@ -45,6 +47,10 @@ def classify(path: str) -> tuple[str, str]:
 def composed(name: str) -> str:
     """macOS stores an accent apart from its letter. Composing a long run of accents takes quadratic time."""
     return unicodedata.normalize("NFC", name) if len(name) <= LONGEST_COMPOSED else name
+
+
+def decomposed(name: str) -> str:
+    return unicodedata.normalize("NFD", name) if len(name) <= LONGEST_COMPOSED else name
 
 
 def document_in(cell: str) -> str:
@@ -86,9 +92,13 @@ class Names:
 
 
 def in_folder(path: str, folder: str) -> bool:
-    """An inner archive or a table that bears the folder's name stands for it too."""
+    """An inner archive, a table or a sheet that bears the folder's name stands for it too."""
     wanted = folder.replace("\\", "/").strip("/").lower()
     stem, kind = classify(path)
     parents = path.rpartition("/")[0].lower()
-    place = f"/{parents}/{stem.lower()}/" if kind == TABLE else f"/{parents}/"
+    place = (
+        f"/{parents}/{stem.lower()}/"
+        if kind == TABLE or parents.endswith((".xlsx", ".ods"))
+        else f"/{parents}/"
+    )
     return f"/{wanted}/" in place or f"/{wanted}/" in CONTAINER_SUFFIX.sub("/", place)

@@ -5,26 +5,32 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from os.path import commonprefix
 
 from ..findings import Example, Finding, Refused, phrase
 
 EXAMPLES = 5
-ERRORS = ("unreadable-file", "malformed", "duplicate-document", "no-documents")
+ERRORS = ("unreadable-file", "malformed", "misaligned", "duplicate-document", "no-documents")
 WARNINGS = (
     "offset-drift",
     "text-mismatch",
+    "no-spans",
     "unopened-archive",
+    "skipped-file",
     "missing-document",
     "unknown-document",
     "unknown-label",
+    "unlabelled-span",
     "bad-offsets",
     "duplicate-span",
     "discontinuous-span",
+    "dropped-span",
+    "dropped-codes",
     "encoding",
 )
 # PostgreSQL stores neither in text or JSON.
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-EXCERPT = 80
+EXCERPT, CONTEXT = 80, 30
 # JavaScript loses the digits of larger numbers.
 LARGEST_SHOWN = 2**53
 
@@ -51,15 +57,34 @@ def sentences(first: str, *others: str) -> str:
     return first
 
 
+def _from_difference(mention: str, found: str) -> tuple[str, str]:
+    """Two long strings that start alike are shown from just before they differ."""
+    mention_words, found_words = mention.split(), found.split()
+    alike = len(commonprefix([" ".join(mention_words), " ".join(found_words)]))  # noqa: RUF071
+    if alike < EXCERPT - CONTEXT or mention_words == found_words:
+        return mention, found
+    return f"…{' '.join(mention_words)[alike - CONTEXT :]}", f"…{' '.join(found_words)[alike - CONTEXT :]}"
+
+
 def span_example(
-    file: str, line: int, document: str, label: str, start: int, end: int, mention: str, text: str | None
+    file: str,
+    line: int | None,
+    document: str,
+    label: str,
+    start: int,
+    end: int,
+    mention: str,
+    text: str | None,
 ) -> Example:
-    found = text[start : min(end, start + EXCERPT + 1)] if text and 0 <= start < end else ""
+    found = (
+        text[start : min(end, start + 2 * len(mention) + EXCERPT + 1)] if text and 0 <= start < end else ""
+    )
+    mention, found = _from_difference(mention, found)
     return Example(
-        clean(file),
+        clean(file) or None,
         line,
         clean(document),
-        excerpt(label),
+        excerpt(label) or None,
         start if abs(start) < LARGEST_SHOWN else None,
         end if abs(end) < LARGEST_SHOWN else None,
         excerpt(mention) or None,
@@ -69,6 +94,8 @@ def span_example(
 
 class Report:
     def __init__(self) -> None:
+        # The rules of `revisions` that the files met.
+        self.revised: set[str] = set()
         self._first: dict[str, Finding] = {}
         self._counts: dict[str, int] = {}
         self._examples: dict[str, list[Example]] = {}
@@ -106,5 +133,7 @@ class Report:
     def close(self) -> tuple[Finding, ...]:
         """The warnings, unless there are errors to raise."""
         if self.has_errors:
-            raise Refused(self.findings(ERRORS), self.findings(WARNINGS))
+            refused = Refused(self.findings(ERRORS), self.findings(WARNINGS))
+            refused.revised = tuple(sorted(self.revised))
+            raise refused
         return self.findings(WARNINGS)

@@ -6,15 +6,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from ..findings import Finding, phrase
+from ..findings import Finding, Refused, phrase
 from ..spans import Annotations
-from .archives import Source, Unpacker, rereadable
+from .archives import Member, Source, Unpacker, rereadable
 from .collector import Collector, NotAnnotations
-from .coverage import report_coverage, report_unopened_archives
+from .coverage import report_coverage, report_links, report_unopened_archives
 from .limits import DEFAULT_LIMITS, Budget, Limits
 from .members import holds_spans, read_members
-from .names import BRAT, TEXT, XML, Names
-from .report import Report
+from .mentions import squeeze
+from .names import BRAT, TEXT, Names
+from .report import Report, sentences
+from .run_parts import find_parts, is_in_part
+from .text import decode_text
 
 if TYPE_CHECKING:
     from ..profile import Profile
@@ -27,6 +30,8 @@ class Reading:
     spans: Annotations
     warnings: tuple[Finding, ...] = ()
     suspect: Finding | None = None
+    # The rules by which an earlier release may have read the run differently.
+    revised: tuple[str, ...] = ()
 
 
 def read_run(
@@ -36,12 +41,36 @@ def read_run(
     *,
     folder: str | None = None,
     name: str | None = None,
+    part: str | None = None,
+    needs_codes: bool = False,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Reading:
-    """Raises `Refused`. `name` is the file name to quote where the source has none of its own."""
-    collector = collect(source, profile, texts, Names(texts), limits, folder, name)
-    spans = collector.finish(tuple(texts))
-    return Reading(spans, collector.report.close(), _suspect(collector))
+    """Raises `Refused`. `name` is the file name to quote where the source has none of its own.
+
+    `part` picks one of the runs that `list_runs` found. With `needs_codes`, a run without any is suspect.
+    """
+    collector = collect(source, profile, texts, Names(texts), limits, folder, name, part)
+    spans, report = collector.finish(tuple(texts)), collector.report
+    if not len(spans.start) and not report.has_errors:
+        message = phrase("The run has no span at all. Check that the system's output was exported with it.")
+        report.add("no-spans", sentences(message, *filter(None, [collector.why_no_spans])), [])
+    return Reading(spans, report.close(), _suspect(collector, needs_codes), tuple(sorted(report.revised)))
+
+
+def list_runs(
+    source: Source,
+    profile: Profile,
+    texts: Mapping[str, str],
+    *,
+    folder: str | None = None,
+    name: str | None = None,
+    limits: Limits = DEFAULT_LIMITS,
+) -> list[str]:
+    """The paths of the runs in an upload that holds several, and otherwise nothing."""
+    try:
+        return find_parts(collect(source, profile, texts, Names(texts), limits, folder, name).accounts())
+    except Refused:
+        return []
 
 
 def collect(
@@ -52,44 +81,53 @@ def collect(
     limits: Limits,
     folder: str | None = None,
     name: str | None = None,
+    part: str | None = None,
 ) -> Collector:
     """Read an upload's spans. The caller finishes the collector."""
 
-    def is_other_text(stem: str, kind: str) -> bool:
-        return kind == TEXT and names.find(stem) not in texts
-
-    def unpack(with_other_texts: bool) -> Unpacker:
+    def unpack(with_texts: bool) -> Unpacker:
         def wanted(stem: str, kind: str) -> bool:
-            if kind in (BRAT, XML):
-                return names.find(stem) is not None
-            return kind != TEXT or (with_other_texts and is_other_text(stem, kind))
+            return names.find(stem) is not None if kind == BRAT else kind != TEXT or with_texts
 
         unpacker = Unpacker(Budget(limits), wanted)
         unpacker.open(source, name)
         unpacker.pick_folder(folder)
+        if part:
+            unpacker.members = [member for member in unpacker.members if is_in_part(member.path, part)]
+            unpacker.unopened = [file for file in unpacker.unopened if is_in_part(file.path, part)]
         return unpacker
 
+    def is_annotations(member: Member) -> bool:
+        """While no spans are found, a file that is no text is tried too, so that a near miss is explained."""
+        if (text := texts.get(names.find(member.stem) or "")) is None:
+            return not collector.covered or holds_spans(member)
+        return holds_spans(member) and squeeze(decode_text(member.data)) != squeeze(text)
+
     source = rereadable(source, limits)
-    unpacker = unpack(with_other_texts=False)
+    unpacker = unpack(with_texts=False)
     members = unpacker.members
     collector = Collector(profile, texts, names, unpacker.budget, Report())
     skipped = read_members(members, collector)
 
-    # A .txt file that names no document may be a table. Most are background texts, so they are read only
-    # where nothing else would tell of the loss: if no spans were found, or beside a table.
-    is_unread = (is_other_text(member.stem, member.kind) and not member.alone for member in members)
-    if (collector.has_table or not collector.covered) and any(is_unread):
-        again = unpack(with_other_texts=True)
-        others = [member for member in again.members if member.kind == TEXT and member.data]
-        skipped += read_members(list(filter(holds_spans, others)) if collector.covered else others, collector)
+    # A .txt file may hold annotations too. Most are the released texts, so they are read only where nothing
+    # else would tell of the loss: if no spans were found, or beside a file for many documents.
+    is_unread = any(member.kind == TEXT and not member.alone for member in members)
+    if is_unread and (collector.has_table or collector.checks.tokens or not collector.covered):
+        others = [
+            member
+            for member in unpack(with_texts=True).members
+            if member.kind == TEXT and member.data and is_annotations(member)
+        ]
+        skipped += read_members(others, collector)
     skipped += [NotAnnotations("unreadable-file", file.reason, file.path) for file in unpacker.unopened]
     report_coverage(collector, members, skipped)
     if texts.keys() - collector.covered.keys():
         report_unopened_archives(unpacker.unopened, collector.report)
+    report_links(members, collector.report, texts)
     return collector
 
 
-def _suspect(collector: Collector) -> Finding | None:
+def _suspect(collector: Collector, needs_codes: bool) -> Finding | None:
     checks, total = collector.checks, len(collector.texts)
     missing = collector.report.count("missing-document") if collector.covered else total
     if 2 * missing > total:
@@ -103,6 +141,19 @@ def _suspect(collector: Collector) -> Finding | None:
             "The run's offsets look wrong: {wrong:,} of its {total:,} spans do not match the text.",
             wrong=checks.misplaced,
             total=checks.spans,
+        )
+    elif 2 * checks.wrong_tokens > checks.tokens:
+        message = phrase(
+            "The run's tokens look wrong: {wrong:,} of its {total:,} tokens are not the released ones.",
+            wrong=checks.wrong_tokens,
+            total=checks.tokens,
+        )
+    elif collector.report.count("no-spans"):
+        message = phrase("The run looks empty: it has no span at all.")
+    elif needs_codes and not collector.has_codes:
+        message = phrase(
+            "The run has no code at all, and this track ranks by codes. "
+            "Give them in a “code” column or field, or in brat's AnnotatorNotes."
         )
     else:
         return None

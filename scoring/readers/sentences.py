@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from ..findings import phrase
 from .archives import Source, Unpacker
+from .cells import DOCUMENT_NAMES, Header, find_header, first_rows
 from .collector import MOST_FAULTS_IN_A_FILE
-from .formats.cells import DOCUMENT_NAMES, Header, find_header, first_rows
 from .limits import DEFAULT_LIMITS, Budget, Limits
 from .names import BRAT, TABLE, composed, document_in
 from .report import Report, clean, excerpt

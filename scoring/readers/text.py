@@ -90,10 +90,14 @@ def whole_number(value: object) -> int | None:
     return value if type(value) is int else None
 
 
+def _shown(value: object) -> str:
+    return "…" if isinstance(value, list | dict) else excerpt("" if value is None else str(value))
+
+
 def not_offsets(start: object, end: object) -> str:
     return phrase(
         "The offsets “{start}” and “{end}” are not two whole numbers. "
         "Write them in plain digits, counting characters from 0.",
-        start=excerpt("" if start is None else str(start)),
-        end=excerpt("" if end is None else str(end)),
+        start=_shown(start),
+        end=_shown(end),
     )

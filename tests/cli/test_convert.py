@@ -80,3 +80,29 @@ def test_a_pipe(tmp_path):
     convert("brat", f"/dev/fd/{source}", tmp_path / "out")
     os.close(source)
     assert spans_of(read_run(tmp_path / "out", PROFILE, TEXTS)) == CLEAN
+
+
+def test_conll_is_written_for_any_texts(tmp_path):
+    convert("conll", INPUTS / "gold.zip", tmp_path / "out")
+    assert (
+        (tmp_path / "out" / "nota-1.conll")
+        .read_text("utf-8")
+        .startswith("Paciente\tO\n:\tO\nÍñigo\tB-NOMBRE")
+    )
+    gold = read_gold(tmp_path / "out", PROFILE)
+    assert (gold.texts, spans_of(gold), gold.warnings) == (TEXTS, spans_of(GOLD), ())
+
+
+def test_conll_gold_comes_back_as_one_file(tmp_path):
+    content = "Ana\tB-PAIS\nGil's\tI-PAIS\n\nvive\tO\n\n"
+    (tmp_path / "gold").write_text(content)
+    convert("brat", tmp_path / "gold", tmp_path / "brat")
+    convert("conll", tmp_path / "brat", tmp_path / "back.conll")
+    assert (tmp_path / "back.conll").read_text() == content
+
+
+def test_what_is_not_written_is_said(tmp_path):
+    (tmp_path / "a.ann").write_text("T1\tPAIS 0 4\tPeru\n#1\tAnnotatorNotes T1\tQ419\nA1\tNegated T1\n")
+    output = convert("tsv", tmp_path / "a.ann", tmp_path / "out")
+    assert "[dropped-annotations] (2 times)" in output
+    assert "[codes]" in output

@@ -6,19 +6,25 @@ from click.testing import CliRunner
 from cli.main import main
 from tests.run_files import BRAT, INPUTS, zipped
 
-CASES = json.loads((INPUTS / "expected.json").read_text())
+TOOLS = INPUTS.with_name("tool-outputs")
+CASES = {
+    folder / name: case
+    for folder, expected in ((INPUTS / "runs", INPUTS), (TOOLS, TOOLS))
+    for name, case in json.loads((expected / "expected.json").read_text()).items()
+}
 
 
-def call(command, run, *options):
-    arguments = [command, "--profile", "meddocan", *options, str(INPUTS / "gold.zip"), str(run)]
+def call(command, run, *options, gold=INPUTS / "gold.zip"):
+    arguments = [command, "--profile", "meddocan", *options, str(gold), str(run)]
     return CliRunner().invoke(main, arguments, catch_exceptions=False)
 
 
 @pytest.mark.parametrize("command", ["validate", "score"])
-@pytest.mark.parametrize("name", CASES)
-def test_sample_inputs(command, name):
-    case = CASES[name]
-    result = call(command, INPUTS / "runs" / name, "--json", *case.get("arguments", ()))
+@pytest.mark.parametrize("run", CASES, ids=lambda run: run.name)
+def test_sample_inputs(command, run):
+    case = CASES[run]
+    gold = run.with_name(case["gold"]) if "gold" in case else INPUTS / "gold.zip"
+    result = call(command, run, "--json", *case.get("arguments", ()), gold=gold)
     answer = json.loads(result.stdout)
     assert result.exit_code == ("error" in case)
     if "error" in case:

@@ -20,7 +20,7 @@ NAME = st.sampled_from(["a", "b.c", "d.txt", "é f", "=g", '"h'])
 SPANS = st.lists(st.builds(Span, OFFSET, OFFSET, LABEL), max_size=6)
 
 
-@pytest.mark.parametrize("format", WRITABLE)
+@pytest.mark.parametrize("format", [format for format in WRITABLE if format != "conll"])
 @settings(derandomize=True, deadline=None, database=None, max_examples=150)
 @given(documents=st.dictionaries(NAME, st.tuples(TEXT.map("".join), SPANS), min_size=1))
 def test_what_is_written_reads_back_the_same(format, documents):

@@ -4,17 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import count
+from typing import NamedTuple
 
 from ...findings import phrase
+from .. import revisions
 from ..archives import Member
-from ..collector import Collector, Row
-from ..mentions import RunOn, skip_blanks
+from ..cells import code_in, looks_like_table
+from ..collector import Collector
+from ..left_out import ATTRIBUTES, CODES, RELATIONS
+from ..mentions import RunOn
 from ..names import BRAT
-from ..report import excerpt, span_example
+from ..report import excerpt
 from ..text import OFFSET, decode_lines, filled_lines, not_offsets
-from .cells import looks_like_table
 from .output import LINE_BREAK, Files, Output
+from .pieces import Pieces, rows_of_pieces
 
 PLAIN_LINE = re.compile(r"^T[0-9]++\t([^ \t\n]++) ([0-9]{1,18}+) ([0-9]{1,18}+)(?:\t|$)(.*+)", re.M)
 PLAIN_START = re.compile(r"[\r\n]T[0-9]+\t")
@@ -26,19 +30,51 @@ WORDY_LABEL = re.compile(r"[^\s]++(?>(?: ++(?![-+]?[0-9])\S++)*)")
 WORDY_LINE = re.compile(rf"{IDENTIFIER}\t({WORDY_LABEL.pattern}) ({PIECES})(?:\t|$)(.*)")
 SPAN_START = re.compile(rf"{IDENTIFIER}(?:\s|$)")
 OTHER_LINE = re.compile(r"[REAMN](?:[0-9]\S*+(?:\s|$)|\S*+\t)|[#*]", re.I)
+# A line that starts like one of those, but has offsets where they refer to another line.
+HOLDS_SPAN = re.compile(
+    r"(?:[^#\s]\S*+|#[0-9]++)(?:\s++(?![TER][0-9]++\s)[^\s0-9]\S*+){0,4}?\s++[0-9]++[\s,:-]++[0-9]++(?:[\s;]|$)"
+)
+CODE_LINE = re.compile(
+    r"#\S*+\s++AnnotatorNotes\s++(\S++)\s(.*)|N\S*+\s++\S++\s++(\S++)[ \t]++([^\t\s]++)", re.I
+)
+KINDS = {"R": RELATIONS, "E": RELATIONS, "*": RELATIONS, "A": ATTRIBUTES, "M": ATTRIBUTES}
 TWO_NUMBERS = re.compile(r"\s[0-9]++\s++[0-9]++(?:\t|$)")
 SECOND_SPAN = re.compile(r"T[0-9]++\t[^ \t]{1,200}+ [0-9]++ [0-9]")
 CHUNK = 2**20
 
-Pieces = list[tuple[int, int]]
+
+class Written(NamedTuple):
+    """A span as its line has it. The lines that give it codes may come later."""
+
+    line: int
+    label: str
+    pieces: Pieces
+    codes: list[str]
+
+
+class Codes:
+    """The codes of a file's spans, by identifier. One that is used again means the latest span."""
+
+    def __init__(self) -> None:
+        self._latest: dict[str, list[str]] = {}
+        self._used: set[str] = set()
+
+    def of_new_span(self, identifier: str) -> list[str]:
+        if identifier in self._used:
+            del self._latest[identifier]
+        self._used.add(identifier)
+        return self._latest.setdefault(identifier, [])
+
+    def add(self, identifier: str, code: str) -> None:
+        self._latest.setdefault(identifier, []).append(code)
 
 
 def recognizes(file: Member) -> bool:
-    if not file.alone:
-        return file.kind == BRAT
+    if not file.alone or file.head.lstrip().startswith("<"):
+        return file.kind == BRAT and not file.alone
     has_spans = any(SPAN_LINE.match(line) for _, line in filled_lines(file.head[:2000]))
     # A table's row for the document “test-1” reads as a brat line.
-    return file.kind == BRAT or (has_spans and not looks_like_table(file.head))
+    return file.kind == BRAT or (has_spans and not looks_like_table(file.head) and "|t|" not in file.head)
 
 
 def span_pattern(file: Member) -> bytes:
@@ -50,10 +86,12 @@ def write(output: Output) -> Files:
         for label in {row[2] for row in rows}:
             if not WORDY_LABEL.fullmatch(label):
                 raise output.unwritable(label)
-        lines = (
-            f"T{number}\t{label} {start} {end}\t{LINE_BREAK.sub(' ', mention)}\n"
-            for number, (start, end, label, mention) in enumerate(rows, 1)
-        )
+        lines, notes = [], count(1)
+        for number, (start, end, label, mention, codes) in enumerate(rows, 1):
+            lines.append(f"T{number}\t{label} {start} {end}\t{LINE_BREAK.sub(' ', mention)}\n")
+            lines += (
+                f"#{next(notes)}\tAnnotatorNotes T{number}\t{LINE_BREAK.sub(' ', code)}\n" for code in codes
+            )
         yield output.file_name(name, ".ann"), "".join(lines)
     yield from output.text_files()
 
@@ -74,8 +112,10 @@ def read(file: Member, collector: Collector) -> None:
     content = decode_lines(file.data, file.path, collector.report)
     collector.open_part(document)
     text = collector.texts.get(document)
-    if text and "\t" in text and PLAIN_START.search(text):
-        # The text itself has lines like a span's, so a mention may too.
+    # If the text has lines like a span's, a mention may too. And a code may stand far from its span.
+    if (text and "\t" in text and PLAIN_START.search(text)) or (
+        collector.code_rules and len(content) > CHUNK
+    ):
         _read_lines(content, 1, document, collector)
         return
     for number, chunk in _chunks(content) if len(content) > CHUNK else ((1, content),):
@@ -89,20 +129,17 @@ def read(file: Member, collector: Collector) -> None:
 
 
 def _read_lines(content: str, first: int, document: str, collector: Collector) -> None:
-    for number, label, pieces, mention in _spans(content, first, document, collector):
-        if len(pieces) == 1:
-            collector.add_row(document, (number, label, *pieces[0], mention))
-        else:
-            for row in _discontinuous(number, label, pieces, mention, document, collector):
-                collector.add_row(document, row)
+    spans = _spans(content, first, document, collector)
+    for (number, label, pieces, codes), mention in list(spans) if collector.code_rules else spans:
+        for row in rows_of_pieces(number, label, pieces, mention, document, collector):
+            collector.add_row(document, row, codes)
     collector.flush()
 
 
-def _spans(
-    content: str, first: int, document: str, collector: Collector
-) -> Iterator[tuple[int, str, Pieces, str]]:
+def _spans(content: str, first: int, document: str, collector: Collector) -> Iterator[tuple[Written, str]]:
     text = collector.texts.get(document)
-    span: tuple[int, str, Pieces] | None = None
+    codes = Codes() if collector.code_rules else None
+    span: Written | None = None
     run_on = RunOn(None, 0, 0, "")
     for number, line in filled_lines(content, first):
         if span and run_on.text_goes_on_with(line):
@@ -115,7 +152,7 @@ def _spans(
             run_on.add(line)
             continue
         if span:
-            yield *span, run_on.mention
+            yield span, run_on.mention
             span = None
         if match and (second := SECOND_SPAN.search(match[3])) and second[0] not in (text or ""):
             message = phrase("This line holds several spans. Write a line break after each one.")
@@ -123,12 +160,36 @@ def _spans(
         elif match:
             collector.budget.check_spans(match[2].count(";"), collector.file)
             offsets = [int(offset.partition(".")[0]) for offset in match[2].replace(";", " ").split()]
-            span = number, match[1], sorted(zip(offsets[::2], offsets[1::2], strict=True))
-            run_on = RunOn(text, span[2][0][0], span[2][-1][1], match[3])
-        elif not is_other:
+            pieces = sorted(zip(offsets[::2], offsets[1::2], strict=True))
+            span = Written(
+                number, match[1], pieces, codes.of_new_span(line.split(None, 1)[0]) if codes else []
+            )
+            run_on = RunOn(text, pieces[0][0], pieces[-1][1], match[3])
+        elif is_other:
+            _read_other(line, number, codes, collector)
+        else:
             collector.malformed(_why_malformed(line), number)
     if span:
-        yield *span, run_on.mention
+        yield span, run_on.mention
+
+
+def _read_other(line: str, number: int, codes: Codes | None, collector: Collector) -> None:
+    coded = CODE_LINE.match(line)
+    if HOLDS_SPAN.match(line):
+        message = phrase(
+            "The line “{line}” holds a span, but brat keeps its identifier for relations, events and notes. "
+            "Number the spans T1, T2 and so on, as in T1<tab>LABEL 10 24<tab>mention.",
+            line=excerpt(line),
+        )
+        collector.report.revised.add(revisions.BRAT_LOOKALIKES)
+        collector.malformed(message, number)
+    elif coded and (code := code_in(coded[2] or coded[4])):
+        if codes:
+            codes.add(coded[1] or coded[3], code)
+        else:
+            collector.leave_out(CODES, number)
+    elif kind := KINDS.get(line[0].upper()):
+        collector.leave_out(kind, number)
 
 
 def _why_malformed(line: str) -> str:
@@ -147,36 +208,3 @@ def _why_malformed(line: str) -> str:
         "Remove it, start it with # if it is a comment, or write it as T1<tab>LABEL 10 24<tab>mention.",
         line=excerpt(line),
     )
-
-
-def _discontinuous(
-    number: int, label: str, pieces: Pieces, mention: str, document: str, collector: Collector
-) -> list[Row]:
-    text = collector.texts.get(document)
-    start, end = pieces[0][0], pieces[-1][1]
-    if (
-        text is not None
-        and all(0 <= first < last <= len(text) for first, last in pieces)
-        and all(left[1] <= right[0] <= skip_blanks(text, left[1]) for left, right in pairwise(pieces))
-    ):
-        return [(number, label, start, end, mention)]
-    if text is None:
-        message = phrase(
-            "A span is written in pieces, and each piece became a span. "
-            "Give the texts (--texts) to join the pieces that only white space separates."
-        )
-    else:
-        message = phrase(
-            "A span is written in pieces with text between them, so each piece is scored as a span. "
-            "Write one start and one end to have it scored whole."
-        )
-    example = span_example(collector.file, number, document, label, start, end, mention, text)
-    collector.report.add("discontinuous-span", message, [example])
-    # brat puts one space between the pieces of a mention.
-    divisible = sum(last - first + 1 for first, last in pieces) == len(mention) + 1
-    rows: list[Row] = []
-    at = 0
-    for first, last in pieces:
-        rows.append((number, label, first, last, mention[at : at + last - first] if divisible else ""))
-        at += last - first + 1
-    return rows

@@ -9,15 +9,15 @@ from typing import TYPE_CHECKING
 
 from ...findings import Refused, phrase, refusal
 from ..names import document_in
-from ..report import excerpt
+from ..report import Report, excerpt
 
 if TYPE_CHECKING:
     from ...profile import Profile
 
 LINE_BREAK = re.compile(r"[\t\n-\r\x1c-\x1e\x85\u2028\u2029]")
 
-# Start, end, label, mention.
-Row = tuple[int, int, str, str]
+# Start, end, label, mention, codes.
+Row = tuple[int, int, str, str, Sequence[str]]
 # Names and contents.
 Files = Iterator[tuple[str, str]]
 
@@ -31,6 +31,8 @@ class Output:
     profile: Profile
     texts: Mapping[str, str]
     with_texts: bool
+    # For what the format cannot hold.
+    report: Report
 
     def unwritable(self, value: str) -> Refused:
         message = phrase(

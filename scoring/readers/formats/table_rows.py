@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
 from ...findings import phrase
+from ..cells import NO_VALUE, REQUIRED, Header, code_in, key, without_guard
 from ..collector import BATCH, Collector, Row
-from ..mentions import RunOn
+from ..mentions import RunOn, as_in_text
 from ..names import document_in
 from ..report import excerpt
 from ..text import not_offsets, whole_number
-from .cells import REQUIRED, Header, key, without_guard
 
-# How R, pandas and databases write a value that is not there.
-NO_VALUE = ("", "na", "nan", "<na>", "none", "null")
+DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9:]{8})?")
 SAMPLED_ROWS = 5
 
 
@@ -33,15 +33,24 @@ class Table:
         self.needed = max(self.columns[field] for field in REQUIRED) + 1
         self.text_is_last = self.columns.get("text") == self.width - 1
         # An unquoted separator in a column before the last needed one would move a span's own cells.
-        leading = header.cells[: max(header.columns[field] for field in REQUIRED) + 1]
-        self.may_slip = sum(1 for cell in leading if cell.strip()) > len(REQUIRED) and not self.text_is_last
+        fields = [*REQUIRED, "code"] if "code" in self.columns and collector.code_rules else REQUIRED
+        leading = header.cells[: max(header.columns[field] for field in fields) + 1]
+        self.may_slip = sum(1 for cell in leading if cell.strip()) > len(fields) and not self.text_is_last
+        self.is_decoded = "text" in self.columns and key(header.cells[header.columns["text"]]) == "word"
 
     def read(self) -> None:
-        for cell, row in self._spans():
-            if document := self._document(cell):
-                self.collector.add_row(document, row)
-            else:
+        for cell, row, code in self._spans():
+            if not (document := self._document(cell)):
                 self.collector.add_unknown(document_in(cell), row[0], spans=1)
+            elif code and self.collector.code_rules and DATE.fullmatch(code):
+                message = phrase(
+                    "The code “{code}” is a date, as a spreadsheet makes of 8140/3. "
+                    "Format the column as text, and enter the codes again.",
+                    code=code,
+                )
+                self.collector.malformed(message, row[0])
+            else:
+                self.collector.add_row(document, row, (code,) if code else ())
 
     def _offsets(self, cells: list[str]) -> tuple[int, int] | None:
         at_start, at_end = self.columns["start"], self.columns["end"]
@@ -70,11 +79,12 @@ class Table:
     def _text(self, cell: str) -> str | None:
         return self.collector.texts.get(self._document(cell) or "")
 
-    def _spans(self) -> Iterator[tuple[str, Row]]:
-        """Each span with its document's cell. A span is held back, since its mention may run on."""
+    def _spans(self) -> Iterator[tuple[str, Row, str]]:
+        """Each span between its document's cell and its code. It is held back, as its mention may run on."""
         at_document, at_label, at_start, at_end = (self.columns[field] for field in REQUIRED)
         at_text, needed, may_slip = self.columns.get("text"), self.needed, self.may_slip
-        last: tuple[str, Row] | None = None
+        at_code = self.columns.get("code")
+        last: tuple[str, Row, str] | None = None
         run_on: RunOn | None = None
         for line, cells in self.rows:
             if may_slip and len(cells) > self.width and not self._realign(cells, line):
@@ -91,7 +101,7 @@ class Table:
                     self.collector.malformed(self._why_not_a_row(cells), line)
                 continue
             if last:
-                yield (last[0], (*last[1][:4], run_on.mention)) if run_on else last
+                yield (last[0], (*last[1][:4], run_on.mention), last[2]) if run_on else last
             last = run_on = None
             name, label = cells[at_document].strip(), cells[at_label].strip()
             if not (name and label):
@@ -104,9 +114,12 @@ class Table:
                 if len(mention) != end - start or mention[:1] == "'":
                     whole = self.separator.join(cells[at_text:]) if self.text_is_last else mention
                     mention = _as_written(mention, whole, self._text(name), start, end)
-            last = name, (line, without_guard(label), start, end, mention)
+                if self.is_decoded:
+                    mention = as_in_text(mention, self._text(name) or "", start, end)
+            code = code_in(cells[at_code]) if at_code is not None and at_code < len(cells) else ""
+            last = name, (line, without_guard(label), start, end, mention), code
         if last:
-            yield (last[0], (*last[1][:4], run_on.mention)) if run_on else last
+            yield (last[0], (*last[1][:4], run_on.mention), last[2]) if run_on else last
 
     def _realign(self, cells: list[str], line: int) -> bool:
         """Give a row's surplus cells back to its mention. False, and reported, where that stays in doubt."""
@@ -145,7 +158,10 @@ class Table:
         values = {field: cells[at].strip() for field, at in self.columns.items() if at < len(cells)}
         name = values.pop("document", "")
         is_listed = bool(name) and (len(cells) >= self.needed or self._text(name) is not None)
-        return is_listed and all(value.lower() in NO_VALUE for value in values.values())
+        is_listed = is_listed and all(value.lower() in NO_VALUE for value in values.values())
+        if is_listed and (document := self._document(name)):
+            self.collector.listed.add(document)
+        return is_listed
 
     def _why_not_a_row(self, cells: list[str]) -> str:
         if len(cells) >= self.needed:

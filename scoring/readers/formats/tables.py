@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 
 from ...findings import phrase
+from .. import revisions
 from ..archives import Member
+from ..cells import COLUMNS, FORMULA, REQUIRED, Header, find_header, first_rows, key, span_header
 from ..collector import Collector, NotAnnotations
 from ..names import document_in
 from ..report import listing
 from ..text import whole_number
-from .cells import COLUMNS, FORMULA, REQUIRED, Header, find_header, first_rows, key, span_header
 from .output import LINE_BREAK, Files, Output
 from .table_rows import Table
 
@@ -43,6 +44,8 @@ def _read_table(content: str, collector: Collector) -> None:
             message = phrase("The header has two columns for “{field}”. Remove or rename one.", field=field)
             collector.malformed(message, header.line)
             return
+    if any(keys[header.columns[field]] not in revisions.FIRST_NAMES for field in REQUIRED):
+        collector.report.revised.add(revisions.FIELD_NAMES)
     collector.has_table = True
     Table(content, header, collector).read()
 
@@ -76,8 +79,9 @@ def _not_a_table(
         )
         return NotAnnotations("malformed", message, collector.file, 1, documents)
     message = phrase(
-        "This is in no known format. Send a zip or tar of brat .ann or i2b2 .xml files, JSON Lines, or a "
-        "table with the columns document, label, start and end, separated by tabs, commas or semicolons."
+        "This is in no known format. Send a zip or tar of brat .ann or i2b2 .xml files, JSON Lines, "
+        "CoNLL, or a table with the columns document, label, start and end, "
+        "separated by tabs, commas or semicolons."
     )
     return NotAnnotations("unreadable-file", message, collector.file)
 
@@ -88,10 +92,12 @@ def _cell(value: str) -> str:
 
 
 def write(output: Output) -> Files:
-    lines = (
-        f"{_cell(name)}\t{_cell(label)}\t{start}\t{end}\t{_cell(LINE_BREAK.sub(' ', mention).strip())}\n"
-        for name, rows in output.documents.items()
-        for start, end, label, mention in rows
-    )
-    yield "spans.tsv", "document\tlabel\tstart\tend\ttext\n" + "".join(lines)
+    has_codes = any(row[4] for rows in output.documents.values() for row in rows)
+    lines = ["document\tlabel\tstart\tend\ttext" + ("\tcode\n" if has_codes else "\n")]
+    for name, rows in output.documents.items():
+        for start, end, label, mention, codes in rows:
+            mention = LINE_BREAK.sub(" ", mention).strip()
+            line = f"{_cell(name)}\t{_cell(label)}\t{start}\t{end}\t{_cell(mention)}"
+            lines += (f"{line}\t{_cell(code)}\n" if has_codes else f"{line}\n" for code in codes or [""])
+    yield "spans.tsv", "".join(lines)
     yield from output.text_files()

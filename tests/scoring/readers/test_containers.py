@@ -10,7 +10,8 @@ import zipfile
 import pytest
 
 from scoring.findings import Refused
-from scoring.readers import Limits, read_run
+from scoring.readers import Limits, read_run, unpack
+from scoring.run_files import open_path
 from tests.run_files import (
     BRAT,
     CLEAN,
@@ -106,10 +107,68 @@ def test_a_folder_is_read_without_its_links(tmp_path):
     assert spans_of(read_run(run, PROFILE, TEXTS)) == CLEAN
 
 
-def test_links_in_a_zip_are_skipped():
-    link = zipfile.ZipInfo("link/nota-1.ann")
+def zip_link(name):
+    link = zipfile.ZipInfo(name)
     link.external_attr = 0o120777 << 16
-    assert_clean(BRAT | {link: "/etc/passwd"})
+    return {link: "elsewhere"}
+
+
+def test_links_in_a_zip_are_skipped_with_a_warning():
+    assert_clean(BRAT | zip_link("link/nota-1.ann"), ["skipped-file"])
+    assert_clean(BRAT | zip_link("nota-1.txt") | zip_link("README.md") | zip_link(".venv/python"))
+
+
+@pytest.mark.parametrize("kind", [tarfile.SYMTYPE, tarfile.LNKTYPE])
+def test_a_linked_half_of_a_table_is_not_lost_in_silence(kind):
+    link = tarfile.TarInfo("second-half.tsv")
+    link.type, link.linkname = kind, "elsewhere.tsv"
+    (warning,) = read(link.tobuf() + tarred({"first-half.tsv": TSV})).warnings
+    assert (warning.code, warning.file) == ("skipped-file", "second-half.tsv")
+
+
+def test_a_folder_that_is_packed_for_the_site_keeps_its_links(tmp_path):
+    (tmp_path / "first-half.tsv").write_bytes(TSV)
+    (tmp_path / "second-half.tsv").symlink_to("first-half.tsv")
+    with open_path(tmp_path) as packed:
+        assert codes(read(packed.read())) == codes(read_run(tmp_path, PROFILE, TEXTS)) == ["skipped-file"]
+
+
+@pytest.mark.parametrize("padding", [4, 8, 10240])
+def test_xz_may_have_stream_padding(padding):
+    assert_clean(tarred(BRAT, "xz") + bytes(padding))
+
+
+@pytest.mark.filterwarnings("ignore:Duplicate name")
+@pytest.mark.parametrize(
+    ("name", "content"), [("nota-1.ann", ""), ("run.tsv", TSV.replace(b"CALLE", b"PAIS"))]
+)
+def test_the_same_path_twice_is_named(name, content):
+    files = {"run.tsv": TSV} if name == "run.tsv" else BRAT
+    error = refused(files | {zipfile.ZipInfo(name): content})
+    assert error.code == "duplicate-document"
+    assert f"holds {name} twice" in error.message
+
+
+@pytest.mark.parametrize("pack", [zipped, lambda files: tarred(files, "gz")])
+def test_a_bundle_is_unpacked_whole_under_composed_names(pack):
+    files = {"task.toml": b"x", unicodedata.normalize("NFD", "guía/oro.zip"): zipped(BRAT), ".keep": b""}
+    expected = {unicodedata.normalize("NFC", name): content for name, content in files.items()}
+    assert dict(unpack(io.BytesIO(pack(files)))) == expected
+
+
+def test_a_bundles_unflagged_names_are_utf8():
+    upload = zipped({"gu##a.txt": b"x"}).replace(b"##", "í".encode())
+    assert dict(unpack(io.BytesIO(upload))) == {"guía.txt": b"x"}
+
+
+@pytest.mark.parametrize(
+    ("upload", "code"),
+    [(b"text", "unreadable-file"), (zipped(BRAT)[:-30], "unreadable-file"), (zipped(BRAT), "limit-exceeded")],
+)
+def test_a_bundle_is_refused_like_a_run(upload, code):
+    with pytest.raises(Refused) as caught:
+        list(unpack(io.BytesIO(upload), Limits(files=3)))
+    assert caught.value.errors[0].code == code
 
 
 def test_a_path_that_is_not_there(tmp_path):
@@ -200,6 +259,8 @@ UNREADABLE = {
     "wrong checksum": (with_zip_field(16, 0), "damaged"),
     "tar cut between files": (tarred(BRAT)[:1024], "cut short"),
     "tar cut in a header": (tarred(BRAT)[:1100], "cut short"),
+    "tar with a damaged header": (tarred(BRAT)[:1024] + b"x" + tarred(BRAT)[1025:], "damaged"),
+    "tar with a huge header": (tarred({"é" * 10**6: ""}), "damaged"),
     "two tars end to end": (tarred(BRAT) * 2, "damaged"),
     "tar.gz without its checksum": (tarred(BRAT, "gz")[:-4], "cut short"),
     "inner zip cut": ({"run.zip": zipped(BRAT)[:-30]}, "cut short"),
@@ -238,6 +299,11 @@ LIMITS = {
     "one compressed file": (bz2.compress(BLANK.encode()), {"file_bytes": 4999}, "for one file"),
     "unpacked": (dict.fromkeys(BRAT, BLANK), {"unpacked_bytes": 19_999}, "Unpacked"),
     "files in a zip": (BRAT, {"files": 3}, "3 files"),
+    "entries, before they are listed": (
+        dict.fromkeys(map("{}/".format, range(200)), ""),
+        {"files": 3},
+        "3 files",
+    ),
     "files in a tar": (tarred(BRAT), {"files": 3}, "3 files"),
     "brat spans": (BRAT, {"spans": 14}, "14 spans"),
     "XML spans": (XML, {"spans": 14}, "14 spans"),

@@ -1,17 +1,11 @@
-import io
-
 import pytest
 
 from scoring.findings import Refused
 from scoring.profile import load_profile
 from scoring.readers import read_gold, read_sentences, read_texts
-from tests.run_files import INPUTS, PROFILE, TEXTS, XML, as_bytes, codes, spans_of, unzipped, zipped
+from tests.run_files import INPUTS, PROFILE, TEXTS, XML, codes, spans_of, stream, unzipped
 
 FILES = unzipped("gold.zip")
-
-
-def stream(content):
-    return io.BytesIO(zipped(content) if isinstance(content, dict) else as_bytes(content))
 
 
 def test_texts_are_read_as_stored():
@@ -102,3 +96,40 @@ def test_the_reference_gold_is_clean_and_the_same_in_both_formats(shared_data):
     assert (brat.texts, spans_of(brat)) == (xml.texts, spans_of(xml))
     i2b2 = read_gold(shared_data / "i2b2-style" / "gold.zip", load_profile("i2b2-2014"))
     assert brat.warnings == xml.warnings == i2b2.warnings == ()
+
+
+PLAIN_TEXTS = {"a.txt": "Perú", "b.txt": "Lugo", "c.txt": "Cuba"}
+TABLE = "document,label,start,end\na,PAIS,0,4\nb,,,\n"
+
+
+def test_gold_may_take_its_texts_from_elsewhere():
+    gold = read_gold(stream(TABLE), PROFILE, texts=stream(PLAIN_TEXTS))
+    assert (list(gold.texts), gold.background, gold.warnings) == (["a", "b", "c"], {}, ())
+    with pytest.raises(Refused, match="--texts"):
+        read_gold(stream(TABLE), PROFILE)
+    with pytest.raises(Refused, match="different texts"):
+        read_gold(stream({"gold.csv": TABLE, "a.txt": "Chile"}), PROFILE, texts=stream(PLAIN_TEXTS))
+
+
+@pytest.mark.parametrize("annotations", [{"gold.csv": TABLE}, {"a.ann": "T1\tPAIS 0 4\tPerú", "b.ann": ""}])
+def test_texts_that_the_gold_does_not_annotate_may_be_background(annotations):
+    gold = read_gold(stream(annotations | PLAIN_TEXTS), PROFILE, scored="annotated")
+    assert (spans_of(gold), gold.background, gold.warnings) == (
+        {"a": [(0, 4, "PAIS")], "b": []},
+        {"c": "Cuba"},
+        (),
+    )
+
+
+def test_a_gold_folder_has_its_own_texts_or_shares_the_archives():
+    files = {"es/a.txt": "Perú", "es/a.ann": "T1\tPAIS 0 4\tPerú", "en/a.txt": "Peru", "en/a.ann": ""}
+    assert read_gold(stream(files), PROFILE, gold_folder="en").texts == {"a": "Peru"}
+    files = {"texts/a.txt": "Perú", "ner/a.ann": "T1\tPAIS 0 4\tPerú", "norm/a.ann": ""}
+    assert spans_of(read_gold(stream(files), PROFILE, gold_folder="ner")) == {"a": [(0, 4, "PAIS")]}
+    with pytest.raises(Refused, match=r"no folder nre\. Its folders are: ner, norm, texts"):
+        read_gold(stream(files), PROFILE, gold_folder="nre")
+
+
+def test_other_formats_beside_annotated_texts_add_no_documents():
+    gold = read_gold(stream(FILES | {"train.conll": "Ana B-PAIS\nvive O\naquí O\n"}), PROFILE)
+    assert (gold.texts, gold.tokens, codes(gold)) == (TEXTS, None, ["skipped-file"])

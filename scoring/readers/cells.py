@@ -12,10 +12,21 @@ SEPARATORS = ("\t", ",", ";", "|")
 DOCUMENT_NAMES = ("document", "filename", "docid", "documentid", "doc", "file")
 COLUMNS = {
     "document": DOCUMENT_NAMES,
-    "label": ("label", "type"),
-    "start": ("start", "startspan", "off0", "startoffset", "begin"),
-    "end": ("end", "endspan", "off1", "endoffset"),
-    "text": ("text", "span", "mention"),
+    "label": ("label", "type", "entitygroup", "entitytype", "labels", "entity"),
+    # spaCy's `start` counts tokens where there is a `start_char`.
+    "start": (
+        "startchar",
+        "charstart",
+        "start",
+        "startspan",
+        "off0",
+        "startoffset",
+        "begin",
+        "startposition",
+    ),
+    "end": ("endchar", "charend", "end", "endspan", "off1", "endoffset", "endposition"),
+    "text": ("text", "span", "mention", "entityvalue", "word"),
+    "code": ("code", "codes", "kbid", "conceptid"),
 }
 REQUIRED = ("document", "label", "start", "end")
 HEADER_SEARCH = 2**16
@@ -24,9 +35,13 @@ BLANKS = r"\t\v-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u300
 TITLE_ROWS = 50
 MOST_CELLS = 2**14
 # Rules out nearly every ordinary text, many times quicker than looking for a header.
-START_CELL = re.compile(r'(?:start(?:.?span|.?offset)?|off0|begin)[" ]*+(?:[\t,;|\r\n]|\Z)')
+START_CELL = re.compile(r'(?:start(?:.?span|.?offset|.?char|.?position)?|off0|begin)[" ]*+(?:[\t,;|\r\n]|\Z)')
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*[=+\-@]")
+# How R, pandas and databases write a value that is not there.
+NO_VALUE = ("", "na", "nan", "<na>", "none", "null")
+# pandas writes a column of numbers with a gap so. ICD-9's 250.0 is shorter than any SNOMED CT code.
+LONG_FLOAT = re.compile(r"[0-9]{6,}\.0")
 
 
 def key(name: str) -> str:
@@ -36,6 +51,12 @@ def key(name: str) -> str:
 
 def without_guard(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and FORMULA.match(cell) else cell
+
+
+def code_in(value: object) -> str:
+    """The code in a cell or a JSON field, or nothing."""
+    code = without_guard(str(value).strip()) if type(value) in (str, int, float) else ""
+    return "" if code.lower() in NO_VALUE else code[:-2] if LONG_FLOAT.fullmatch(code) else code
 
 
 class Splitter:

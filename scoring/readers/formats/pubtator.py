@@ -1,0 +1,88 @@
+"""PubTator: `ID|t|title` and `ID|a|abstract`, then `ID<tab>start<tab>end<tab>mention<tab>label<tab>code`."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ...findings import phrase
+from ..archives import Member
+from ..cells import looks_like_table
+from ..collector import Collector
+from ..left_out import RELATIONS
+from ..report import excerpt
+from ..text import decode_lines, filled_lines, not_offsets, whole_number
+
+PASSAGE = re.compile(r"^([^|\t\n]++)\|([ta])\|(.*+)", re.M)
+SPAN = re.compile(r"\s*+[^\t\n]++\t([0-9]{1,18})\t([0-9]{1,18})\t([^\t\n]*+)\t\S")
+EXAMPLE = (
+    "note-1.pubtator",
+    (
+        "note-1|t|Ana Gómez,\nnote-1|a|12/03/2021.\n"
+        "note-1\t0\t9\tAna Gómez\t{name}\nnote-1\t11\t21\t12/03/2021\t{date}\n"
+    ),
+)
+
+
+def recognizes(file: Member) -> bool:
+    if "|t|" in file.head and any(passage[2] == "t" for passage in PASSAGE.finditer(file.head)):
+        return not looks_like_table(file.head)
+    # Without the texts, only the mention's length tells these lines from a table that lacks its header.
+    span = SPAN.match(file.head)
+    return bool(span and int(span[2]) - int(span[1]) == len(span[3]))
+
+
+def span_pattern(file: Member) -> bytes:
+    return rb"\n[^\t\n]++\t[0-9]++\t[0-9]"
+
+
+def texts(file: Member) -> Iterator[tuple[str, str]]:
+    name, title, abstracts = "", "", [""]
+    for passage in PASSAGE.finditer(decode_lines(file.data)):
+        if passage[2] == "t" or passage[1].strip() != name:
+            if name:
+                yield name, " ".join([title, *abstracts])
+            name, title, abstracts = passage[1].strip(), "", []
+        if passage[2] == "t":
+            title = passage[3]
+        else:
+            abstracts.append(passage[3])
+    if name:
+        yield name, " ".join([title, *abstracts])
+
+
+def read(file: Member, collector: Collector) -> None:
+    with file.content(collector.report) as content:
+        # Spans alone are like a table's rows: a document that has none is not missing.
+        collector.has_table |= not PASSAGE.search(content)
+        for number, line in filled_lines(content):
+            if passage := PASSAGE.match(line):
+                if passage[2] == "t" and (document := collector.document_named(passage[1].strip(), number)):
+                    collector.open_part(document, number)
+            else:
+                _read_line(line, number, collector)
+
+
+def _read_line(line: str, number: int, collector: Collector) -> None:
+    name, start, end, mention, label, code, *_ = *(cells := line.rstrip().split("\t")), *[""] * 5
+    first, last = whole_number(start), whole_number(end)
+    if first is not None and last is not None and label.strip():
+        if document := collector.document_named(name.strip(), number, spans=1):
+            collector.add_row(document, (number, label.strip(), first, last, mention), [code])
+    elif len(cells) in (4, 5) and re.match(r"[^\W\d]", start) and not _has_offsets(cells):
+        collector.leave_out(RELATIONS, number)
+    elif len(cells) >= 5 and (first is None or last is None):
+        collector.malformed(not_offsets(start, end), number)
+    elif not line.startswith("#"):
+        message = phrase(
+            "The line “{line}” is no title, abstract, span or relation. Write a span as its document, "
+            "start, end, mention and label, with tabs between them.",
+            line=excerpt(line),
+        )
+        collector.malformed(message, number)
+
+
+def _has_offsets(cells: list[str]) -> bool:
+    """A span whose label comes first looks like a relation between two genes, but for its mention."""
+    start, end = whole_number(cells[2]), whole_number(cells[3])
+    return start is not None and end is not None and len(cells) == 5 and end - start == len(cells[4])
