@@ -54,8 +54,8 @@ def _write_folder(files: Mapping[str, bytes], out: Path) -> None:
 
 
 def _files(output: Output) -> dict[str, bytes]:
-    write = FORMATS[output.format].write
-    assert write
+    if not (write := FORMATS[output.format].write):
+        raise refusal("unwritable", phrase("{format} can only be read.", format=FORMATS[output.format].title))
     return {name: content.encode(errors="replace") for name, content in sorted(write(output))}
 
 
