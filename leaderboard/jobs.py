@@ -1,14 +1,26 @@
 """The handlers of jobs that compute from results."""
 
+from typing import Any
+
+from django.utils import timezone, translation
+
 from competitions.models import Phase, Track
 from core.jobs import names
 from core.jobs.dispatch import Queue
 from core.jobs.queue import job
+from submissions.models import Result
 
-from .domain.analysis.consensus import compute_consensus
+from .domain.analysis.consensus import store_consensus
+from .domain.analysis.runs import store_analysis
+from .domain.analysis.storage import StoredAnalysis
+from .domain.analysis.tables import AnalysisExport, Query
 from .domain.boards import Board, View
+from .domain.exports import Export
+from .domain.outputs import is_stored
 from .domain.paper.bundles import build_bundle
+from .domain.pictures.stored import PictureSet
 from .domain.references.build import make_system
+from .domain.sealed import compute_drops
 from .domain.statistics import clear_stale_statistics, compute_statistics, has_too_many_runs
 from .models import Bundle
 
@@ -25,12 +37,48 @@ def refresh_board(track_id: int, phase_id: int) -> None:
         compute_statistics(board, board.official_view)
 
 
-@job(names.STATISTICS, max_attempts=2)
+@job(names.STATISTICS, Queue.PAGES, max_attempts=2)
 @job(names.LARGE_STATISTICS, Queue.TRAINING, max_attempts=2)
-def requested_statistics(track_id: int, phase_id: int, measure: str, all_runs: bool) -> None:
+def requested_statistics(
+    track_id: int, phase_id: int, measure: str, all_runs: bool, holm: bool = False
+) -> None:
     board, view = _board(track_id, phase_id), View(measure, all_runs)
     if board and not has_too_many_runs(board, view):
-        compute_statistics(board, view)
+        compute_statistics(board, view, holm=holm)
+
+
+@job(names.PICTURES, Queue.PAGES, max_attempts=2)
+def draw_pictures(track_id: int, phase_id: int, view: dict[str, Any], page: int, language: str) -> None:
+    if board := _board(track_id, phase_id):
+        with translation.override(language), timezone.override(board.task.zone):
+            PictureSet(board, View(**view), page).store()
+
+
+@job(names.EXPORT, Queue.PAGES, max_attempts=2)
+def write_export(track_id: int, phase_id: int, view: dict[str, Any], language: str, **choices: Any) -> None:
+    if board := _board(track_id, phase_id):
+        with translation.override(language), timezone.override(board.task.zone):
+            Export(board, View(**view), **choices).store()
+
+
+@job(names.ANALYSIS, Queue.PAGES, max_attempts=2)
+def analyse_run(result_id: int) -> None:
+    if result := Result.objects.select_related("run__track", "gold").filter(pk=result_id).first():
+        store_analysis(result)
+
+
+@job(names.ANALYSIS_EXPORT, Queue.PAGES, max_attempts=2)
+def write_analysis_export(
+    track_id: int, phase_id: int, analysis: str, query: dict[str, str], caption: str, suffix: str
+) -> None:
+    if is_stored(analysis):
+        AnalysisExport(StoredAnalysis(analysis), Query(**query), caption, suffix).store(track_id, phase_id)
+
+
+@job(names.DROPS, max_attempts=2)
+def drops(track_id: int, phase_id: int) -> None:
+    if board := _board(track_id, phase_id):
+        compute_drops(board)
 
 
 @job(names.BUNDLE, max_attempts=2)
@@ -39,10 +87,10 @@ def bundle(phase_id: int, kind: str) -> None:
         build_bundle(phase, Bundle.Kind(kind))
 
 
-@job(names.CONSENSUS, max_attempts=2)
+@job(names.CONSENSUS, Queue.PAGES, max_attempts=2)
 def find_agreement(track_id: int, phase_id: int) -> None:
     if board := _board(track_id, phase_id):
-        compute_consensus(board)
+        store_consensus(board)
 
 
 @job(names.REFERENCE_SYSTEM, Queue.TRAINING, max_attempts=2)

@@ -32,10 +32,11 @@ class Statistics(models.Model):
 
     track = models.ForeignKey(Track, models.CASCADE, related_name="+")
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="+")
-    # A hash of the results, the measure, the shuffles, the seed and the unit.
+    # A hash of the results, the measure and the test's settings.
     key = models.CharField(max_length=64, unique=True)
     measure = models.CharField(max_length=100)
     all_runs = models.BooleanField()
+    holm = models.BooleanField(default=False)
     # A NumPy .npz archive. See `leaderboard.domain.statistics`.
     arrays = models.BinaryField()
 
@@ -56,6 +57,8 @@ class Bundle(models.Model):
     # A hash of the standings that it was built from.
     standings = models.CharField(max_length=64)
     built_at = models.DateTimeField(default=timezone.now)
+    # The names in a kit that its LaTeX and PDF files cannot print.
+    unprintable = models.JSONField(default=list, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["phase", "kind"], name="one_bundle_of_a_kind")]
@@ -64,21 +67,25 @@ class Bundle(models.Model):
         return f"{self.kind} of {self.phase}"
 
 
-class StoredConsensus(models.Model):
-    """Where a board's teams agree against the gold. It can be computed again at any time."""
+class StoredOutput(models.Model):
+    """One part of a picture set, an export or an error analysis. See `leaderboard.domain.outputs`."""
 
     track = models.ForeignKey(Track, models.CASCADE, related_name="+")
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="+")
-    # A hash of the results that it was computed from.
+    # The name of the job that made it.
+    kind = models.CharField(max_length=40)
+    # A hash of all that the output rests on.
     key = models.CharField(max_length=64)
-    # A `scoring.analysis.Consensus`, with lists for its tuples.
-    consensus = models.JSONField()
+    name = models.TextField()
+    size = models.BigIntegerField()
+    # In gzip.
+    content = models.BinaryField()
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["track", "phase"], name="one_consensus_a_board")]
+        constraints = [models.UniqueConstraint(fields=["key", "name"], name="one_part_of_a_name")]
 
     def __str__(self) -> str:
-        return self.key
+        return f"{self.name} of {self.key}"
 
 
 class ReferenceSystem(models.Model):

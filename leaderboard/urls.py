@@ -1,11 +1,12 @@
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
-from .views import board_analysis, exports, paper, ranking, run_analysis, significance, teams
+from .domain.formats.files import DOWNLOADS
+from .views import board_analysis, exports, paper, pictures, ranking, run_analysis, significance, teams
 
 
 class TableSuffix(StringConverter):
-    regex = "csv|json"
+    regex = "|".join(DOWNLOADS)
 
 
 register_converter(TableSuffix, "table_suffix")
@@ -19,9 +20,10 @@ urlpatterns = [
     path("tasks/<slug:task>/leaderboard/", ranking.leaderboards, name="leaderboards"),
     path(f"{BOARD}significance/", significance.significance, name="significance"),
     path(f"{BOARD}head-to-head/", significance.head_to_head, name="head_to_head"),
-    path(f"{BOARD}pictures/", ranking.board_pictures, name="board_pictures"),
+    path(f"{BOARD}pictures/", pictures.board_pictures, name="board_pictures"),
+    path(f"{BOARD}pictures/drawing/", pictures.board_drawing, name="board_drawing"),
     path(f"{BOARD}statistics/", ranking.board_statistics, name="board_statistics"),
-    path(f"{BOARD}<slug:name>.svg", ranking.board_picture, name="board_picture"),
+    path(f"{BOARD}<slug:name>.svg", pictures.board_picture, name="board_picture"),
     path(f"{BOARD}<slug:name>.<table_suffix:suffix>", exports.board_table, name="board_table"),
     path(TEAM, teams.team_results, name="team_results"),
     path(f"{TEAM}results.<table_suffix:suffix>", teams.team_table, name="team_table"),

@@ -4,18 +4,21 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
+from competitions.domain.gold import gold_for
 from competitions.models import Team
 from core.files import store
 from scoring.counts import figures, micro_figures
 from submissions.domain.worker import board_changed
 from submissions.models import Result, Run, pack_counts
+from tests.world import work
 
 START = datetime(2024, 5, 1, tzinfo=UTC)
 
 
 def add_runs(track, phase, entries):
     """`entries` are (team or None, the run's name, counts by document or {measure: counts})."""
-    profile, file, earlier = phase.gold.profile, store(b"invented"), Run.objects.count()
+    gold = gold_for(track, phase)
+    profile, file, earlier = gold.profile, store(b"invented"), Run.objects.count()
     runs, results = [], []
     for number, (team, name, counts) in enumerate(entries, earlier):
         given = counts if isinstance(counts, dict) else {"entity": counts}
@@ -25,9 +28,7 @@ def add_runs(track, phase, entries):
         runs.append(Run(kind=kind, team=team, name=name, received_at=at, slot=team and number + 1, **fields))
         totals = micro_figures(*counts["entity"].sum(axis=0).tolist())
         categories = dict.fromkeys(profile.categories, totals)
-        result = Result(
-            run=runs[-1], gold=phase.gold, signature=phase.gold.signature, leak=totals["fn"] / 1000
-        )
+        result = Result(run=runs[-1], gold=gold, signature=gold.signature, leak=totals["fn"] / 1000)
         result.measures = {measure: figures(rows) for measure, rows in counts.items()}
         result.breakdown = {"categories": categories, "types": {}, "patients": None, "leak_estimated": True}
         result.counts = pack_counts(counts)
@@ -68,3 +69,11 @@ def board_url(world, rest="", track="ner"):
 def body(response):
     assert response.status_code == 200
     return b"".join(response).decode()
+
+
+def when_made(client, url, **options):
+    """The answer once the workers have made all that it asks for: statistics first, and then its file."""
+    for _ in range(2):
+        client.get(url, **options)
+        work()
+    return client.get(url, **options)

@@ -23,6 +23,9 @@ def command(slug: str, out: Path, phase_slug: str, archive: bool) -> None:
     from leaderboard.models import Bundle
 
     phase = pick(find_task(slug).phases.all(), phase_slug, "phase")
-    write_bundle(phase, Bundle.Kind.ARCHIVE if archive else Bundle.Kind.KIT, out)
+    unprintable = write_bundle(phase, Bundle.Kind.ARCHIVE if archive else Bundle.Kind.KIT, out)
     then = "Open index.html in it." if archive else "Run pdflatex main.tex in it, twice."
     click.echo(printable(f"Wrote {out}. {then}"))
+    if unprintable:
+        click.echo("The LaTeX and PDF files cannot print these in full. They need a Latin form:", err=True)
+        click.echo(printable("\n".join(f"  {text}" for text in unprintable)), err=True)

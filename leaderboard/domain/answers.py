@@ -1,11 +1,13 @@
 """A board as the API gives it. Callers check `may_see_scores` first."""
 
+import json
+from collections.abc import Iterator
 from typing import Any
 
 from competitions.models import Phase, Track
 
 from .boards import Board
-from .statistics import statistics_or_request
+from .exports import COMPARISON, Export
 
 
 def leaderboard_answer(track: Track, phase: Phase) -> dict[str, Any]:
@@ -15,13 +17,15 @@ def leaderboard_answer(track: Track, phase: Phase) -> dict[str, Any]:
         | {name: row.figures[name] for name in ("precision", "recall", "f1")}
         for row in board.official.rows
     ]
-    return {"rank_by": track.rank_by, "signature": board.signature, "rows": rows}
+    return {"rank_by": track.rank_by, "rank_on": track.rank_on, "signature": board.signature, "rows": rows}
+
+
+def significance_json(track: Track, phase: Phase) -> Iterator[bytes] | None:
+    """None while it is being computed, which this asks for."""
+    board = Board(track, phase)
+    return Export(board, board.official_view, COMPARISON, "json").content_or_request()
 
 
 def significance_answer(track: Track, phase: Phase) -> dict[str, Any] | None:
-    """None while it is being computed, which this asks for."""
-    board = Board(track, phase)
-    statistics = statistics_or_request(board, board.official_view)
-    if statistics is None:
-        return None
-    return {"measure": track.rank_by} | statistics.as_json([row.team or "" for row in board.official.rows])
+    content = significance_json(track, phase)
+    return None if content is None else dict(json.loads(b"".join(content)))

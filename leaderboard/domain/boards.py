@@ -10,12 +10,14 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 from django.db.models.fields.json import KeyTransform
+from django.forms import model_to_dict
 from django.utils import timezone
 
 from competitions.domain.access import Viewer, may_see_scores
 from competitions.domain.gold import gold_for
 from competitions.models import Phase, Task, Track
 from scoring.profile import Profile
+from submissions.domain.answers import reported_measures
 from submissions.models import Result
 
 from ..models import ReferenceRow
@@ -36,8 +38,9 @@ class View:
     all_runs: bool = False
     macro: bool = False
 
-    def figure(self, figures: dict[str, Any], name: str = "f1") -> float | None:
-        return figures.get(f"macro_{name}" if self.macro else name)
+    def key(self, name: str) -> str:
+        """Of precision, recall or F1 in a row's figures."""
+        return f"macro_{name}" if self.macro else name
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,10 +77,13 @@ class Board:
         # Read before any result, so that nothing older than the revision is cached under it.
         self.task = Task.objects.get(pk=track.task_id)
         self.gold = gold_for(track, phase)
-        self.gold_id = self.gold and self.gold.pk
-        settings = (track.pk, track.rank_by, track.counts, phase.pk, self.gold_id)
+        self.gold_id = self.gold.pk if self.gold else None
+        settings = (track.pk, track.rank_by, track.rank_on, track.counts, phase.pk, self.gold_id)
         self.key: Hashable = (self.task.revision, *settings, filters and object())
-        self.official_view = View(track.rank_by)
+        self.official_view, self.rank_on = View(track.rank_by), track.rank_on
+        self.job_arguments: dict[str, Any] = {"track_id": track.pk, "phase_id": phase.pk}
+        # Tables of a board that F1 ranks keep the bytes that programs know.
+        self.json_fields = {} if track.rank_on == "f1" else {"rank_on": track.rank_on}
         self.threshold_measure = track.threshold_measure or track.rank_by
 
     @cached_property
@@ -101,7 +107,7 @@ class Board:
         """Every run that stands, earliest first."""
 
         def read() -> list[Row]:
-            rows = rows_of(standing_results(self.track, self.phase, self.gold_id), measure)
+            rows = rows_of(standing_results(self.track, self.phase, self.gold_id), measure, self.rank_on)
             if self.filters is None:
                 return rows
             name, prose = self.filters
@@ -109,15 +115,57 @@ class Board:
 
         return get_or_compute((self.key, measure), read, _row_bytes)
 
+    @cached_property
+    def _held(self) -> tuple[int, list[str]]:
+        def read() -> tuple[int, list[str]]:
+            results = standing_results(self.track, self.phase, self.gold_id)
+            oldest = results.order_by("pk").values_list("measures", flat=True).first()
+            return results.count(), [
+                name for name in self.profile.all_measures if not oldest or name in oldest
+            ]
+
+        return get_or_compute((self.key, "measures held"), read, lambda held: 64 * len(held[1]))
+
+    @property
+    def measures(self) -> list[str]:
+        """Those that every result holds. A later release may have more, so the oldest result tells."""
+        return self._held[1]
+
+    @property
+    def reported_measures(self) -> list[str]:
+        return [name for name in reported_measures(self.track, self.phase) if name in self.measures]
+
+    def runs_without(self, measure: str) -> int:
+        """How many runs stand, but were scored before there was such a measure."""
+        return 0 if measure in self.measures else self._held[0] - len(self.rows(measure))
+
+    @cached_property
+    def digest(self) -> str:
+        """Changes with whatever the board's tables and pictures show."""
+
+        def of_rows() -> str:
+            rows = [(row.run_id, row.run, row.team, row.is_chosen) for row in self.rows(self.track.rank_by)]
+            return hashlib.sha256(repr((rows, self._held)).encode()).hexdigest()
+
+        task, phase = self.task, self.phase
+        parts: list[object] = [
+            get_or_compute((self.key, "digest"), of_rows, len),
+            self.gold_id,
+            model_to_dict(self.track),
+        ]
+        parts += [task.shuffles, task.alpha, task.seed, task.timezone, phase.pk, phase.unit]
+        parts += map(model_to_dict, self.references)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()
+
     def ranking(self, view: View) -> Ranking:
         def rank() -> Ranking:
             rows = self.rows(view.measure)
             unranked = [row for row in rows if not row.team_id]
-            unranked.sort(key=lambda row: -(view.figure(row.figures) or 0))
+            unranked.sort(key=lambda row: -row.figures[view.key(self.rank_on)])
             if not view.all_runs:
                 counting = {row.result_id for row in counting_rows(self.track, self.rows(self.track.rank_by))}
                 rows = [row for row in rows if row.result_id in counting]
-            return Ranking(ranked(rows, macro=view.macro), unranked)
+            return Ranking(ranked(rows, view.key(self.rank_on) if view.macro else None), unranked)
 
         return get_or_compute((self.key, view), rank, lambda ranking: _row_bytes(ranking.rows))
 
@@ -147,8 +195,8 @@ class Board:
             records: list[Row] = []
             best = -1.0
             for row in self.rows(view.measure):
-                if row.team_id and (f1 := view.figure(row.figures) or 0) > best:
-                    best = f1
+                if row.team_id and (score := row.figures[view.key(self.rank_on)]) > best:
+                    best = score
                     records.append(row)
             return records
 

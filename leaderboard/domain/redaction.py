@@ -1,7 +1,7 @@
 """Redaction of email addresses and of the gold's content from what teams wrote."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -47,15 +47,21 @@ def _passages(words: Words) -> Iterator[int]:
 
 
 class Redactor:
-    """Knows a phase's documents. It treats the names of gold and background texts alike."""
+    """Knows the documents of all a phase's tracks. It treats the names of gold and background texts alike."""
 
-    def __init__(self, gold: LoadedGold) -> None:
-        texts, spans = gold.released_texts, spans_by_document(gold.corpus.spans, gold.scorer.profile)
-        mentions = (texts[name][span.start : span.end] for name in spans for span in spans[name])
-        self._documents = set(filter(_identifies, map(_words, texts)))
+    def __init__(self, golds: Iterable[LoadedGold]) -> None:
+        names: list[str] = []
+        texts: set[str] = set()
+        mentions: set[str] = set()
+        for gold in golds:
+            released, spans = gold.released_texts, spans_by_document(gold.corpus.spans, gold.scorer.profile)
+            names += released
+            texts.update(released.values())
+            mentions.update(released[name][span.start : span.end] for name in spans for span in spans[name])
+        self._documents = set(filter(_identifies, map(_words, names)))
         self._known = self._documents | set(filter(_identifies, map(_words, mentions)))
         self._lengths = sorted(set(map(len, self._known)))
-        hashes = (passage for text in texts.values() for passage in _passages(_words(text)))
+        hashes = (passage for text in texts for passage in _passages(_words(text)))
         self._passages = np.sort(np.fromiter(hashes, dtype=np.int64))
 
     def name(self, text: str) -> str:

@@ -12,7 +12,8 @@ from django.db.models.fields.json import KeyTransform
 
 from competitions.domain.gold import gold_for
 from competitions.models import Phase, Track
-from scoring.counts import exact_f1, ranks
+from scoring.counts import exact_figure, ranks
+from submissions.domain.counting import counting_one
 from submissions.models import Result, Run
 
 EARLIEST_FIRST = attrgetter("received_at", "run_id")
@@ -29,19 +30,23 @@ class Row(NamedTuple):
     is_chosen: bool
     # Under the measure that the rows are ordered by.
     figures: dict[str, Any]
-    # Compares exactly as `f1` does, and many times faster.
-    f1_order: int
+    # Compares exactly as the track's `rank_on` figure does, and many times faster than a fraction.
+    order: int
     rank: int | None = None
 
     @property
     def f1(self) -> Fraction:
-        return exact_f1(self.figures["tp"], self.figures["fp"], self.figures["fn"])
+        return _exact("f1", self.figures)
 
 
-def _f1_order(figures: dict[str, Any]) -> int:
-    # F1s that differ do so within 128 bits.
-    f1 = exact_f1(figures["tp"], figures["fp"], figures["fn"])
-    return (f1.numerator << 128) // f1.denominator
+def _exact(name: str, figures: dict[str, Any]) -> Fraction:
+    return exact_figure(name, figures["tp"], figures["fp"], figures["fn"])
+
+
+def _order(name: str, figures: dict[str, Any]) -> int:
+    # Figures that differ do so within 128 bits.
+    value = _exact(name, figures)
+    return (value.numerator << 128) // value.denominator
 
 
 def standing_results(track: Track, phase: Phase, gold_id: int | None = None) -> QuerySet[Result]:
@@ -52,7 +57,7 @@ def standing_results(track: Track, phase: Phase, gold_id: int | None = None) -> 
     return results.filter(run__state=Run.State.SCORED, run__is_disqualified=False)
 
 
-def rows_of(results: QuerySet[Result], measure: str) -> list[Row]:
+def rows_of(results: QuerySet[Result], measure: str, rank_on: str) -> list[Row]:
     """Unranked rows, earliest first, in one query."""
     columns = results.order_by("run__received_at", "run_id").values_list(
         "pk",
@@ -65,15 +70,15 @@ def rows_of(results: QuerySet[Result], measure: str) -> list[Row]:
         "run__is_chosen",
         KeyTransform(measure, "measures"),
     )
-    # A published phase keeps its profile, which may lack a measure that the task has since gained.
-    return [Row._make((*values, _f1_order(values[-1]), None)) for values in columns if values[-1]]
+    # A result lacks the measures that its task's profile, or Spanboard, has gained since.
+    return [Row._make((*values, _order(rank_on, values[-1]), None)) for values in columns if values[-1]]
 
 
-def ranked(rows: Iterable[Row], *, macro: bool = False) -> list[Row]:
-    """Teams' rows by F1. Equal ones share a rank, and the earlier stands first."""
+def ranked(rows: Iterable[Row], by: str | None = None) -> list[Row]:
+    """Teams' rows in their `order`, or `by` another figure. Equal ones share a rank, earliest first."""
 
     def score(row: Row) -> float:
-        return float(row.figures["macro_f1"]) if macro else row.f1_order
+        return float(row.figures[by]) if by else row.order
 
     ordered = sorted((row for row in rows if row.team_id), key=EARLIEST_FIRST)
     ordered.sort(key=score, reverse=True)
@@ -87,12 +92,9 @@ def counting_rows(track: Track, rows: Iterable[Row]) -> list[Row]:
     for row in rows:
         if row.team_id:
             by_team.setdefault(row.team_id, []).append(row)
-    if track.counts == Track.Counts.BEST:
-        return [max(own, key=attrgetter("f1_order")) for own in by_team.values()]
-    # A team that chose nothing stands for its last run.
-    heeds_choice = track.counts == Track.Counts.CHOSEN
-    return [next((row for row in own if row.is_chosen and heeds_choice), own[-1]) for own in by_team.values()]
+    return [counting_one(track, own, attrgetter("order")) for own in by_team.values()]
 
 
 def official_standings(track: Track, phase: Phase, gold_id: int | None = None) -> list[Row]:
-    return ranked(counting_rows(track, rows_of(standing_results(track, phase, gold_id), track.rank_by)))
+    rows = rows_of(standing_results(track, phase, gold_id), track.rank_by, track.rank_on)
+    return ranked(counting_rows(track, rows))

@@ -3,46 +3,41 @@
 import hashlib
 import io
 from dataclasses import replace
-from datetime import timedelta
 
 import numpy as np
-from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 
-from competitions.domain.audit import touch
 from competitions.domain.gold import load_gold
 from competitions.models import Phase
 from core.jobs import names
-from core.jobs.queue import enqueue
-from core.jobs.status import count_pending, job_status
-from scoring.spans import Integers
+from scoring.spans import Counts, Integers
 from scoring.statistics import Comparison, compare
-from submissions.domain.worker import refresh_board
+from scoring.statistics.comparison import counts_by_unit
 from submissions.models import unpack_counts
 
 from ..models import Statistics
 from .boards import Board, Ranking, View, results_of
 from .caching import get_or_compute
+from .outputs import request_job
 from .standings import Row
 
 # Time and memory grow with the square of the runs. Teams are always compared, however many they are.
 MAX_COMPARED_RUNS = 500
-# What visitors ask for must not keep mail and official tables waiting. A large table goes to the queue for
-# slow work, and only a few of each size wait at a time, on the whole site.
+# A larger table that a visitor asks for goes to the queue for slow work.
 LARGE_FROM_RUNS = 120
-MAX_REQUESTED_JOBS = 3
-PAUSE_AFTER_FAILURE = timedelta(hours=1)
 
 
 def _ranking(board: Board, view: View) -> Ranking:
     return board.ranking(replace(view, macro=False))
 
 
-def _key(board: Board, view: View) -> str:
-    # A result is one run under one version of the gold.
+def _key(board: Board, view: View, holm: bool) -> str:
+    # A result is one run under one version of the gold. Keys are stored, so a default adds nothing to them.
     task, phase = board.task, board.phase
-    parts = (_ranking(board, view).digest, board.gold_id, view.measure, task.shuffles, task.seed, phase.unit)
+    parts: list[object] = [_ranking(board, view).digest, board.gold_id, view.measure]
+    parts += [task.shuffles, task.seed, phase.unit]
+    parts += [board.rank_on] if board.rank_on != "f1" else []
+    parts += ["holm", task.alpha] if holm else []
     return hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()
 
 
@@ -54,20 +49,26 @@ def has_too_many_runs(board: Board, view: View) -> bool:
     return view.all_runs and len(_ranking(board, view).rows) > MAX_COMPARED_RUNS
 
 
+def _holm_needs_counts(board: Board, view: View) -> bool:
+    """With few pairs, the correction follows from the stored p-values."""
+    runs = len(_ranking(board, view).rows)
+    return 1 / (board.task.shuffles + 1) * (runs * (runs - 1) // 2) >= board.task.alpha
+
+
 def current_statistics(board: Board, view: View, *, holm: bool = False) -> Comparison | None:
-    """For the view's runs in the order of micro F1, or None where they have yet to be computed."""
-    task, rows, key = board.task, _ranking(board, view).rows, _key(board, view)
+    """For the view's runs in the order of their micro figure, or None where they have yet to be computed."""
+    task, rows, key = board.task, _ranking(board, view).rows, _key(board, view, holm)
     if not rows:
-        return compare([], shuffles=task.shuffles, alpha=task.alpha, seed=task.seed)
+        return compare([], shuffles=task.shuffles, alpha=task.alpha, seed=task.seed, rank_on=board.rank_on)
 
     def load() -> Comparison | None:
-        if holm:
+        if holm and not _holm_needs_counts(board, view):
             plain = current_statistics(board, view)
             return plain and plain.with_holm()
         packed = _stored(board).filter(key=key).values_list("arrays", flat=True).first()
         return None if packed is None else _unpack(packed, board, rows)
 
-    return get_or_compute((key, task.alpha, holm), load, lambda found: found.p_values.nbytes if found else 0)
+    return get_or_compute((key, task.alpha), load, lambda found: 2 * found.p_values.nbytes if found else 0)
 
 
 def statistics_or_request(board: Board, view: View, *, holm: bool = False) -> Comparison | None:
@@ -76,57 +77,46 @@ def statistics_or_request(board: Board, view: View, *, holm: bool = False) -> Co
         return None
     statistics = current_statistics(board, view, holm=holm)
     if statistics is None:
-        _request(board, view)
+        _request(board, view, holm and _holm_needs_counts(board, view))
     return statistics
 
 
-def _request(board: Board, view: View) -> None:
-    track_id, phase_id = board.track.pk, board.phase.pk
-    is_official = replace(view, macro=False) == board.official_view
-    key = f"{track_id}:{phase_id}" + ("" if is_official else f":{view.measure}:{view.all_runs}")
-    kind = names.LARGE_STATISTICS if len(_ranking(board, view).rows) >= LARGE_FROM_RUNS else names.STATISTICS
-    status = job_status(names.BOARD if is_official else kind, key)
-    if status.is_pending or (
-        status.requested_at and status.requested_at > timezone.now() - PAUSE_AFTER_FAILURE
-    ):
+def _request(board: Board, view: View, holm: bool) -> None:
+    key = f"{board.track.pk}:{board.phase.pk}"
+    if replace(view, macro=False) == board.official_view and not holm:
+        request_job(names.BOARD, key, is_limited=False, **board.job_arguments)
         return
-    if is_official:
-        refresh_board(track_id, phase_id)
-    elif count_pending(kind) < MAX_REQUESTED_JOBS:
-        arguments = {"measure": view.measure, "all_runs": view.all_runs}
-        enqueue(kind, key=key, track_id=track_id, phase_id=phase_id, **arguments)
+    name = names.LARGE_STATISTICS if len(_ranking(board, view).rows) >= LARGE_FROM_RUNS else names.STATISTICS
+    key += f":{view.measure}:{view.all_runs}" + ":holm" * holm
+    request_job(name, key, measure=view.measure, all_runs=view.all_runs, holm=holm, **board.job_arguments)
 
 
-def compute_statistics(board: Board, view: View) -> Comparison:
+def compute_statistics(board: Board, view: View, *, holm: bool = False) -> Comparison:
     """`current_statistics`, computed and stored where they are missing. Slow: not for a request."""
-    task, rows, key = board.task, _ranking(board, view).rows, _key(board, view)
-    statistics = current_statistics(board, view) or compare(
-        document_counts(rows, view.measure),
-        shuffles=task.shuffles,
-        alpha=task.alpha,
-        seed=task.seed,
-        units=units_of(board),
-    )
+    if holm and not _holm_needs_counts(board, view):
+        return compute_statistics(board, view).with_holm()
+    task, rows, key = board.task, _ranking(board, view).rows, _key(board, view, holm)
+    statistics = current_statistics(board, view, holm=holm)
+    if statistics is None:
+        counts = counts_by_unit(document_counts(rows, view.measure), units_of(board))
+        statistics = (
+            replace(compute_statistics(board, view), counts=counts).with_holm()
+            if holm
+            else compare(
+                list(counts), shuffles=task.shuffles, alpha=task.alpha, seed=task.seed, rank_on=board.rank_on
+            )
+        )
     # This process may have cached a table that was cleared since. The others read it from the database.
-    if not rows or _stored(board).filter(key=key).exists():
-        return statistics
-    computed = Statistics(
-        track=board.track,
-        phase=board.phase,
-        key=key,
-        measure=view.measure,
-        all_runs=view.all_runs,
-        arrays=_pack(statistics),
-    )
-    with transaction.atomic():
+    if rows and not _stored(board).filter(key=key).exists():
+        fields = {"key": key, "measure": view.measure, "all_runs": view.all_runs, "holm": holm}
+        computed = Statistics(**board.job_arguments, **fields, arrays=_pack(statistics))
         Statistics.objects.bulk_create([computed], ignore_conflicts=True)
-        touch(task.pk)
     return statistics
 
 
 def clear_stale_statistics(board: Board) -> None:
-    stored = _stored(board).values_list("pk", "key", "measure", "all_runs")
-    stale = [pk for pk, key, measure, all_runs in stored if key != _key(board, View(measure, all_runs))]
+    stored = _stored(board).values_list("pk", "key", "holm", "measure", "all_runs")
+    stale = [pk for pk, key, holm, measure, runs in stored if key != _key(board, View(measure, runs), holm)]
     Statistics.objects.filter(pk__in=stale).delete()
 
 
@@ -137,7 +127,7 @@ def units_of(board: Board) -> Integers | None:
     return load_gold(board.gold).scorer.patients
 
 
-def document_counts(rows: list[Row], measure: str) -> list[Integers]:
+def document_counts(rows: list[Row], measure: str) -> list[Counts]:
     counts = {
         pk: unpack_counts(packed, measure)
         for results in results_of(rows)
@@ -147,24 +137,40 @@ def document_counts(rows: list[Row], measure: str) -> list[Integers]:
 
 
 def _pack(statistics: Comparison) -> bytes:
-    """A p-value is kept as its numerator, which is exact and packs well."""
-    upper_half = statistics.p_values[np.triu_indices(len(statistics.f1), k=1)]
+    pairs = np.triu_indices(len(statistics.f1), k=1)
+    arrays = {name: getattr(statistics, name) for name in ("f1_intervals", "rank_intervals", "intervals")}
+    if statistics.holm_shuffles:
+        arrays |= {"corrected": statistics.p_values[pairs], "undecided": statistics.undecided}
+        arrays["holm_shuffles"] = statistics.holm_shuffles
+    else:
+        # A plain p-value is kept as its numerator, which is exact and packs well.
+        arrays["numerators"] = np.rint(statistics.p_values[pairs] * (statistics.shuffles + 1)).astype(
+            np.uint32
+        )
     packed = io.BytesIO()
-    np.savez_compressed(
-        packed,
-        f1_intervals=statistics.f1_intervals,
-        rank_intervals=statistics.rank_intervals,
-        numerators=np.rint(upper_half * (statistics.shuffles + 1)).astype(np.uint32),
-    )
+    np.savez_compressed(packed, **arrays)
     return packed.getvalue()
 
 
 def _unpack(packed: bytes | memoryview, board: Board, rows: list[Row]) -> Comparison:
-    task = board.task
-    p_values = np.ones((len(rows), len(rows), 3))
+    """Release 1.0.0 stored only `f1_intervals`, `rank_intervals` and `numerators`."""
+    with np.load(io.BytesIO(packed)) as archive:
+        arrays = dict(archive)
+    task, p_values = board.task, np.ones((len(rows), len(rows), 3))
     a, b = np.triu_indices(len(rows), k=1)
-    with np.load(io.BytesIO(packed)) as arrays:
-        p_values[a, b] = p_values[b, a] = arrays["numerators"] / (task.shuffles + 1)
-        intervals = arrays["f1_intervals"], arrays["rank_intervals"]
-    f1, ranks = [float(row.f1) for row in rows], [row.rank or 0 for row in rows]
-    return Comparison(task.shuffles, task.alpha, task.seed, f1, ranks, *intervals, p_values)
+    if "corrected" in arrays:
+        p_values[a, b] = p_values[b, a] = arrays.pop("corrected")
+        arrays["holm_shuffles"] = int(arrays["holm_shuffles"])
+    else:
+        p_values[a, b] = p_values[b, a] = arrays.pop("numerators") / (task.shuffles + 1)
+    return Comparison(
+        task.shuffles,
+        task.alpha,
+        task.seed,
+        f1=[float(row.f1) for row in rows],
+        ranks=[row.rank or 0 for row in rows],
+        p_values=p_values,
+        rank_on=board.rank_on,
+        values=[row.figures[board.rank_on] for row in rows],
+        **arrays,
+    )

@@ -1,11 +1,12 @@
 """A board's status (provisional, published or unofficial) and its corrections."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
-from django.db.models import F, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from competitions.models import Correction, Phase
+from competitions.domain.gold import changes_of
+from competitions.models import Correction, Phase, Track
 from core.templatetags.display import time_text
 
 
@@ -28,8 +29,27 @@ def status_of(phase: Phase) -> Status:
     return Status(_("Provisional"), _("These results may change until the organizers publish them."), "info")
 
 
-def corrections_of(phase: Phase) -> QuerySet[Correction]:
-    """The changes that rescored the phase's runs, earliest first, each marked with `keeps_gold`."""
-    return Correction.objects.filter(changes__phase=phase, state=Correction.State.SWITCHED).annotate(
-        keeps_gold=Q(changes__old__gold=F("changes__new__gold"))
-    )
+@dataclass(frozen=True)
+class Rescoring:
+    """A correction, as it bore on one board."""
+
+    switched_at: datetime | None
+    reason: str
+    is_undoing: bool
+    keeps_profile: bool
+    keeps_gold: bool
+
+
+def corrections_of(track: Track, phase: Phase) -> list[Rescoring]:
+    """Earliest first."""
+    changes = changes_of(track, phase).filter(correction__state=Correction.State.SWITCHED)
+    return [
+        Rescoring(
+            change.correction.switched_at,
+            change.correction.reason,
+            change.correction.undoes_id is not None,
+            change.old.profile_source == change.new.profile_source,
+            change.old.file_ids == change.new.file_ids,
+        )
+        for change in changes.select_related("correction", "old", "new").order_by("correction")
+    ]

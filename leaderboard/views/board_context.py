@@ -7,10 +7,9 @@ from typing import Any, Concatenate
 from urllib.parse import urlencode
 
 from django.core.paginator import Page
-from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase, QueryDict
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
@@ -22,14 +21,15 @@ from core.pagination import paged
 from scoring.statistics import Comparison
 
 from ..domain.boards import Board, View
-from ..domain.formats.plain import as_csv, as_json
-from ..domain.formats.table import Table
 from ..domain.standings import Row
 from ..domain.statistics import MAX_COMPARED_RUNS, has_too_many_runs, statistics_or_request
 from ..domain.status import corrections_of, status_of
-from ..domain.tables.columns import describe_measure
+from ..domain.tables.columns import describe_measure, figure_name
 from ..domain.tables.ranking import RankingTable
+from .downloads import download_links
 from .page_cache import WAITING, cached_for_the_public
+
+KEPT = ("runs", "average", "holm", "show")
 
 
 @dataclass
@@ -40,8 +40,9 @@ class Visit:
     phases: list[Phase]
     track: Track
     phase: Phase
-    # The view whose statistics the page had to do without, for now.
-    awaited: View | None = None
+    # Whether the answer lacks something that a worker is making.
+    is_waiting: bool = False
+    statistics_url: str = ""
 
     @cached_property
     def board(self) -> Board:
@@ -65,6 +66,15 @@ class Visit:
     def holm(self) -> bool:
         return self.request.GET.get("holm") == "1"
 
+    @property
+    def shows_p_values(self) -> bool:
+        return self.request.GET.get("show") == "p"
+
+    @cached_property
+    def choices(self) -> QueryDict:
+        """What the page's switches start from."""
+        return self.request.GET.copy()
+
     @cached_property
     def page(self) -> Page[Row]:
         return paged(self.request, self.board.ranking(self.view).rows)
@@ -81,24 +91,25 @@ class Visit:
         encoded = urlencode({name: 1 if value is True else value for name, value in query.items() if value})
         return f"{path}?{encoded}" if encoded else path
 
+    def link(self, route: str) -> str:
+        """To another of the board's pages, with the choices that this one ignores too."""
+        return self.url(route, holm=self.holm, show=self.shows_p_values and "p")
+
     def downloads(self, name: str, view: View | None = None, **more: object) -> dict[str, str]:
-        return {
-            suffix.upper(): self.url("board_table", name, suffix, view=view, **more)
-            for suffix in ("csv", "json")
-        }
+        return download_links(lambda suffix: self.url("board_table", name, suffix, view=view, **more))
 
     def statistics(self, view: View, *, holm: bool = False) -> Comparison | None:
         statistics = statistics_or_request(self.board, view, holm=holm)
         if statistics is None and not has_too_many_runs(self.board, view):
-            self.awaited = view
+            self.is_waiting, self.statistics_url = True, self.url("board_statistics", view=view, holm=holm)
         return statistics
 
-    def standings(self, *, one_page: bool) -> RankingTable:
+    def standings(self) -> RankingTable:
         teams = reverse("team_results", args=[self.viewer.task.slug, 0]).removesuffix("0/")
         return RankingTable(
             self.board,
             self.view,
-            list(self.page) if one_page else self.board.ranking(self.view).rows,
+            list(self.page),
             None if self.view.macro else self.statistics(self.view),
             lambda team_id: f"{teams}{team_id}/",
             self.viewer.team.pk if self.viewer.team else None,
@@ -111,6 +122,10 @@ class Visit:
             "phase": self.phase,
             "tracks": self.tracks,
             "phases": self.phases,
+            # Another board may lack the measure and the runs.
+            "kept_query": urlencode(
+                {name: value for name, value in self.request.GET.items() if name in KEPT}
+            ),
         }
 
     def render(self, template: str, view: View, **context: Any) -> HttpResponse:
@@ -121,17 +136,22 @@ class Visit:
             "view": view,
             "status": status_of(self.phase),
             "is_hidden_from_others": not may_see_scores(Viewer(self.viewer.task), self.phase),
-            "corrections": corrections_of(self.phase),
+            "corrections": corrections_of(self.track, self.phase),
             "has_rows": bool(board.official.rows),
             "is_official": view == board.official_view,
             "reported_measures": reported,
-            "other_measures": [name for name in profile.all_measures if name not in reported],
+            "other_measures": [name for name in board.measures if name not in reported],
             "measure_description": view.measure in profile.all_measures
             and describe_measure(profile, view.measure),
             "run_limit": has_too_many_runs(board, view) and not view.macro and MAX_COMPARED_RUNS,
-            "waiting_url": self.awaited and self.url("board_statistics", view=self.awaited),
+            "waiting_url": self.statistics_url,
+            "runs_without": board.runs_without(view.measure),
+            "figure": figure_name(board.rank_on),
+            "holm": self.holm,
+            "shows_p_values": self.shows_p_values,
+            "choices": self.choices,
             "links": {
-                route: self.url(route, view=view)
+                route: self.link(route)
                 for route in ("leaderboard", "significance", "head_to_head", "board_pictures")
             },
         }
@@ -164,7 +184,7 @@ def board_page(
                 sees_own = viewer.team and may_see_scores(viewer, visit.phase, viewer.team.pk)
                 return render(request, "leaderboard/hidden.html", visit.frame() | {"sees_own": sees_own})
             response = view(visit, **more)
-            if visit.awaited:
+            if visit.is_waiting:
                 response[WAITING] = "1"
             return response
 
@@ -173,10 +193,6 @@ def board_page(
     return decorate
 
 
-def table_response(table: Table, prefix: str, suffix: str) -> HttpResponseBase:
-    write, content_type = (
-        (as_csv, "text/csv; charset=utf-8") if suffix == "csv" else (as_json, "application/json")
-    )
-    respond = HttpResponse if isinstance(table.lines, list) else StreamingHttpResponse
-    disposition = content_disposition_header(suffix == "csv", f"{prefix}-{table.name}.{suffix}")
-    return respond(write(table), content_type=content_type, headers={"Content-Disposition": disposition})
+def refresh_unless(is_waiting: bool) -> HttpResponse:
+    """A waiting page asks for this every few seconds, and is told when to load itself again."""
+    return HttpResponse(status=204, headers={} if is_waiting else {"HX-Refresh": "true"})

@@ -15,7 +15,7 @@ from submissions.models import Result
 from ..domain.formats.html import as_html
 from ..domain.tables.team import results_of_team, team_results_table
 from ..domain.team_profiles import profile_of
-from .board_context import table_response
+from .downloads import download_links, table_response
 
 
 def _team_and_results(viewer: Viewer, team_id: int) -> tuple[Team, QuerySet[Result]]:
@@ -36,10 +36,9 @@ def team_results(request: HttpRequest, viewer: Viewer, team: int) -> HttpRespons
         "is_own": viewer.owns(found.pk),
         "page": page,
         "table": as_html(team_results_table(viewer, list(page))) if page else None,
-        "downloads": {
-            suffix.upper(): reverse("team_table", args=[viewer.task.slug, team, suffix])
-            for suffix in ("csv", "json")
-        },
+        "downloads": download_links(
+            lambda suffix: reverse("team_table", args=[viewer.task.slug, team, suffix])
+        ),
     }
     return render(request, "leaderboard/team.html", context)
 
@@ -49,5 +48,5 @@ def team_results(request: HttpRequest, viewer: Viewer, team: int) -> HttpRespons
 def team_table(request: HttpRequest, viewer: Viewer, team: int, suffix: str) -> HttpResponseBase:
     results = _team_and_results(viewer, team)[1]
     return table_response(
-        team_results_table(viewer, list(results)), f"{viewer.task.slug}-team-{team}", suffix
+        request, team_results_table(viewer, list(results)), f"{viewer.task.slug}-team-{team}", suffix
     )

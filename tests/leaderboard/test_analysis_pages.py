@@ -13,6 +13,7 @@ from competitions.domain.task_import import import_task
 from competitions.domain.teams import create_team
 from competitions.models import Agreement, Role, Team
 from leaderboard import urls
+from tests.boards import when_made
 from tests.world import GOLD, TASK_TOML, client_of, person, sample, unzipped, work, write_task, zipped
 
 # In the gold, and in no run's name or finding.
@@ -31,18 +32,18 @@ def run_url(run):
 
 
 def rows_at(user, url):
-    response = client_of(user).get(f"{url}{'&' if '?' in url else '?'}format=json")
+    response = when_made(client_of(user), f"{url}{'&' if '?' in url else '?'}format=json")
     return json.loads(response.getvalue())["rows"]
 
 
 def every_url(run):
-    """Those of the run, and those of its board. Each as a page and as both files."""
+    """Those of the run, and those of its board. Each as a page and as every file."""
     values = {"task": "notes", "run": run.pk, "track": "ner", "phase": "test"}
     found = {True: [], False: []}
     for route in (route for route in urls.urlpatterns if "analysis" in route.name):
         path = reverse(route.name, kwargs={name: values[name] for name in route.pattern.converters})
         found["run" in route.pattern.converters] += [
-            f"{path}?document=nota-1&format={suffix}" for suffix in ("", "csv", "json")
+            f"{path}?document=nota-1&format={suffix}" for suffix in ("", "csv", "json", "xlsx")
         ]
     return found[True], found[False]
 
@@ -62,7 +63,8 @@ def statuses(user, addresses):
 def test_who_gets_the_gold(world):
     run = world.scored()
     of_run, of_board = every_url(run)
-    client_of(world.organizer).get(BOARD)
+    for url in (BOARD, run_url(run)):
+        client_of(world.organizer).get(url)
     work()
     advisor, other_organizer = person("advisor"), person("other")
     Role.objects.create(task=world.task, user=advisor, kind=Role.Kind.ADVISOR)
@@ -154,7 +156,7 @@ def test_patients_are_grouped_and_counted_by_subset(world, tmp_path):
 def test_the_text_is_highlighted(world):
     url = run_url(world.scored()) + "documents/text/?document="
     client = client_of(world.organizer)
-    page = client.get(url + "nota-3").text
+    page = when_made(client, url + "nota-3").text
     assert 'id="at-28" class="mismatch">panadera</mark>' in page
     assert (
         'class="spurious"> en</mark><span class="tag">Gold: PROFESION</span><span class="tag">Run: ' in page
@@ -164,11 +166,11 @@ def test_the_text_is_highlighted(world):
 
 
 def test_a_wild_run_is_paged_and_stays_text(world):
-    lines = [f"=<b>{number} 0 11" for number in range(120)] + [f"FECHAS 5 {10**30}", "FECHAS 9 2"]
+    lines = [f"=<b>{number} 0 11" for number in range(120)] + [f"FECHAS 5 {10**17}", "FECHAS 9 2"]
     url = run_url(world.scored(with_lines(*lines)))
     client = client_of(world.organizer)
     for path in ("", "confusion/", "documents/text/?document=nota-4"):
-        assert "<B>" not in client.get(url + path).text
+        assert "<B>" not in when_made(client, url + path).text
     assert "rarest labels" in client.get(url + "confusion/").text
     assert len(client.get(url + "?page=3").context["page"]) == 25
     rows = list(csv.DictReader(io.StringIO(client.get(url + "?format=csv").getvalue().decode())))

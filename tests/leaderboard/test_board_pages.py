@@ -10,15 +10,16 @@ from lxml import etree, html
 from competitions.domain.audit import touch
 from competitions.domain.task_setup import save_track
 from competitions.models import SystemDescription
+from leaderboard.domain.pictures import stored
 from leaderboard.models import ReferenceRow
 from submissions.domain.publication import publish_phase
-from tests.boards import add_runs, board_url, body, fill_board
+from tests.boards import add_runs, board_url, body, fill_board, when_made
 from tests.world import client_of, work
 
 PAGES = ["", "significance/", "head-to-head/", "pictures/"]
 PICTURES = ["f1", "precision-recall", "categories", "progress"]
-TABLES = ["ranking", "significance", "p-values", "head-to-head", *PICTURES]
-FILES = [f"{name}.{suffix}" for name in TABLES for suffix in ("csv", "json")] + [
+TABLES = ["ranking", "significance", "matrix", "p-values", "head-to-head", *PICTURES]
+FILES = [f"{name}.{suffix}" for name in TABLES for suffix in ("csv", "json", "xlsx")] + [
     f"{name}.svg" for name in PICTURES
 ]
 AWKWARD = ["R&D_100%", "=1+1", "<b>", "$x$", "北京 🙂"]
@@ -30,6 +31,10 @@ def counts(tp, fp=0, fn=0):
 
 def get(world, rest="", user=None):
     return client_of(user).get(board_url(world, rest))
+
+
+def made(world, rest):
+    return when_made(client_of(None), board_url(world, rest))
 
 
 def rows(world, query=""):
@@ -65,11 +70,12 @@ def test_an_upload_reaches_the_board(world):
 
 
 @pytest.mark.parametrize("runs", [0, 1])
+@pytest.mark.slow
 def test_every_page_and_file_copes_with_few_runs(world, runs):
     for _ in range(runs):
         world.scored()
     assert {get(world, page).status_code for page in PAGES} == {200}
-    assert {get(world, file).status_code for file in FILES} == {200, 404}
+    assert {made(world, file).status_code for file in FILES} == {200, 404}
 
 
 def test_other_measures_rank_the_runs_that_count_officially(board):
@@ -90,6 +96,7 @@ def test_macro_orders_by_macro_f1(world):
     assert [row["run"] for row in rows(world, "?average=macro")] == ["even", "uneven"]
 
 
+@pytest.mark.slow
 def test_baselines_and_references_are_marked_and_unranked(board):
     measures = {"entity": {"precision": None, "recall": None, "f1": 0.99}}
     ReferenceRow.objects.create(track=board.ner, phase=board.phase, name="Earlier", measures=measures)
@@ -101,7 +108,7 @@ def test_baselines_and_references_are_marked_and_unranked(board):
         "– Rules Baseline",
         "– Earlier Reference",
     ]
-    assert {get(board, file).status_code for file in FILES} == {200}
+    assert {made(board, file).status_code for file in FILES} == {200}
 
 
 def test_the_threshold_is_met_exactly_and_may_have_another_measure(board):
@@ -176,6 +183,7 @@ def test_the_tab_leads_to_a_board(board):
     assert client_of(None).get("/tasks/notes/leaderboard/").url == board_url(board)
 
 
+@pytest.mark.slow
 def test_names_stay_text(world):
     fill_board(world.ner, world.phase, AWKWARD)
     work()
@@ -184,7 +192,7 @@ def test_names_stay_text(world):
         assert "&lt;b&gt;" in text and "<b><" not in text
     table = csv.DictReader(io.StringIO(body(get(world, "ranking.csv"))))
     assert {row["team"] for row in table} == {*AWKWARD, "'=1+1"} - {"=1+1"}
-    picture = etree.fromstring(get(world, "f1.svg?theme=dark").content)
+    picture = etree.fromstring(made(world, "f1.svg?theme=dark").content)
     assert set(AWKWARD) <= set(picture.itertext())
     assert not picture.xpath("//*[@style or local-name() = 'style' or local-name() = 'script']")
 
@@ -199,10 +207,12 @@ def test_long_boards_are_paged_and_exported_whole(world):
 
 
 @pytest.mark.parametrize("rest", [*PAGES, "ranking.csv", "?runs=all&measure=token"])
-def test_queries_do_not_grow_with_the_teams(world, rest):
+def test_queries_do_not_grow_with_the_teams(world, rest, monkeypatch):
+    monkeypatch.setattr(stored, "every_svg", lambda picture: [(picture.name, b"")])
     client, numbers = client_of(world.member), []
     for teams in (3, 40):
         fill_board(world.ner, world.phase, teams, runs_each=2)
+        work()
         client.get(board_url(world, rest))
         work()
         with CaptureQueriesContext(connection) as queries:

@@ -3,8 +3,8 @@ from axe_playwright_python.sync_playwright import Axe
 from leaderboard.domain.paper.bundles import write_bundle
 from leaderboard.models import Bundle
 from submissions.domain.publication import publish_phase
-from tests.boards import board_url, fill_board
-from tests.world import work
+from tests.boards import board_url, fill_board, when_made
+from tests.world import client_of, work
 
 PICTURES_HAVE_LOADED = """() => [...document.images].every(image => {
   image.loading = "eager";
@@ -29,6 +29,7 @@ def test_the_pages_and_the_archive_are_accessible(transactional_db, world, live_
     fill_board(world.ner, world.phase, 6)
     publish_phase(world.phase, None)
     write_bundle(world.phase, Bundle.Kind.ARCHIVE, tmp_path / "archive")
+    when_made(client_of(None), board_url(world, "pictures/"))
     urls = [live_server.url + board_url(world, rest) for rest in ("", "significance/", "pictures/")]
     urls.append((tmp_path / "archive/tracks/ner/index.html").as_uri())
     page = browser.new_page(color_scheme="dark", bypass_csp=True, viewport={"width": 390, "height": 800})

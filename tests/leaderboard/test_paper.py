@@ -16,11 +16,13 @@ from core.errors import Denied
 from leaderboard.domain.formats.latex_text import latex_text
 from leaderboard.domain.formats.plain import markdown_text
 from leaderboard.domain.paper.bundles import standings_digest, write_bundle
+from leaderboard.domain.paper.glyphs import GLYPHS_FILE, Glyphs
 from leaderboard.domain.redaction import without_addresses
 from leaderboard.models import Bundle, ReferenceRow
 from scoring.annotations import spans_by_document
 from submissions.domain.publication import publish_phase, take_back_publication
 from tests.boards import add_runs, body, fill_board
+from tests.permissions.crawling import as_text
 from tests.typesetting import typeset
 from tests.world import client_of, unzipped, work
 
@@ -61,21 +63,20 @@ def test_the_kit_compiles_with_awkward_names_and_many_teams(world, tmp_path):
     with translation.override("es"):
         write_bundle(world.phase, Bundle.Kind.KIT, tmp_path / "kit")
     text = typeset(tmp_path / "kit")
-    assert all(
-        name in text for name in [*AWKWARD[:6], "Peña", "[U+5317]", r"\input{no}", "The official ranking"]
-    )
+    assert all(name in text for name in [*AWKWARD[:6], "Peña", r"\input{no}", "The official ranking"])
     assert len(read_table(tmp_path / "kit/tables/ner/p-values.csv")) == 55 * 54 // 2
     assert "'=1+1" in {row["team"] for row in read_table(tmp_path / "kit/tables/ner/ranking.csv")}
 
 
+@pytest.mark.slow
 @pytest.mark.service
 def test_any_character_can_be_typeset(tmp_path):
     points = [*range(0x530), *range(0x1E00, 0x2200), 0x4E2D, 0xFE0F, 0x1F642]
-    preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern}\begin{document}"
+    preamble = r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern,graphicx}\begin{document}"
     lines = (latex_text(f"{chr(point)}{chr(point)}x") for point in points)
-    (tmp_path / "main.tex").write_text(
-        "\n".join([preamble, *lines, latex_text("a--b"), r"\end{document}"]), encoding="utf-8"
-    )
+    glyphs, latex = Glyphs(), "\n".join([preamble, *lines, latex_text("a--b"), r"\end{document}"])
+    (tmp_path / "main.tex").write_text(glyphs.defined_in(latex), encoding="utf-8")
+    (tmp_path / GLYPHS_FILE).write_bytes(glyphs.as_pdf())
     assert "a--b" in typeset(tmp_path)
 
 
@@ -175,7 +176,7 @@ def test_the_archives_script_recomputes_exactly(world, tmp_path, counts):
     last_twin = len(runs) + 1
     file.write_text(file.read_text() + "".join(f"{last_twin},{unit},{unit},0,1,0\n" for unit in range(70)))
     checked = recompute(tmp_path / "archive")
-    assert checked.returncode == 1 and checked.stdout.count("NOT as published") == 2
+    assert checked.returncode == 1 and checked.stdout.count("NOT as published") == 3
 
 
 @pytest.mark.slow
@@ -205,7 +206,7 @@ def test_the_archive_stands_alone_and_holds_nothing_of_the_data(world, tmp_path)
     write_bundle(world.phase, Bundle.Kind.ARCHIVE, tmp_path / "archive")
 
     files = [file for file in (tmp_path / "archive").rglob("*") if file.is_file()]
-    everything = "\n".join(file.read_text(encoding="utf-8") for file in files)
+    everything = "\n".join(as_text(file.read_bytes()) for file in files)
     assert mentions and "A CRF. It fails on […]" in everything
     secrets = [
         *texts,

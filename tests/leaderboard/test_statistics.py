@@ -3,7 +3,7 @@ import pytest
 
 from competitions.domain.task_setup import save_task
 from core.models import Job
-from leaderboard.domain import statistics
+from leaderboard.domain import outputs, statistics
 from leaderboard.domain.answers import leaderboard_answer, significance_answer
 from leaderboard.models import Statistics
 from scoring.statistics import compare
@@ -84,7 +84,7 @@ def test_visitors_cannot_queue_much_work(world):
     public = client_of(None)
     for measure in world.task.profile.all_measures * 2:
         public.get(board_url(world, f"statistics/?measure={measure}&runs=all"))
-    assert Job.objects.count() == statistics.MAX_REQUESTED_JOBS
+    assert Job.objects.count() == outputs.MAX_REQUESTED_JOBS
     work()
     public.get(board_url(world, f"statistics/?measure={measure}&runs=all"))
     assert Job.objects.get().arguments["measure"] == measure

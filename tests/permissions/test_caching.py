@@ -2,7 +2,7 @@
 
 import pytest
 
-from submissions.domain.publication import take_back
+from submissions.domain.publication import take_back_publication
 
 BOARD = "/tasks/notes/leaderboard/ner/test/"
 URLS = [BOARD + rest for rest in ("", "head-to-head/", "ranking.csv", "ranking.json", "f1.svg")]
@@ -43,7 +43,7 @@ def test_a_board_is_gone_as_soon_as_it_is_no_longer_public(scene, change):
     assert {answers[url]["Cache-Control"] for url in URLS if url.startswith(BOARD)} == {"private, no-cache"}
 
     if change == "taken back":
-        take_back(scene.current_phase(), scene.people.organizer, "Too early.")
+        take_back_publication(scene.current_phase(), scene.people.organizer, "Too early.")
     elif change == "draft":
         scene.make_draft()
     else:

@@ -1,76 +1,76 @@
 """Spans that every team missed, and spans that most teams found and the gold lacks."""
 
-import hashlib
 from collections.abc import Iterable, Iterator
-
-from django.db.models import QuerySet
 
 from competitions.domain.gold import load_gold
 from competitions.models import GoldVersion
 from core.jobs import names
-from core.jobs.queue import enqueue
-from core.jobs.status import forget_failures, job_status
-from scoring.analysis import Consensus, Suggestion, find_consensus
+from scoring.analysis import cut_segments, find_consensus
 from scoring.annotations import annotate, select, spans_by_document
-from scoring.spans import Annotations, Span
+from scoring.spans import Annotations
 from submissions.models import Result
 
-from ...models import StoredConsensus
 from ..boards import Board
+from ..formats.files import File
+from ..outputs import output_key, store_output, stored_or_request
+from .rows import side_of
 from .spans import counted_spans, ignores_labels
+from .storage import AnalysisWriter, StoredAnalysis
 
 # The label of a span that the gold lacks, in a track that ignores labels.
 ANY_LABEL = "*"
 
 
-def _key(board: Board) -> str:
-    parts = (board.track.pk, board.track.rank_by, board.gold_id, board.official.digest)
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
+def consensus_key(board: Board) -> str:
+    return output_key(
+        names.CONSENSUS, board.track.pk, board.track.rank_by, board.gold_id, board.official.digest
+    )
 
 
-def _stored(board: Board) -> QuerySet[StoredConsensus]:
-    return StoredConsensus.objects.filter(track=board.track, phase=board.phase, key=_key(board))
+def consensus_or_request(board: Board) -> StoredAnalysis | None:
+    """For the runs that count now. None while it is being made, which this asks for. Raises `NotMade`."""
+    key = consensus_key(board)
+    is_there = stored_or_request(names.CONSENSUS, key, is_limited=False, **board.job_arguments)
+    return StoredAnalysis(key) if is_there else None
 
 
-def consensus_or_request(board: Board) -> Consensus | None:
-    """For the runs that count now. None while it is being computed, which this asks for."""
-    if not board.official.rows:
-        return Consensus(0, [], [])
-    if stored := _stored(board).first():
-        runs, missed, found = stored.consensus
-        return Consensus(
-            runs,
-            [(name, Span(*span)) for name, span in missed],
-            [Suggestion(name, Span(*span), votes, gold and Span(*gold)) for name, span, votes, gold in found],
-        )
-    status = job_status(names.CONSENSUS, _key(board))
-    if not status.is_pending and not status.failure:
-        enqueue(names.CONSENSUS, key=_key(board), track_id=board.track.pk, phase_id=board.phase.pk)
-    return None
-
-
-def consensus_failure(board: Board) -> str:
-    return job_status(names.CONSENSUS, _key(board)).failure
-
-
-def retry_consensus(board: Board) -> None:
-    forget_failures(names.CONSENSUS, _key(board))
-
-
-def compute_consensus(board: Board) -> None:
+def store_consensus(board: Board) -> None:
     """Slow: it reads every team's run."""
-    version = board.gold
-    if version is None or _stored(board).exists():
-        return
+    if board.gold and board.official.rows:
+        store_output(
+            names.CONSENSUS, consensus_key(board), parts=_parts(board, board.gold), **board.job_arguments
+        )
+
+
+def _parts(board: Board, version: GoldVersion) -> Iterator[File]:
     results = Result.objects.select_related("run", "gold").defer("counts")
     runs: Iterable[Annotations] = (
         counted_spans(results.get(pk=row.result_id)) for row in board.official.rows
     )
     if ignores_labels(board.track, version):
         runs = _with_gold_labels(runs, version)
-    consensus = find_consensus(load_gold(version).corpus, runs, version.profile)
-    values = {"key": _key(board), "consensus": consensus}
-    StoredConsensus.objects.update_or_create(values, track=board.track, phase=board.phase)
+    corpus = load_gold(version).corpus
+    consensus, texts = find_consensus(corpus, runs, version.profile), corpus.texts
+    gold, unfound = spans_by_document(corpus.spans, version.profile), set(consensus.missed_by_all)
+    teams = {name: [span for span in spans if (name, span) not in unfound] for name, spans in gold.items()}
+    for suggestion in consensus.found_by_most:
+        teams[suggestion.document].append(suggestion.span)
+
+    writer = AnalysisWriter(texts)
+    yield from writer.documents(lambda name: cut_segments(texts[name], gold[name], teams[name]))
+    missed = (
+        writer.row("missed", name, span, side_of(texts[name], span), None)
+        for name, span in consensus.missed_by_all
+    )
+    yield from writer.listing("missed", missed)
+    found = (
+        writer.row(
+            "spurious", name, span, side_of(texts[name], rival), side_of(texts[name], span), teams=votes
+        )
+        for name, span, votes, rival in consensus.found_by_most
+    )
+    yield from writer.listing("found", found)
+    yield writer.finish(runs=consensus.runs)
 
 
 def _with_gold_labels(runs: Iterable[Annotations], version: GoldVersion) -> Iterator[Annotations]:

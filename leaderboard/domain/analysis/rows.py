@@ -1,13 +1,12 @@
 """Rows of spans in their context, for the tables of errors, patients and agreement."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from __future__ import annotations
 
-from django.http import QueryDict
+from typing import Any, NamedTuple
+
 from django.utils.translation import gettext_lazy as _
 
-from scoring.analysis import Excerpt, excerpt
+from scoring.analysis import excerpt
 from scoring.spans import Span
 
 KIND_NAMES = {
@@ -15,70 +14,55 @@ KIND_NAMES = {
     "spurious": _("Spurious"),
     "wrong-type": _("Wrong type"),
     "wrong-boundary": _("Wrong boundary"),
+    "wrong-code": _("Right span, wrong code"),
 }
 SIDE_COLUMNS = ("label", "start", "end", "text")
 
 
-@dataclass(frozen=True)
-class SpanRow:
+class Side(NamedTuple):
+    """The gold's or the run's span in a row."""
+
+    start: int
+    end: int
+    label: str
+    text: str
+    code: str = ""
+
+
+class SpanRow(NamedTuple):
     kind: str
     document: str
-    text: str
-    gold: Span | None
-    run: Span | None
-    # The one of the two that the row is about.
-    span: Span
+    # Of the span that the row is about.
+    start: int
+    before: str
+    mention: str
+    after: str
+    gold: Side | None
+    run: Side | None
+    # Which sheet of a long document has the span, from 0.
+    sheet: int = 0
     patient: str = ""
     teams: int = 0
+
+    @classmethod
+    def from_json(cls, values: list[Any]) -> SpanRow:
+        row = cls(*values)
+        return row._replace(gold=row.gold and Side(*row.gold), run=row.run and Side(*row.run))
 
     @property
     def kind_name(self) -> str:
         return str(KIND_NAMES[self.kind])
 
-    @property
-    def context(self) -> Excerpt:
-        return excerpt(self.text, self.span)
-
-    @property
-    def gold_text(self) -> str | None:
-        return self.gold and excerpt(self.text, self.gold).mention
-
-    @property
-    def run_text(self) -> str | None:
-        return self.run and excerpt(self.text, self.run).mention
-
-    @property
-    def labels(self) -> set[str]:
-        return {span.label for span in (self.gold, self.run) if span}
-
-    def holds(self, folded: str) -> bool:
-        texts = (self.document, self.gold_text, self.run_text)
-        return any(folded in text.casefold() for text in texts if text)
+    def as_record(self) -> dict[str, Any]:
+        record = self._asdict()
+        for name, side in (("gold", self.gold), ("run", self.run)):
+            record |= {f"{name}_{key}": value for key, value in side._asdict().items()} if side else {}
+        return record
 
 
-def matching(rows: Iterable[SpanRow], query: QueryDict) -> list[SpanRow]:
-    """Those with the query's `label` on either side, and its `search` in a mention or a document's name."""
-    label, search = query.get("label"), query.get("search", "").strip().casefold()
-    return [row for row in rows if (not label or label in row.labels) and (not search or row.holds(search))]
-
-
-def labels_in(rows: Iterable[SpanRow]) -> list[str]:
-    return sorted({label for row in rows for label in row.labels})
+def side_of(text: str, span: Span | None, code: str = "") -> Side | None:
+    return span and Side(*span, excerpt(text, span, 0).mention, code)
 
 
 def span_columns(*sides: str) -> list[str]:
     return ["document", *(f"{side}_{name}" for side in sides for name in SIDE_COLUMNS), "before", "after"]
-
-
-def span_records(rows: Sequence[SpanRow]) -> Iterator[Mapping[str, Any]]:
-    for row in rows:
-        before, _mention, after = row.context
-        record: dict[str, Any] = {
-            name: getattr(row, name) for name in ("kind", "document", "patient", "teams")
-        }
-        for side, span, text in (("gold", row.gold, row.gold_text), ("run", row.run, row.run_text)):
-            if span:
-                record |= {
-                    f"{side}_{name}": value for name, value in (span._asdict() | {"text": text}).items()
-                }
-        yield record | {"before": before, "after": after}

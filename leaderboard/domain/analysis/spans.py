@@ -1,18 +1,12 @@
 """The spans that a result counted, read again from its upload."""
 
-from competitions.domain.gold import load_gold
 from competitions.models import GoldVersion, Track
 from core.errors import Denied
-from scoring.analysis import RunAnalysis
 from scoring.annotations import annotate
 from scoring.findings import Refused
 from scoring.spans import Annotations
 from submissions.domain.results import read_upload
 from submissions.models import Result
-
-from ..caching import get_or_compute
-
-SPAN_BYTES = 400
 
 
 def counted_spans(result: Result) -> Annotations:
@@ -26,16 +20,12 @@ def counted_spans(result: Result) -> Annotations:
         raise Denied("unreadable-file", f"{result.run.name}: {refused}") from refused
 
 
-def analysis_of(result: Result) -> RunAnalysis:
-    def analyse() -> RunAnalysis:
-        return RunAnalysis(load_gold(result.gold).corpus, counted_spans(result), result.gold.profile)
-
-    def size(analysis: RunAnalysis) -> int:
-        return SPAN_BYTES * sum(map(len, [*analysis.gold.values(), *analysis.run.values()]))
-
-    return get_or_compute(("analysis", result.run_id, result.gold_id), analyse, size)
-
-
 def ignores_labels(track: Track, version: GoldVersion) -> bool:
     profile = version.profile
     return track.rank_by in profile.all_measures and profile.measure(track.rank_by).grain == "binary"
+
+
+def reads_codes(track: Track, version: GoldVersion) -> bool:
+    """Whether the track ranks by, or shows, a measure in which a wrong code costs."""
+    profile, names = version.profile, (track.rank_by, *track.also_show, track.threshold_measure)
+    return any(name in profile.all_measures and profile.measure(name).needs_codes for name in names)

@@ -15,7 +15,7 @@ def _classes(*names: str) -> str:
 def _style(column: Column) -> str:
     kind = "num" if column.kind.is_number else ""
     kind += "" if column.kind in (Kind.INTEGER, Kind.FIGURE) else f" is-{column.kind.name.lower()}"
-    return kind.strip() + (" deciding" if column.is_deciding else "")
+    return kind.strip() + " deciding" * column.is_deciding + " minor" * column.is_minor
 
 
 def _head(columns: list[Column]) -> str:
@@ -44,7 +44,8 @@ def _cell(line: Line, column: Column, style: str) -> str:
     if cell.link:
         content = f'<a href="{escape(cell.link)}">{content}</a>'
     opening, closing = ('th scope="row"', "th") if column.kind == Kind.NAME else ("td", "td")
-    return f"<{opening}{_classes(style, cell.style)}>{content}{cell.html}</{closing}>"
+    aside = f' data-aside="{escape(cell.aside)}"' if cell.aside else ""
+    return f"<{opening}{_classes(style, cell.style)}{aside}>{content}{cell.html}</{closing}>"
 
 
 def as_html(table: Table) -> SafeString:

@@ -2,7 +2,7 @@
 
 from statistics import fmean
 
-from .latex_text import latex_text
+from .latex_text import is_printable, latex_text
 from .table import Column, Kind, Line, Medium, Table, cell_text, column_groups
 
 LINES_ON_A_PAGE = 44
@@ -48,8 +48,9 @@ def _head(columns: list[Column]) -> list[str]:
 
 
 def _width(line: Line, column: Column) -> int:
-    # A character that the fonts lack is printed as its code, which is much wider.
-    return sum(1 if char < "\u0370" else 7 for char in cell_text(line.cell(column), column.kind))
+    # Other scripts are about twice as wide, and a character's code is much wider.
+    text = cell_text(line.cell(column), column.kind)
+    return sum(1 if char < "\u0370" else 2 if is_printable(char) else 7 for char in text)
 
 
 def _wraps(column: Column, lines: list[Line]) -> bool:

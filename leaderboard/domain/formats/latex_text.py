@@ -2,6 +2,8 @@
 
 import unicodedata
 
+from .fonts import code_point, glyph_of
+
 SPECIAL = {
     **{char: f"\\{char}" for char in "&%$#_{}"},
     # Braces keep these from a ligature, from babel's shorthands, and from being read as an option of \\.
@@ -22,6 +24,9 @@ SPECIAL = {
     "”": "{''}",
     "…": r"\dots{}",
     "€": r"\texteuro{}",
+    "™": r"\texttrademark{}",
+    "→": r"\textrightarrow{}",
+    "←": r"\textleftarrow{}",
     "†": r"\textdagger{}",
     "≈": r"$\approx$",
     "≥": r"$\geq$",
@@ -51,8 +56,8 @@ LONGEST_WORD = 20
 LIGATURES = "-,'"
 
 
-def code_point(char: str) -> str:
-    return f"[U+{ord(char):04X}]"
+def is_in_t1(char: str) -> bool:
+    return char < "\u0180" and char not in NOT_IN_T1
 
 
 def _character(char: str) -> str:
@@ -60,15 +65,19 @@ def _character(char: str) -> str:
         return SPECIAL[char]
     if unicodedata.category(char) in ("Cc", "Cf", "Cs") or "\ufe00" <= char <= "\ufe0f":
         return ""
-    if char < "\u0180" and char not in NOT_IN_T1:
+    if is_in_t1(char):
         return char
     base, *marks = list(unicodedata.normalize("NFD", char))
     if marks and base.isascii() and base.isalpha() and all(mark in ACCENTS for mark in marks):
         for mark in marks:
             base = f"\\{ACCENTS[mark]}{{{base}}}"
         return base
-    # pdflatex has no font for it. Its code keeps two such names apart, and is easy to find and replace.
-    return f"{{\\scriptsize{code_point(char)}}}\\allowbreak{{}}"
+    # pdflatex has no font for it. `paper.glyphs` supplies it where the server has one.
+    return char if glyph_of(char) else f"{{\\scriptsize{code_point(char)}}}\\allowbreak{{}}"
+
+
+def is_printable(text: str) -> bool:
+    return not any(code_point(char) in _character(char) for char in set(unicodedata.normalize("NFC", text)))
 
 
 def _word(word: str) -> str:

@@ -5,26 +5,24 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from itertools import islice
 from typing import Any
 
 from core.text import spreadsheet_cell
 
-from .table import Column, Kind, Line, Medium, Table, cell_text
+from .table import Kind, Medium, Table, cell_text, flat_columns, flat_rows
 
 LINES_IN_A_PIECE = 1000
 MARKDOWN_SPECIAL = re.compile(r"([\\`*_\[\]<>|&~$#^])")
 
 
-def _pieces(table: Table) -> Iterator[list[Line]]:
-    lines = table.data_lines()
-    while piece := list(islice(lines, LINES_IN_A_PIECE)):
-        yield piece
+def _pieces(rows: Iterator[Any]) -> Iterator[list[Any]]:
+    return iter(lambda: list(islice(rows, LINES_IN_A_PIECE)), [])
 
 
-def _data(line: Line, column: Column) -> Any:
-    value = line.value(column.key)
-    return value.isoformat() if value is not None and column.kind == Kind.TIME else value
+def _data(value: Any) -> Any:
+    return value.isoformat() if isinstance(value, datetime) else value
 
 
 def csv_lines(rows: Iterable[Iterable[object]]) -> str:
@@ -34,27 +32,22 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> str:
 
 
 def as_csv(table: Table) -> Iterator[str]:
-    """Figures keep all their digits. An interval takes two columns, `…_low` and `…_high`."""
-    columns = table.columns_in(Medium.DATA)
-
-    def fields(line: Line) -> Iterator[object]:
-        for column in columns:
-            value = _data(line, column)
-            yield from (value or (None, None)) if column.kind == Kind.INTERVAL else [value]
-
-    ends = {Kind.INTERVAL: ("_low", "_high")}
-    yield csv_lines([[column.key + end for column in columns for end in ends.get(column.kind, [""])]])
-    for piece in _pieces(table):
-        yield csv_lines(map(fields, piece))
+    """Figures keep all their digits."""
+    yield csv_lines([flat_columns(table)])
+    for piece in _pieces(flat_rows(table)):
+        yield csv_lines(map(_data, row) for row in piece)
+    if table.needs_notes:
+        yield csv_lines([[], *([note] for note in table.notes)])
 
 
 def as_json(table: Table) -> Iterator[str]:
     columns = table.columns_in(Medium.DATA)
     yield f'{{"caption": {json.dumps(table.caption)}, "rows": ['
-    for number, piece in enumerate(_pieces(table)):
-        rows = [{column.key: _data(line, column) for column in columns} for line in piece]
+    for number, piece in enumerate(_pieces(table.data_lines())):
+        rows = [{column.key: _data(line.value(column.key)) for column in columns} for line in piece]
         yield (", " if number else "") + json.dumps(rows)[1:-1]
-    yield "]}\n"
+    more = table.fields | ({"notes": table.notes} if table.needs_notes else {})
+    yield "]" + "".join(f", {json.dumps(name)}: {json.dumps(value)}" for name, value in more.items()) + "}\n"
 
 
 def markdown_text(text: str) -> str:

@@ -37,7 +37,7 @@ class Medium(Flag):
     SCREEN = auto()
     # LaTeX and Markdown.
     PRINT = auto()
-    # CSV and JSON.
+    # CSV, JSON and workbooks.
     DATA = auto()
     ALL = SCREEN | PRINT | DATA
 
@@ -51,6 +51,8 @@ class Column:
     group: str = ""
     media: Medium = Medium.ALL
     is_deciding: bool = False
+    # A phone has no room for it.
+    is_minor: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Cell:
     link: str = ""
     label: str = ""
     html: str = ""
+    # What a phone shows beneath the text, in place of the minor columns.
+    aside: str = ""
     style: str = ""
 
 
@@ -91,6 +95,10 @@ class Table:
     columns: list[Column]
     lines: Iterable[Line]
     notes: list[str] = field(default_factory=list)
+    # Its cells cannot be read without the notes, so CSV and JSON carry those too.
+    needs_notes: bool = False
+    # What JSON has beside the caption and the rows.
+    fields: dict[str, Any] = field(default_factory=dict)
 
     def columns_in(self, medium: Medium) -> list[Column]:
         return [column for column in self.columns if medium in column.media]
@@ -101,13 +109,31 @@ class Table:
     def narrowed(self, name: str, caption: str, keys: Iterable[str]) -> Table:
         """The same lines under those of the named columns that it has, in every medium."""
         by_key = {column.key: column for column in self.columns}
-        columns = [replace(by_key[key], media=Medium.ALL) for key in keys if key in by_key]
+        columns = [replace(by_key[key], media=Medium.ALL, is_minor=False) for key in keys if key in by_key]
         lines = [line for line in self.lines if line.style != "threshold"]
-        return Table(name, caption, columns, lines)
+        return Table(name, caption, columns, lines, fields=self.fields)
 
 
 def column_groups(columns: list[Column]) -> list[tuple[str, list[Column]]]:
     return [(group, list(members)) for group, members in groupby(columns, lambda column: column.group)]
+
+
+def flat_columns(table: Table) -> list[str]:
+    """The keys in CSV and in workbooks. An interval takes two columns, `…_low` and `…_high`."""
+    ends = {Kind.INTERVAL: ("_low", "_high")}
+    return [
+        column.key + end for column in table.columns_in(Medium.DATA) for end in ends.get(column.kind, [""])
+    ]
+
+
+def flat_rows(table: Table) -> Iterator[list[Any]]:
+    columns = table.columns_in(Medium.DATA)
+    for line in table.data_lines():
+        row: list[Any] = []
+        for column in columns:
+            value = line.value(column.key)
+            row += (value or (None, None)) if column.kind == Kind.INTERVAL else [value]
+        yield row
 
 
 def cell_text(cell: Cell, kind: Kind) -> str:

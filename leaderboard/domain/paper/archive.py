@@ -9,22 +9,27 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
-from competitions.domain.gold import load_gold
+from competitions.domain.access import Viewer, keeps_texts_sealed
+from competitions.domain.gold import golds_of, load_gold
 from competitions.models import Phase
 from core.errors import Denied
 
+from ..formats.files import BYTE_ORDER_MARK, File
 from ..formats.html import as_html
 from ..formats.plain import as_csv, as_json, csv_lines
 from ..formats.table import Table
-from ..pictures.canvas import DARK, as_svg
+from ..formats.workbook import as_workbook
+from ..pictures.canvas import VARIANTS, every_svg, svg_name
 from ..redaction import Filters, Redactor
 from ..statistics import document_counts, units_of
-from .files import File
+from ..tables.columns import figure_name
 from .report import Report, Section
 
 FORMAT = 1
 ASSETS = ("css/spanboard.css", "css/results.css", "mark.svg")
 RUNS_AT_A_TIME = 200
+# From a track's folder.
+ROOT = "../../"
 
 
 def require_published(phase: Phase) -> None:
@@ -32,18 +37,21 @@ def require_published(phase: Phase) -> None:
         raise Denied("not-published", _("Only a published phase has an archive. Publish it first."))
 
 
-def _downloads(name: str) -> dict[str, str]:
-    return {"CSV": f"{name}.csv", "JSON": f"{name}.json"}
+def _downloads(name: str, root: str = "") -> dict[str, str]:
+    return {"XLSX": f"{root}tables.xlsx", "CSV": f"{name}.bom.csv", "JSON": f"{name}.json"}
 
 
 def _table_files(path: str, table: Table) -> Iterator[File]:
-    yield f"{path}.csv", as_csv(table)
-    yield f"{path}.json", as_json(table)
+    text = "".join(as_csv(table))
+    yield f"{path}.csv", text
+    yield f"{path}.bom.csv", BYTE_ORDER_MARK + text
+    if isinstance(table.lines, list):
+        yield f"{path}.json", as_json(table)
 
 
 def _counts(section: Section) -> Iterator[str]:
     """Documents and patients are numbers. Their order is the test's, on which exact p-values depend."""
-    board = section.tests.board
+    board = section.board
     rows, units = [row for row in board.rows(board.track.rank_by) if row.team_id], units_of(board)
     yield csv_lines([["run", "document", "unit", "tp", "fp", "fn"]])
     for first in range(0, len(rows), RUNS_AT_A_TIME):
@@ -56,17 +64,19 @@ def _counts(section: Section) -> Iterator[str]:
             )
 
 
-def _track(section: Section, report: Report) -> str:
-    board = section.tests.board
+def _track(section: Section) -> str:
+    board = section.board
     rows = [row for row in board.rows(board.track.rank_by) if row.team_id]
     numbers = {row.run_id: number for number, row in enumerate(rows)}
     track = {
         "format": FORMAT,
-        "signature": report.signature,
+        "signature": board.signature,
         "measure": board.track.rank_by,
+        "rank_on": board.rank_on,
         "counts": board.track.counts,
         "unit": board.phase.unit,
         "shuffles": board.task.shuffles,
+        "holm_shuffles": section.corrected_tests.statistics.holm_shuffles,
         "alpha": board.task.alpha,
         "seed": board.task.seed,
         "runs": [
@@ -74,7 +84,13 @@ def _track(section: Section, report: Report) -> str:
             for row in rows
         ],
         "ranking": [
-            {"run": numbers[row.run_id], "rank": row.rank, "f1": float(row.f1)} for row in board.official.rows
+            {
+                "run": numbers[row.run_id],
+                "rank": row.rank,
+                "f1": float(row.f1),
+                board.rank_on: row.figures[board.rank_on],
+            }
+            for row in board.official.rows
         ],
     }
     return json.dumps(track, indent=1)
@@ -85,10 +101,9 @@ def _section_files(section: Section, report: Report) -> Iterator[File]:
     figures = [
         {
             "picture": picture,
-            "light": f"figures/{picture.name}.svg",
-            "dark": f"figures/{picture.name}-dark.svg",
+            "sources": [f"figures/{svg_name(picture.name, *variant)}" for variant in VARIANTS],
             "table": as_html(picture.table),
-            "downloads": _downloads(f"figures/{picture.name}"),
+            "downloads": _downloads(f"figures/{picture.name}", ROOT),
         }
         for picture in section.pictures
     ]
@@ -96,47 +111,52 @@ def _section_files(section: Section, report: Report) -> Iterator[File]:
         {
             "html": as_html(table),
             "style": "matrix" if table.name.startswith("significance") else "standings",
-            "downloads": _downloads(table.name),
+            "downloads": _downloads(table.name, ROOT),
         }
         for table in section.tables
         # On a screen, the ranking has the intervals beside it.
         if table.name != "f1"
     ]
-    context = {"report": report, "root": "../../", "section": section, "tables": tables, "figures": figures}
-    yield f"{folder}/index.html", render_to_string("archive/track.html", context)
-    for table in section.tables:
+    context = {"root": ROOT, "section": section, "tables": tables, "figures": figures}
+    context["figure_name"] = figure_name(section.board.rank_on)
+    yield f"{folder}/index.html", _page("track", report, **context)
+    for table in (*section.tables, *section.pair_tables()):
         yield from _table_files(f"{folder}/{table.name}", table)
     for picture in section.pictures:
-        yield f"{folder}/figures/{picture.name}.svg", as_svg(picture)
-        yield f"{folder}/figures/{picture.name}-dark.svg", as_svg(picture, DARK)
+        yield from ((f"{folder}/figures/{name}", svg) for name, svg in every_svg(picture))
         yield from _table_files(f"{folder}/figures/{picture.name}", picture.table)
-    yield f"{folder}/p-values.csv", as_csv(section.tests.pairs())
-    yield f"{folder}/counts.csv", _counts(section)
-    yield f"{folder}/track.json", _track(section, report)
+    yield f"{folder}/track.json", _track(section)
+    if _has_counts(report):
+        yield f"{folder}/counts.csv", _counts(section)
+
+
+def _has_counts(report: Report) -> bool:
+    """A system that has read sealed texts could spell one out in its counts by document."""
+    return not keeps_texts_sealed(report.phase)
+
+
+def _page(name: str, report: Report, **context: object) -> str:
+    context |= {"report": report, "task": report.phase.task, "has_counts": _has_counts(report)}
+    return render_to_string(f"archive/{name}.html", context)
 
 
 def archive_files(phase: Phase) -> Iterator[File]:
     require_published(phase)
-    assert phase.gold is not None
-    redactor = Redactor(load_gold(phase.gold))
+    redactor = Redactor(map(load_gold, golds_of(phase)))
     # Markdown would turn an entity back into the sign that it stands for.
-    report = Report(phase, Filters(redactor.name, lambda text: redactor.prose(html.unescape(text))))
-    yield "README.md", render_to_string("archive/README.md")
-    yield "recompute.py", Path(__file__).with_name("recompute.py").read_bytes()
+    report = Report(
+        phase, Filters(redactor.name, lambda text: redactor.prose(html.unescape(text))), Viewer(phase.task)
+    )
+    yield "README.md", render_to_string("archive/README.md", {"has_counts": _has_counts(report)})
+    if _has_counts(report):
+        yield "recompute.py", Path(__file__).with_name("recompute.py").read_bytes()
     for asset in ASSETS:
         yield f"assets/{Path(asset).name}", Path(str(finders.find(asset))).read_bytes()
-    context = {
-        "report": report,
-        "task": phase.task,
-        "corpus": as_html(report.corpus),
-        "downloads": _downloads("corpus"),
-    }
-    yield "index.html", render_to_string("archive/index.html", context)
-    yield (
-        "teams.html",
-        render_to_string("archive/teams.html", {"report": report, "downloads": _downloads("systems")}),
-    )
-    for table in (report.corpus, report.systems):
+    corpora = [(as_html(table), _downloads(table.name)) for table in report.corpora]
+    yield "index.html", _page("index", report, corpora=corpora)
+    yield "teams.html", _page("teams", report, downloads=_downloads("systems"))
+    yield "tables.xlsx", as_workbook(report.every_table())
+    for table in (*report.corpora, report.systems):
         yield from _table_files(table.name, table)
     for section in report.sections:
         yield from _section_files(section, report)

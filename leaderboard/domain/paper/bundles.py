@@ -18,29 +18,32 @@ from core.jobs.status import JobStatus, forget_failures, job_status
 
 from ...models import Bundle
 from ..boards import Board
+from ..formats.files import File
 from ..status import corrections_of
 from ..team_profiles import SYSTEM_LINKS, SYSTEM_TEXTS
 from .archive import archive_files, require_published
-from .files import File, write_folder, write_zip
-from .kit import kit_files
+from .files import write_folder, write_zip
+from .kit import build_kit
 from .report import in_english
 
 
-def _files(phase: Phase, kind: Bundle.Kind) -> Iterator[File]:
-    return kit_files(phase) if kind == Bundle.Kind.KIT else archive_files(phase)
+def _build(phase: Phase, kind: Bundle.Kind) -> tuple[Iterator[File], list[str]]:
+    return build_kit(phase) if kind == Bundle.Kind.KIT else (archive_files(phase), [])
 
 
-def write_bundle(phase: Phase, kind: Bundle.Kind, out: Path) -> None:
+def write_bundle(phase: Phase, kind: Bundle.Kind, out: Path) -> list[str]:
+    """Gives the names that a kit cannot print."""
     with in_english(phase.task):
-        write_folder(_files(phase, kind), out)
+        files, unprintable = _build(phase, kind)
+        write_folder(files, out)
+    return unprintable
 
 
 def standings_digest(phase: Phase) -> str:
     """Changes with whatever a kit or an archive says, and with nothing in another phase."""
     task = phase.task
-    parts: list[object] = [phase.gold_id, phase.published_at, phase.unit, phase.title]
+    parts: list[object] = [phase.published_at, phase.unit, phase.title]
     parts += [task.title, task.description, task.timezone, task.shuffles, task.alpha, task.seed]
-    parts += corrections_of(phase).values_list("pk")
     ranked = set()
     for track in task.tracks.all():
         board = Board(track, phase)
@@ -48,7 +51,7 @@ def standings_digest(phase: Phase) -> str:
         parts += [getattr(track, name) for name in TRACK_FIELDS]
         parts += [(row.result_id, row.run) for row in board.rows(track.rank_by)]
         parts += [(row.name, row.source, row.url, row.measures) for row in board.references]
-        parts.append(board.official.digest)
+        parts += [board.gold_id, board.official.digest, *corrections_of(track, phase)]
     system = (f"system__{name}" for name in (*SYSTEM_TEXTS, *SYSTEM_LINKS))
     teams = task.teams.order_by("pk").values_list("pk", "name", "affiliations", "countries", *system)
     members = task.memberships.order_by("pk").values_list("team", "user__name")
@@ -78,6 +81,7 @@ def build_bundle(phase: Phase, kind: Bundle.Kind) -> None:
     standings = standings_digest(phase)
     with tempfile.TemporaryFile() as packed:
         with in_english(phase.task):
-            write_zip(_files(phase, kind), packed)
+            files, unprintable = _build(phase, kind)
+            write_zip(files, packed)
         built = {"file": store(packed), "standings": standings, "built_at": timezone.now()}
-    Bundle.objects.update_or_create(phase=phase, kind=kind, defaults=built)
+    Bundle.objects.update_or_create(phase=phase, kind=kind, defaults=built | {"unprintable": unprintable})

@@ -1,21 +1,13 @@
 """The files of a kit or an archive, written as a zip or a folder."""
 
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO
 
 from scoring.findings import refusal
 
-# A path, and the content whole or in pieces. The first file of a kit or an archive is its README.
-File = tuple[str, bytes | str | Iterable[str]]
-
-
-def _pieces(content: bytes | str | Iterable[str]) -> Iterator[bytes]:
-    if isinstance(content, bytes):
-        yield content
-    else:
-        yield from map(str.encode, [content] if isinstance(content, str) else content)
+from ..formats.files import File, encoded
 
 
 def write_zip(files: Iterable[File], out: IO[bytes]) -> None:
@@ -25,22 +17,23 @@ def write_zip(files: Iterable[File], out: IO[bytes]) -> None:
             entry = zipfile.ZipInfo(name)
             entry.compress_type, entry.external_attr = zipfile.ZIP_DEFLATED, 0o644 << 16
             with archive.open(entry, "w") as member:
-                member.writelines(_pieces(content))
+                member.writelines(encoded(content))
 
 
 def _require_ours(out: Path, readme: File) -> None:
     """Write over an earlier output of the same kind, which its README's heading tells, and nothing else."""
     name, content = readme
-    heading = b"".join(_pieces(content)).splitlines()[0]
+    heading = b"".join(encoded(content)).splitlines()[0]
     is_ours = (out / name).is_file() and (out / name).read_bytes().startswith(heading)
     if out.exists() and not is_ours and (out.is_file() or any(out.iterdir())):
         raise refusal("output-exists", "This holds other files. Name a new or empty folder.", str(out))
 
 
 def write_folder(files: Iterable[File], out: Path) -> None:
+    """The first file is the README."""
     for number, (name, content) in enumerate(files):
         if number == 0:
             _require_ours(out, (name, content))
         (out / name).parent.mkdir(parents=True, exist_ok=True)
         with (out / name).open("wb") as file:
-            file.writelines(_pieces(content))
+            file.writelines(encoded(content))

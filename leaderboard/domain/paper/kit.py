@@ -1,22 +1,24 @@
-"""The paper kit: every table as LaTeX, Markdown and CSV, every picture as PDF and SVG, and a main.tex."""
+"""The paper kit: tables as LaTeX, Markdown, CSV and a workbook, pictures as PDF and SVG, and a main.tex."""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 from django.template.loader import render_to_string
 
-from competitions.models import Phase
+from competitions.domain.access import Viewer
+from competitions.models import Phase, Role
+from core.text import one_line
 
+from ..formats.files import File
 from ..formats.latex import as_latex
-from ..formats.latex_text import latex_text
+from ..formats.latex_text import is_printable, latex_text
 from ..formats.plain import as_csv, as_markdown, markdown_text
-from ..formats.table import Table
+from ..formats.table import Kind, Medium, Table, cell_text
+from ..formats.workbook import as_workbook
 from ..pictures.canvas import as_pdf, as_svg
 from ..redaction import NO_ADDRESSES
-from .files import File
+from .glyphs import GLYPHS_FILE, Glyphs
 from .report import Report, Section
-
-SIGNATURE = "The signature of the scores is"
 
 
 def _table_files(folder: str, table: Table) -> Iterator[File]:
@@ -30,7 +32,8 @@ def _section_files(section: Section) -> Iterator[File]:
     folder = f"tables/{section.slug}"
     for table in section.tables:
         yield from _table_files(folder, replace(table, caption=f"{section.title}. {table.caption}"))
-    yield f"{folder}/p-values.csv", as_csv(section.tests.pairs())
+    for table in section.pair_tables():
+        yield f"{folder}/{table.name}.csv", as_csv(table)
     for picture in section.pictures:
         path = f"figures/{section.slug}/{picture.name}"
         yield f"{path}.pdf", as_pdf(picture)
@@ -54,22 +57,57 @@ def _main(report: Report) -> str:
     context = {
         "title": latex_text(report.title),
         "subtitle": latex_text(f"{report.phase_title}: {report.status.name.lower()} results"),
+        "corpora": [table.name for table in report.corpora],
         "sections": sections,
     }
     return render_to_string("paper/main.tex", context)
 
 
-def kit_files(phase: Phase) -> Iterator[File]:
-    report = Report(phase, NO_ADDRESSES)
+def _unprintable(report: Report) -> list[str]:
+    """The names and other texts in which LaTeX and the figures show a character as its code."""
+    texts = [report.title, report.phase_title, *(section.title for section in report.sections)]
+    tables = [report.participants, report.systems, *report.corpora]
+    for table in (*tables, *(table for section in report.sections for table in section.tables)):
+        columns = table.columns_in(Medium.PRINT)
+        texts += [cell_text(line.cell(column), column.kind) for line in table.lines for column in columns]
+        texts += [*table.notes, *(column.heading for column in columns if column.kind != Kind.MARKS)]
+    return [one_line(text, 100) for text in dict.fromkeys(texts) if not is_printable(text)]
+
+
+def _methods(report: Report) -> Iterator[File]:
+    latex, markdown = [latex_text(report.methods)], [markdown_text(report.methods)]
+    for words, signature in report.signatures:
+        # A line may break between the signature's parts, and nowhere else in it.
+        parts = r"\textbar\allowbreak".join(rf"\mbox{{{latex_text(part)}}}" for part in signature.split("|"))
+        latex.append(f"{latex_text(words)} \\texttt{{{parts}}}.")
+        markdown.append(f"{markdown_text(words)} `{signature}`.")
+    yield "methods.tex", " ".join(latex) + "\n"
+    yield "methods.md", " ".join(markdown) + "\n"
+
+
+def _files(report: Report, unprintable: list[str]) -> Iterator[File]:
     about = markdown_text(f"{report.title}, {report.phase_title}. {report.status.explanation}")
-    yield "README.md", render_to_string("paper/README.md", {"about": about})
+    context = {"about": about, "unprintable": list(map(markdown_text, unprintable))}
+    yield "README.md", render_to_string("paper/README.md", context)
     yield "main.tex", _main(report)
-    # A line may break between the signature's parts, and nowhere else in it.
-    parts = (rf"\mbox{{{latex_text(part)}}}" for part in report.signature.split("|"))
-    signature = r"\textbar\allowbreak".join(parts)
-    yield "methods.tex", f"{latex_text(report.methods)} {SIGNATURE} \\texttt{{{signature}}}.\n"
-    yield "methods.md", f"{markdown_text(report.methods)} {SIGNATURE} `{report.signature}`.\n"
-    for table in (report.participants, report.systems, report.corpus):
+    yield from _methods(report)
+    yield "tables.xlsx", as_workbook([report.participants, *report.every_table()])
+    for table in (report.participants, report.systems, *report.corpora):
         yield from _table_files("tables", table)
     for section in report.sections:
         yield from _section_files(section)
+
+
+def _with_glyphs(files: Iterator[File]) -> Iterator[File]:
+    glyphs = Glyphs()
+    for name, content in files:
+        yield name, glyphs.defined_in(str(content)) if name.endswith(".tex") else content
+    if glyphs.pages:
+        yield GLYPHS_FILE, glyphs.as_pdf()
+
+
+def build_kit(phase: Phase) -> tuple[Iterator[File], list[str]]:
+    """Its files, and the names that it cannot print."""
+    report = Report(phase, NO_ADDRESSES, Viewer(phase.task, role=Role.Kind.ADVISOR))
+    unprintable = _unprintable(report)
+    return _with_glyphs(_files(report, unprintable)), unprintable

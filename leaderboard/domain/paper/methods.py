@@ -1,12 +1,15 @@
-"""The methods paragraph. Each format adds the signature in its own type."""
+"""The methods paragraph. Each format adds the signatures in its own type."""
 
 from collections.abc import Sequence
 
-from competitions.models import Correction, GoldVersion, Track
+from competitions.models import GoldVersion, Track
+from scoring.statistics import MAX_HOLM_SHUFFLES, Comparison, detectable_difference
 from scoring.statistics.bootstrap import RESAMPLES
 
 from ..boards import Board
-from ..tables.columns import describe_measure
+from ..statistics import document_counts, units_of
+from ..status import Rescoring
+from ..tables.columns import describe_measure, figure_name
 
 COUNTING_RUN = {
     Track.Counts.BEST: "its best run",
@@ -15,45 +18,82 @@ COUNTING_RUN = {
 }
 
 
+def listed(words: Sequence[str]) -> str:
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+
+
 def _counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def _track(title: str, board: Board) -> str:
-    measure = board.track.rank_by
-    runs = len(board.rows(measure)) - len(board.official.unranked)
-    return (
-        f"In the track “{title}”, {_counted(len(board.official.rows), 'team')} sent {_counted(runs, 'run')}, "
-        f"and each team was ranked by the micro F1 of {COUNTING_RUN[Track.Counts(board.track.counts)]} "
-        f"under the measure {measure}. {describe_measure(board.profile, measure)}"
-    )
+def _gold(gold: GoldVersion) -> str:
+    audit = gold.audit
+    patients = f" of {_counted(audit['patients'], 'patient')}" if audit["patients"] else ""
+    return f"{_counted(audit['spans'], 'gold span')} in {_counted(audit['documents'], 'document')}{patients}"
 
 
-def _corrected(corrections: Sequence[Correction]) -> str:
+def _corrected(corrections: Sequence[Rescoring]) -> str:
     if not corrections:
         return ""
     what = "gold was" if all(correction.keeps_profile for correction in corrections) else "scoring was"
     return f"The {what} changed after runs had arrived, and every run was scored again."
 
 
-def methods_of(
-    gold: GoldVersion, tracks: Sequence[tuple[str, Board]], corrections: Sequence[Correction]
-) -> str:
-    audit, board = gold.audit, tracks[0][1]
-    task, unit = board.task, board.phase.unit
-    patients = f" of {_counted(audit['patients'], 'patient')}" if audit["patients"] else ""
+def _holm(corrected: Comparison) -> str:
+    if not corrected.pairs:
+        return ""
+    text = f"Holm's correction, where a table names it, is over {_counted(corrected.pairs, 'pair')} of teams"
+    if corrected.holm_shuffles > corrected.shuffles:
+        return (
+            f"{text}, and pairs with the smallest p-values got {corrected.holm_shuffles:,} shuffles for it."
+        )
+    if corrected.undecided.any():
+        return f"{text}, for which even {MAX_HOLM_SHUFFLES:,} shuffles are too few to tell."
+    return f"{text}."
+
+
+def _detectable(board: Board) -> str:
+    counts, unit = document_counts(board.official.rows, board.track.rank_by), board.phase.unit
+    found = detectable_difference(
+        counts, alpha=board.task.alpha, units=units_of(board), rank_on=board.rank_on
+    )
+    if found is None:
+        return ""
+    larger = listed([f"{difference:.4f} with {size:,}" for size, difference in found.by_size[1:]])
+    return (
+        f"With its {_counted(found.units, unit)}, the smallest difference in {figure_name(board.rank_on)} "
+        f"that the test detects between runs like these, with a power of {found.power:.0%}, is about "
+        f"{found.difference:.4f}. That would shrink to {larger} {unit}s."
+    )
+
+
+def describe_track(title: str, board: Board, corrected: Comparison, corrections: Sequence[Rescoring]) -> str:
+    measure, counting = board.track.rank_by, COUNTING_RUN[Track.Counts(board.track.counts)]
+    runs = len(board.rows(measure)) - len(board.official.unranked)
     sentences = [
-        f"Runs were scored with Spanboard against {_counted(audit['spans'], 'gold span')} in "
-        f"{_counted(audit['documents'], 'document')}{patients}.",
+        f"In the track “{title}”, {_counted(len(board.official.rows), 'team')} sent {_counted(runs, 'run')}, "
+        f"and each team was ranked by the micro {figure_name(board.rank_on)} of {counting} "
+        f"under the measure {measure}. {describe_measure(board.profile, measure)}",
         _corrected(corrections),
-        "Micro precision (P), recall (R) and F1 pool the counts of all documents. Macro P and R are means "
-        "over documents, and macro F1 is their harmonic mean.",
-        *(_track(title, board) for title, board in tracks),
-        "Teams with equal F1 share a rank.",
-        "Differences in micro P, R and F1 were tested by two-sided approximate randomization, swapping "
-        f"{unit}s, with {task.shuffles:,} shuffles, α = {task.alpha:g} and seed {task.seed}, and without a "
-        "correction for multiple comparisons.",
-        f"The 95% intervals of F1 and rank come from a paired percentile bootstrap over {unit}s, with "
-        f"{RESAMPLES:,} resamples.",
+        _holm(corrected),
+        _detectable(board),
     ]
     return " ".join(filter(None, sentences))
+
+
+def methods_of(golds: dict[GoldVersion, str], boards: Sequence[Board], tracks: Sequence[str]) -> str:
+    """`golds` names each gold's tracks, unless all share it, and `tracks` describes each track."""
+    task, unit = boards[0].task, boards[0].phase.unit
+    figures = listed(list(dict.fromkeys(figure_name(board.rank_on) for board in boards)))
+    against = [_gold(gold) + (titles and f" for {titles}") for gold, titles in golds.items()]
+    sentences = [
+        f"Runs were scored with Spanboard against {listed(against)}.",
+        "Micro precision (P), recall (R) and F1 pool the counts of all documents. Macro P and R are means "
+        "over documents, and macro F1 is their harmonic mean. Teams with equal figures share a rank.",
+        "Differences in micro P, R and F1 were tested by two-sided approximate randomization, swapping "
+        f"{unit}s, with {task.shuffles:,} shuffles, α = {task.alpha:g} and seed {task.seed}, and without a "
+        "correction for multiple comparisons unless a table says so.",
+        f"The 95% intervals of {figures}, and of the rank, come from a paired percentile bootstrap over "
+        f"{unit}s, with {RESAMPLES:,} resamples.",
+    ]
+    return " ".join([*sentences, *tracks])

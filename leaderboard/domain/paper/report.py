@@ -10,23 +10,24 @@ from math import ceil
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from competitions.models import Membership, Phase, Task
+from competitions.domain.access import Viewer
+from competitions.models import GoldVersion, Membership, Phase, Task
 from core.errors import Denied
-from submissions.domain.answers import reported_measures
 
 from ..boards import Board, View
 from ..formats.table import Table
 from ..pictures.canvas import Picture
 from ..pictures.gallery import pictures_of
 from ..redaction import Filters
+from ..sealed import compute_drops, sealed_tables
 from ..statistics import compute_statistics
-from ..status import corrections_of, status_of
-from ..tables.breakdowns import categories_table
+from ..status import Rescoring, corrections_of, status_of
+from ..tables.breakdowns import categories_table, progress_table
 from ..tables.overview import best_runs_table, corpus_table, participants_table, systems_table
 from ..tables.ranking import RankingTable, intervals_table
 from ..tables.significance import Tests
 from ..team_profiles import profile_of
-from .methods import methods_of
+from .methods import describe_track, listed, methods_of
 
 MATRIX_SIDE = 16
 ROWS_IN_A_PICTURE = 50
@@ -46,27 +47,39 @@ class Section:
 
     slug: str
     title: str
+    board: Board
+    corrections: list[Rescoring]
     tests: Tests
+    corrected_tests: Tests
     tables: list[Table]
     pictures: list[Picture]
 
+    def pair_tables(self) -> list[Table]:
+        """Every pair's p-values, for data files alone. Each table can be read once."""
+        return [self.tests.pairs(), replace(self.corrected_tests.pairs(), name="p-values-holm")]
+
 
 class Report:
-    def __init__(self, phase: Phase, filters: Filters) -> None:
+    """`reader` is the least privileged of those who will get it."""
+
+    def __init__(self, phase: Phase, filters: Filters, reader: Viewer) -> None:
         name, prose = filters = Filters(*map(cache, filters))
         task = phase.task
         boards = [Board(track, phase, filters) for track in task.tracks.all()]
+        for board in boards:
+            if board.runs_without(board.track.rank_by):
+                message = _(
+                    "Some runs of “%(track)s” have no score under its measure, so it cannot be reported."
+                )
+                raise Denied("unscored-runs", message % {"track": board.track.title})
         boards = [board for board in boards if board.official.rows]
-        if not boards or phase.gold is None:
+        if not boards:
             raise Denied(
                 "no-results", _("No team has a scored run in this phase, so there is nothing to report.")
             )
-        self.phase, self.signature, self.status = phase, phase.gold.signature, status_of(phase)
+        self.phase, self.status = phase, status_of(phase)
         self.title, self.phase_title = name(task.title), name(phase.title)
         self.description = prose(task.description)
-        self.corrections = list(corrections_of(phase))
-        for correction in self.corrections:
-            correction.reason = prose(correction.reason)
 
         ranked = {row.team_id for board in boards for row in board.official.rows}
         teams = [team for team in task.teams.select_related("system") if team.pk in ranked]
@@ -76,10 +89,49 @@ class Report:
             members[team_id].append(name(member))
         self.participants = participants_table(self.teams, members)
         self.systems = systems_table(self.teams)
-        self.corpus = corpus_table(phase.gold, name)
-        self.sections = [_section(board, name(board.track.title)) for board in boards]
-        tracks = [(section.title, section.tests.board) for section in self.sections]
-        self.methods = methods_of(phase.gold, tracks, self.corrections)
+        self.sections = [_section(board, filters, reader) for board in boards]
+
+        golds: dict[GoldVersion, list[str]] = defaultdict(list)
+        for section in self.sections:
+            assert section.board.gold is not None
+            golds[section.board.gold].append(section.title)
+        # Where all tracks share a gold, nothing needs to say which tracks it is for.
+        tracks = {
+            gold: listed([f"“{it}”" for it in titles]) * (len(golds) > 1) for gold, titles in golds.items()
+        }
+        self.corpora = [
+            corpus_table(_numbered("corpus", number), gold, tracks[gold], name)
+            for number, gold in enumerate(golds, 1)
+        ]
+        self.signatures = [
+            (f"The signature of the scores{' in ' * bool(titles)}{titles} is", gold.signature)
+            for gold, titles in tracks.items()
+        ]
+        described = [
+            describe_track(it.title, it.board, it.corrected_tests.statistics, it.corrections)
+            for it in self.sections
+        ]
+        self.methods = methods_of(tracks, boards, described)
+
+    def every_table(self) -> list[Table]:
+        """For one workbook, so a track's tables have its slug in their names."""
+        return [
+            self.systems,
+            *self.corpora,
+            *(
+                replace(
+                    table, name=f"{section.slug} {table.name}", caption=f"{section.title}. {table.caption}"
+                )
+                for section in self.sections
+                for table in (
+                    *(table for table in section.tables if not table.name.startswith("significance")),
+                    section.tests.whole_matrix(),
+                    replace(section.corrected_tests.whole_matrix(), name="matrix-holm"),
+                    *section.pair_tables(),
+                    progress_table(section.board, section.board.official_view),
+                )
+            ),
+        ]
 
 
 def _team_link(team_id: int) -> str:
@@ -91,34 +143,44 @@ def _ranking(board: Board, view: View, name: str) -> Table:
     return RankingTable(board, view, rows, team_link=_team_link, is_brief=is_brief).build(name)
 
 
-def _section(board: Board, title: str) -> Section:
+def _section(board: Board, filters: Filters, reader: Viewer) -> Section:
+    compute_drops(board)
     view, rows = board.official_view, board.official.rows
-    tests = Tests(board, view, compute_statistics(board, view))
+    tests, corrected = (
+        Tests(board, view, compute_statistics(board, view, holm=holm)) for holm in (False, True)
+    )
     standings = RankingTable(board, view, rows, tests.statistics, _team_link)
     ranking = standings.build()
-    others = [name for name in reported_measures(board.track, board.phase) if name != view.measure]
+    others = [name for name in board.reported_measures if name != view.measure]
     tables = [
         ranking,
-        intervals_table(ranking),
-        *_matrices(tests),
+        intervals_table(board, ranking),
+        *_matrices(tests, "significance"),
+        *_matrices(corrected, "significance-holm"),
         *(_ranking(board, View(measure), f"ranking-{measure}") for measure in others),
         best_runs_table(board),
         categories_table(board, view, rows),
         _ranking(board, replace(view, all_runs=True), "all-runs"),
+        *sealed_tables(board, reader),
     ]
-    return Section(board.track.slug, title, tests, tables, list(_pictures(standings)))
+    corrections = [
+        replace(it, reason=filters.prose(it.reason)) for it in corrections_of(board.track, board.phase)
+    ]
+    title, pictures = filters.name(board.track.title), list(_pictures(standings))
+    return Section(board.track.slug, title, board, corrections, tests, corrected, tables, pictures)
 
 
-def _matrices(tests: Tests) -> Iterator[Table]:
+def _matrices(tests: Tests, name: str) -> Iterator[Table]:
     drawn = min(len(tests.rows), MOST_TEAMS_DRAWN)
     windows = _parts(drawn, MATRIX_SIDE)
     tables = [
-        tests.matrix(down, across) for place, down in enumerate(windows) for across in windows[: place + 1]
+        tests.square(down, across) for place, down in enumerate(windows) for across in windows[: place + 1]
     ]
     tables = [table for table in tables if table.lines]
     for number, table in enumerate(tables, 1):
         part = f" Part {number} of {len(tables)}, for the first {drawn} teams." if len(tables) > 1 else ""
-        yield replace(table, name=_numbered(table.name, number), caption=table.caption + part)
+        holm = " With Holm's correction." if tests.statistics.holm_shuffles else ""
+        yield replace(table, name=_numbered(name, number), caption=table.caption + holm + part)
 
 
 def _pictures(standings: RankingTable) -> Iterator[Picture]:

@@ -9,64 +9,77 @@ from core.templatetags.display import figure
 from ..boards import Board, View
 from ..formats.table import Kind, Table
 from ..tables.breakdowns import categories_table, progress_table
+from ..tables.columns import averaged_name, figure_name
 from ..tables.ranking import RankingTable, intervals_table
 from .canvas import Picture
-from .plots import Point, plot_categories, plot_intervals, plot_precision_recall, plot_progress
+from .panels import Point
+from .plots import plot_categories, plot_intervals, plot_progress
+from .precision_recall import layout_of, plot_precision_recall
+
+NAMES = ("f1", "precision-recall", "categories", "progress")
 
 
-def _points(table: Table, view: View) -> list[Point]:
-    prefix = "macro_" if view.macro else ""
+def _points(table: Table, board: Board, view: View) -> list[Point]:
     points = []
     for line in table.data_lines():
-        f1, precision, recall = (line.value(prefix + name) for name in ("f1", "precision", "recall"))
-        is_ranked = line.value("kind") in (None, "team")
-        name = (
-            f"{line.value('team')} / {line.value('run')}"
-            if view.all_runs and is_ranked
-            else line.value("team")
-        )
-        points.append(Point(name, f1, precision, recall, line.value("f1_interval"), is_ranked))
+        figures = (line.value(view.key(name)) for name in (board.rank_on, "precision", "recall"))
+        is_ranked, name = line.value("kind") in (None, "team"), line.value("team")
+        if view.all_runs and is_ranked:
+            name = f"{name} / {line.value('run')}"
+        points.append(Point(name, *figures, line.value(f"{board.rank_on}_interval"), is_ranked))  # type: ignore[call-arg]
     return points
 
 
-def _f1_label(view: View) -> str:
-    average = _("Macro F1") if view.macro else _("Micro F1")
-    return f"{average} ({view.measure})"
+def _axis_label(board: Board, view: View) -> str:
+    return f"{averaged_name(board.rank_on, view)} ({view.measure})"
 
 
-def _f1_picture(standings: RankingTable, ranking: Table) -> Picture:
-    view, points = standings.view, _points(ranking, standings.view)
+def _named(text: str, board: Board, **values: str) -> str:
+    """A sentence about the figure that ranks the board."""
+    text %= {"figure": figure_name(board.rank_on), **values}
+    return text[:1].upper() + text[1:]
+
+
+def _intervals_picture(standings: RankingTable, ranking: Table) -> Picture:
+    board, view = standings.board, standings.view
+    points = _points(ranking, board, view)
     threshold = standings.threshold if standings.threshold_is_in_view else None
     if standings.statistics:
-        caption = _("F1 with its %(level)s bootstrap interval.") % {"level": "95%"}
+        caption = _named(_("%(figure)s with its %(level)s bootstrap interval."), board, level="95%")
     else:
-        caption = _("F1 in the order of rank.")
-    ranked = [point for point in points if point.is_ranked]
-    first, last = ranked[0], ranked[-1]
-    alternative = _("F1 runs from %(high)s for %(first)s down to %(low)s for %(last)s.")
-    alternative %= {"high": figure(first.f1), "first": first.name, "low": figure(last.f1), "last": last.name}
-    draw = partial(plot_intervals, points=points, label=_f1_label(view), threshold=threshold)
+        caption = _named(_("%(figure)s in the order of rank."), board)
+    first, last = points[0], points[len(standings.rows) - 1]
+    ends = {"high": figure(first.score), "first": first.name, "low": figure(last.score), "last": last.name}
+    alternative = _named(
+        _("%(figure)s runs from %(high)s for %(first)s down to %(low)s for %(last)s."), board, **ends
+    )
+    draw = partial(plot_intervals, points=points, label=_axis_label(board, view), threshold=threshold)
     height = 0.75 + len(points) * (0.21 if len(points) <= 25 else 0.14)
-    return Picture(
-        "f1", "F1", _with_key(caption, points), alternative, intervals_table(ranking), height, draw
-    )
+    title, table = _named("%(figure)s", board), intervals_table(board, ranking)
+    return Picture("f1", title, _with_key(caption, points), alternative, table, (height, height), draw)
 
 
-def _precision_recall_picture(view: View, ranking: Table) -> Picture:
-    points = [point for point in _points(ranking, view) if None not in (point.precision, point.recall)]
-    title = _("Precision against recall")
+def _precision_recall_picture(standings: RankingTable, ranking: Table) -> Picture:
+    view, every = standings.view, _points(ranking, standings.board, standings.view)
+    points = [point for point in every if None not in (point.precision, point.recall)]
     caption = _(
-        "Precision against recall, with dotted lines of equal F1. Names that do not fit are left out."
+        "Precision against recall, with dotted lines of equal F1. The key names each point, "
+        "and points that coincide share a label."
     )
+    if len(points) < len(every):
+        caption += " " + _("Reference rows that lack P or R are left out.")
     ranked = [point for point in points if point.is_ranked]
     alternative = _("%(precise)s has the highest precision, and %(complete)s the highest recall.") % {
         "precise": max(ranked, key=lambda point: point.precision or 0).name,
         "complete": max(ranked, key=lambda point: point.recall or 0).name,
     }
-    keys = [("macro_" if view.macro else "") + name for name in ("precision", "recall", "f1")]
+    keys = map(view.key, ("precision", "recall", "f1"))
     table = ranking.narrowed("precision-recall", ranking.caption, ["rank", "team", "run", *keys])
-    draw = partial(plot_precision_recall, points=points)
-    return Picture(table.name, title, _with_key(caption, points), alternative, table, 4.2, draw)
+    first = standings.ranking.positions[standings.rows[0].run_id] + 1
+    draw = partial(plot_precision_recall, points=points, first=first)
+    wide, narrow = (layout_of(len(points), is_narrow).height / 72 for is_narrow in (False, True))
+    title = _("Precision against recall")
+    return Picture(table.name, title, _with_key(caption, points), alternative, table, (wide, narrow), draw)
 
 
 def _with_key(caption: str, points: list[Point]) -> str:
@@ -76,35 +89,37 @@ def _with_key(caption: str, points: list[Point]) -> str:
 
 
 def _categories_picture(standings: RankingTable) -> Picture | None:
-    table = categories_table(standings.board, standings.view, standings.rows)
+    board, table = standings.board, categories_table(standings.board, standings.view, standings.rows)
     categories = [column.key for column in table.columns if column.kind == Kind.FIGURE]
     if not categories:
         return None
-    f1 = [[line.value(name) for name in categories] for line in table.lines]
-    totals = dict(zip(categories, map(sum, zip(*f1, strict=True)), strict=True))
-    alternative = _("On average, F1 is highest in %(easiest)s and lowest in %(hardest)s.")
-    alternative %= {
-        "easiest": max(totals, key=totals.__getitem__),
-        "hardest": min(totals, key=totals.__getitem__),
-    }
-    names = [point.name for point in _points(table, standings.view)]
-    draw = partial(plot_categories, names=names, categories=categories, f1=f1)
-    height = 0.8 + len(f1) * (0.22 if len(f1) <= 25 else 0.14)
-    return Picture(table.name, _("F1 by category"), table.caption, alternative, table, height, draw)
+    scores = [[line.value(name) for name in categories] for line in table.lines]
+    totals = dict(zip(categories, map(sum, zip(*scores, strict=True)), strict=True))
+    alternative = _named(
+        _("On average, %(figure)s is highest in %(easiest)s and lowest in %(hardest)s."),
+        board,
+        easiest=max(totals, key=totals.__getitem__),
+        hardest=min(totals, key=totals.__getitem__),
+    )
+    names = [point.name for point in _points(table, board, standings.view)]
+    draw = partial(plot_categories, names=names, categories=categories, scores=scores)
+    height = 0.9 + len(scores) * (0.22 if len(scores) <= 25 else 0.14)
+    title = _named(_("%(figure)s by category"), board)
+    return Picture(table.name, title, table.caption, alternative, table, (height, height + 0.3), draw)
 
 
 def _progress_picture(board: Board, view: View) -> Picture:
     table, records = progress_table(board, view), board.records(view)
-    points = _points(table, View(view.measure, macro=view.macro))
-    alternative = _("The best F1 went from %(first)s to %(last)s, which %(team)s reached.")
-    alternative %= {"first": figure(points[0].f1), "last": figure(points[-1].f1), "team": points[-1].name}
-    until = next(row.received_at for row in reversed(board.rows(view.measure)) if row.team_id)
-    times = [row.received_at for row in records]
-    draw = partial(
-        plot_progress, records=points, times=times, until=until, zone=board.task.zone, label=_f1_label(view)
+    points = _points(table, board, View(view.measure, macro=view.macro))
+    ends = {"first": figure(points[0].score), "last": figure(points[-1].score), "team": points[-1].name}
+    alternative = _named(
+        _("The best %(figure)s went from %(first)s to %(last)s, which %(team)s reached."), board, **ends
     )
-    caption = _("The best F1 so far, from the first run to the last.")
-    return Picture(table.name, _("The best score over time"), caption, alternative, table, 2.9, draw)
+    until = next(row.received_at for row in reversed(board.rows(view.measure)) if row.team_id)
+    times, label = [row.received_at for row in records], _axis_label(board, view)
+    draw = partial(plot_progress, records=points, times=times, until=until, zone=board.task.zone, label=label)
+    caption = _named(_("The best %(figure)s so far, from the first run to the last."), board)
+    return Picture(table.name, _("The best score over time"), caption, alternative, table, (2.9, 2.9), draw)
 
 
 def pictures_of(standings: RankingTable) -> list[Picture]:
@@ -113,8 +128,8 @@ def pictures_of(standings: RankingTable) -> list[Picture]:
         return []
     ranking = standings.build()
     pictures = [
-        _f1_picture(standings, ranking),
-        _precision_recall_picture(standings.view, ranking),
+        _intervals_picture(standings, ranking),
+        _precision_recall_picture(standings, ranking),
         _categories_picture(standings),
         _progress_picture(standings.board, standings.view),
     ]

@@ -1,31 +1,44 @@
 """Columns and wording that several tables share."""
 
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from competitions.models import Phase, Track
+from scoring.findings import translated
 from scoring.profile import Profile
+from scoring.statistics import MAX_HOLM_SHUFFLES, Comparison
 
 from ...models import ReferenceRow
 from ..boards import Board, View
-from ..formats.table import Cell, Column, Medium
+from ..formats.table import Cell, Column, Kind, Medium
 from ..standings import Row
 
 FIGURES = {"precision": "P", "recall": "R", "f1": "F1"}
 OFF_SCREEN = Medium.PRINT | Medium.DATA
 
 
-def figure_columns(*, macro: bool, is_shown: bool = True) -> list[Column]:
+def figure_name(name: str) -> str:
+    """As it stands in a sentence."""
+    return {"precision": _("precision"), "recall": _("recall"), "f1": "F1"}[name]
+
+
+def averaged_name(name: str, view: View) -> str:
+    return (_("Macro %(figure)s") if view.macro else _("Micro %(figure)s")) % {"figure": figure_name(name)}
+
+
+def figure_columns(*, macro: bool, deciding: str | None) -> list[Column]:
+    """P, R and F1. Where none of them decides, they are not on the screen."""
     prefix, group = ("macro_", _("Macro")) if macro else ("", _("Micro"))
-    media = Medium.ALL if is_shown else OFF_SCREEN
+    media = Medium.ALL if deciding else OFF_SCREEN
     return [
-        Column(prefix + name, heading, group=group, media=media, is_deciding=is_shown and name == "f1")
+        Column(prefix + name, heading, Kind.FIGURE, group, media, name == deciding, name != deciding)
         for name, heading in FIGURES.items()
     ]
 
 
-def quoted_f1(row: ReferenceRow, measure: str) -> float | None:
-    f1: float | None = (row.measures.get(measure) or {}).get("f1")
-    return f1
+def quoted(row: ReferenceRow, measure: str, name: str) -> float | None:
+    value: float | None = (row.measures.get(measure) or {}).get(name)
+    return value
 
 
 def p_text(p: float) -> str:
@@ -55,15 +68,19 @@ def which_runs(board: Board, view: View) -> str:
 
 def ranking_caption(board: Board, view: View) -> str:
     if view == board.official_view and not board.phase.is_unofficial:
-        caption = _("The official ranking. %(runs)s, by micro F1 under the measure %(measure)s.")
+        caption = _("The official ranking. %(runs)s, by micro %(figure)s under the measure %(measure)s.")
     elif view.macro:
-        caption = _("%(runs)s, ranked by macro F1 under the measure %(measure)s.")
+        caption = _("%(runs)s, ranked by macro %(figure)s under the measure %(measure)s.")
     else:
-        caption = _("%(runs)s, ranked by micro F1 under the measure %(measure)s.")
-    return caption % {"runs": which_runs(board, view), "measure": view.measure}
+        caption = _("%(runs)s, ranked by micro %(figure)s under the measure %(measure)s.")
+    return caption % {
+        "runs": which_runs(board, view),
+        "figure": figure_name(board.rank_on),
+        "measure": view.measure,
+    }
 
 
-def describe_test(board: Board, *, holm: bool = False) -> str:
+def describe_test(board: Board) -> str:
     if board.phase.unit == Phase.Unit.PATIENT:
         text = _(
             "Approximate randomization over patients: %(shuffles)s shuffles, α = %(alpha)s, seed %(seed)s."
@@ -72,25 +89,29 @@ def describe_test(board: Board, *, holm: bool = False) -> str:
         text = _(
             "Approximate randomization over documents: %(shuffles)s shuffles, α = %(alpha)s, seed %(seed)s."
         )
-    if holm:
-        text += " " + _(
-            "The p-values are corrected by Holm's method, over all pairs, for each of P, R and F1."
-        )
     return text % {"shuffles": board.task.shuffles, "alpha": f"{board.task.alpha:g}", "seed": board.task.seed}
 
 
+def describe_pairs(statistics: Comparison) -> str:
+    pairs = statistics.pairs
+    if not statistics.holm_shuffles:
+        text = ngettext(
+            "%(pairs)s pair was tested.",
+            "%(pairs)s pairs were tested, with no correction for their number.",
+            pairs,
+        )
+    else:
+        text = ngettext(
+            "The p-values are corrected by Holm's method over %(pairs)s pair, for each of P, R and F1.",
+            "The p-values are corrected by Holm's method over %(pairs)s pairs, for each of P, R and F1.",
+            pairs,
+        )
+    if statistics.holm_shuffles > statistics.shuffles:
+        text += " " + _("Pairs with the smallest p-values got %(shuffles)s shuffles, so that it can decide.")
+    elif statistics.undecided.any():
+        text += " " + _("To decide, it would need more than its cap of %(cap)s shuffles.")
+    return text % {"pairs": pairs, "shuffles": statistics.holm_shuffles, "cap": MAX_HOLM_SHUFFLES}
+
+
 def describe_measure(profile: Profile, name: str) -> str:
-    measure = profile.measure(name)
-    units = {
-        "entity": _("A span must start and end exactly where the gold's does."),
-        "token": _("Each token within a span counts by itself."),
-        "relaxed": _("A span must start where the gold's does, and end within two characters of it."),
-        "merged_span": _("Spans with no letter or digit between them also match as one."),
-    }
-    grains = {
-        "type": _("Its category and type must be right."),
-        "category": _("Its category must be right."),
-        "binary": _("Labels are ignored."),
-    }
-    subset = _("Only the labels of the subset %(subset)s count.") % {"subset": measure.subset}
-    return " ".join([units[measure.unit], grains[measure.grain], *([subset] if measure.subset else [])])
+    return translated(profile.measure(name).description, _)

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from competitions.models import GoldVersion
-from submissions.domain.answers import reported_measures
 
 from ..boards import Board
 from ..formats.table import Column, Kind, Line, Medium, Table
 from ..team_profiles import TeamProfile, field_label
-from .columns import FIGURES, quoted_f1
+from .columns import FIGURES, figure_name, quoted
 
 
 def participants_table(teams: Mapping[int, TeamProfile], members: Mapping[int, Sequence[str]]) -> Table:
@@ -40,7 +39,7 @@ def systems_table(teams: Mapping[int, TeamProfile]) -> Table:
     return Table("systems", "The systems, as their teams describe them.", columns, lines)
 
 
-def corpus_table(gold: GoldVersion, clean: Callable[[str], str]) -> Table:
+def corpus_table(name: str, gold: GoldVersion, tracks: str, clean: Callable[[str], str]) -> Table:
     profile, audit = gold.profile, gold.audit
     categories = {profile.label_name(label): label.category for label in profile.labels}
     lines = [
@@ -54,27 +53,34 @@ def corpus_table(gold: GoldVersion, clean: Callable[[str], str]) -> Table:
         Column("label", "Label", Kind.NAME),
         Column("spans", "Spans", Kind.INTEGER),
     ]
-    return Table("corpus", f"The gold's spans by label, in {audit['documents']:,} documents.", columns, lines)
+    caption = f"The gold's spans by label, in {audit['documents']:,} documents{tracks and f', for {tracks}'}."
+    return Table(name, caption, columns, lines)
 
 
 def best_runs_table(board: Board) -> Table:
-    references = {f"reference_{number}_f1": row for number, row in enumerate(board.references, 1)}
+    rank_on = board.rank_on
+    references = {f"reference_{number}_{rank_on}": row for number, row in enumerate(board.references, 1)}
     lines = []
-    for measure in reported_measures(board.track, board.phase):
-        best = max((row for row in board.rows(measure) if row.team_id), key=lambda row: row.f1_order)
-        cells: dict[str, object] = {key: quoted_f1(row, measure) for key, row in references.items()}
-        cells |= {key.replace("_f1", "_name"): row.name for key, row in references.items()}
+    for measure in board.reported_measures:
+        best = max((row for row in board.rows(measure) if row.team_id), key=lambda row: row.order)
+        cells: dict[str, object] = {key: quoted(row, measure, rank_on) for key, row in references.items()}
+        cells |= {key.replace(rank_on, "name"): row.name for key, row in references.items()}
         lines.append(Line(cells | best.figures | {"measure": measure, "team": best.team, "run": best.run}))
     columns = [
         Column("measure", "Measure", Kind.NAME),
         Column("team", "Team", Kind.TEXT),
         Column("run", "Run", Kind.TEXT),
-        *(Column(key, heading, group="Micro", is_deciding=key == "f1") for key, heading in FIGURES.items()),
+        *(
+            Column(key, heading, group="Micro", is_deciding=key == rank_on)
+            for key, heading in FIGURES.items()
+        ),
     ]
     for key, row in references.items():
         columns += [
-            Column(key.replace("_f1", "_name"), media=Medium.DATA),
-            Column(key, row.name, group="Reference F1"),
+            Column(key.replace(rank_on, "name"), media=Medium.DATA),
+            Column(key, row.name, group=f"Reference {FIGURES[rank_on]}"),
         ]
     sources = [f"{row.name}: {row.source.rstrip('.')}." for row in board.references if row.source]
-    return Table("best-runs", "The best of all runs under each measure.", columns, lines, sources)
+    by = "" if rank_on == "f1" else f", by {figure_name(rank_on)}"
+    caption = f"The best of all runs under each measure{by}."
+    return Table("best-runs", caption, columns, lines, sources, fields=board.json_fields)

@@ -1,7 +1,7 @@
 """The standings, with intervals, the track's other figures, the threshold and the unranked rows."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -16,7 +16,7 @@ from ...models import ReferenceRow
 from ..boards import Board, Details, View, details_of
 from ..formats.table import Cell, Column, Kind, Line, Medium, Table
 from ..standings import Row
-from .columns import FIGURES, OFF_SCREEN, figure_columns, p_cell, quoted_f1, ranking_caption
+from .columns import FIGURES, OFF_SCREEN, figure_columns, figure_name, p_cell, quoted, ranking_caption
 from .strips import Strips
 
 TeamLink = Callable[[int], str]
@@ -40,8 +40,11 @@ class RankingTable:
         self.meeting = self.board.meeting_threshold()
         self.also_show = [] if self.is_brief else self.board.track.also_show
         self.shows_leak = "leak" in self.also_show
-        self.threshold_is_in_view = self.board.threshold_measure == self.view.measure and not self.view.macro
-        self.threshold = self.board.threshold if self.threshold_is_in_view or not self.is_brief else None
+        self.rank_on = self.board.rank_on
+        # A threshold is on micro F1.
+        is_its_measure = self.board.threshold_measure == self.view.measure
+        self.threshold_is_in_view = is_its_measure and self.view.key(self.rank_on) == "f1"
+        self.threshold = self.board.threshold if is_its_measure or not self.is_brief else None
         # The statistics are about micro figures.
         self.statistics = None if self.view.macro else self.statistics
 
@@ -59,43 +62,75 @@ class RankingTable:
 
     @cached_property
     def strips(self) -> Strips:
-        ranked = [value for row in self.rows for value in (float(row.f1), *(self._interval(row) or ()))]
-        quoted = [row.measures[self.view.measure]["f1"] for row in self.references]
-        return Strips(ranked, [*(float(row.f1) for row in self.ranking.unranked), *quoted])
+        ranked = [
+            value for row in self.rows for value in (row.figures[self.rank_on], *(self._interval(row) or ()))
+        ]
+        others = [row.figures[self.rank_on] for row in self.ranking.unranked]
+        others += [row.measures[self.view.measure][self.rank_on] for row in self.references]
+        return Strips(ranked, others)
 
     @cached_property
     def references(self) -> list[ReferenceRow]:
         rows = [] if self.view.macro else self.board.references
-        return [row for row in rows if quoted_f1(row, self.view.measure) is not None]
+        return [row for row in rows if quoted(row, self.view.measure, self.rank_on) is not None]
 
     def build(self, name: str = "ranking") -> Table:
         caption = ranking_caption(self.board, self.view)
-        return Table(name, caption, self._columns(), self._lines(), self._notes())
+        return Table(
+            name, caption, self._columns(), self._lines(), self._notes(), fields=self.board.json_fields
+        )
+
+    def describe_lead(self) -> str:
+        """Who is first, with what figure and by how much."""
+        rows = self.ranking.rows
+        if not rows:
+            return ""
+        best, second = rows[0].figures[self.rank_on], rows[min(1, len(rows) - 1)]
+        values = {"team": rows[0].team, "figure": figure_name(self.rank_on), "score": figure(best)}
+        values |= {"next": second.team, "gap": figure(best - second.figures[self.rank_on])}
+        if len(rows) == 1:
+            text = _("{team} leads with {figure} {score}.")
+        elif second.rank == 1:
+            text = _("{team} shares the lead with {figure} {score}.")
+        else:
+            text = _("{team} leads with {figure} {score}, {gap} ahead of {next}.")
+        if (
+            self.statistics
+            and second.rank != 1
+            and self.statistics.ranked_p_values[0, 1] >= self.statistics.alpha
+        ):
+            text += " " + _("The gap is not significant.")
+        strong = {name: format_html("<b>{}</b>", values[name]) for name in ("team", "score")}
+        return format_html(text, **values | strong)
 
     def _columns(self) -> list[Column]:
-        view, not_printed = self.view, Medium.SCREEN | Medium.DATA
+        view, rank_on, not_printed = self.view, self.rank_on, Medium.SCREEN | Medium.DATA
         columns = [
             Column("rank", _("Rank"), Kind.INTEGER),
             Column("team", _("Team"), Kind.NAME),
             Column("run", _("Run"), Kind.TEXT, media=OFF_SCREEN),
             Column("kind", media=Medium.DATA),
             *(Column(count, kind=Kind.INTEGER, media=Medium.DATA) for count in ("tp", "fp", "fn")),
-            *figure_columns(macro=False, is_shown=not view.macro),
-            *figure_columns(macro=True, is_shown=view.macro),
+            *figure_columns(macro=False, deciding=None if view.macro else rank_on),
+            *figure_columns(macro=True, deciding=rank_on if view.macro else None),
         ]
         if self.statistics:
             group = _("%(level)s intervals") % {"level": "95%"}
             columns += [
-                Column("f1_interval", "F1", Kind.INTERVAL, group, not_printed),
+                Column(f"{rank_on}_interval", FIGURES[rank_on], Kind.INTERVAL, group, not_printed),
+                *([Column("f1_interval", kind=Kind.INTERVAL, media=Medium.DATA)] if rank_on != "f1" else []),
                 Column("rank_interval", _("Rank"), Kind.INTERVAL, group, not_printed),
                 Column("p_next", _("p against next"), media=not_printed),
             ]
-        prefix = "macro_" if view.macro else ""
-        group = _("Macro F1 by") if view.macro else _("F1 by")
+        group = (_("Macro %(figure)s by") if view.macro else _("%(figure)s by")) % {
+            "figure": FIGURES[rank_on]
+        }
         columns += [
-            Column(f"{name}_{prefix}f1", name.replace("_", " "), group=group, media=not_printed)
+            Column(f"{name}_{view.key(rank_on)}", name.replace("_", " "), group=group, media=not_printed)
             for name in self.other_measures
         ]
+        if rank_on != "f1":
+            columns += [Column(f"{name}_{view.key('f1')}", media=Medium.DATA) for name in self.other_measures]
         if self.shows_leak:
             columns += [Column("leak", _("Leak")), Column("leak_estimated", media=Medium.DATA)]
         if self.threshold is not None:
@@ -125,7 +160,7 @@ class RankingTable:
     def _interval(self, row: Row) -> list[float] | None:
         if self.statistics is None or not row.team_id:
             return None
-        return list(self.statistics.f1_intervals[self.ranking.positions[row.run_id]].tolist())
+        return list(self.statistics.intervals[self.ranking.positions[row.run_id]].tolist())
 
     def _line(self, row: Row) -> Line:
         cells: dict[str, Any] = {"rank": row.rank, "run": row.run, "kind": row.kind, **row.figures}
@@ -139,23 +174,40 @@ class RankingTable:
             kind = str(Run.Kind(row.kind).label)
             cells |= {"team": Cell(row.run, html=_badge(kind)), "run": Cell(row.run, text=kind.lower())}
             styles.append("unranked")
+        self._add_asides(cells, row)
         if self.statistics:
             interval = self._interval(row)
-            cells["f1_interval"] = Cell(interval, html=self.strips.draw(float(row.f1), interval))
+            strip = self.strips.draw(row.figures[self.rank_on], interval)
+            cells[f"{self.rank_on}_interval"] = Cell(interval, html=strip)
             if row.team_id:
                 styles += self._add_tests(cells, self.ranking.positions[row.run_id], self.statistics)
         if details := self.details.get(row.result_id):
             for name in self.other_measures:
-                cells |= {f"{name}_{key}": details.measures[name][key] for key in ("f1", "macro_f1")}
+                cells |= {f"{name}_{key}": value for key, value in (details.measures[name] or {}).items()}
             cells["leak"] = Cell(details.leak, figure(details.leak) + ("*" if details.leak_estimated else ""))
             cells["leak_estimated"] = details.leak_estimated
         cells["meets_threshold"] = _flag(row.result_id in self.meeting)
         return Line(cells, " ".join(filter(None, styles)))
 
+    def _add_asides(self, cells: dict[str, Any], row: Row | None) -> None:
+        """For a phone: two figures beneath the name, and the gap to the leader beneath the third."""
+        key = self.view.key
+        minor = (
+            f"{mark}\N{NBSP}{figure(cells[key(name)])}"
+            for name, mark in FIGURES.items()
+            if name != self.rank_on
+        )
+        cells["team"] = replace(cells["team"], aside=" · ".join(minor))
+        if row and row.rank and row.rank > 1:
+            deciding = key(self.rank_on)
+            gap = self.ranking.rows[0].figures[deciding] - row.figures[deciding]
+            cells[deciding] = Cell(cells[deciding], aside=f"−{figure(gap)}")
+
     def _add_tests(self, cells: dict[str, Any], position: int, statistics: Comparison) -> list[str]:
         """Gives the styles that join the row to the neighbours that it cannot be told from."""
         cells["rank_interval"] = statistics.rank_intervals[position].tolist()
-        p_values, styles = statistics.p_values[position, :, 2], []
+        cells.setdefault("f1_interval", statistics.f1_intervals[position].tolist())
+        p_values, styles = statistics.ranked_p_values[position], []
         if position and p_values[position - 1] >= statistics.alpha:
             styles.append("like-previous")
         if position + 1 < len(p_values):
@@ -170,12 +222,13 @@ class RankingTable:
             "team": Cell(row.name, link=row.url, html=_badge(_("Reference")) + source),
             "run": Cell(row.source, text=_("reference")),
             "kind": "reference",
-            "f1_interval": Cell(html=self.strips.draw(figures["f1"], None)),
         }
-        cells |= {f"{name}_f1": quoted_f1(row, name) for name in self.other_measures}
-        quoted = quoted_f1(row, self.board.threshold_measure)
-        if self.threshold is not None and quoted is not None:
-            cells["meets_threshold"] = _flag(quoted >= self.threshold)
+        self._add_asides(cells, None)
+        cells[f"{self.rank_on}_interval"] = Cell(html=self.strips.draw(figures[self.rank_on], None))
+        cells |= {f"{name}_{key}": quoted(row, name, key) for name in self.other_measures for key in FIGURES}
+        f1 = quoted(row, self.board.threshold_measure, "f1")
+        if self.threshold is not None and f1 is not None:
+            cells["meets_threshold"] = _flag(f1 >= self.threshold)
         return Line(cells, "unranked")
 
     def _notes(self) -> list[str]:
@@ -198,9 +251,15 @@ def _badge(text: str) -> str:
     return format_html(' <span class="badge">{}</span>', text)
 
 
-def intervals_table(ranking: Table) -> Table:
-    f1 = next(column.key for column in ranking.columns if column.is_deciding)
-    keys = ("rank", "team", "run", f1, "f1_interval", "rank_interval", "p_next")
+def intervals_table(board: Board, ranking: Table) -> Table:
+    deciding = next(column.key for column in ranking.columns if column.is_deciding)
+    keys = ("rank", "team", "run", deciding, f"{board.rank_on}_interval", "rank_interval", "p_next")
     has_intervals = any(column.kind == Kind.INTERVAL for column in ranking.columns)
-    caption = _("Bootstrap intervals, and the p-value of each F1 against the next (n.s.: not significant).")
-    return ranking.narrowed("f1", caption if has_intervals else ranking.caption, keys)
+    caption = _(
+        "Bootstrap intervals, and the p-value of each %(figure)s against the next (n.s.: not significant)."
+    )
+    caption %= {"figure": figure_name(board.rank_on)}
+    table = ranking.narrowed("f1", caption if has_intervals else ranking.caption, keys)
+    of_f1 = (column for column in ranking.columns if column.key in ("f1", "macro_f1", "f1_interval"))
+    kept = [replace(column, media=Medium.DATA) for column in of_f1] if board.rank_on != "f1" else []
+    return replace(table, columns=table.columns + kept)

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 from django.utils.translation import gettext as _
 
@@ -10,28 +12,81 @@ from scoring.statistics import Comparison
 from ..boards import Board, View
 from ..formats.table import Cell, Column, Kind, Line, Medium, Table
 from ..standings import Row
-from .columns import FIGURES, describe_test, p_text, row_name
+from .columns import FIGURES, describe_pairs, describe_test, p_text, row_name
 
 MARKS = tuple(FIGURES.values())
+ALL_DIFFER, UNDECIDED = "·", "?"
+
+# The p-values of P, R and F1, with None where there were too few shuffles to tell.
+Verdict = list[float | None]
 
 
 @dataclass(frozen=True)
 class Tests:
-    """`statistics` are the view's, with Holm's correction where `holm` says so."""
+    """`statistics` are the view's, with or without Holm's correction."""
 
     board: Board
     view: View
     statistics: Comparison
-    holm: bool = False
 
     @property
     def rows(self) -> list[Row]:
         return self.board.ranking(self.view).rows
 
-    def _marks(self, p_values: list[float]) -> str:
-        return " ".join(mark for mark, p in zip(MARKS, p_values, strict=True) if p >= self.statistics.alpha)
+    @cached_property
+    def has_undecided(self) -> bool:
+        return bool(self.statistics.undecided.any())
 
-    def matrix(
+    def _verdicts(self, position: int, others: range) -> list[Verdict]:
+        window = position, slice(others.start, others.stop)
+        p_values = self.statistics.p_values[window].astype(object)
+        if self.has_undecided:
+            p_values[self.statistics.undecided[window]] = None
+        return list(p_values.tolist())
+
+    def _alike(self, verdict: Verdict) -> list[str]:
+        """The figures that do not differ, and those of which nobody can tell."""
+        return [
+            mark + UNDECIDED * (p is None)
+            for mark, p in zip(MARKS, verdict, strict=True)
+            if p is None or p >= self.statistics.alpha
+        ]
+
+    def _key(self, position: int) -> str:
+        # Two runs may have one name and one rank, but a key has to be the column's own.
+        return f"{position + 1}. {row_name(self.rows[position], self.view)}"
+
+    def _line(self, position: int, cells: dict[str, Any]) -> Line:
+        row, rank_on = self.rows[position], self.board.rank_on
+        figures = {name: row.figures[name] for name in (rank_on, "f1")}
+        return Line({"rank": row.rank, "team": row_name(row, self.view), **figures, **cells})
+
+    def _table(self, name: str, columns: list[Column], lines: Any, with_p_values: bool, **more: Any) -> Table:
+        rank_on = self.board.rank_on
+        first = [
+            Column("rank", _("Rank"), Kind.INTEGER),
+            Column("team", _("Run") if self.view.all_runs else _("Team"), Kind.NAME),
+            Column(rank_on, FIGURES[rank_on]),
+            *([Column("f1", media=Medium.DATA)] if rank_on != "f1" else []),
+        ]
+        caption = _("Significance of the differences in micro P, R and F1 under the measure %(measure)s.")
+        legend = _(
+            "A cell lists the figures in which the two do not differ significantly. A dot: all three differ."
+        )
+        notes = [] if with_p_values else [legend]
+        notes += [_("A question mark: too few shuffles to tell.")] if self.has_undecided else []
+        notes += [describe_test(self.board), describe_pairs(self.statistics)]
+        caption %= {"measure": self.view.measure}
+        return Table(name, caption, first + columns, lines, notes, fields=self.board.json_fields, **more)
+
+    def _p_columns(self, across: range) -> list[Column]:
+        return [Column(f"{self._key(place)} {mark}", media=Medium.DATA) for place in across for mark in MARKS]
+
+    def _p_cells(self, place: int, verdict: Verdict) -> dict[str, object]:
+        values = (UNDECIDED if p is None else p for p in verdict)
+        return {f"{self._key(place)} {mark}": value for mark, value in zip(MARKS, values, strict=True)}
+
+    def square(
         self,
         down: range,
         across: range,
@@ -40,60 +95,85 @@ class Tests:
         pair_link: Callable[[Row, Row], str] | None = None,
     ) -> Table:
         """A window on the lower half of the matrix. Both ranges are of positions in the ranking."""
-        rows = self.rows
+        rows, deciding = self.rows, FIGURES[self.board.rank_on]
         down = range(max(down.start, across.start + 1), min(down.stop, len(rows)))
         across = range(across.start, min(across.stop, down.stop - 1))
+        keys, all_differ = {place: self._key(place) for place in across}, _("They differ in all three")
+        media = Medium.SCREEN | Medium.PRINT if with_p_values else Medium.ALL
         columns = [
-            Column("rank", _("Rank"), Kind.INTEGER),
-            Column("team", _("Run") if self.view.all_runs else _("Team"), Kind.NAME),
-            Column("f1", "F1"),
+            Column(
+                keys[place],
+                f"{rows[place].rank}. {row_name(rows[place], self.view)}",
+                Kind.MARKS,
+                media=media,
+            )
+            for place in across
         ]
-        headings = {place: f"{rows[place].rank}. {row_name(rows[place], self.view)}" for place in across}
-        # Two runs may have one name and one rank, but a key has to be the column's own.
-        keys = {place: f"{place + 1}. {row_name(rows[place], self.view)}" for place in across}
-        columns += [Column(keys[place], headings[place], Kind.MARKS) for place in across]
-        all_differ = _("They differ in all three")
         lines = []
         for position in down:
-            row = rows[position]
-            cells: dict[str, object] = {
-                "rank": row.rank,
-                "team": row_name(row, self.view),
-                "f1": float(row.f1),
-            }
-            window = self.statistics.p_values[position, across.start : min(across.stop, position)].tolist()
-            for place, p_values in enumerate(window, across.start):
-                marks = self._marks(p_values)
-                numbers = (f"{mark} {p_text(p)}" for mark, p in zip(MARKS, p_values, strict=True))
-                cells[keys[place]] = Cell(
-                    marks,
-                    "\n".join(numbers) if with_p_values else marks or "·",
-                    link=pair_link(rows[place], row) if pair_link else "",
-                    label="" if marks or with_p_values else all_differ,
-                    style="alike" if "F1" in marks else "partly-alike" if marks else "apart",
+            cells: dict[str, object] = {}
+            others = range(across.start, min(across.stop, position))
+            for place, verdict in zip(others, self._verdicts(position, others), strict=True):
+                alike = self._alike(verdict)
+                marks = " ".join(alike)
+                if with_p_values:
+                    cells |= self._p_cells(place, verdict)
+                    numbers = (UNDECIDED if p is None else p_text(p) for p in verdict)
+                    text = "\n".join(map(" ".join, zip(MARKS, numbers, strict=True)))
+                else:
+                    text = marks or ALL_DIFFER
+                style = "partly-alike" if alike else "apart"
+                style = (
+                    "alike" if deciding in alike else "undecided" if deciding + UNDECIDED in alike else style
                 )
-            lines.append(Line(cells))
-        caption = _("Significance of the differences in micro P, R and F1 under the measure %(measure)s.")
-        legend = _(
-            "A cell lists the figures in which the two do not differ significantly. A dot: all three differ."
-        )
-        notes = [*([] if with_p_values else [legend]), describe_test(self.board, holm=self.holm)]
-        return Table("significance", caption % {"measure": self.view.measure}, columns, lines, notes)
+                link = pair_link(rows[place], rows[position]) if pair_link else ""
+                cells[keys[place]] = Cell(marks, text, link, all_differ * (text == ALL_DIFFER), style=style)
+            lines.append(self._line(position, cells))
+        columns += self._p_columns(across) if with_p_values else []
+        return self._table("significance", columns, lines, with_p_values)
+
+    def whole_matrix(self, with_p_values: bool = False) -> Table:
+        """All squares as one table for download, with the cells as the screen has them. Read it once."""
+        across = range(len(self.rows) - 1)
+        keys = [self._key(place) for place in across]
+
+        def lines() -> Iterator[Line]:
+            for position in range(1, len(self.rows)):
+                cells: dict[str, object] = {}
+                for place, verdict in enumerate(self._verdicts(position, range(position))):
+                    if with_p_values:
+                        cells |= self._p_cells(place, verdict)
+                    else:
+                        cells[keys[place]] = " ".join(self._alike(verdict)) or ALL_DIFFER
+                yield self._line(position, cells)
+
+        columns = self._p_columns(across) if with_p_values else [Column(key, kind=Kind.MARKS) for key in keys]
+        return self._table("matrix", columns, lines(), with_p_values, needs_notes=True)
 
     def pairs(self) -> Table:
         """Its lines are made as they are read, and can be read once."""
         rows = self.rows
+        keys = ["team_a", "run_a", "team_b", "run_b", "p_precision", "p_recall", "p_f1", "not_different"]
+        keys += ["too_few_shuffles"] if self.has_undecided else []
 
         def lines() -> Iterator[Line]:
             for position, a in enumerate(rows):
                 later = self.statistics.p_values[position, position + 1 :].tolist()
-                for b, p_values in zip(rows[position + 1 :], later, strict=True):
-                    values = (a.team, a.run, b.team, b.run, *p_values, self._marks(p_values))
-                    yield Line(dict(zip(keys, values, strict=True)))
+                verdicts = self._verdicts(position, range(position + 1, len(rows)))
+                for b, p_values, verdict in zip(rows[position + 1 :], later, verdicts, strict=True):
+                    alike = self._alike(verdict)
+                    same = " ".join(mark for mark in MARKS if mark in alike)
+                    unknown = " ".join(mark for mark in MARKS if mark + UNDECIDED in alike)
+                    yield Line(
+                        dict(
+                            zip(keys, (a.team, a.run, b.team, b.run, *p_values, same, unknown), strict=False)
+                        )
+                    )
 
-        keys = ("team_a", "run_a", "team_b", "run_b", "p_precision", "p_recall", "p_f1", "not_different")
         caption = _("The p-values of every pair under the measure %(measure)s.") % {
             "measure": self.view.measure
         }
+        caption += f" {describe_test(self.board)}"
+        caption += f" {describe_pairs(self.statistics)}" if self.statistics.holm_shuffles else ""
         columns = [Column(key, media=Medium.DATA) for key in keys]
-        return Table("p-values", f"{caption} {describe_test(self.board, holm=self.holm)}", columns, lines())
+        return Table("p-values", caption, columns, lines(), fields=self.board.json_fields)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 
 class Strips:
-    """Small drawings of an F1 and its interval, all on one scale, to stand beside the figures."""
+    """Small drawings of a figure and its interval, all on one scale, to stand beside the figures."""
 
     WIDTH, MARGIN = 150, 4
 
@@ -19,16 +19,16 @@ class Strips:
     def _x(self, value: float) -> str:
         return f"{self.MARGIN + (value - self.low) * self.scale:.1f}"
 
-    def _mark(self, f1: float) -> str:
-        if f1 < self.low:
+    def _mark(self, score: float) -> str:
+        if score < self.low:
             return '<path class="beyond" d="M5 2 0 6 5 10"/>'
-        if f1 > self.high:
+        if score > self.high:
             return f'<path class="beyond" d="M{self.WIDTH - 5} 2l5 4-5 4"/>'
-        return f'<circle cx="{self._x(f1)}" cy="6" r="2.2"/>'
+        return f'<circle cx="{self._x(score)}" cy="6" r="2.2"/>'
 
-    def draw(self, f1: float, interval: Sequence[float] | None) -> str:
+    def draw(self, score: float, interval: Sequence[float] | None) -> str:
         bar = f'<path class="bar" d="M{self._x(interval[0])} 6H{self._x(interval[1])}"/>' if interval else ""
         return (
             f'<svg class="strip" width="{self.WIDTH}" height="12" aria-hidden="true">'
-            f'<path d="M0 6H{self.WIDTH}"/>{bar}{self._mark(f1)}</svg>'
+            f'<path d="M0 6H{self.WIDTH}"/>{bar}{self._mark(score)}</svg>'
         )

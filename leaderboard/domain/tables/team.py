@@ -14,7 +14,7 @@ from ..boards import Board
 from ..formats.table import Column, Kind, Line, Medium, Table
 from ..redaction import without_addresses
 from ..standings import standing_results
-from .columns import figure_columns
+from .columns import figure_columns, figure_name
 
 
 def results_of_team(viewer: Viewer, team: Team) -> QuerySet[Result]:
@@ -34,7 +34,8 @@ def team_results_table(viewer: Viewer, results: list[Result]) -> Table:
     for (track, phase), own in groupby(results, lambda result: (result.run.track, result.run.phase)):
         # A team that sees only its own scores must not learn where they stand.
         official = Board(track, phase).official if may_see_scores(viewer, phase) else None
-        lines.append(Line(divider=f"{track.title} · {phase.title} ({track.rank_by})"))
+        ranked_by = f"{track.rank_by}, {figure_name(track.rank_on)}"
+        lines.append(Line(divider=f"{track.title} · {phase.title} ({ranked_by})"))
         for result in own:
             cells = {
                 "phase": phase.slug,
@@ -45,10 +46,11 @@ def team_results_table(viewer: Viewer, results: list[Result]) -> Table:
                 "rank": official and official.rank_of(result.run_id),
             }
             lines.append(Line(cells | result.measures.get(track.rank_by, {})))
+    deciding = {result.run.track.rank_on for result in results}
     columns = [
         *(Column(key, media=Medium.DATA) for key in ("phase", "track", "measure")),
         Column("run", _("Run"), Kind.NAME),
-        *figure_columns(macro=False),
+        *figure_columns(macro=False, deciding=deciding.pop() if len(deciding) == 1 else "f1"),
         Column("rank", _("Rank"), Kind.INTEGER),
         Column("received_at", _("Received"), Kind.TIME),
     ]

@@ -16,12 +16,17 @@ RUN_ANALYSIS = (
 BOARD_ANALYSIS = "board_analysis board_analysis_found board_analysis_text"
 ENTRIES = [
     *read("leaderboards leaderboard significance head_to_head board_pictures board_statistics", ANYONE),
-    *read("board_picture board_table team_results team_table", ANYONE),
-    *read("board_picture board_table board_statistics", "404 404 404 404 ok ok 404", given="hide_scores"),
+    *read("board_picture board_drawing board_table team_results team_table", ANYONE),
+    *read(
+        "board_picture board_drawing board_table board_statistics",
+        "404 404 404 404 ok ok 404",
+        given="hide_scores",
+    ),
     *read(RUN_ANALYSIS, GOLD_KEEPER, DOCUMENT),
     *read(RUN_ANALYSIS, RELEASED_TO_SENDER, DOCUMENT, RELEASED),
     *read(BOARD_ANALYSIS, GOLD_KEEPER, DOCUMENT),
     *read(BOARD_ANALYSIS, GOLD_KEEPER, DOCUMENT, RELEASED),
+    *post(RUN_ANALYSIS, GOLD_KEEPER, changes=False),
     *post(BOARD_ANALYSIS, GOLD_KEEPER, changes=False),
     *read("paper", STAFF),
     *post("paper", ORGANIZER, {"kind": "kit"}),

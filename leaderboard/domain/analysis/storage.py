@@ -1,0 +1,228 @@
+"""The stored form of an error analysis, laid out so that a page reads little more than it shows.
+
+summary             JSON: the counts and labels that pages show
+LISTING/N           rows as JSON lines, ROWS_IN_A_PART in each
+LISTING/index       for each row, the numbers of its six terms: see `_terms`
+LISTING/terms       JSON: those terms
+documents           JSON: each document's name and number of sheets
+sheets/N            highlighted text as JSON lines, SHEETS_IN_A_PART in each
+"""
+
+from __future__ import annotations
+
+import json
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate, groupby, islice
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scoring.analysis import Segment, excerpt
+from scoring.spans import Span
+
+from ..caching import get_or_compute
+from ..formats.files import File
+from ..outputs import read_parts
+from .rows import Side, SpanRow
+
+Value = TypeVar("Value")
+
+ROWS_IN_A_PART, SHEETS_IN_A_PART = 100, 10
+# A document with more is shown in several sheets.
+SEGMENTS_IN_A_SHEET = 1000
+# A run may invent thousands of labels. A filter offers the commonest.
+MAX_OFFERED_LABELS = 200
+KIND, DOCUMENT, LABELS, SEARCHED = 0, 3, slice(1, 3), slice(3, 6)
+
+
+def _terms(row: SpanRow) -> tuple[str | None, ...]:
+    gold, run = row.gold, row.run
+    return (
+        row.kind,
+        gold and gold.label,
+        run and run.label,
+        row.document,
+        gold and gold.text,
+        run and run.text,
+    )
+
+
+def _in_parts(name: str, items: Iterable[object], size: int) -> Iterator[File]:
+    lines = map(json.dumps, items)
+    for number, part in enumerate(iter(lambda: list(islice(lines, size)), [])):
+        yield f"{name}/{number}", "\n".join(part)
+
+
+def _stretches(segments: Iterable[Segment]) -> Iterator[tuple[object, ...]]:
+    """Neighbouring errors share one note of their labels, so that no note lands inside a word."""
+    for is_wrong, group in groupby(segments, lambda segment: segment.state not in ("", "correct")):
+        members = list(group)
+        noted = members if is_wrong else []
+        yield (
+            [
+                (it.start, it.text, it.state, it.gold[0].label if it.state == "correct" else "")
+                for it in members
+            ],
+            ", ".join(dict.fromkeys(span.label for segment in noted for span in segment.gold)),
+            ", ".join(dict.fromkeys(span.label for segment in noted for span in segment.run)),
+        )
+
+
+class AnalysisWriter:
+    """Gives an analysis's parts. Take the documents first, since rows link to their sheets."""
+
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self.texts = texts
+        self.summary: dict[str, Any] = {"labels": {}, "sizes": {}}
+        # For each document, the offsets at which its later sheets start.
+        self._breaks: dict[str, list[int]] = {}
+
+    def documents(self, segments_of: Callable[[str], list[Segment]]) -> Iterator[File]:
+        def sheets() -> Iterator[object]:
+            for name in self.texts:
+                segments = segments_of(name)
+                starts = range(0, len(segments) or 1, SEGMENTS_IN_A_SHEET)
+                self._breaks[name] = [segments[first].start for first in starts[1:]]
+                for first in starts:
+                    yield list(_stretches(segments[first : first + SEGMENTS_IN_A_SHEET]))
+
+        yield from _in_parts("sheets", sheets(), SHEETS_IN_A_PART)
+        yield "documents", json.dumps({name: len(breaks) + 1 for name, breaks in self._breaks.items()})
+
+    def row(
+        self, kind: str, document: str, span: Span, gold: Side | None, run: Side | None, **more: Any
+    ) -> SpanRow:
+        sheet = bisect_right(self._breaks[document], span.start)
+        return SpanRow(
+            kind, document, span.start, *excerpt(self.texts[document], span), gold, run, sheet, **more
+        )
+
+    def listing(self, name: str, rows: Iterable[SpanRow]) -> Iterator[File]:
+        numbers: dict[str | None, int] = {}
+        index: list[int] = []
+        labels: Counter[str] = Counter()
+
+        def noted(row: SpanRow) -> SpanRow:
+            index.extend(numbers.setdefault(term, len(numbers)) for term in _terms(row))
+            labels.update(side.label for side in (row.gold, row.run) if side)
+            return row
+
+        yield from _in_parts(name, map(noted, rows), ROWS_IN_A_PART)
+        yield f"{name}/index", np.array(index, dtype="<i4").reshape(-1, 6).T.tobytes()
+        yield f"{name}/terms", json.dumps(list(numbers))
+        self.summary["sizes"][name] = len(index) // 6
+        self.summary["labels"][name] = sorted(label for label, _ in labels.most_common(MAX_OFFERED_LABELS))
+
+    def finish(self, **summary: Any) -> File:
+        return "summary", json.dumps(self.summary | summary)
+
+
+class Index(NamedTuple):
+    # (6, rows)
+    terms: NDArray[np.int32]
+    numbers: dict[str | None, int]
+    folded: list[str]
+
+
+class Documents(NamedTuple):
+    names: list[str]
+    positions: dict[str, int]
+    # Of each document, and then the number of all sheets.
+    first_sheets: list[int]
+
+
+@dataclass(frozen=True)
+class StoredAnalysis:
+    key: str
+
+    def parsed(self, names: Sequence[str], parse: Callable[..., Value]) -> Value:
+        """What `parse` makes of some parts, which each process does once."""
+
+        def load() -> tuple[Value, int]:
+            parts = read_parts(self.key, names)
+            return parse(*(parts[name] for name in names)), sum(map(len, parts.values()))
+
+        # Python's objects take several times the bytes that they were read from.
+        return get_or_compute((self.key, *names), load, lambda loaded: 4 * loaded[1])[0]
+
+    @cached_property
+    def summary(self) -> dict[str, Any]:
+        summary: dict[str, Any] = self.parsed(["summary"], json.loads)
+        return summary
+
+    @cached_property
+    def documents(self) -> Documents:
+        def parse(content: bytes) -> Documents:
+            sheets = json.loads(content)
+            positions = {name: position for position, name in enumerate(sheets)}
+            return Documents(list(sheets), positions, [0, *accumulate(sheets.values())])
+
+        return self.parsed(["documents"], parse)
+
+    def items(self, name: str, numbers: Sequence[int], size: int) -> list[Any]:
+        parts = read_parts(self.key, {f"{name}/{number // size}" for number in numbers})
+        lines = {part: content.split(b"\n") for part, content in parts.items()}
+        return [json.loads(lines[f"{name}/{number // size}"][number % size]) for number in numbers]
+
+    def sheet(self, number: int) -> Any:
+        return self.items("sheets", [number], SHEETS_IN_A_PART)[0]
+
+    def listing(self, name: str) -> Listing:
+        def parse(index: bytes, content: bytes) -> Index:
+            terms = json.loads(content)
+            numbers = {term: number for number, term in enumerate(terms)}
+            folded = [(term or "").casefold() for term in terms]
+            return Index(np.frombuffer(index, "<i4").reshape(6, -1), numbers, folded)
+
+        index = self.parsed([f"{name}/index", f"{name}/terms"], parse)
+        return Listing(self, name, index, np.ones(index.terms.shape[1], dtype=bool))
+
+
+@dataclass(frozen=True)
+class Listing:
+    """Those of a listing's rows that have passed some filters. A Paginator can slice it."""
+
+    analysis: StoredAnalysis
+    name: str
+    index: Index
+    passed: NDArray[np.bool_]
+
+    def _where(self, passes: Any) -> Listing:
+        return Listing(self.analysis, self.name, self.index, self.passed & passes)
+
+    def _equal(self, place: int | slice, term: str) -> Any:
+        return self.index.terms[place] == self.index.numbers.get(term, -1)
+
+    def of_kind(self, kind: str) -> Listing:
+        return self._where(self._equal(KIND, kind)) if kind else self
+
+    def in_document(self, name: str) -> Listing:
+        return self._where(self._equal(DOCUMENT, name))
+
+    def matching(self, label: str, search: str) -> Listing:
+        """Those with the label on either side, and the words in a mention or in the document's name."""
+        rows = self._where(self._equal(LABELS, label).any(axis=0)) if label else self
+        if words := search.strip().casefold():
+            holds = np.array([words in term for term in self.index.folded], dtype=bool)
+            rows = rows._where(holds[self.index.terms[SEARCHED]].any(axis=0))
+        return rows
+
+    @cached_property
+    def _numbers(self) -> NDArray[np.intp]:
+        return np.flatnonzero(self.passed)
+
+    def __len__(self) -> int:
+        return int(np.count_nonzero(self.passed))
+
+    def __getitem__(self, part: slice) -> list[SpanRow]:
+        items = self.analysis.items(self.name, self._numbers[part].tolist(), ROWS_IN_A_PART)
+        return list(map(SpanRow.from_json, items))
+
+    def __iter__(self) -> Iterator[SpanRow]:
+        for first in range(0, len(self), 500):
+            yield from self[first : first + 500]

@@ -1,0 +1,105 @@
+"""A board's downloads. A small one is written at once, and a large one by a worker, which stores it."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, replace
+from typing import Any
+
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from core.errors import Denied
+from core.jobs import names
+
+from .boards import Board, View
+from .formats.files import DOWNLOADS, encoded
+from .formats.table import Table
+from .outputs import MAX_CELLS_AT_ONCE, output_key, store_output, stored_or_request, stream_part
+from .pictures import gallery
+from .statistics import MAX_COMPARED_RUNS, has_too_many_runs, statistics_or_request
+from .tables.ranking import RankingTable
+from .tables.significance import Tests
+
+# The API's answer, which is no table.
+COMPARISON = "comparison"
+OF_PAIRS = ("matrix", "p-values", COMPARISON)
+TABLES = ("ranking", "matrix", "p-values", *gallery.NAMES)
+# About as many as each run or pair has.
+RUN_CELLS, PAIR_CELLS = 20, 8
+
+
+def require_comparable(board: Board, view: View) -> None:
+    if has_too_many_runs(board, view):
+        message = _(
+            "All runs are compared only while there are at most %(limit)s. Compare the teams instead."
+        )
+        raise Denied("too-many-runs", message % {"limit": MAX_COMPARED_RUNS})
+
+
+@dataclass
+class Export:
+    """In the active language and time zone. `name` is COMPARISON, or one of TABLES."""
+
+    board: Board
+    view: View
+    name: str
+    suffix: str
+    holm: bool = False
+    with_p_values: bool = False
+
+    def __post_init__(self) -> None:
+        self.is_of_pairs = self.name in OF_PAIRS
+        self.holm &= self.is_of_pairs
+        self.with_p_values &= self.name == "matrix"
+        if self.is_of_pairs:
+            self.view = replace(self.view, macro=False)
+            require_comparable(self.board, self.view)
+        self.rows = self.board.ranking(self.view).rows
+        is_tested = not self.view.macro and not has_too_many_runs(self.board, self.view)
+        self.statistics = statistics_or_request(self.board, self.view, holm=self.holm) if is_tested else None
+        self.lacks_statistics = is_tested and self.statistics is None
+
+    @property
+    def _arguments(self) -> dict[str, Any]:
+        choices = {name: getattr(self, name) for name in ("name", "suffix", "holm", "with_p_values")}
+        return choices | {"view": asdict(self.view), "language": translation.get_language()}
+
+    @property
+    def _key(self) -> str:
+        return output_key(self.board.digest, self._arguments, self.lacks_statistics)
+
+    def _table(self) -> Table:
+        if self.is_of_pairs and self.statistics:
+            tests = Tests(self.board, self.view, self.statistics)
+            return tests.pairs() if self.name == "p-values" else tests.whole_matrix(self.with_p_values)
+        standings = RankingTable(self.board, self.view, self.rows, self.statistics)
+        if self.name == "ranking":
+            return standings.build()
+        for picture in gallery.pictures_of(standings):
+            if picture.name == self.name:
+                return picture.table
+        raise Denied("not-found", _("This leaderboard has nothing to show in that table yet."), status=404)
+
+    def _content(self) -> Iterator[bytes]:
+        if self.name == COMPARISON and self.statistics:
+            answer = self.statistics.as_json([row.team or "" for row in self.rows])
+            return encoded(json.dumps({"measure": self.view.measure} | answer))
+        return encoded(DOWNLOADS[self.suffix].write(self._table()))
+
+    def content_or_request(self) -> Iterator[bytes] | None:
+        """None until a worker has made the file, or the statistics that it is about. Raises `NotMade`."""
+        runs = len(self.rows)
+        if self.is_of_pairs and self.lacks_statistics:
+            return None
+        if (
+            PAIR_CELLS * runs * (runs - 1) // 2 if self.is_of_pairs else RUN_CELLS * runs
+        ) <= MAX_CELLS_AT_ONCE:
+            return self._content()
+        is_there = stored_or_request(names.EXPORT, self._key, **self.board.job_arguments, **self._arguments)
+        return stream_part(self._key, "file") if is_there else None
+
+    def store(self) -> None:
+        if not (self.is_of_pairs and self.lacks_statistics):
+            store_output(
+                names.EXPORT, self._key, parts=[("file", self._content())], **self.board.job_arguments
+            )

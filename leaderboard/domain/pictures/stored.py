@@ -1,0 +1,45 @@
+"""The pictures of one page of a board, drawn by a worker and stored."""
+
+from dataclasses import asdict, dataclass
+
+from django.core.paginator import Paginator
+from django.utils import translation
+
+from core.jobs import names
+from core.pagination import PAGE_SIZE
+
+from ..boards import Board, View
+from ..outputs import output_key, read_parts, store_output, stored_or_request
+from ..statistics import current_statistics
+from ..tables.ranking import RankingTable
+from .canvas import every_svg
+from .gallery import pictures_of
+
+
+@dataclass
+class PictureSet:
+    """In the active language and time zone. Until the view's statistics are there, it has no intervals."""
+
+    board: Board
+    view: View
+    page: int
+
+    def __post_init__(self) -> None:
+        self.statistics = None if self.view.macro else current_statistics(self.board, self.view)
+        self.language = translation.get_language()
+        self.key = output_key(self.board.digest, self.view, self.page, self.language, bool(self.statistics))
+
+    def stored_or_request(self) -> bool:
+        """Raises `NotMade`."""
+        choices = {"view": asdict(self.view), "page": self.page, "language": self.language}
+        return stored_or_request(names.PICTURES, self.key, **self.board.job_arguments, **choices)
+
+    def read(self, file: str) -> bytes:
+        """Empty where the board has no such picture."""
+        return read_parts(self.key, [file]).get(file, b"")
+
+    def store(self) -> None:
+        rows = Paginator(self.board.ranking(self.view).rows, PAGE_SIZE).get_page(self.page)
+        pictures = pictures_of(RankingTable(self.board, self.view, list(rows), self.statistics))
+        files = (file for picture in pictures for file in every_svg(picture))
+        store_output(names.PICTURES, self.key, parts=files, **self.board.job_arguments)

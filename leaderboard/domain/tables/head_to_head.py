@@ -1,0 +1,114 @@
+"""Two runs side by side."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from core.errors import Denied
+from scoring.statistics import Comparison
+
+from ..boards import Board, View, details_of
+from ..formats.table import Cell, Column, Kind, Line, Table
+from ..standings import Row
+from .breakdowns import gold_categories
+from .columns import FIGURES, averaged_name, describe_pairs, describe_test, figure_name, p_cell, row_name
+
+Pair = tuple[Row, Row]
+
+
+def find_pair(board: Board, view: View, run_ids: Sequence[str]) -> Pair | None:
+    """The runs with these ids. For an empty id, the view's first or second."""
+    shown, everything = board.ranking(view), board.ranking(replace(view, all_runs=True))
+    pair = []
+    for place, run_id in enumerate(run_ids):
+        if run_id:
+            try:
+                pair.append(everything.rows[everything.positions[UUID(run_id)]])
+            except (KeyError, ValueError):
+                message = _(
+                    "That run is not on this leaderboard. It may have been withdrawn. Choose another."
+                )
+                raise Denied("unknown-run", message, status=404) from None
+        elif place < len(shown.rows):
+            pair.append(shown.rows[place])
+    return (pair[0], pair[1]) if len(pair) == 2 else None
+
+
+def tested_view(board: Board, view: View, pair: Pair, *, holm: bool) -> View:
+    """The smallest table that has the pair's p-values. Only under Holm do they depend on the other runs."""
+    both_count = all(row.run_id in board.official.positions for row in pair)
+    return replace(view, all_runs=not both_count or (holm and view.all_runs))
+
+
+def _p_cells(board: Board, view: View, pair: Pair, statistics: Comparison) -> dict[str, Cell]:
+    place = tuple(board.ranking(view).positions[row.run_id] for row in pair)
+    cells = {}
+    for number, name in enumerate(FIGURES):
+        p = float(statistics.p_values[*place, number])
+        is_undecided = statistics.undecided[*place, number]
+        words = _("too few shuffles to tell")
+        cells[name] = Cell(words, words, style="muted") if is_undecided else p_cell(p, statistics.alpha)
+    return cells
+
+
+def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Comparison | None) -> Table:
+    """`statistics` are the view's."""
+    measure, rank_on = view.measure, board.rank_on
+    others = [name for name in board.profile.measures if name != measure]
+    details = details_of(pair, others)
+    a, b = (details[row.result_id] for row in pair)
+    p_cells = _p_cells(board, view, pair, statistics) if statistics else {}
+
+    def line(key: str, name: str, values: Sequence[float], p: Cell | None = None) -> Line:
+        first, second = values
+        # The better of the two stands out. Of leak, that is the lower.
+        lead = second - first if key == "leak" else first - second
+        return Line(
+            {
+                "figure": Cell(key, name),
+                "a": Cell(first, style="leading" if lead > 0 else ""),
+                "b": Cell(second, style="leading" if lead < 0 else ""),
+                "difference": Cell(first - second, f"{first - second:+.4f}".replace("-", "−")),
+                "p": p or Cell(text=""),
+            }
+        )
+
+    names = {"precision": _("Precision"), "recall": _("Recall"), "f1": "F1"}
+    names |= {f"macro_{name}": averaged_name(name, View(measure, macro=True)) for name in (rank_on, "f1")}
+    lines = [
+        line(key, name, [row.figures[key] for row in pair], p_cells.get(key)) for key, name in names.items()
+    ]
+    if board.profile.reports_leak:
+        lines.append(line("leak", _("Leak (estimated)") if a.leak_estimated else _("Leak"), [a.leak, b.leak]))
+    named = {"figure": figure_name(rank_on)}
+    if others:
+        lines.append(Line(divider=_("Micro %(figure)s under the other measures") % named))
+        lines += [
+            line(f"{name}_{rank_on}", name.replace("_", " "), [run.measures[name][rank_on] for run in (a, b)])
+            for name in others
+        ]
+    lines.append(Line(divider=_("Micro %(figure)s in each category, under the measure entity") % named))
+    lines += [
+        line(name, name, [run.categories[name][rank_on] for run in (a, b)])
+        for name in gold_categories(board, a.categories)
+    ]
+    first, second = (row_name(row, View(measure, all_runs=True)) for row in pair)
+    columns = [
+        Column("figure", _("Figure"), Kind.NAME),
+        Column("a", first),
+        Column("b", second),
+        Column("difference", _("Difference")),
+        Column("p", "p"),
+    ]
+    caption = _("%(a)s against %(b)s, under the measure %(measure)s.")
+    caption %= {"a": first, "b": second, "measure": measure}
+    notes = []
+    if statistics:
+        notes = [
+            _("n.s.: the difference is not significant."),
+            describe_test(board),
+            describe_pairs(statistics),
+        ]
+    return Table("head-to-head", caption, columns, lines, notes, fields=board.json_fields)
