@@ -1,10 +1,15 @@
-"""The public board's rate, and every long page at two sizes."""
+"""The public board's rate, every long page at two sizes, receipts under a crawl, and error analysis."""
 
 import copy
 import random
 import re
+import threading
 import time
 import uuid
+import zipfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -21,11 +26,23 @@ from submissions.domain.worker import board_changed
 from submissions.models import Result, Run, pack_counts, unpack_counts
 
 from .report import TASK, Figure
-from .uploads import the_phase, wait_until_idle
+from .uploads import the_phase, upload_request, wait_until_idle
 from .wire import connect, exchange, request_bytes, requests_a_second
 
 BOARD = f"/tasks/{TASK}/leaderboard/ner/test/"
 RUNS_A_TEAM = 5
+VISITORS, RECEIPTS = 16, 9
+CRAWLED = ("f1.svg", "precision-recall.svg", "categories.svg", "progress.svg", "p-values.json")
+CLICKS = ("", "?kind=missed&page=9", "?search=name%207", "confusion/", "patients/", "documents/?page=2")
+CLICKS += ("documents/text/?document=note-7",)
+INVENTED_TASK = """\
+format = 1
+slug = "{slug}"
+title = "Invented notes"
+profile = "meddocan"
+tracks = [{{ slug = "ner", title = "Entities", rank_by = "entity" }}]
+phases = [{{ slug = "test", title = "Test", gold = "gold.zip", opens = 2020-01-01T00:00:00 }}]
+"""
 
 
 def _varied(result, run, chance):
@@ -140,6 +157,113 @@ def slowdown(small, large):
         ratio = large[key] / small[key]
         measured = f"{ratio:.1f}× ({name}, {small[key] * 1000:.0f} to {large[key] * 1000:.0f} ms)"
         yield Figure(f"10× the size: {title}", measured, ratio <= 2)
+
+
+def _receipt_times(site, contents, tokens):
+    times = []
+    for content, token in zip(contents, tokens, strict=False):
+        request = upload_request(content, token, "spans")
+        with connect(site) as connection:
+            started = time.perf_counter()
+            exchange(connection, request, 202)
+            times.append(time.perf_counter() - started)
+        while Run.objects.filter(state__in=Run.PENDING).exists():
+            time.sleep(0.1)
+        time.sleep(1)
+    return times
+
+
+def receipt_under_crawl(site, contents, tokens):
+    """Each visitor asks without a pause for other pictures and exports, also after a 202."""
+    choices = product(CRAWLED, the_phase().task.profile.all_measures, ("", "all"), ("", "dark"))
+    urls = [f"{BOARD}{file}?measure={name}&runs={runs}&theme={theme}" for file, name, runs, theme in choices]
+    is_over, answers = threading.Event(), Counter()
+
+    def crawl(visitor):
+        chance = random.Random(visitor)
+        with site.client(timeout=600) as client:
+            while not is_over.is_set():
+                answers[client.get(chance.choice(urls)).status_code] += 1
+
+    wait_until_idle()
+    idle = median(_receipt_times(site, contents, tokens[:RECEIPTS]))
+    with ThreadPoolExecutor(VISITORS) as threads:
+        crawls = threads.map(crawl, range(VISITORS))
+        try:
+            time.sleep(5)
+            busy = _receipt_times(site, contents, tokens[RECEIPTS : 2 * RECEIPTS])
+        finally:
+            is_over.set()
+        list(crawls)
+    wait_until_idle()
+    assert answers.keys() <= {200, 202}, answers
+    ratio = median(busy) / idle
+    yield Figure(
+        f"a receipt while {VISITORS} visitors crawl",
+        f"{median(busy) * 1000:.0f} ms, {ratio:.1f}× the idle {idle * 1000:.0f} ms; the slowest "
+        f"{max(busy) * 1000:.0f} ms; they got {answers[200]} files and {answers[202]} times 202",
+        ratio <= 3,
+    )
+
+
+def _invented_run(site, slug, documents, spurious=0):
+    """In a task of its own. Each note has 20 names. The run misses a quarter, and adds `spurious` to one."""
+    folder = site.folder / slug
+    folder.mkdir()
+    (folder / "task.toml").write_text(INVENTED_TASK.format(slug=slug))
+    with zipfile.ZipFile(folder / "gold.zip", "w") as gold, (folder / "run.tsv").open("w") as run:
+        run.write("document\tstart\tend\tlabel\n")
+        for note in range(documents):
+            lines = [
+                f"Name {(note * 20 + line) % 9973:<4} was seen on the ward, and went home well.\n"
+                for line in range(20)
+            ]
+            starts = [len(lines[0]) * line for line in range(20)]
+            gold.writestr(f"note-{note}.txt", "".join(lines))
+            spans = (f"T{start}\tPAIS {start} {start + 9}\n" for start in starts)
+            gold.writestr(f"note-{note}.ann", "".join(spans))
+            run.writelines(f"note-{note}\t{start}\t{start + 9}\tPAIS\n" for start in starts[5:])
+        run.writelines(f"note-7\t{span % 500}\t{501 + span // 500}\tCALLE\n" for span in range(spurious))
+    site.run("task", "import", folder / "task.toml")
+    options = ("--track", "ner", "--phase", "test", "--team", "Invented", "--force")
+    site.run("run", "add", slug, *options, folder / "run.tsv")
+    return Run.objects.get(phase__task__slug=slug)
+
+
+def _click_times(site, run):
+    """How long the worker took, and then each click's first time and its least of five."""
+    task, url = run.phase.task, f"{run.get_absolute_url()}errors/"
+    organizer = Role.objects.create(task=task, user=User.objects.create_user(f"{task.slug}@example.org")).user
+    with site.client(timeout=600) as client:
+        client.headers.update(_cookie(organizer))
+
+        def click(rest):
+            response = client.get(url + rest)
+            assert response.status_code == 200, (rest, response.status_code)
+            return response.elapsed.total_seconds()
+
+        wait_until_idle()
+        started = time.perf_counter()
+        while client.get(url + "confusion/").status_code == 202:
+            time.sleep(0.2)
+        made = time.perf_counter() - started
+        times = [[click(rest) for _ in range(5)] for rest in CLICKS]
+    return made, max(own[0] for own in times), max(map(min, times))
+
+
+def analysis_clicks(site):
+    _, _, yardstick = _click_times(site, _invented_run(site, "small", 2500))
+    for title, run in (
+        ("10,000 documents", _invented_run(site, "large", 10_000)),
+        ("a run with 300,000 errors in one document", _invented_run(site, "huge", 2500, 300_000)),
+    ):
+        made, first, usual = _click_times(site, run)
+        yield Figure(
+            f"the slowest click of error analysis, {title}",
+            f"{usual * 1000:.0f} ms, {usual / yardstick:.1f}× the {yardstick * 1000:.0f} ms with 2,500; "
+            f"{first * 1000:.0f} ms the first time; made in {made:.1f} s",
+            usual <= 2 * yardstick,
+        )
 
 
 def worker_memory(site):
