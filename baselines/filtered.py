@@ -21,7 +21,7 @@ LEAST_PROBABILITY = 0.002
 LEAST_PRECISION = 0.05
 # To the SVMs, losing a true candidate costs this many times as much as keeping a false one.
 MISS_COST = 15
-SVM_COST = 0.001
+SVM_COST = 0.01
 
 
 class Candidate(NamedTuple):

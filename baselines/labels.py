@@ -3,22 +3,31 @@
 from collections.abc import Iterable
 
 from scoring.profile import Profile
-from scoring.spans import Span
+from scoring.spans import Label, Span
 
 
-class KnownLabels(dict[str, str | None]):
-    """From any spelling of a label to its shortest, or to None where the profile lacks it."""
+class ComparedLabels(dict[str, str | None]):
+    """From any spelling to the profile's first label that counts as the same, or to None where it has none.
 
-    def __init__(self, profile: Profile) -> None:
-        self.profile = profile
+    `grain` is how much of a label counts, as in a `Measure`: "type", "category", or "binary" for nothing.
+    """
+
+    def __init__(self, profile: Profile, grain: str = "type") -> None:
+        self.profile, self.grain = profile, grain
+        self.first = {self._part(label): profile.label_name(label) for label in reversed(profile.labels)}
 
     def __missing__(self, written: str) -> str | None:
-        label = self.profile.resolve(written)
-        self[written] = self.profile.label_name(label) if label in self.profile.labels else None
+        self[written] = self.first.get(self._part(self.profile.resolve(written)))
         return self[written]
 
+    def _part(self, label: Label) -> object:
+        return {"type": label, "category": label.category, "binary": None}[self.grain]
 
-def sound_spans(spans: Iterable[Span], text: str, labels: KnownLabels) -> list[Span]:
+    def key(self, span: Span) -> tuple[int, int, str | None]:
+        return span.start, span.end, self[span.label]
+
+
+def sound_spans(spans: Iterable[Span], text: str, labels: ComparedLabels) -> list[Span]:
     """The distinct spans that have a known label and mark something in the text, in order."""
     return sorted(
         {

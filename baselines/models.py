@@ -17,7 +17,7 @@ from scoring.profile import Profile, parse_profile
 from scoring.spans import Corpus, Span
 
 from .documents import Document
-from .labels import KnownLabels, sound_spans
+from .labels import ComparedLabels, sound_spans
 from .overlaps import longest
 from .rule_files import BUILT_IN, load_rules
 from .systems import SYSTEMS, check_options, system_named
@@ -75,7 +75,7 @@ def train_model(
 
 def training_documents(training: Sequence[Corpus], profile: Profile) -> list[Document]:
     """Each distinct document once, in an order that does not depend on the corpora's."""
-    labels = KnownLabels(profile)
+    labels = ComparedLabels(profile)
     gold: defaultdict[tuple[str, str], list[Span]] = defaultdict(list)
     for corpus in training:
         for name, spans in spans_by_document(corpus.spans, profile).items():

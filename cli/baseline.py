@@ -45,6 +45,7 @@ class ManyGolds(click.Command):
 @click.option("--profile", "profile_name", metavar="P", help="A built-in profile's name, or a TOML file.")
 @click.option("--system", type=click.Choice(list(SYSTEMS)), help="The system to train.")
 @click.option("--train", type=PATH, multiple=True, metavar="GOLD...", help="Training gold.")
+@click.option("--gold-folder", metavar="NAME", help="The folder of each GOLD that holds the annotations.")
 @click.option(
     "--save", type=PATH, metavar="MODEL", help="Keep the model. It holds mentions of the training gold."
 )
@@ -70,6 +71,7 @@ def command(
     profile_name: str | None,
     system: str | None,
     train: tuple[Path, ...],
+    gold_folder: str | None,
     save: Path | None,
     saved: Path | None,
     out: Path | None,
@@ -103,7 +105,9 @@ def command(
             raise click.UsageError(f"The system {system} needs --train GOLD.")
         profile = load_profile(profile_name)
         released = read_texts(texts, limits=limits) if texts else {}
-        training = read_each(train, lambda gold: read_gold(gold, profile, limits=limits))
+        training = read_each(
+            train, lambda gold: read_gold(gold, profile, gold_folder=gold_folder, limits=limits)
+        )
         with progress(f"Training {system}") as advance:
             model = train_model(
                 system,

@@ -7,8 +7,7 @@ from pathlib import Path
 
 import click
 
-from baselines import METHODS, merge_runs
-from scoring.annotations import spans_by_document
+from baselines.ensemble import METHODS, merge_annotations
 from scoring.profile import load_profile
 from scoring.readers import Limits, read_run, read_texts
 
@@ -25,6 +24,13 @@ from .run_output import OUT_HELP, check_out, read_each, write_run
     metavar="N",
     help="For vote: the number of runs that must have a span. [default: more than half]",
 )
+@click.option(
+    "--measure",
+    default="entity",
+    show_default=True,
+    metavar="M",
+    help="Labels must agree only as far as this measure compares them: not at all for binary_entity.",
+)
 @folder_option
 @click.option("--out", type=PATH, required=True, metavar="OUT", help=OUT_HELP)
 @click.argument("texts", type=PATH)
@@ -33,6 +39,7 @@ def command(
     profile_name: str,
     method: str,
     threshold: int | None,
+    measure: str,
     folder: str | None,
     out: Path,
     texts: Path,
@@ -42,11 +49,13 @@ def command(
 
     vote keeps the spans that enough runs agree on. Where spans overlap, longest keeps the longest, and
     priority the one from the run named first. Spans with bad offsets or unknown labels are dropped.
+    Where the profile reads concept codes, a span keeps those that most runs give it.
     """
     check_out(out, [texts, *runs])
     profile, limits = load_profile(profile_name), Limits.from_environment(os.environ)
+    grain = profile.measure(measure).grain
     released = read_texts(texts, limits=limits)
     readings = read_each(runs, lambda run: read_run(run, profile, released, folder=folder, limits=limits))
-    proposals = [spans_by_document(reading.spans, profile) for reading in readings]
-    spans = merge_runs(proposals, released, profile, method, threshold=threshold)
-    write_run(spans, profile, released, out)
+    annotations = [reading.spans for reading in readings]
+    merged = merge_annotations(annotations, released, profile, method, threshold=threshold, grain=grain)
+    write_run(merged.spans, profile, released, out, merged.codes)

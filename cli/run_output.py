@@ -49,7 +49,11 @@ def read_each(paths: Sequence[Path], read: Callable[[Path], Read]) -> list[Read]
 
 
 def write_run(
-    spans: Mapping[str, Sequence[Span]], profile: Profile, texts: Mapping[str, str], out: Path
+    spans: Mapping[str, Sequence[Span]],
+    profile: Profile,
+    texts: Mapping[str, str],
+    out: Path,
+    codes: Mapping[str, Sequence[tuple[str, ...]]] | None = None,
 ) -> None:
-    write_spans(spans, profile, out, texts=texts)
+    write_spans(spans, profile, out, texts=texts, codes=codes)
     print_written(out, len(spans), sum(map(len, spans.values())))

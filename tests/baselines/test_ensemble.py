@@ -1,9 +1,14 @@
+import io
+
 import pytest
 
 from baselines import METHODS, merge_runs
+from baselines.ensemble import merge_annotations
 from scoring.findings import Refused
+from scoring.profile import parse_profile
+from scoring.readers import read_run
 from scoring.spans import Span
-from tests.invented_notes import PROFILE
+from tests.invented_notes import PROFILE, PROFILE_SOURCE
 
 TEXTS = {"a": "Ann Lowe of Port Alder", "b": "Nothing"}
 ANN, ANN_LOWE = Span(0, 3, "CLIENT"), Span(0, 8, "CLIENT")
@@ -69,3 +74,28 @@ def test_refusals(runs, method, threshold, code):
     with pytest.raises(Refused) as refused:
         merge(runs, method, threshold=threshold)
     assert refused.value.errors[0].code == code
+
+
+def test_labels_must_agree_only_as_far_as_the_grain_compares_them():
+    clinician, town, unknown = (ANN._replace(label=label) for label in ("CLINICIAN", "TOWN", "PHI"))
+    runs = [[ANN], [clinician], [clinician], [town], [unknown]]
+    assert merge(runs, "vote") == []
+    assert merge(runs, "vote", grain="category") == [clinician]
+    assert merge(runs, "vote", grain="category", threshold=4) == []
+    assert merge(runs, "vote", grain="binary", threshold=5) == [clinician]
+    assert merge([[unknown], [unknown]], "vote", grain="binary") == [ANN]
+    assert merge([[ANN, town], []], "vote", grain="binary") == []
+
+
+@pytest.mark.parametrize(("method", "code"), [("vote", "D1+D2"), ("longest", "D1+D2"), ("priority", "D9")])
+def test_a_span_keeps_the_code_that_most_runs_mean(method, code):
+    profile = parse_profile(PROFILE_SOURCE + '[codes]\nseparators = "+"\nignore = ["-1"]')
+    tables = (
+        f"document,label,start,end,code\na,CLIENT,0,3,{it}\na,TOWN,17,22,\n"
+        for it in ("-1", "D9", "D1+D2", "d2+d1", "-1")
+    )
+    runs = [read_run(io.BytesIO(table.encode()), profile, TEXTS, name="run.csv").spans for table in tables]
+    assert merge_annotations(runs, TEXTS, profile, method) == (
+        {"a": [ANN, ALDER], "b": []},
+        {"a": [(code,), ()], "b": []},
+    )

@@ -72,6 +72,16 @@ def test_train_takes_several_golds(arguments):
     assert "Eastmere" in written
 
 
+def test_training_gold_may_have_a_folder_for_each_track():
+    for folder, label in (("ner", "TOWN"), ("other", "CLIENT")):
+        gold = corpus({"a": f"In [{label} Eastmere]."})
+        write_spans(
+            spans_by_document(gold.spans, PROFILE), PROFILE, Path("both", folder), "brat", gold.texts, True
+        )
+    spanboard("baseline", "--system dictionary --train both --gold-folder other --out run texts")
+    assert "CLIENT" in Path("run/1-1.ann").read_text(encoding="utf-8")
+
+
 def test_rules_alone_need_no_training():
     spanboard("baseline", "--system rules --out run texts", profile="i2b2-2014")
     assert "DATE" in Path("run/1-1.ann").read_text(encoding="utf-8")
@@ -175,6 +185,17 @@ def test_an_ensemble_of_faulty_runs_is_valid(method):
     assert "are left out" in result.stderr
     assert "CLIENT 10 21\tAda Okonkwo" in Path("merged/1-1.ann").read_text()
     assert findings("merged") == NO_FINDINGS
+
+
+def test_an_ensemble_keeps_codes_and_can_ignore_labels():
+    Path("clinic.toml").write_text(PROFILE_SOURCE + "[codes]", encoding="utf-8")
+    for name, label in (("a", "CLIENT"), ("b", "TOWN")):
+        Path(f"{name}.csv").write_text(f"document,label,start,end,code\n1-1,{label},10,21,C42\n")
+    assert "Spans: 0." in spanboard("ensemble", "--method vote --out merged texts a.csv b.csv").stdout
+    spanboard("ensemble", "--method vote --measure binary_entity --out merged texts a.csv b.csv")
+    written = Path("merged/1-1.ann").read_text()
+    assert "CLIENT 10 21" in written
+    assert "C42" in written
 
 
 def test_an_ensemble_names_the_run_that_it_refuses():
