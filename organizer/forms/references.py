@@ -7,8 +7,13 @@ from django.core.validators import URLValidator
 from django.utils.translation import gettext_lazy as _
 
 from baselines import SYSTEMS
+from competitions.domain.gold import gold_for
 from competitions.models import Phase, Track
-from leaderboard.domain.references.training import Source, training_sources
+from core.errors import Denied
+from core.forms.conflicts import EditForm
+from leaderboard.domain.references.rows import completed, is_computed
+from leaderboard.domain.references.systems import baseline_tracks
+from leaderboard.domain.references.training import training_sources
 from leaderboard.models import ReferenceRow
 from submissions.domain.answers import reported_measures
 
@@ -25,6 +30,13 @@ def _offer_tracks(form: forms.BaseForm, phase: Phase) -> None:
 class BaselineForm(forms.Form):
     systems = SYSTEMS
     system = forms.ChoiceField(choices=[(name, name) for name in SYSTEMS])
+    only = forms.ChoiceField(
+        label=_("For"),
+        required=False,
+        help_text=_(
+            "A track with its own gold gets its own model, trained on the ticked data that has its labels."
+        ),
+    )
     training = forms.MultipleChoiceField(
         label=_("Train on"),
         widget=forms.CheckboxSelectMultiple,
@@ -33,14 +45,19 @@ class BaselineForm(forms.Form):
     )
 
     def __init__(self, phase: Phase, data: Any = None) -> None:
-        self.sources = training_sources(phase)
+        self.tracks = baseline_tracks(phase)
+        self.left_out = [track for track in phase.task.tracks.all() if track not in self.tracks]
+        self.has_several_golds = len({gold_for(track, phase) for track in self.tracks}) > 1
+        self.sources = training_sources(phase, self.tracks)
         super().__init__(data, initial={"training": [it.sha256 for it in self.sources if it.is_download]})
         label = _("%(title)s (documents: %(documents)d)")
         choices = [(source.sha256, label % source._asdict()) for source in self.sources]
         cast(forms.ChoiceField, self.fields["training"]).choices = choices
+        tracks = [(track.slug, track.title) for track in self.tracks]
+        cast(forms.ChoiceField, self.fields["only"]).choices = [("", _("Every track")), *tracks]
 
-    def chosen_sources(self) -> list[Source]:
-        return [source for source in self.sources if source.sha256 in self.cleaned_data["training"]]
+    def chosen_tracks(self) -> list[Track]:
+        return [track for track in self.tracks if self.cleaned_data["only"] in ("", track.slug)]
 
 
 class EnsembleForm(forms.Form):
@@ -65,7 +82,7 @@ class EnsembleForm(forms.Form):
         _offer_tracks(self, phase)
 
 
-class RowForm(forms.ModelForm[ReferenceRow]):
+class RowForm(EditForm, forms.ModelForm[ReferenceRow]):
     url = forms.URLField(
         label=_("Link"),
         max_length=500,
@@ -91,30 +108,50 @@ class RowForm(forms.ModelForm[ReferenceRow]):
         )
         self.measures = list(dict.fromkeys([*reported, *row.measures]))
         for measure in self.measures:
+            typed = dict(row.measures.get(measure, {}))
+            # A computed F1 is no entry of the form, or it would outlive a correction of its parts.
+            computed = {"f1": f"{typed.pop('f1'):.4f}"} if is_computed(typed) else {}
             for figure, label in FIGURES.items():
                 self.fields[f"{measure}-{figure}"] = forms.FloatField(
                     min_value=0,
                     max_value=1,
                     required=False,
-                    initial=row.measures.get(measure, {}).get(figure),
+                    initial=typed.get(figure),
                     error_messages={"max_value": _("Write a share, such as 0.936, not a percentage.")},
-                    widget=forms.NumberInput({"aria-label": f"{measure}: {label}"}),
+                    widget=forms.NumberInput(
+                        {"aria-label": f"{measure}: {label}", "placeholder": computed.get(figure, False)}
+                    ),
                 )
 
-    def figure_rows(self) -> list[tuple[str, list[forms.BoundField]]]:
-        return [(measure, [self[f"{measure}-{figure}"] for figure in FIGURES]) for measure in self.measures]
+    def figure_rows(self) -> list[tuple[str, list[Track], list[forms.BoundField]]]:
+        """Each measure, with the tracks that it ranks and its fields."""
+        tracks = list(self.instance.phase.task.tracks.all())
+        return [
+            (
+                name,
+                [it for it in tracks if it.rank_by == name],
+                [self[f"{name}-{figure}"] for figure in FIGURES],
+            )
+            for name in self.measures
+        ]
 
     def clean(self) -> None:
         super().clean()
-        measures = {}
+        if self.errors:
+            return
+        track, measures = self.cleaned_data["track"], {}
+        shown = {track.rank_by, *(gold_for(track, self.instance.phase) or track).profile.all_measures}
         for measure in self.measures:
-            precision, recall, f1 = (self.cleaned_data.get(f"{measure}-{figure}") for figure in FIGURES)
-            if f1 is None and precision is not None and recall is not None:
-                f1 = 2 * precision * recall / (precision + recall or 1)
-            if f1 is not None:
-                measures[measure] = {"precision": precision, "recall": recall, "f1": f1}
-            elif (precision, recall) != (None, None) and not self.errors:
-                self.add_error(f"{measure}-f1", _("Give F1, or both precision and recall."))
+            typed = {figure: self.cleaned_data[f"{measure}-{figure}"] for figure in FIGURES}
+            if set(typed.values()) == {None}:
+                continue
+            if measure not in shown:
+                self.add_error(f"{measure}-f1", _("This track has no such measure. Leave its figures empty."))
+                continue
+            try:
+                measures[measure] = completed(typed, self.instance.measures.get(measure, {}), track)
+            except Denied as denied:
+                self.add_error(f"{measure}-{'f1' if denied.code == 'bad-f1' else track.rank_on}", str(denied))
         if not measures and not self.errors:
             raise forms.ValidationError(_("Give the figures of at least one measure."))
         self.instance.measures = measures

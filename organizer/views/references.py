@@ -3,25 +3,31 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.contrib import messages
 from django.db.models import Prefetch
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponseBase
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
+from django.utils.text import slugify
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from competitions.domain.access import Viewer
+from competitions.domain.access import Viewer, keeps_texts_sealed
 from competitions.domain.downloads import hand_out
-from competitions.models import Phase
+from competitions.domain.gold import gold_in_force, with_gold
+from competitions.models import Phase, Track
 from core.errors import Denied, Outage
-from leaderboard.domain.references.rows import remove_row, save_row
+from core.forms.pages import confirmation, done
+from leaderboard.domain.references.outdated import outdated_systems
+from leaderboard.domain.references.rows import ranking_figure, remove_row, save_row
 from leaderboard.domain.references.systems import (
     add_baseline,
     add_ensemble,
     failures_of,
     has_closed,
-    outdated_ensembles,
+    rebuild_system,
     remove_system,
 )
 from leaderboard.models import ReferenceRow, ReferenceSystem
@@ -29,17 +35,17 @@ from submissions.models import Result, Run
 
 from ..forms.references import BaselineForm, EnsembleForm, RowForm
 from ..links import url
-from .form_pages import done
 from .guards import organizer_page
 
 reads_and_posts = require_http_methods(["GET", "HEAD", "POST"])
+ORDERED = gettext_lazy("A worker will make it. It then appears on the board, marked and unranked.")
 
 
 def _phase(viewer: Viewer, slug: str) -> Phase:
-    return get_object_or_404(viewer.task.phases.select_related("gold"), slug=slug)
+    return get_object_or_404(with_gold(viewer.task.phases.all()), slug=slug)
 
 
-def _back(request: HttpRequest, phase: Phase, message: str) -> HttpResponseBase:
+def _back(request: HttpRequest, phase: Phase, message: str) -> HttpResponse:
     return done(request, message, url("phase_references", phase.task, phase.slug))
 
 
@@ -48,21 +54,29 @@ def _systems(phase: Phase) -> dict[str, Any]:
     runs = Run.objects.select_related("track").order_by("track__position", "track_id")
     systems = list(phase.reference_systems.select_related("track").prefetch_related(Prefetch("runs", runs)))
     failures = failures_of(systems)
-    results = Result.objects.filter(gold=phase.gold_id, run__team=None)
+    results = Result.objects.filter(gold=gold_in_force("run__"), run__phase=phase, run__team=None)
     measures = dict(results.values_list("run_id", "measures"))
-    outdated = outdated_ensembles(phase, systems)
+    outdated = outdated_systems(phase, systems)
     rows = [
         {
             "system": system,
-            "is_outdated": system in outdated,
+            "outdated": outdated.get(system),
             "failure": failures[system],
-            "runs": [(run, measures.get(run.pk, {}).get(run.track.rank_by)) for run in system.runs.all()],
+            "runs": [
+                (run, measures.get(run.pk, {}).get(run.track.rank_by, {}).get(run.track.rank_on))
+                for run in system.runs.all()
+            ],
         }
         for system in systems
     ]
     is_making = any(not system.finished_at and not failures[system] for system in systems)
     is_scoring = any(run.is_pending for system in systems for run in system.runs.all())
-    return {"phase": phase, "systems": rows, "is_busy": is_making or is_scoring}
+    return {
+        "phase": phase,
+        "is_sealed": keeps_texts_sealed(phase),
+        "systems": rows,
+        "is_busy": is_making or is_scoring,
+    }
 
 
 def _succeeds(form: BaseForm, act: Callable[[], object]) -> bool:
@@ -78,7 +92,7 @@ def _succeeds(form: BaseForm, act: Callable[[], object]) -> bool:
 @organizer_page()
 def first_phase(request: HttpRequest, viewer: Viewer) -> HttpResponseBase:
     """The latest official phase that has opened, as that is the one being worked on."""
-    phases = viewer.task.phases.filter(follows=None)
+    phases = with_gold(viewer.task.phases.filter(follows=None))
     phase = phases.filter(opens__lte=timezone.now()).order_by("opens", "position").last() or phases.first()
     return _overview(request, viewer, phase) if phase else render(request, "references/overview.html")
 
@@ -95,31 +109,63 @@ def _overview(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpRespons
     now, user = timezone.now(), viewer.user
     baseline = BaselineForm(phase, request.POST if "system" in request.POST else None)
     ensemble = EnsembleForm(phase, request.POST if "method" in request.POST else None)
-    if _succeeds(
-        baseline,
-        lambda: add_baseline(phase, baseline.cleaned_data["system"], baseline.chosen_sources(), user),
-    ) or _succeeds(ensemble, lambda: add_ensemble(phase=phase, actor=user, at=now, **ensemble.cleaned_data)):
-        return _back(
-            request, phase, _("A worker will make it. It then appears on the board, marked and unranked.")
-        )
+
+    def train() -> None:
+        system, hashes = baseline.cleaned_data["system"], baseline.cleaned_data["training"]
+        _say_untrained(request, add_baseline(phase, baseline.chosen_tracks(), system, hashes, user))
+
+    def merge() -> None:
+        add_ensemble(phase=phase, actor=user, at=now, **ensemble.cleaned_data)
+
+    if _succeeds(baseline, train) or _succeeds(ensemble, merge):
+        return _back(request, phase, str(ORDERED))
     context = {
         "phases": viewer.task.phases.all(),
         "baseline": baseline,
         "ensemble": ensemble,
         "has_closed": has_closed(phase, now),
-        "rows": [
-            (row, row.measures.get(row.track.rank_by)) for row in phase.reference_rows.select_related("track")
-        ],
+        "rows": [(row, ranking_figure(row)) for row in phase.reference_rows.select_related("track")],
     }
     return render(request, "references/overview.html", context | _systems(phase))
 
 
+def _say_untrained(request: HttpRequest, tracks: list[Track]) -> None:
+    if tracks:
+        message = _("Left out, since none of the chosen training data has their labels: %(tracks)s.")
+        messages.warning(request, message % {"tracks": ", ".join(track.title for track in tracks)})
+
+
+@reads_and_posts
+@organizer_page()
+def system_removal(request: HttpRequest, viewer: Viewer, system: int) -> HttpResponse:
+    found = get_object_or_404(ReferenceSystem, pk=system, phase__task=viewer.task)
+    explanation = _(
+        "It leaves the boards, with any silver corpus of it. To have it back, you must build it again."
+    )
+    return _confirm_removal(request, found, lambda: remove_system(found, viewer.user), explanation)
+
+
+def _confirm_removal(
+    request: HttpRequest, found: ReferenceRow | ReferenceSystem, remove: Callable[[], None], explanation: str
+) -> HttpResponse:
+    def act() -> HttpResponse:
+        remove()
+        return _back(request, found.phase, _("Removed %(name)s.") % {"name": found.name})
+
+    heading, back = (
+        _("Remove %(name)s?") % {"name": found.name},
+        url("phase_references", found.phase.task, found.phase.slug),
+    )
+    return confirmation(request, act, heading=heading, explanation=explanation, back=back)
+
+
 @require_POST
 @organizer_page()
-def system_removal(request: HttpRequest, viewer: Viewer, system: int) -> HttpResponseBase:
+def system_rebuild(request: HttpRequest, viewer: Viewer, system: int) -> HttpResponse:
     found = get_object_or_404(ReferenceSystem, pk=system, phase__task=viewer.task)
-    remove_system(found, viewer.user)
-    return _back(request, found.phase, _("Removed %(name)s.") % {"name": found.name})
+    phase = _phase(viewer, found.phase.slug)
+    _say_untrained(request, rebuild_system(found, phase, viewer.user, timezone.now()))
+    return _back(request, phase, str(ORDERED))
 
 
 @require_safe
@@ -127,9 +173,12 @@ def system_removal(request: HttpRequest, viewer: Viewer, system: int) -> HttpRes
 def silver_corpus(request: HttpRequest, viewer: Viewer, system: int) -> HttpResponseBase:
     """It tells which texts are background, and so which are gold."""
     found = get_object_or_404(ReferenceSystem, pk=system, phase__task=viewer.task, silver__isnull=False)
-    assert found.silver_id is not None
-    title = f"Silver corpus of {found.name} in {found.phase.title}"
-    return hand_out(viewer, title, found.silver_id, f"{viewer.task.slug}-{found.phase.slug}-silver.zip")
+    if found.silver_id is None or keeps_texts_sealed(found.phase):
+        raise Http404
+    board = [found.phase, *([found.track] if found.track else [])]
+    title = f"Silver corpus of {found.name} in {', '.join(part.title for part in board)}"
+    name = "-".join([viewer.task.slug, *(part.slug for part in board), slugify(found.name), "silver.zip"])
+    return hand_out(viewer, title, found.silver_id, name)
 
 
 @reads_and_posts
@@ -137,11 +186,20 @@ def silver_corpus(request: HttpRequest, viewer: Viewer, system: int) -> HttpResp
 def row_page(request: HttpRequest, viewer: Viewer, phase: str, row: int | None = None) -> HttpResponseBase:
     parent = _phase(viewer, phase)
     found = ReferenceRow(phase=parent) if row is None else get_object_or_404(parent.reference_rows, pk=row)
-    if found.pk and "remove" in request.POST:
-        remove_row(found, viewer.user)
-        return _back(request, parent, _("Removed %(name)s.") % {"name": found.name})
+    if found.pk and ("remove" in request.GET or "remove" in request.POST):
+        explanation = _("It leaves the boards and the paper's tables.")
+        return _confirm_removal(request, found, lambda: remove_row(found, viewer.user), explanation)
     form = RowForm(found, request.POST if request.method == "POST" else None)
-    if form.is_valid():
-        save_row(found, viewer.user)
-        return _back(request, parent, _("Saved %(name)s.") % {"name": found.name})
-    return render(request, "references/row.html", {"phase": parent, "form": form})
+    if not form.is_valid():
+        return render(request, "references/row.html", {"phase": parent, "form": form})
+    save_row(found, viewer.user)
+    if ranking_figure(found) is None:
+        message = _(
+            "%(name)s has no figures for %(measure)s, so it is not in this track's ranking or in the paper. "
+            "It shows only where a reader chooses one of its measures: %(others)s."
+        )
+        others = ", ".join(found.measures)
+        messages.warning(
+            request, message % {"name": found.name, "measure": found.track.rank_by, "others": others}
+        )
+    return _back(request, parent, _("Saved %(name)s.") % {"name": found.name})

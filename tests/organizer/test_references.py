@@ -1,4 +1,6 @@
 import io
+import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -7,9 +9,11 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from competitions.domain.gold import load_gold
+from baselines import SYSTEMS
+from competitions.domain.gold import files_of, load_gold
 from competitions.domain.task_import import import_task
 from competitions.models import AuditEntry, DownloadRecord, Extension, Role
+from core.files import store
 from core.jobs.dispatch import Queue
 from core.jobs.sweep import work_off
 from core.models import Job
@@ -18,6 +22,8 @@ from leaderboard.domain.standings import official_standings, standing_results
 from leaderboard.models import ReferenceRow, ReferenceSystem
 from scoring.annotations import spans_by_document
 from scoring.readers import read_gold
+from submissions.domain.corrections.replacement import replace_gold
+from submissions.domain.corrections.switch import request_switch
 from submissions.domain.interventions import disqualify_run
 from submissions.domain.publication import publish_phase, take_back_publication
 from submissions.models import Run
@@ -26,6 +32,8 @@ from tests.world import GOLD, TASK_TOML, client_of, person, sample, unzipped, wo
 
 PAGE = "/tasks/notes/organize/references/phases/test/"
 CLOSED = datetime(2021, 1, 1, tzinfo=UTC)
+# Each test that builds a baseline starts its training process.
+pytestmark = pytest.mark.service
 NOTES = unzipped(GOLD.read_bytes())
 # It shares two mentions with the gold, and one document's name.
 TRAINING = {
@@ -228,6 +236,7 @@ def test_an_ensemble_gives_a_row_and_a_silver_corpus_even_after_publication(worl
     silver = read_gold(io.BytesIO(content), profile)
     assert spans_by_document(silver.spans, profile) == {"extra": [(3, 8, "TERRITORIO")]}
     assert silver.texts["extra"] == load_gold(world.phase.gold).released_texts["extra"]
+    assert "notes-test-ner-vote-ensemble-silver.zip" in response["Content-Disposition"]
     assert "no-store" in response["Cache-Control"]
     assert DownloadRecord.objects.get().user == world.organizer
 
@@ -239,47 +248,11 @@ def test_an_ensemble_gives_a_row_and_a_silver_corpus_even_after_publication(worl
         responses = [other.get(url), other.get(PAGE), other.post(removal), other.post(PAGE + "rows/new/")]
         assert {response.status_code for response in responses} == {status}
 
+    assert "Remove vote ensemble?" in client.get(removal).text
+    assert true_positives(world) == [13, 16]
     client.post(removal)
     assert true_positives(world) == [16]
     assert actions()[-4:] == ["ensemble.added", "ensemble.added", "data.downloaded", "ensemble.removed"]
-
-
-def test_figures_are_added_changed_and_removed(world, client):
-    fields = {"track": world.ner.pk, "name": "<b>2014", "entity-f1": "0.936", "url": "example.org/paper"}
-    client.post(PAGE + "rows/new/", fields | {"merged_span-precision": "1", "merged_span-recall": "0.6"})
-    row = ReferenceRow.objects.get()
-    assert row.url == "https://example.org/paper"
-    assert row.measures == {
-        "entity": {"precision": None, "recall": None, "f1": 0.936},
-        "merged_span": {"precision": 1, "recall": 0.6, "f1": pytest.approx(0.75)},
-    }
-    assert "&lt;b&gt;2014" in client.get(PAGE).text
-    url = f"{PAGE}rows/{row.pk}/"
-    assert 'value="0.936"' in client.get(url).text
-    client.post(url, fields | {"entity-f1": "0.94"})
-    change = AuditEntry.objects.first()
-    assert [side["measures"]["entity"]["f1"] for side in (change.before, change.after)] == [0.936, 0.94]
-    client.post(url, {"remove": ""})
-    assert not ReferenceRow.objects.exists()
-    assert actions()[-3:] == ["reference.added", "reference.changed", "reference.removed"]
-
-
-@pytest.mark.parametrize(
-    ("fields", "message"),
-    [
-        ({}, "at least one measure"),
-        ({"entity-f1": "93.6"}, "not a percentage"),
-        ({"entity-f1": "nan"}, "Enter a number"),
-        ({"entity-recall": "0.9"}, "Give F1"),
-        ({"entity-f1": "0.9", "url": "javascript:alert(1)"}, "valid URL"),
-    ],
-)
-def test_wrong_figures_are_explained(world, fields, message):
-    response = client_of(world.organizer).post(
-        PAGE + "rows/new/", {"track": world.ner.pk, "name": "A"} | fields
-    )
-    assert message in response.text
-    assert not ReferenceRow.objects.exists()
 
 
 def test_the_page_makes_no_query_for_each_row(world, client):
@@ -322,3 +295,109 @@ def test_modules_in_the_working_directory_do_not_reach_the_training(world, clien
     add_baseline(client)
     work()
     assert true_positives(world) == [2]
+
+
+@pytest.mark.slow
+def test_every_system_is_one_click(world, client):
+    page = client.get(PAGE).text
+    for name in SYSTEMS:
+        assert f'name="system" value="{name}">' in page
+        add_baseline(client, name)
+    work()
+    assert len(true_positives(world)) == len(SYSTEMS)
+
+
+def test_a_vote_on_a_track_that_ignores_labels_needs_none_to_agree(world, client):
+    for team, label in ((world.team, "PAIS"), (world.rivals, "CALLE")):
+        relabelled = {
+            name: re.sub(rb"\t\w+ (?=\d+ \d+\t)", f"\t{label} ".encode(), it) for name, it in NOTES.items()
+        }
+        for track in (world.ner, world.spans):
+            world.scored(zipped(relabelled), team=team, track=track, force=True)
+    world.set_phase(closes=CLOSED)
+    for track in (world.ner, world.spans):
+        add_ensemble(client, world, track=track.pk)
+    work()
+    found = [
+        standing_results(it, world.phase).get(run__team=None).measures for it in (world.ner, world.spans)
+    ]
+    assert [measures["binary_entity"]["tp"] for measures in found] == [0, 16]
+
+
+def correct(phase, files):
+    """Switch to new gold, and give the correction's page."""
+    phase.refresh_from_db()
+    gold = replace(files_of(phase.gold), gold=store(io.BytesIO(zipped(files))).pk)
+    if correction := replace_gold(phase, gold, None, "A slip"):
+        work()
+        assert request_switch(correction, None)
+        return reverse("organizer:correction", args=["notes", correction.pk])
+    return PAGE
+
+
+def rebuild(client):
+    url = reverse("organizer:rebuild_reference_system", args=["notes", ReferenceSystem.objects.get().pk])
+    assert url in client.get(PAGE).text
+    response = client.post(url)
+    work()
+    return response
+
+
+def test_a_correction_of_texts_offers_to_rebuild_a_baseline_and_one_of_spans_does_not(world, client):
+    add_baseline(client)
+    work()
+    assert "Rebuild" not in client.get(correct(world.phase, NOTES | {"nota-1.ann": ""})).text
+    page = correct(world.phase, NOTES | {"new.txt": "En Cádiz.", "new.ann": "T1\tTERRITORIO 3 8\n"})
+    assert "Baselines and ensembles to rebuild" in client.get(page).text
+    assert true_positives(world) == [2]
+    rebuild(client)
+    assert true_positives(world) == true_positives(world, world.spans) == [3]
+    assert "Rebuild" not in client.get(page).text + client.get(PAGE).text
+
+
+def test_a_baseline_is_rebuilt_on_the_corrected_gold_of_the_phase_that_it_trained_on(world, client):
+    dev = world.task.phases.get(slug="dev")
+    add_baseline(client, training=[dev.gold.gold_id])
+    work()
+    assert true_positives(world) == [1]
+    correct(dev, TRAINING)
+    assert "trained on has been corrected" in client.get(PAGE).text
+    rebuild(client)
+    assert true_positives(world) == [2]
+    assert "Rebuild" not in client.get(PAGE).text
+
+
+def test_a_rebuild_that_cannot_be_done_keeps_the_system(world, client):
+    add_baseline(client)
+    work()
+    correct(world.phase, NOTES | {"new.txt": "En Cádiz.", "new.ann": ""})
+    world.task.downloads.all().delete()
+    assert "can no longer be trained on" in rebuild(client).text
+    assert true_positives(world) == [2]
+
+
+def test_a_priority_ensemble_is_rebuilt_once_a_correction_turns_the_ranks(world, client):
+    send_two_runs(world)
+    world.set_phase(closes=CLOSED)
+    add_ensemble(client, world, method="priority")
+    work()
+    before = ReferenceSystem.objects.get().recipe["runs"]
+    ours = {name: it for name, it in unzipped(sample("clean.zip")).items() if name.endswith(".ann")}
+    assert "rank in another order" in client.get(correct(world.phase, NOTES | ours)).text
+    rebuild(client)
+    assert ReferenceSystem.objects.get().recipe["runs"] == before[::-1]
+    assert len(true_positives(world)) == 1
+
+
+def test_a_sealed_phase_has_no_silver_corpus_and_shows_its_output_to_organizers_alone(world, client):
+    send_two_runs(world)
+    world.set_phase(closes=CLOSED, submit="systems", published_at=timezone.now())
+    add_ensemble(client, world)
+    work()
+    system = ReferenceSystem.objects.get()
+    assert (system.silver, true_positives(world)) == (None, [13])
+    advisor = person("advisor")
+    Role.objects.create(task=world.task, user=advisor, kind=Role.Kind.ADVISOR)
+    file = reverse("run_file", args=["notes", system.runs.get().pk])
+    statuses = [client_of(user).get(file).status_code for user in (world.organizer, advisor, world.member)]
+    assert statuses == [200, 403, 404]

@@ -2,21 +2,22 @@
 
 import io
 import zipfile
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 
 from django.db import transaction
 from django.db.models import QuerySet
 from django.template.loader import render_to_string
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
-from baselines import merge_runs
-from competitions.domain.gold import load_gold
+from baselines.ensemble import Merged, merge_annotations
+from competitions.domain.access import keeps_texts_sealed
+from competitions.domain.gold import gold_for, load_gold
 from competitions.domain.locks import lock_task
-from competitions.models import GoldVersion
+from competitions.models import GoldVersion, Phase, Track
 from core.errors import Denied
 from core.files import store
 from core.models import StoredFile
-from scoring.annotations import select, spans_by_document
 from scoring.findings import Refused
 from scoring.spans import Span
 from scoring.writers import write_spans
@@ -25,13 +26,10 @@ from submissions.domain.results import read_upload
 from submissions.models import Run
 
 from ...models import ReferenceSystem
+from .systems import tracks_to_enter
 from .tagger_process import run_in_subprocess
-from .training import read_source, without_gold
+from .training import read_sources, without_gold
 
-# Spans as objects take many times the memory of their arrays, so only a few documents' are held at once.
-DOCUMENTS_AT_ONCE = 200
-
-Spans = Mapping[str, Sequence[Span]]
 Report = Callable[[int], None]
 
 
@@ -48,37 +46,48 @@ def make_system(system_id: int) -> None:
 
     try:
         # Where the gold was switched meanwhile, the training data must be checked against the new one.
-        while system := unfinished.select_related("phase__task", "phase__gold", "track").first():
+        while system := unfinished.select_related("phase__task", "track").first():
             report(0)
-            _make(system, unfinished, report)
+            _build(system, unfinished, report)
     except Removed:
         return
     except (Denied, Refused) as refused:
         unfinished.update(failure=str(refused), finished_at=timezone.now())
 
 
-def _make(system: ReferenceSystem, unfinished: QuerySet[ReferenceSystem], report: Report) -> None:
-    phase, version = system.phase, system.phase.gold
-    assert version is not None
-    is_ensemble = system.kind == Run.Kind.ENSEMBLE
-    spans = (_ensemble if is_ensemble else _baseline)(system, version, report)
-    silver = _silver_corpus(system, version, spans) if is_ensemble else None
-    output = io.BytesIO()
+def _target(system: ReferenceSystem, phase: Phase) -> tuple[list[Track], GoldVersion]:
+    tracks = tracks_to_enter(system, phase)
+    if not tracks or not (version := gold_for(tracks[0], phase)):
+        raise Denied("no-gold", _("The gold that it was meant for is gone."))
+    return tracks, version
+
+
+def _build(system: ReferenceSystem, unfinished: QuerySet[ReferenceSystem], report: Report) -> None:
+    phase = system.phase
+    tracks, version = _target(system, phase)
+    if system.kind == Run.Kind.ENSEMBLE:
+        output = _ensemble(system, tracks[0], version, report)
+        silver = None if keeps_texts_sealed(phase) else _silver_corpus(system, version, output)
+    else:
+        output, silver = Merged(_baseline(system, tracks, version, report), {}), None
+    stream, texts = io.BytesIO(), load_gold(version).released_texts
     # The one format that can hold any label and any document's name.
-    write_spans(spans, version.profile, output, "jsonl", load_gold(version).released_texts)
-    file, now = store(output), timezone.now()
+    write_spans(output.spans, version.profile, stream, "jsonl", texts, codes=output.codes)
+    file = store(stream)
     with transaction.atomic():
         lock_task(phase.task_id)
-        if unfinished.filter(phase__gold=version).update(finished_at=now, silver=silver):
-            for track in [system.track] if system.track else phase.task.tracks.all():
-                system.runs.add(
-                    accept_reference_run(Run.Kind(system.kind), system.name, track, phase, file, now)
-                )
+        now = timezone.now()
+        tracks, in_force = _target(system, Phase.objects.get(pk=phase.pk))
+        if in_force == version and unfinished.update(finished_at=now, silver=silver):
+            kind = Run.Kind(system.kind)
+            system.runs.add(*(accept_reference_run(kind, system.name, it, phase, file, now) for it in tracks))
 
 
-def _baseline(system: ReferenceSystem, version: GoldVersion, report: Report) -> Spans:
-    gold = load_gold(version)
-    chosen = [read_source(source["sha256"], version.profile) for source in system.recipe["training"]]
+def _baseline(
+    system: ReferenceSystem, tracks: list[Track], version: GoldVersion, report: Report
+) -> dict[str, list[Span]]:
+    gold, hashes = load_gold(version), [source["sha256"] for source in system.recipe["training"]]
+    chosen = read_sources(hashes, system.phase, tracks, version)
     training = without_gold(chosen, gold.corpus)
     offered, used = (sum(len(corpus.texts) for corpus in corpora) for corpora in (chosen, training))
     ReferenceSystem.objects.filter(pk=system.pk).update(
@@ -87,30 +96,35 @@ def _baseline(system: ReferenceSystem, version: GoldVersion, report: Report) -> 
     return run_in_subprocess(system.recipe["system"], version.profile, training, gold.released_texts, report)
 
 
-def _ensemble(system: ReferenceSystem, version: GoldVersion, report: Report) -> Spans:
-    recipe, profile, texts = system.recipe, version.profile, load_gold(version).released_texts
-    runs = []
+def _ensemble(system: ReferenceSystem, track: Track, version: GoldVersion, report: Report) -> Merged:
+    recipe, runs = system.recipe, []
     for run_id in recipe["runs"]:
         runs.append(read_upload(Run.objects.get(pk=run_id), version).spans)
         report(50 * len(runs) // len(recipe["runs"]))
-    names = list(texts)
-    merged: dict[str, list[Span]] = {}
-    for first in range(0, len(names), DOCUMENTS_AT_ONCE):
-        some = {name: texts[name] for name in names[first : first + DOCUMENTS_AT_ONCE]}
-        parts = [spans_by_document(select(run, tuple(some)), profile) for run in runs]
-        merged |= merge_runs(parts, some, profile, recipe["method"], threshold=recipe["threshold"])
-        report(50 + 50 * len(merged) // len(names))
-    return merged
+    return merge_annotations(
+        runs,
+        load_gold(version).released_texts,
+        version.profile,
+        recipe["method"],
+        threshold=recipe["threshold"],
+        grain=version.profile.measure(track.rank_by).grain,
+        progress=lambda done, total: report(50 + 50 * done // total),
+    )
 
 
-def _silver_corpus(system: ReferenceSystem, version: GoldVersion, merged: Spans) -> StoredFile | None:
-    gold = load_gold(version)
-    background = {name: spans for name, spans in merged.items() if name not in gold.corpus.texts}
+def _silver_corpus(system: ReferenceSystem, version: GoldVersion, merged: Merged) -> StoredFile | None:
+    gold, profile = load_gold(version), version.profile
+    background = {name: spans for name, spans in merged.spans.items() if name not in gold.corpus.texts}
     if not background:
         return None
     corpus = io.BytesIO()
-    write_spans(background, version.profile, corpus, "brat", gold.released_texts, with_texts=True)
-    context = {"system": system, "documents": len(background), "spans": sum(map(len, background.values()))}
+    write_spans(background, profile, corpus, "brat", gold.released_texts, with_texts=True, codes=merged.codes)
+    context = {
+        "system": system,
+        "documents": len(background),
+        "spans": sum(map(len, background.values())),
+        "compares_labels": system.track and profile.measure(system.track.rank_by).grain == "type",
+    }
     with zipfile.ZipFile(corpus, "a") as archive:
         readme = zipfile.ZipInfo("README.md")
         readme.external_attr = 0o100644 << 16

@@ -3,11 +3,54 @@
 from typing import Any
 
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from accounts.models import User
 from competitions.domain.audit import record
+from competitions.models import Track
+from core.errors import Denied
 
 from ...models import ReferenceRow
+
+# By "precision", "recall" and "f1".
+Figures = dict[str, float | None]
+# How far three figures that a paper rounds to two places can disagree.
+ROUNDING = 0.015
+
+
+def _f1(figures: Figures) -> float | None:
+    precision, recall = figures.get("precision"), figures.get("recall")
+    return None if precision is None or recall is None else 2 * precision * recall / (precision + recall or 1)
+
+
+def is_computed(figures: Figures) -> bool:
+    """Whether its F1 was computed from its precision and recall, and not quoted."""
+    return figures.get("f1") is not None and figures["f1"] == _f1(figures)
+
+
+def completed(typed: Figures, stored: Figures, track: Track) -> Figures:
+    """One measure's figures with their F1. They must agree, and hold the one that the track ranks on."""
+    computed, f1 = _f1(typed), typed["f1"]
+    if f1 is None or (computed is not None and is_computed(stored) and f1 == stored["f1"]):
+        f1 = computed
+    elif computed is not None and abs(f1 - computed) > ROUNDING:
+        message = _("This precision and recall give an F1 of %(f1).4f. Correct them, or leave F1 empty.")
+        raise Denied("bad-f1", message % {"f1": computed})
+    figures = typed | {"f1": f1}
+    if figures[track.rank_on] is None:
+        missing = {
+            "f1": _("Give F1, or both precision and recall."),
+            "precision": _("This track ranks on precision, so give it."),
+            "recall": _("This track ranks on recall, so give it."),
+        }
+        raise Denied("no-figure", missing[track.rank_on])
+    return figures
+
+
+def ranking_figure(row: ReferenceRow) -> float | None:
+    """Without it, the row is missing from its track's official ranking and from the paper's."""
+    figure: float | None = row.measures.get(row.track.rank_by, {}).get(row.track.rank_on)
+    return figure
 
 
 @transaction.atomic

@@ -1,10 +1,9 @@
 """The child process in which a baseline trains and tags.
 
-CRFsuite holds the interpreter's lock while it trains, which would stall an embedded site's pages and its
-scoring. A process also gives its memory back, and can be stopped. This module must not import Django.
+A Celery worker may start no pool of its own to tag with. A process also gives its memory back, and can be
+stopped. This module must not import Django.
 """
 
-import os
 import pickle
 import subprocess
 import sys
@@ -13,6 +12,7 @@ from contextlib import suppress
 from functools import lru_cache
 
 from baselines import run_baseline
+from core.processes import start_module
 from scoring.findings import Refused
 from scoring.profile import Profile, parse_profile
 from scoring.spans import Corpus, Span
@@ -26,9 +26,7 @@ def run_in_subprocess(
     report: Callable[[int], None],
 ) -> dict[str, list[Span]]:
     """`run_baseline`. `report` gets each new percentage, and ends the work by raising."""
-    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
-    command = [sys.executable, "-P", "-m", __name__]  # -P: import nothing from the working directory
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment) as child:
+    with start_module(__name__, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         assert child.stdin and child.stdout
         try:
             with child.stdin:

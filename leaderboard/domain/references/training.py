@@ -1,18 +1,21 @@
 """Training data for baselines, kept apart from the gold that they are scored on."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
+from urllib.parse import quote
 
 from django.conf import settings
 from django.core.cache import cache
 from django.utils.translation import gettext as _
 
-from competitions.models import Phase
+from competitions.domain.gold import gold_for, golds_of, load_gold, with_gold
+from competitions.models import GoldVersion, Phase, Task, Track
 from core.files import open_stored
 from scoring.annotations import select
 from scoring.findings import Refused
-from scoring.profile import Profile
 from scoring.readers import read_gold
 from scoring.spans import Corpus
 
@@ -21,42 +24,77 @@ class Source(NamedTuple):
     title: str
     sha256: str
     documents: int
-    # What teams train on too, as against another phase's gold.
-    is_download: bool
+    # Another phase's gold, as against a download, which teams train on too.
+    gold: GoldVersion | None = None
+
+    @property
+    def is_download(self) -> bool:
+        return self.gold is None
 
 
-def training_sources(phase: Phase) -> list[Source]:
-    """The downloads that hold texts with annotations, then the gold of other phases. Each file comes once."""
-    task, own = phase.task, phase.gold and phase.gold.gold_id
+def training_sources(phase: Phase, tracks: Sequence[Track]) -> list[Source]:
+    """The downloads that hold spans with the tracks' labels, then the tracks' gold in other phases."""
+    versions = dict.fromkeys(filter(None, (gold_for(track, phase) for track in tracks)))
     sources = [
-        Source(download.title, download.file_id, documents, True)
-        for download in task.downloads.all()
-        if (documents := _annotated_documents(download.file_id, task.profile))
+        Source(download.title, download.file_id, documents)
+        for download in phase.task.downloads.all()
+        for version in versions
+        if (documents := _annotated_documents(download.file_id, version))
     ]
-    for other in task.phases.select_related("gold"):
-        if other.gold:
-            title = _("The gold of %(phase)s") % {"phase": other.title}
-            sources.append(Source(title, other.gold.gold_id, other.gold.audit["documents"], False))
+    for other in with_gold(phase.task.phases.all()):
+        for track in tracks:
+            if gold := gold_for(track, other):
+                name = f"{other.title} ({track.title})" if gold.track_id else other.title
+                title = _("The gold of %(phase)s") % {"phase": name}
+                sources.append(Source(title, gold.gold_id, gold.audit["documents"], gold))
     distinct: dict[str, Source] = {}
     for source in sources:
         distinct.setdefault(source.sha256, source)
-    return [source for source in distinct.values() if source.sha256 != own]
+    own = {version.gold_id for version in versions}
+    return [source for source in distinct.values() if source.sha256 not in own]
 
 
-def read_source(sha256: str, profile: Profile) -> Corpus:
-    with open_stored(sha256) as stream:
-        return read_gold(stream, profile, limits=settings.LIMITS)
+def replaced_golds(task: Task) -> dict[str, set[int]]:
+    """The files that were gold and serve no longer, by hash, each with the phases that it was the gold of."""
+    in_use = {version.gold_id for phase in with_gold(task.phases.all()) for version in golds_of(phase)}
+    in_use.update(task.downloads.values_list("file_id", flat=True))
+    replaced = defaultdict(set)
+    for sha256, phase in GoldVersion.objects.filter(phase__task=task).values_list("gold_id", "phase_id"):
+        if sha256 not in in_use:
+            replaced[sha256].add(phase)
+    return dict(replaced)
 
 
-def _annotated_documents(sha256: str, profile: Profile) -> int:
+def read_sources(
+    hashes: Iterable[str], phase: Phase, tracks: Sequence[Track], version: GoldVersion
+) -> list[Corpus]:
+    golds = {source.sha256: source.gold for source in training_sources(phase, tracks)}
+    return [load_gold(gold).corpus if (gold := golds.get(it)) else _read_file(it, version) for it in hashes]
+
+
+def _read_file(sha256: str, version: GoldVersion) -> Corpus:
+    """Training data is often laid out like the gold, with a folder for each track."""
+
+    def read(folder: str | None) -> Corpus:
+        with open_stored(sha256) as stream:
+            return read_gold(stream, version.profile, gold_folder=folder, limits=settings.LIMITS)
+
+    if version.gold_folder:
+        with suppress(Refused):
+            return read(version.gold_folder)
+    return read(None)
+
+
+def _annotated_documents(sha256: str, version: GoldVersion) -> int:
     def count() -> int:
         try:
-            corpus = read_source(sha256, profile)
+            corpus = _read_file(sha256, version)
         except Refused:
             return 0
-        return len(corpus.texts) if len(corpus.spans.start) else 0
+        return len(corpus.texts) if (corpus.spans.label < len(version.profile.labels)).any() else 0
 
-    return cache.get_or_set(f"annotated:{sha256}:{profile.rules_hash}", count, timeout=None) or 0
+    key = f"training-documents:{sha256}:{version.profile.rules_hash}:{quote(version.gold_folder)}"
+    return cache.get_or_set(key, count, timeout=None) or 0
 
 
 def without_gold(corpora: Iterable[Corpus], gold: Corpus) -> list[Corpus]:

@@ -1,0 +1,72 @@
+"""Baselines and ensembles that would come out differently now, as after a correction of the gold."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from functools import cache as once
+
+from django.core.cache import cache
+from django.utils.translation import gettext as _
+
+from competitions.domain.gold import changes_of, gold_for, load_gold, with_gold
+from competitions.models import GoldChange, GoldVersion, Phase, Task, Track
+from submissions.models import Run
+
+from ...models import ReferenceSystem
+from .systems import counting_runs
+from .training import replaced_golds
+
+
+def outdated_in_task(task: Task) -> list[tuple[ReferenceSystem, str]]:
+    """Each with the reason."""
+    found: list[tuple[ReferenceSystem, str]] = []
+    for phase in with_gold(task.phases.filter(reference_systems__isnull=False).distinct()):
+        systems = phase.reference_systems.select_related("track").prefetch_related("runs__track")
+        found += outdated_systems(phase, list(systems)).items()
+    return found
+
+
+def outdated_systems(phase: Phase, systems: Sequence[ReferenceSystem]) -> dict[ReferenceSystem, str]:
+    """With the reason for each. Corrected spans alone outdate no baseline: its output is just rescored."""
+    replaced = replaced_golds(phase.task) if systems else {}
+    counting = once(lambda track: counting_runs(track, phase))
+
+    @once
+    def switched(track: Track) -> list[GoldChange]:
+        changes = changes_of(track, phase).filter(correction__switched_at__isnull=False)
+        return list(changes.select_related("correction", "old").order_by("correction__switched_at"))
+
+    def has_other_inputs(run: Run) -> bool:
+        since = (
+            it
+            for it in switched(run.track)
+            if (it.correction.switched_at or run.received_at) > run.received_at
+        )
+        first, now = next(since, None), gold_for(run.track, phase)
+        return bool(first and now and _inputs(first.old) != _inputs(now))
+
+    def reason(system: ReferenceSystem) -> str:
+        if any(map(has_other_inputs, system.runs.all())):
+            return _("The phase's texts or its profile have changed since it was made.")
+        if any(source["sha256"] in replaced for source in system.recipe.get("training", ())):
+            return _("The gold that it was trained on has been corrected.")
+        if system.kind == Run.Kind.ENSEMBLE and system.track:
+            merged, runs = system.recipe["runs"], counting(system.track)
+            if set(merged) != set(runs):
+                return _("Other runs count now.")
+            if merged != runs and system.recipe["method"] == "priority":
+                return _("The teams rank in another order now.")
+        return ""
+
+    return {system: why for system in systems if (why := reason(system))}
+
+
+def _inputs(version: GoldVersion) -> str | None:
+    """A hash of what a system is given of the gold: the texts, which of them are scored, and the rules."""
+
+    def compute() -> str:
+        gold = load_gold(version)
+        inputs = [gold.released_texts, list(gold.corpus.texts), version.profile.rules_hash]
+        return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
+
+    return cache.get_or_set(f"system-inputs:{version.fingerprint}", compute, timeout=None)
