@@ -4,14 +4,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from allauth.account.decorators import reauthentication_required
 from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.forms import SignupForm
+from allauth.socialaccount.models import SocialAccount
 from allauth.socialaccount.providers.openid_connect import views
+from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from core.errors import Outage
+from core.forms.pages import confirmation
 from core.text import one_line
 
 
@@ -55,3 +60,20 @@ def login(request: HttpRequest, provider_id: str) -> HttpResponse:
 def callback(request: HttpRequest, provider_id: str) -> Any:
     with _reaching_the_provider():
         return views.callback(request, provider_id)
+
+
+@login_required
+@reauthentication_required  # type: ignore[untyped-decorator]
+def disconnect(request: HttpRequest, connection: int) -> HttpResponse:
+    found = get_object_or_404(SocialAccount, user=request.user, pk=connection)
+    back = reverse("socialaccount_connections")
+
+    def act() -> HttpResponse:
+        found.delete()
+        return redirect(back)
+
+    heading = _("Disconnect %(name)s?") % {"name": found.provider}
+    explanation = _("You can no longer sign in through it, until you connect it again.")
+    return confirmation(
+        request, act, heading=heading, explanation=explanation, button=_("Disconnect"), back=back
+    )

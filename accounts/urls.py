@@ -13,5 +13,6 @@ urlpatterns = [
     path("account/", views.account, name="account"),
     path("account/tokens/", views.token_create, name="token_create"),
     path("account/tokens/<int:token>/revoke/", views.token_revoke, name="token_revoke"),
+    path("account/providers/<int:connection>/remove/", providers.disconnect, name="provider_remove"),
     path("language/<slug:code>/", views.set_language, name="set_language"),
 ]

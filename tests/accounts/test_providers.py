@@ -143,7 +143,7 @@ def test_an_existing_account_opens_only_once_its_owner_has_connected_it(world, p
     owner = signed_in(world.member)
     assert "sign in through 127.0.0.1 as u-1" in words(through(owner, "?process=connect"))
     assert "Your team: Ours" in words(through(client))
-    owner.post("/accounts/providers/", {"account": SocialAccount.objects.get().pk})
+    owner.post(f"/account/providers/{SocialAccount.objects.get().pk}/remove/")
     assert not SocialAccount.objects.exists()
 
 

@@ -193,6 +193,7 @@ class Scene:
             "wheel": WHEEL_NAME,
             "correction": 0,
             "provider_id": "orcid.org",
+            "connection": 0,
             "code": "es",
             "suffix": "csv",
             "kind": "kit",

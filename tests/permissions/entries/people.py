@@ -21,7 +21,12 @@ def part_with_a_member(scene):
     remove_member(scene.team, scene.people.unsigned, None)
 
 
-STEPS = [part_with_a_member]
+def connect_a_provider(scene):
+    connection = scene.people.member.socialaccount_set.create(provider="orcid.org", uid="0000")
+    scene.arguments["connection"] = connection.pk
+
+
+STEPS = [part_with_a_member, connect_a_provider]
 
 ACCOUNTS = [
     *form("account_login account_signup account_reset_password", ANYONE, changes=False),
@@ -50,6 +55,7 @@ ACCOUNTS = [
     *read("socialaccount_login_error", "401 401 401 401 401 401 401"),
     *form("socialaccount_signup", "login login login login login login login"),
     *form("socialaccount_connections", SIGNED_IN, changes=False),
+    *form("provider_remove", TOKEN_OWNER, given="connect_a_provider"),
     *read("account_remove", SIGNED_IN),
     # A task's only organizer stays.
     *post("account_remove", "login ok ok ok 409 ok 409"),
