@@ -1,49 +1,19 @@
 """Example runs and commands for a task's page."""
 
-import io
 import shlex
-import zipfile
 from collections.abc import Sequence
-from contextlib import suppress
-from functools import lru_cache
 
 from django.conf import settings
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from core.text import one_line
-from scoring.findings import Refused
 from scoring.profile import Profile
-from scoring.readers.formats import FORMATS
-from scoring.spans import Span
-from scoring.writers import write_spans
+from scoring.writers import example_runs
 
 from ..models import Phase, Task, Track
+from .access import keeps_texts_sealed
 from .client import WHEEL_NAME
-
-DOCUMENT = "note-1"
-TEXT = "Ana Gómez, 12/03/2021."
-
-
-def _label(profile: Profile, category: str, otherwise: int) -> str:
-    fitting = (label for label in profile.labels if label.category == category)
-    return profile.label_name(next(fitting, profile.labels[otherwise]))
-
-
-@lru_cache(maxsize=32)
-def example_runs(profile: Profile) -> list[tuple[str, str, str]]:
-    """Format, file name and content, from the real writers, so an example is always one that is read."""
-    spans = {DOCUMENT: [Span(0, 9, _label(profile, "NAME", 0)), Span(11, 21, _label(profile, "DATE", -1))]}
-    examples = []
-    for format, entry in sorted(FORMATS.items()):
-        packed = io.BytesIO()
-        # Not every format can spell every label.
-        with suppress(Refused):
-            write_spans(spans, profile, packed, format, {DOCUMENT: TEXT})
-            with zipfile.ZipFile(packed) as archive:
-                [name] = archive.namelist()
-                examples.append((entry.title, name, archive.read(name).decode()))
-    return examples
 
 
 def labels_by_category(profile: Profile) -> list[tuple[str, list[str]]]:
@@ -112,6 +82,6 @@ def track_commands(task: Task, track: Track, phases: Sequence[Phase]) -> list[tu
                 shlex.join([*submit, "--phase", phase.slug, "--wait", "run.zip"]),
             )
             for phase in phases
-            if not phase.published_at and not phase.is_sealed
+            if not phase.published_at and not keeps_texts_sealed(phase)
         ),
     ]

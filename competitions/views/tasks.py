@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 
 from core.pagination import paged
 from scoring.findings import translated
+from scoring.writers import EXAMPLE_DOCUMENT, EXAMPLE_TEXT
 
 from ..domain import examples
 from ..domain.access import Viewer, current_agreement, may_create_tasks, may_see_gold, may_see_texts
@@ -73,8 +74,8 @@ def task(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             for phase in phases
             if not phase.is_unofficial
         ],
-        "example_document": examples.DOCUMENT,
-        "example_text": examples.TEXT,
+        "example_document": EXAMPLE_DOCUMENT,
+        "example_text": EXAMPLE_TEXT,
         "profiles": examples.profile_groups(task, tracks),
         "install_command": examples.install_command(),
         "commands": [(track, examples.track_commands(task, track, phases)) for track in tracks],

@@ -16,6 +16,7 @@ from competitions.domain.participants import with_people
 from competitions.models import AuditEntry
 from core.errors import Denied
 from core.pagination import paged
+from leaderboard.domain.formats.files import BYTE_ORDER_MARK
 from leaderboard.domain.formats.plain import csv_lines
 
 from ..forms.filters import AuditFilter
@@ -64,5 +65,6 @@ def _attachment(filename: str) -> dict[str, str]:
 
 
 def csv_attachment(rows: Iterable[Sequence[object]], filename: str) -> HttpResponse:
-    # Without the mark, Excel does not read the file as UTF-8.
-    return HttpResponse(f"\ufeff{csv_lines(rows)}", "text/csv; charset=utf-8", headers=_attachment(filename))
+    return HttpResponse(
+        BYTE_ORDER_MARK + csv_lines(rows), "text/csv; charset=utf-8", headers=_attachment(filename)
+    )

@@ -1,8 +1,6 @@
-import io
 import shlex
 from datetime import UTC, datetime, timedelta
 
-import pytest
 import time_machine
 from click.testing import CliRunner
 from django.db import connection
@@ -12,10 +10,8 @@ from cli.main import main
 from competitions.domain import examples
 from competitions.domain.task_import import import_task
 from competitions.models import Extension, Task
-from scoring.profile import builtin_profiles, load_profile
-from scoring.readers import read_run
 from tests.pages import words
-from tests.world import GOLD, client_of, sample, write_task, zipped
+from tests.world import GOLD, client_of, sample, write_task
 
 
 def test_a_draft_is_listed_for_its_staff_alone(world):
@@ -57,17 +53,6 @@ def test_the_organizers_text_is_markdown_without_scripts(world):
     page = client_of(None).get("/tasks/notes/").content
     assert b"<strong>Find</strong>" in page and b"&lt;i&gt;News" in page and b"<em>this</em>" in page
     assert b"<script>x" not in page + client_of(None).get("/").content
-
-
-@pytest.mark.parametrize("name", builtin_profiles())
-def test_each_example_is_read_without_a_warning(name):
-    profile = load_profile(name)
-    runs = examples.example_runs(profile)
-    assert len(runs) == 4
-    for _, filename, content in runs:
-        packed = io.BytesIO(zipped({filename: content}))
-        reading = read_run(packed, profile, {examples.DOCUMENT: examples.TEXT})
-        assert reading.warnings == () and reading.spans.start.tolist() == [0, 11]
 
 
 def test_the_pages_profile_and_command_give_the_official_signature(world, tmp_path, monkeypatch):

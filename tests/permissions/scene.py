@@ -21,6 +21,7 @@ from competitions.domain.task_import import import_task
 from competitions.domain.teams import add_member, create_team
 from competitions.models import Phase, Role, Task, Team, Track
 from core.files import store
+from leaderboard.domain.analysis.runs import store_analysis
 from leaderboard.domain.paper.bundles import build_bundle
 from submissions.domain.corrections.replacement import replace_gold
 from submissions.domain.corrections.switch import request_switch
@@ -201,6 +202,8 @@ class Scene:
             "key": "no-key",
             "uidb36": "0",
         }
+        for run in (self.run, self.rival_run):
+            store_analysis(run.results.get())
 
     def send(self, team, content):
         sender = team.memberships.first().user
