@@ -1,22 +1,25 @@
-"""`spanboard task`: import and export a task."""
+"""`spanboard task`: import, export and delete a task."""
 
 from __future__ import annotations
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
+
+from scoring.findings import refusal
 
 from ..common import json_option, print_findings, print_json, printable, progress
 from .site import find_task, on_site
 
 if TYPE_CHECKING:
+    from competitions.domain.task_import import Imported
     from competitions.models import Correction, Task
 
 
 @click.group("task")
 def command() -> None:
-    """Import or export a task."""
+    """Import, export or delete a task."""
 
 
 @command.command("import")
@@ -31,24 +34,23 @@ def import_command(task_file: Path, activate_gold: bool, accept_gold_faults: boo
     TASK.TOML may also be the folder that holds it, or a bundle as a zip.
     """
     from competitions.domain.bundles import task_file_at
-    from competitions.domain.task_import import import_task
+    from submissions.domain.corrections.staging import update_task
 
     with task_file_at(task_file) as path:
-        imported = import_task(path, accept_gold_faults=accept_gold_faults)
+        imported = update_task(path, accept_gold_faults=accept_gold_faults)
     task, correction = imported.task, imported.correction
     if correction and activate_gold:
         _activate(correction)
-    _warn_of_gold_in_downloads(task)
+    print_findings(_warnings(imported), "warning")
     gold = "unchanged" if not correction else "switched" if activate_gold else "staged"
-    signatures = {phase.slug: phase.gold.signature for phase in task.phases.all() if phase.gold}
+    signatures = _signatures(task)
     if as_json:
-        print_json(
-            {"task": task.slug, "created": imported.is_new, "correction": gold, "signatures": signatures}
-        )
+        known = {name: signature for name, signature in signatures.items() if signature}
+        print_json({"task": task.slug, "created": imported.is_new, "correction": gold, "signatures": known})
         return
     click.echo(printable(f"{'Created' if imported.is_new else 'Updated'} {task.slug}: {task.title}"))
-    for slug, signature in signatures.items():
-        click.echo(f"  {slug}: {signature}")
+    for name, signature in signatures.items():
+        click.echo(f"  {name}: {signature or 'no gold yet'}")
     if gold == "switched":
         click.echo("Every run was rescored, and the changed gold is in force.")
     elif gold == "staged":
@@ -56,17 +58,32 @@ def import_command(task_file: Path, activate_gold: bool, accept_gold_faults: boo
         click.echo("Preview it on the organizers' pages, or import again with --activate-gold.")
 
 
-def _warn_of_gold_in_downloads(task: Task) -> None:
-    """An imported task opens at once, so nobody has seen the checklist that would say this."""
-    from competitions.domain.exposure import exposure_warning, exposures
+def _signatures(task: Task) -> dict[str, str | None]:
+    """By phase, and by phase/track for a track's own gold."""
+    from competitions.domain.gold import golds_of
 
-    warnings = [
-        {"code": "gold-in-download", "message": exposure_warning(download.title, phase, exposure.documents)}
-        for download in task.downloads.all()
-        for phase, exposure in exposures(task, download.file_id).items()
-        if exposure.documents
-    ]
-    print_findings(warnings, "warning")
+    signatures: dict[str, str | None] = {}
+    for phase in task.phases.all():
+        named = {
+            f"{phase.slug}/{gold.track.slug}" if gold.track else phase.slug: gold.signature
+            for gold in golds_of(phase)
+        }
+        signatures |= named if named else dict.fromkeys([phase.slug])
+    return signatures
+
+
+def _warnings(imported: Imported) -> list[dict[str, Any]]:
+    """An imported task opens at once, so nobody has seen the checklist that would say these."""
+    from competitions.domain.exposure import exposures, official_golds
+
+    warnings = [{"code": found.code, "message": found.text} for found in exposures(imported.task)]
+    for gold in official_golds(imported.task):
+        notices = gold.version.audit.get("notices", ())
+        warnings += [notice | {"message": f"{gold.title}: {notice['message']}"} for notice in notices]
+    if imported.discarded:
+        message = "A staged correction was discarded, since this file names other gold or another profile."
+        warnings.append({"code": "correction-discarded", "message": message})
+    return warnings
 
 
 def _activate(correction: Correction) -> None:
@@ -88,3 +105,25 @@ def export_command(slug: str, out: Path) -> None:
 
     export_task(find_task(slug), out)
     click.echo(f"Wrote {out}. It holds the gold, so keep it private.")
+
+
+@command.command("delete")
+@click.argument("slug", metavar="TASK")
+@click.option("--yes", is_flag=True, help="Delete it. Without this, only say what would go.")
+@json_option
+@on_site()
+def delete_command(slug: str, yes: bool, as_json: bool) -> None:
+    """Delete a task for good: its gold, teams, runs, audit log, and the files that nothing else uses."""
+    from competitions.domain.task_removal import delete_task
+    from submissions.domain.overview import runs_of
+
+    task = find_task(slug)
+    teams, runs = task.teams.count(), runs_of(task).count()
+    what = f"{task.slug} (teams: {teams}, runs: {runs})"
+    if not yes:
+        raise refusal("not-confirmed", f"This would delete {what} for good. Take a backup, then add --yes.")
+    delete_task(task, with_runs=True)
+    if as_json:
+        print_json({"task": slug, "teams": teams, "runs": runs})
+    else:
+        click.echo(f"Deleted {what}.")

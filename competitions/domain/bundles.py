@@ -12,12 +12,12 @@ from django.conf import settings
 from django.utils.translation import gettext as _
 
 from accounts.models import User
+from core.errors import is_full_disk
 from scoring.findings import Refused, refusal
-from scoring.readers.archives import DAMAGE
-from scoring.readers.limits import Budget, Limits
+from scoring.readers import unpack
+from scoring.readers.limits import Limits
 from scoring.readers.names import is_hidden
 from scoring.readers.report import clean
-from scoring.readers.zips import Unsupported, list_zip, read_entry
 from scoring.tomlfile import decode_toml, line_of
 
 from ..models import Task
@@ -49,7 +49,8 @@ def task_file_at(given: Path) -> Iterator[Path]:
 def unpacked(bundle: BinaryIO, limits: Limits) -> Iterator[Path]:
     """The bundle's task.toml, in a temporary folder."""
     with tempfile.TemporaryDirectory() as scratch:
-        task_file = Path(scratch).resolve() / _find_task_file(_unpack(bundle, Path(scratch), limits))
+        paths = [_write(Path(scratch), name, content) for name, content in unpack(bundle, limits)]
+        task_file = Path(scratch).resolve() / _find_task_file(paths)
         try:
             yield task_file
         except Refused as refused:
@@ -65,22 +66,6 @@ def unpacked(bundle: BinaryIO, limits: Limits) -> Iterator[Path]:
             ) from None
 
 
-def _unpack(bundle: BinaryIO, folder: Path, limits: Limits) -> list[PurePosixPath]:
-    """Regular files alone, and inside the folder alone."""
-    budget = Budget(limits)
-    budget.check_upload(bundle.seek(0, 2))
-    try:
-        return [
-            _write(folder, entry[0], read_entry(bundle, entry, budget, entry[0]))
-            for entry in list_zip(bundle, budget)
-        ]
-    except Unsupported as error:
-        raise refusal("unreadable-file", error.args[0]) from None
-    except DAMAGE:
-        message = _("This is not a zip, or it is cut short. Zip task.toml with its files, and send that.")
-        raise refusal("unreadable-file", message) from None
-
-
 def _write(folder: Path, name: str, content: bytes) -> PurePosixPath:
     path = PurePosixPath(name)
     if PureWindowsPath(name).anchor or ".." in path.parts:
@@ -93,7 +78,9 @@ def _write(folder: Path, name: str, content: bytes) -> PurePosixPath:
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
         with (folder / path).open("xb") as file:
             file.write(content)
-    except (OSError, ValueError):
+    except (OSError, ValueError) as error:
+        if is_full_disk(error):
+            raise
         raise refusal("invalid-bundle", message, clean(name)) from None
     return path
 

@@ -18,11 +18,14 @@ from scoring.findings import Refused, translated
 from scoring.readers import read_run
 
 from ..models import Download, GoldVersion, Phase, Task, Track
+from ..models.gold import gold_title
 from .access import current_agreement
 from .audit import record
-from .exposure import exposure_warning, exposures
-from .gold import load_gold
+from .exposure import PhaseGold, exposures, in_file, official_golds
+from .gold import gold_for, golds_of, load_gold, with_gold
+from .gold_search import search_file
 from .locks import lock_task
+from .sealed.rehearsals import sealed_checks
 
 
 @dataclass(frozen=True)
@@ -36,15 +39,17 @@ class Check:
 
 def checklist(task: Task) -> list[Check]:
     """The gravest first. Slow: it reads the gold and the downloads."""
-    tracks, phases = list(task.tracks.all()), list(task.phases.filter(follows=None).select_related("gold"))
-    checks = list(_basics(task, bool(tracks and phases)))
+    phases = list(with_gold(task.phases.filter(follows=None)))
+    checks = list(_basics(task, bool(phases) and task.tracks.exists()))
     try:
+        checks += [Check("warning", exposure.text, exposure.url) for exposure in exposures(task)]
         for phase in phases:
-            checks.append(_gold_check(phase, tracks))
+            checks += _gold_checks(phase)
             if phase.published_at is None:
                 checks += _phase_checks(phase, is_last=phase == phases[-1])
+        secrets = [gold for gold in official_golds(task) if not gold.is_released]
         for download in task.downloads.all():
-            checks += _download_checks(download)
+            checks += _download_checks(download, secrets)
     except DamagedFile as damage:
         message = _("A stored file is damaged. Ask the operator to restore it: %(damage)s.")
         checks.append(Check("error", message % {"damage": damage}, task.organizer_url("setup")))
@@ -81,12 +86,31 @@ def _basics(task: Task, has_boards: bool) -> Iterator[Check]:
         )
 
 
-def _gold_check(phase: Phase, tracks: Sequence[Track]) -> Check:
-    page, names = phase.task.organizer_url("gold", phase.slug), {"phase": phase.title}
-    if phase.gold is None:
-        return Check("warning", _("%(phase)s has no gold, and takes no runs until it has.") % names, page)
+def _gold_checks(phase: Phase) -> Iterator[Check]:
+    task, golds = phase.task, golds_of(phase)
+    lacking = [track for track in task.tracks.all() if gold_for(track, phase) is None]
+    for track in lacking if golds else [None]:
+        message = _("%(phase)s has no gold, and takes no runs until it has.")
+        yield Check(
+            "warning", message % {"phase": gold_title(phase, track)}, task.organizer_url("gold", phase.slug)
+        )
+    for version, tracks in golds.items():
+        gold = PhaseGold(phase, version)
+        yield _self_score_check(gold, tracks)
+        for notice in load_gold(version).corpus.notices:
+            yield Check("warning", f"{gold.title}: {translated(notice.message, _)}", gold.page)
+        is_outdated = any(track.profile.rules_hash != version.profile.rules_hash for track in tracks)
+        if is_outdated and phase.published_at is None:
+            message = _(
+                "The gold of %(phase)s was read under an earlier profile. Save the profile to read it anew."
+            )
+            yield Check("warning", message % {"phase": gold.title}, task.organizer_url("setup"))
+
+
+def _self_score_check(gold: PhaseGold, tracks: Sequence[Track]) -> Check:
+    page, names = gold.page, {"phase": gold.title}
     try:
-        scores = _self_scores(phase.gold, tracks)
+        scores = _self_scores(gold.version, tracks)
     except Refused as refused:
         message = _("The gold of %(phase)s cannot be scored as a run: %(cause)s")
         cause = " ".join(translated(error.message, _) for error in refused.errors)
@@ -107,7 +131,9 @@ def _self_scores(version: GoldVersion, tracks: Sequence[Track]) -> dict[str, flo
     gold, profile = load_gold(version), version.profile
     measures = [track.rank_by for track in tracks if track.rank_by in profile.all_measures]
     with open_stored(version.gold_id) as file:
-        run = read_run(file, profile, gold.released_texts, limits=settings.LIMITS)
+        run = read_run(
+            file, profile, gold.released_texts, folder=version.gold_folder or None, limits=settings.LIMITS
+        )
     score = gold.scorer.score(run.spans, measures or profile.all_measures[:1])
     return {measure: figures(counts)["f1"] for measure, counts in score.counts.items()}
 
@@ -123,21 +149,20 @@ def _phase_checks(phase: Phase, *, is_last: bool) -> Iterator[Check]:
             yield Check("warning", _("The deadline of %(phase)s, %(closes)s, has passed.") % names, page)
         else:
             yield Check("success", _("%(phase)s runs from %(opens)s to %(closes)s.") % names, page)
+    if phase.is_sealed:
+        yield from (Check(level, text, task.organizer_url("systems")) for level, text in sealed_checks(phase))
     # A phase with a deadline, or the last one, is taken to be a test.
     if phase.results == Phase.Results.LIVE and (phase.closes or is_last):
         message = _("%(phase)s shows live scores. If it is a test, teams can tune their systems to its gold.")
         yield Check("warning", message % names, page)
 
 
-def _download_checks(download: Download) -> Iterator[Check]:
+def _download_checks(download: Download, secrets: Sequence[PhaseGold]) -> Iterator[Check]:
+    """For a download that exposes nothing, whether that is known."""
     page, names = download.task.organizer_url("download", download.pk), {"download": download.title}
-    found = exposures(download.task, download.file_id)
-    exposed = {phase: exposure.documents for phase, exposure in found.items() if exposure.documents}
-    for phase, documents in exposed.items():
-        yield Check("warning", exposure_warning(download.title, phase, documents), page)
-    if exposed or not found:
+    if not secrets or any(in_file(secrets, download.file_id, download.title)):
         return
-    if all(exposure.is_checked for exposure in found.values()):
+    if all(search_file(download.file_id, gold.version).is_checked for gold in secrets):
         yield Check("success", _("%(download)s holds no annotations of gold documents.") % names, page)
     else:
         message = _("%(download)s could not be searched for gold annotations. Check it yourself.")

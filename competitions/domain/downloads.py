@@ -1,5 +1,6 @@
 """Downloads of a task's data: the agreement, who gets what and when, and their log."""
 
+from dataclasses import dataclass
 from datetime import datetime
 
 from django.db import transaction
@@ -12,9 +13,18 @@ from core.files import download_response
 from core.templatetags.display import time_text
 
 from ..models import Download, DownloadRecord, Phase, Team
-from .access import Viewer, current_agreement, may_see_texts, require_participant
+from .access import (
+    Viewer,
+    current_agreement,
+    may_see_gold,
+    may_see_phase_texts,
+    may_see_texts,
+    require_participant,
+)
 from .audit import record
+from .gold import with_gold
 from .locks import share_task
+from .releases import Release, gold_releases, text_releases
 from .schedule import has_opened
 
 
@@ -46,7 +56,7 @@ def require_texts(viewer: Viewer) -> User:
 def is_out(item: Download | Phase, viewer: Viewer, at: datetime) -> bool:
     """Whether the date has come for a download or a phase's texts. Organizers need not wait."""
     if isinstance(item, Phase):
-        return has_opened(item, at) or (viewer.is_organizer and item.gold_id is not None)
+        return has_opened(item, at) or (viewer.is_organizer and item.has_gold)
     return item.opens is None or at >= item.opens or viewer.is_organizer
 
 
@@ -58,6 +68,28 @@ def require_out(item: Download | Phase, viewer: Viewer, at: datetime) -> None:
     else:
         message = _("The organizers have not opened this download yet.")
     raise Denied("not-open", message, status=403)
+
+
+@dataclass(frozen=True)
+class PhaseData:
+    """What a task's page lists of one phase."""
+
+    phase: Phase
+    is_out: bool
+    texts: list[Release]
+    golds: list[Release]
+
+
+def phase_data(viewer: Viewer, at: datetime) -> list[PhaseData]:
+    return [
+        PhaseData(
+            phase,
+            is_out(phase, viewer, at),
+            [] if phase.is_sealed and not may_see_phase_texts(viewer, phase) else text_releases(phase),
+            gold_releases(phase) if may_see_gold(viewer, phase) else [],
+        )
+        for phase in with_gold(viewer.task.phases.filter(follows=None))
+    ]
 
 
 def hand_out(viewer: Viewer, title: str, sha256: str, filename: str) -> FileResponse:

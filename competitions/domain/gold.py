@@ -2,11 +2,15 @@
 
 import hashlib
 import json
+import sys
+import threading
 from collections import Counter
-from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any, TypeVar
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from typing import Any, BinaryIO, TypeVar, cast
 
+from cachetools import LRUCache, cached
 from django.conf import settings
 from django.db.models import F, Model, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
@@ -14,6 +18,7 @@ from django.db.models.functions import Coalesce
 from core.files import open_stored
 from scoring.annotations import spans_by_document
 from scoring.findings import Finding, Refused, phrase
+from scoring.profile import Profile
 from scoring.readers import read_gold, read_sentences, read_texts
 from scoring.scorer import Scorer
 from scoring.spans import Corpus
@@ -23,14 +28,23 @@ from ..models.tasks import profile_from
 
 Row = TypeVar("Row", bound=Model)
 
+FILE_KEYS = ("gold", "texts", "background", "sentences")
+# What one process may hold of loaded golds.
+CACHE_BYTES = 256 << 20
+# Measured with tracemalloc after scoring under every measure, and rounded up.
+TEXT_FACTOR, SPAN_BYTES = 4, 1000
+
 
 @dataclass(frozen=True)
 class GoldFiles:
-    """The hashes of stored files."""
+    """The hashes of stored files, and which part of them is gold."""
 
     gold: str
     background: str | None = None
     sentences: str | None = None
+    texts: str | None = None
+    gold_folder: str = ""
+    scored: str = GoldVersion.Scored.ALL.value
 
 
 @dataclass(frozen=True)
@@ -43,6 +57,27 @@ class LoadedGold:
     @property
     def corpus(self) -> Corpus:
         return self.scorer.corpus
+
+    @property
+    def tokens(self) -> str | None:
+        """CoNLL gold's tokens as one file, unless that would tell them from background texts."""
+        return self.corpus.tokens if len(self.released_texts) == len(self.corpus.released_texts) else None
+
+    @property
+    def texts_digest(self) -> str:
+        """Equal for golds whose teams download the same texts."""
+        return hashlib.sha256(json.dumps([self.released_texts, self.tokens]).encode()).hexdigest()
+
+
+class UnreadableFile(Refused):
+    """One of the gold's files is refused. `key` says which, since stored files have no names."""
+
+    def __init__(self, key: str, errors: Iterable[Finding]) -> None:
+        super().__init__(errors)
+        self.key = key
+
+    def named(self, name: str | None) -> Refused:
+        return Refused(replace(error, file=error.file or name) for error in self.errors)
 
 
 class FaultyGold(Refused):
@@ -96,27 +131,60 @@ def share_gold(phase: Phase, follower: Phase) -> None:
 
 
 def files_of(version: GoldVersion) -> GoldFiles:
-    return GoldFiles(version.gold_id, version.background_id, version.sentences_id)
+    hashes = {key: getattr(version, f"{key}_id") for key in FILE_KEYS}
+    return GoldFiles(**hashes, gold_folder=version.gold_folder, scored=version.scored)
 
 
 def load_gold(version: GoldVersion) -> LoadedGold:
     return _load(files_of(version), version.profile_source)
 
 
-@lru_cache(maxsize=4)
+def read_corpus(files: GoldFiles, profile: Profile) -> Corpus:
+    with ExitStack() as stack:
+        texts = stack.enter_context(open_stored(files.texts)) if files.texts else None
+        with _opened("gold", files.gold) as stream:
+            folder, scored = files.gold_folder or None, cast(Any, files.scored)
+            return read_gold(
+                stream, profile, texts=texts, gold_folder=folder, scored=scored, limits=settings.LIMITS
+            )
+
+
+@contextmanager
+def _opened(key: str, sha256: str) -> Iterator[BinaryIO]:
+    with open_stored(sha256) as stream:
+        try:
+            yield stream
+        except Refused as refused:
+            raise UnreadableFile(key, refused.errors) from None
+
+
+def _read_texts(key: str, sha256: str) -> dict[str, str]:
+    with _opened(key, sha256) as stream:
+        return read_texts(stream, limits=settings.LIMITS)
+
+
+def _size(loaded: LoadedGold) -> int:
+    """An estimate in bytes, with what the scorer prepares. A gold that is over the bound is kept alone."""
+    texts = sum(map(sys.getsizeof, loaded.released_texts.values()))
+    return min(CACHE_BYTES, TEXT_FACTOR * texts + SPAN_BYTES * len(loaded.corpus.spans.start))
+
+
+@cached(LRUCache(CACHE_BYTES, getsizeof=_size), lock=threading.Lock())
 def _load(files: GoldFiles, profile_source: str) -> LoadedGold:
     profile = profile_from(profile_source)
-    with open_stored(files.gold) as stream:
-        corpus = read_gold(stream, profile, limits=settings.LIMITS)
-    background: dict[str, str] = {}
-    if files.background:
-        with open_stored(files.background) as stream:
-            background = read_texts(stream, limits=settings.LIMITS)
+    try:
+        corpus = read_corpus(files, profile)
+    except UnreadableFile:
+        # The gold and its texts are read together, so see whether the texts alone are at fault.
+        if files.texts:
+            _read_texts("texts", files.texts)
+        raise
+    background = _read_texts("background", files.background) if files.background else {}
     sentences = None
     if files.sentences:
-        with open_stored(files.sentences) as stream:
+        with _opened("sentences", files.sentences) as stream:
             sentences = read_sentences(stream, limits=settings.LIMITS)
-    clashes = [name for name, text in corpus.texts.items() if background.get(name, text) != text]
+    clashes = [name for name, text in corpus.released_texts.items() if background.get(name, text) != text]
     if clashes:
         message = phrase(
             "The gold and the background have different texts under one name, such as {name}. "
@@ -124,7 +192,7 @@ def _load(files: GoldFiles, profile_source: str) -> LoadedGold:
             name=clashes[0],
         )
         raise Refused([Finding("duplicate-document", message, count=len(clashes))])
-    released = dict(sorted((background | corpus.texts).items()))
+    released = dict(sorted((background | corpus.released_texts).items()))
     return LoadedGold(Scorer(corpus, profile, sentences), released, sentences)
 
 
@@ -136,9 +204,9 @@ def prepare_gold(files: GoldFiles, profile_source: str, *, accept_faults: bool =
     if faults and not accept_faults:
         raise FaultyGold(faults)
     return GoldVersion(
-        gold_id=files.gold,
-        background_id=files.background,
-        sentences_id=files.sentences,
+        **{f"{key}_id": getattr(files, key) for key in FILE_KEYS},
+        gold_folder=files.gold_folder,
+        scored=files.scored,
         profile_source=profile_source,
         signature=loaded.scorer.signature,
         fingerprint=_fingerprint(loaded),
@@ -177,4 +245,7 @@ def _audit(loaded: LoadedGold) -> dict[str, Any]:
         "spans": labels.total(),
         "labels": dict(labels),
         "overlaps": overlaps,
+        "notices": [notice.as_json() for notice in loaded.corpus.notices],
+        "texts_digest": loaded.texts_digest,
+        "has_tokens": loaded.tokens is not None,
     }

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from pathlib import Path
 from typing import IO, Any
@@ -18,14 +18,17 @@ from core.errors import Denied
 from core.files import DamagedFile, open_stored
 from scoring.profile import builtin_profiles, load_profile
 
-from ..models import Download, Phase, Task
+from ..models import Download, GoldVersion, Phase, Task, Track
 from .access import current_agreement
 from .audit import record
+from .gold import FILE_KEYS, files_of, golds_of, with_gold
 from .schedule import in_zone
-from .taskfile import FORMAT, TASK_KEYS, PhaseTable, SignificanceTable, TrackTable
+from .task_setup import PHASE_FIELDS, SEALED_FIELDS
+from .taskfile import FORMAT, TASK_KEYS, GoldTable, SignificanceTable, TrackTable
 
 # Readers tell a format by its content. These suffixes are for the people who open a bundle.
 SUFFIXES = {b"PK": ".zip", b"\x1f\x8b": ".tar.gz", b"BZh": ".tar.bz2", b"\xfd7zXZ": ".tar.xz"}
+SUFFIXES |= {b"\x89PNG": ".png", b"\xff\xd8": ".jpg", b"GIF8": ".gif", b"RIFF": ".webp", b"<": ".xml"}
 
 
 def export_task(task: Task, out: Path) -> None:
@@ -65,56 +68,85 @@ def write_bundle(task: Task, out: IO[bytes], actor: User | None) -> None:
 @dataclass
 class _Bundle:
     task: Task
-    # The hash of each stored file, by its path in the bundle.
+    # The hash of each stored file, and the text of each profile, by its path in the bundle.
     stored: dict[str, str] = field(default_factory=dict)
+    written: dict[str, str] = field(default_factory=dict)
 
     def files(self) -> Iterator[tuple[str, IO[bytes]]]:
-        source = self.task.profile_source
-        builtin = next((name for name in builtin_profiles() if load_profile(name).source == source), None)
-        yield "task.toml", io.BytesIO(self.task_file(builtin or "profile.toml").encode())
-        if builtin is None:
-            yield "profile.toml", io.BytesIO(source.encode())
+        self.written["task.toml"] = self.task_file()
+        for name, text in self.written.items():
+            yield name, io.BytesIO(text.encode())
         for name, sha256 in self.stored.items():
             with open_stored(sha256) as content:
                 yield name, content
 
-    def task_file(self, profile: str) -> str:
+    def task_file(self) -> str:
         task, agreement = self.task, current_agreement(self.task)
-        tracks, phases = task.tracks.all(), task.phases.filter(follows=None).select_related("gold")
+        tracks, phases = list(task.tracks.all()), with_gold(task.phases.filter(follows=None))
         if not tracks or not phases:
             raise Denied("not-exportable", _("A bundle needs a track and a phase. Add them first."))
-        top = {"format": FORMAT, "slug": task.slug, "profile": profile}
+        top: dict[str, Any] = {
+            "format": FORMAT,
+            "slug": task.slug,
+            "profile": self.profile("profile.toml", task.profile_source),
+        }
         top |= {key: getattr(task, key) for key in TASK_KEYS}
+        top["logo"] = self.add_by_content("logo", task.logo_id)
+        top["images"] = [self.add(f"images/{image.name}", image.file_id) for image in task.images.all()]
         tables = [
             _table("", top | {"agreement": agreement and agreement.text}),
             _table("[significance]\n", {key: getattr(task, key) for key in SignificanceTable.model_fields}),
         ]
         for track in tracks:
-            tables.append(
-                _table("[[tracks]]\n", {key: getattr(track, key) for key in TrackTable.model_fields})
-            )
-        tables += [_table("[[phases]]\n", self.phase(phase)) for phase in phases]
+            settings = {key: getattr(track, key) for key in TrackTable.model_fields if key != "profile"}
+            own = track.profile_source and self.profile(f"profiles/{track.slug}.toml", track.profile_source)
+            tables.append(_table("[[tracks]]\n", settings | {"profile": own}))
+        for phase in phases:
+            tables += self.phase(phase, tracks)
         for number, download in enumerate(task.downloads.all(), 1):
             tables.append(_table("[[downloads]]\n", self.download(number, download)))
+        for page in task.pages.all():
+            self.written[name := f"pages/{page.slug}.md"] = page.text
+            tables.append(_table("[[pages]]\n", {"slug": page.slug, "title": page.title, "file": name}))
         return "\n".join(tables)
 
-    def phase(self, phase: Phase) -> dict[str, Any]:
-        version = phase.gold
+    def profile(self, name: str, source: str) -> str:
+        if builtin := next(
+            (name for name in builtin_profiles() if load_profile(name).source == source), None
+        ):
+            return builtin
+        self.written[name] = source
+        return name
+
+    def phase(self, phase: Phase, tracks: list[Track]) -> Iterator[str]:
+        """The phase's table, then one for each track whose gold differs from it."""
+        folder, own = f"phases/{phase.slug}", {row.track_id: row.gold for row in phase.track_golds.all()}
+        keys = (
+            key for key in PHASE_FIELDS if key != "position" and (phase.is_sealed or key not in SEALED_FIELDS)
+        )
+        values = {key: getattr(phase, key) for key in keys}
+        values |= {"opens": self.moment(phase.opens), "closes": self.moment(phase.closes)}
+        values["trial"] = self.add_by_content(f"{folder}/trial", phase.trial_id)
+        released = {gold.gold_id for gold in golds_of(phase) if gold.was_released or phase.gold_released_at}
+        values["released_gold"] = sorted(released)
+        is_shared = len(own) < len(tracks)
+        shared = self.gold(folder, phase.gold if is_shared else None)
+        # Empty, `gold` says that it is still to come.
+        kept = {key: value for key, value in shared.items() if value != GoldTable.model_fields[key].default}
+        yield _table("[[phases]]\n", values) + _keys({"gold": shared["gold"]} | kept if is_shared else {})
+        for track in tracks:
+            if track.pk in own:
+                gold = self.gold(f"{folder}/{track.slug}", own[track.pk])
+                differing = {key: value for key, value in gold.items() if value != shared[key]}
+                if differing or not track.profile_source:
+                    yield f"[phases.tracks.{track.slug}]\n" + _keys(differing)
+
+    def gold(self, folder: str, version: GoldVersion | None) -> dict[str, Any]:
         if version is None:
-            message = _("%(phase)s has no gold, and a bundle needs it. Upload its gold first.")
-            raise Denied("not-exportable", message % {"phase": phase.title})
-        folder = f"phases/{phase.slug}"
-        written = {
-            "gold": self.add_archive(f"{folder}/gold", version.gold_id),
-            "background": self.add_archive(f"{folder}/background", version.background_id),
-            "sentences": version.sentences_id and self.add(f"{folder}/sentences.tsv", version.sentences_id),
-            "opens": self.moment(phase.opens),
-            "closes": self.moment(phase.closes),
-            "accept_gold_faults": bool(version.accepted_faults) or None,
-        }
-        return {
-            key: written[key] if key in written else getattr(phase, key) for key in PhaseTable.model_fields
-        }
+            return GoldTable().model_dump()
+        files = files_of(version)
+        paths = {key: self.add_by_content(f"{folder}/{key}", getattr(files, key)) for key in FILE_KEYS}
+        return asdict(files) | paths | {"accept_gold_faults": bool(version.accepted_faults)}
 
     def download(self, number: int, download: Download) -> dict[str, Any]:
         # A folder each, since two downloads may share a file name.
@@ -125,12 +157,18 @@ class _Bundle:
         self.stored[name] = sha256
         return name
 
-    def add_archive(self, stem: str, sha256: str | None) -> str | None:
+    def add_by_content(self, stem: str, sha256: str | None) -> str:
+        """With a suffix that fits. A file that several tracks read is packed once."""
         if sha256 is None:
-            return None
+            return ""
+        if known := next((name for name, packed in self.stored.items() if packed == sha256), None):
+            return known
         with open_stored(sha256) as content:
             head = content.read(8)
-        suffix = next((suffix for magic, suffix in SUFFIXES.items() if head.startswith(magic)), "")
+        suffix = next(
+            (suffix for magic, suffix in SUFFIXES.items() if head.startswith(magic)),
+            ".tsv" if stem.endswith("sentences") else "",
+        )
         return self.add(stem + suffix, sha256)
 
     def moment(self, moment: datetime | None) -> datetime | None:
@@ -146,9 +184,11 @@ class _Bundle:
 
 
 def _table(heading: str, values: dict[str, Any]) -> str:
+    return heading + _keys({key: value for key, value in values.items() if value not in (None, "", [])})
+
+
+def _keys(values: dict[str, Any]) -> str:
     # A multi-line string cannot keep a carriage return.
-    return heading + "".join(
-        tomli_w.dumps({key: value}, multiline_strings="\r" not in str(value))
-        for key, value in values.items()
-        if value not in (None, "", [])
+    return "".join(
+        tomli_w.dumps({key: value}, multiline_strings="\r" not in str(value)) for key, value in values.items()
     )

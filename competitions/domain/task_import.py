@@ -1,29 +1,24 @@
 """Creating or updating a task from its task.toml, all or nothing."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
-from datetime import datetime
-from pathlib import Path
-from zoneinfo import ZoneInfo
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path, PureWindowsPath
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from core.errors import Denied
 from core.files import store_path
-from scoring.findings import Finding, Refused
-from scoring.profile import Profile, builtin_profiles, load_profile
-from scoring.run_files import packed_name
-from scoring.tomlfile import nearest
-from submissions.domain.corrections.staging import change_gold
 
-from ..models import Correction, Download, GoldVersion, Phase, Task, Track
-from . import task_setup
-from .gold import FaultyGold, GoldFiles, prepare_gold
-from .schedule import in_zone, is_taken_back
-from .taskfile import SIGNIFICANCE, PhaseTable, TaskFile, read_task_file
+from ..models import Correction, Download, Page, Phase, Task, Track
+from . import pages, task_setup
+from .gold_plans import GoldPlan, Slot, apply_plan
+from .schedule import is_taken_back
+from .task_sources import TaskSources, Versions
+from .taskfile import PhaseTable, read_task_file
+
+ChangeGold = Callable[[Task, GoldPlan, User | None], Correction | None]
 
 
 @dataclass(frozen=True)
@@ -31,149 +26,66 @@ class Imported:
     task: Task
     is_new: bool
     correction: Correction | None
+    # Whether a correction that was staged before gave way to this file.
+    discarded: bool
 
 
-def import_task(path: Path, *, uploaded_by: User | None = None, accept_gold_faults: bool = False) -> Imported:
-    """An uploaded bundle may name only its own files, makes only a new task, and starts as a draft."""
-    return _Importer(read_task_file(path), uploaded_by, accept_gold_faults).run()
+def import_task(
+    path: Path,
+    *,
+    uploaded_by: User | None = None,
+    accept_gold_faults: bool = False,
+    change_gold: ChangeGold = apply_plan,
+) -> Imported:
+    """An uploaded bundle may name only its own files, makes only a new task, and starts as a draft.
+
+    Changed gold for runs is refused, unless `change_gold` can stage a correction.
+    """
+    return _Importer(read_task_file(path), uploaded_by, accept_gold_faults).run(change_gold)
 
 
-@dataclass
-class _Importer:
-    file: TaskFile
-    uploader: User | None
-    accept_gold_faults: bool
-    faults: list[Finding] = field(default_factory=list)
-
-    def run(self) -> Imported:
+class _Importer(TaskSources):
+    def run(self, change_gold: ChangeGold) -> Imported:
         table = self.file.table
         self.check_names()
-        with self.reporting():
-            is_builtin = table.profile in builtin_profiles()
-            profile = load_profile(table.profile if is_builtin else self.path("profile", table.profile))
+        self.read_profiles()
         self.stop_on_faults()
         # Reading gold is slow, so it comes before the transaction. Stored files that nothing uses do no harm.
         task = Task.objects.filter(slug=table.slug).first() if self.uploader is None else None
-        versions = [self.read_gold(index, phase, profile, task) for index, phase in enumerate(table.phases)]
+        versions = [self.read_golds(index, phase, task) for index, phase in enumerate(table.phases)]
         downloads = self.read_downloads()
 
         with transaction.atomic():
             is_new = task is None
-            task = self.save_task(task, profile)
-            self.save_tracks(task, profile)
-            phases = self.save_phases(task, profile)
+            task = self.save_task(task)
+            self.save_tracks(task)
+            phases = self.save_phases(task)
             self.save_downloads(task, downloads)
+            self.save_pages(task)
+            self.save_images(task)
             self.stop_on_faults()
-            prepared = {phase: version for phase, version in zip(phases, versions, strict=True) if version}
+            was_staged = task.corrections.filter(state=Correction.State.STAGED).first()
             with self.reporting():
-                correction = change_gold(task, prepared, profile.source, self.uploader)
+                correction = change_gold(task, self.plan(task, phases, versions), self.uploader)
             self.stop_on_faults()
             if self.uploader:
                 task_setup.appoint_creator(task, self.uploader)
-        return Imported(task, is_new, correction)
+        return Imported(task, is_new, correction, discarded=was_staged not in (None, correction))
 
-    @contextmanager
-    def reporting(self, *keys: str | int) -> Iterator[None]:
-        """Note what goes wrong at a place in the file and carry on, so that one pass reports it all."""
-        try:
-            yield
-        except task_setup.InvalidSetting as invalid:
-            table = ("significance",) if invalid.field in SIGNIFICANCE else keys
-            self.faults.append(self.file.fault([*table, invalid.field], str(invalid)))
-        except Denied as denied:
-            self.faults.append(self.file.fault(keys, str(denied), denied.code))
-        except Refused as refused:
-            for error in refused.errors:
-                placed = self.file.fault(keys, error.message, error.code)
-                self.faults.append(error if error.file else replace(placed, count=error.count))
-            if isinstance(refused, FaultyGold):
-                fix = _("Correct the gold, or keep it as it is with accept_gold_faults = true in this phase.")
-                self.faults.append(self.file.fault([*keys, "gold"], fix, "gold-faults"))
-
-    def stop_on_faults(self) -> None:
-        if self.faults:
-            raise Refused(self.faults)
-
-    def check_names(self) -> None:
-        table = self.file.table
-        if table.timezone not in task_setup.time_zones():
-            guess = nearest(table.timezone, task_setup.time_zones()) or "Europe/Madrid"
-            message = _("Unknown time zone. Did you mean “%(guess)s”?") % {"guess": guess}
-            self.faults.append(self.file.fault(["timezone"], message))
-        names = {
-            ("tracks", "slug"): [track.slug for track in table.tracks],
-            ("phases", "slug"): [phase.slug for phase in table.phases],
-            ("downloads", "title"): [download.title for download in table.downloads],
+    def plan(self, task: Task, phases: list[Phase], versions: list[Versions]) -> GoldPlan:
+        tracks = {track.slug: track for track in task.tracks.all()}
+        golds = {
+            Slot(phase, tracks[slug] if slug else None): version
+            for phase, of_phase in zip(phases, versions, strict=True)
+            for slug, version in of_phase.items()
         }
-        for (group, key), values in names.items():
-            for index, value in enumerate(values):
-                if value in values[:index]:
-                    message = _("“%(name)s” is used twice.") % {"name": value}
-                    self.faults.append(self.file.fault([group, index, key], message))
+        own_profiles = {track: self.own_profile_source(slug) for slug, track in tracks.items()}
+        return GoldPlan(self.profiles[None].source, own_profiles, golds)
 
-    def path(self, key: str, written: str) -> Path:
-        folder = self.file.path.parent.resolve()
-        try:
-            path = (folder / written.replace("\\", "/")).resolve()
-            exists = bool(written) and path.exists()
-        except (OSError, RuntimeError):
-            # A name that is too long, or a loop of links.
-            path, exists = folder / "?", False
-        if self.uploader is not None and folder not in path.parents:
-            message = _("“%(path)s” lies outside the bundle. Put the file inside it.")
-            raise task_setup.InvalidSetting(key, message % {"path": written})
-        if not exists:
-            known = [sibling.name for sibling in path.parent.glob("*")]
-            if key == "profile":
-                known += builtin_profiles()
-            if guess := nearest(path.name, known):
-                message = _("There is no “%(path)s”. Did you mean “%(guess)s”?")
-            else:
-                message = _("There is no “%(path)s”. Paths start from the folder of task.toml.")
-            raise task_setup.InvalidSetting(key, message % {"path": written, "guess": guess})
-        return path
-
-    def moment(self, key: str, written: datetime | None) -> datetime | None:
-        try:
-            return written and in_zone(written, ZoneInfo(self.file.table.timezone))
-        except ValueError as error:
-            raise task_setup.InvalidSetting(key, str(error)) from None
-
-    def read_gold(
-        self, index: int, table: PhaseTable, profile: Profile, task: Task | None
-    ) -> GoldVersion | None:
-        published = task and task.phases.filter(slug=table.slug, published_at__isnull=False).first()
-        # A published phase keeps the profile that it was published under.
-        source = published.gold.profile_source if published and published.gold else profile.source
-        with self.reporting("phases", index):
-            named = {"gold": table.gold, "background": table.background, "sentences": table.sentences}
-            hashes = {
-                key: store_path(self.path(key, name)).pk for key, name in named.items() if name is not None
-            }
-            accept = self.accept_gold_faults or table.accept_gold_faults
-            return prepare_gold(GoldFiles(**hashes), source, accept_faults=accept)
-        return None
-
-    def read_downloads(self) -> list[dict[str, object]]:
-        downloads: list[dict[str, object]] = []
-        for index, table in enumerate(self.file.table.downloads):
-            with self.reporting("downloads", index):
-                path = self.path("file", table.file)
-                downloads.append(
-                    {
-                        "title": table.title,
-                        "position": index,
-                        "opens": self.moment("opens", table.opens),
-                        "filename": packed_name(path),
-                        "file_id": store_path(path).pk,
-                    }
-                )
-        return downloads
-
-    def save_task(self, task: Task | None, profile: Profile) -> Task:
+    def save_task(self, task: Task | None) -> Task:
         table = self.file.table
         task = task or Task(
-            slug=table.slug, profile_source=profile.source, is_draft=self.uploader is not None
+            slug=table.slug, profile_source=self.profiles[None].source, is_draft=self.uploader is not None
         )
         _assign(task, table.model_dump(include=set(task_setup.TASK_FIELDS)) | table.significance.model_dump())
         with self.reporting():
@@ -183,40 +95,46 @@ class _Importer:
         task_setup.save_agreement(task, table.agreement, self.uploader)
         return task
 
-    def save_tracks(self, task: Task, profile: Profile) -> None:
+    def save_tracks(self, task: Task) -> None:
         tables = self.file.table.tracks
         for track in task.tracks.exclude(slug__in=[table.slug for table in tables]):
             with self.reporting("tracks"):
                 task_setup.remove(track, self.uploader)
         for index, table in enumerate(tables):
-            track = task.tracks.filter(slug=table.slug).first() or Track(task=task)
-            _assign(track, table.model_dump() | {"position": index})
+            track = task.tracks.filter(slug=table.slug).first() or Track(
+                task=task, profile_source=self.own_profile_source(table.slug)
+            )
+            _assign(track, table.model_dump(include=set(task_setup.TRACK_FIELDS)) | {"position": index})
             with self.reporting("tracks", index):
-                task_setup.save_track(track, self.uploader, profile=profile)
+                task_setup.save_track(track, self.uploader, profile=self.profile_of(table.slug))
 
-    def save_phases(self, task: Task, profile: Profile) -> list[Phase]:
+    def save_phases(self, task: Task) -> list[Phase]:
         tables, official = self.file.table.phases, task.phases.filter(follows=None)
         for phase in official.exclude(slug__in=[table.slug for table in tables]):
             with self.reporting("phases"):
                 task_setup.remove(phase, self.uploader)
-        phases = []
+        phases, profiles = [], [self.profile_of(track.slug) for track in self.file.table.tracks]
         for index, table in enumerate(tables):
             phase = official.filter(slug=table.slug).first() or Phase(task=task)
             with self.reporting("phases", index):
-                times = {
-                    "opens": self.moment("opens", table.opens),
-                    "closes": self.moment("closes", table.closes),
-                }
-                if is_taken_back(phase) and phase.closes and phase.closes > phase.opens:
-                    # Teams have seen its results, and the import of a correction must not let them send more.
-                    times["closes"] = min(filter(None, (times["closes"], phase.closes)), default=None)
-                _assign(
-                    phase,
-                    table.model_dump(include=set(task_setup.PHASE_FIELDS)) | times | {"position": index},
-                )
-                task_setup.save_phase(phase, self.uploader, profile=profile)
+                _assign(phase, self.phase_values(phase, table) | {"position": index})
+                task_setup.save_phase(phase, self.uploader, profiles=profiles)
             phases.append(phase)
         return phases
+
+    def phase_values(self, phase: Phase, table: PhaseTable) -> dict[str, object]:
+        if phase.is_sealed and "submit" not in table.model_fields_set:
+            message = _(
+                'This phase is sealed. Write submit = "systems", or "annotations" to release its texts.'
+            )
+            raise task_setup.InvalidSetting("submit", message)
+        opens, closes = self.moment("opens", table.opens), self.moment("closes", table.closes)
+        if _was_taken_back(phase) and phase.closes and phase.closes > phase.opens:
+            # Teams have seen its results, and the import of a correction must not let them send more.
+            closes = min(closes or phase.closes, phase.closes)
+        trial = store_path(self.path("trial", table.trial)).pk if table.trial else None
+        values: dict[str, object] = table.model_dump(include=set(task_setup.PHASE_FIELDS))
+        return values | {"opens": opens, "closes": closes, "trial_id": trial}
 
     def save_downloads(self, task: Task, downloads: list[dict[str, object]]) -> None:
         for download in task.downloads.exclude(title__in=[values["title"] for values in downloads]):
@@ -226,6 +144,36 @@ class _Importer:
             _assign(download, values)
             with self.reporting("downloads", index):
                 task_setup.save_download(download, self.uploader)
+
+    def save_pages(self, task: Task) -> None:
+        tables = self.file.table.pages
+        for page in task.pages.exclude(slug__in=[table.slug for table in tables]):
+            pages.remove_page(page, self.uploader)
+        for index, table in enumerate(tables):
+            page = task.pages.filter(slug=table.slug).first() or Page(task=task, slug=table.slug)
+            with self.reporting("pages", index):
+                _assign(page, {"title": table.title, "position": index, "text": self.read_page(table)})
+                pages.save_page(page, self.uploader)
+
+    def save_images(self, task: Task) -> None:
+        table, kept = self.file.table, []
+        with self.reporting(), self.open("logo", table.logo) if table.logo else nullcontext() as logo:
+            pages.set_logo(task, logo, self.uploader)
+        for written in table.images:
+            name = pages.image_name(PureWindowsPath(written).name)
+            with self.reporting(), self.open("images", written) as stream:
+                if name in kept:
+                    raise task_setup.InvalidSetting("images", _("“%(name)s” is used twice.") % {"name": name})
+                kept.append(pages.save_image(task, name, stream, self.uploader).name)
+        for image in task.images.exclude(name__in=kept):
+            pages.remove_image(image, self.uploader)
+
+
+def _was_taken_back(phase: Phase) -> bool:
+    """Whether it was published before, and is now unpublished or published anew."""
+    if phase.published_at is None:
+        return is_taken_back(phase)
+    return Phase.objects.filter(follows=phase, opens__lt=phase.published_at).exists()
 
 
 def _assign(row: object, values: dict[str, object]) -> None:

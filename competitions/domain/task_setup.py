@@ -1,13 +1,15 @@
 """Rules for changing a task's details, tracks, phases and downloads, from a form or from task.toml."""
 
 import zoneinfo
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
 from functools import cache
 from typing import Any
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Max, Model
+from django.db.models import Max, Model, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -16,14 +18,16 @@ from core.errors import Denied
 from scoring.profile import Profile
 from scoring.tomlfile import nearest
 
-from ..models import Download, Phase, Role, Task, Track
+from ..models import Download, GoldVersion, Phase, Role, Task, Team, Track
 from ..models.tasks import settings_of
+from . import exposure
 from .access import teams_see_scores
 from .audit import record
-from .exposure import exposure_warning, exposures
-from .gold import share_gold
+from .gold import gold_for, share_gold
 from .locks import lock_task
-from .schedule import require_unpublished
+from .notifications import mail_team
+from .releases import trial_texts
+from .schedule import deadline, has_opened, require_unpublished
 
 TASK_FIELDS, TRACK_FIELDS, PHASE_FIELDS = map(settings_of, (Task, Track, Phase))
 SYSTEM_LIMITS = ("max_seconds", "max_memory_mb", "cpus", "gpus")
@@ -44,13 +48,16 @@ def time_zones() -> list[str]:
     return sorted(zoneinfo.available_timezones() - {"localtime", "Factory"})
 
 
-def check_track_measures(track: Track, profile: Profile) -> None:
-    named = {
+def _measures_of(track: Track) -> dict[str, list[str]]:
+    return {
         "rank_by": [track.rank_by],
         "also_show": [name for name in track.also_show if name != "leak"],
         "threshold_measure": [track.threshold_measure] if track.threshold_measure else [],
     }
-    for field, names in named.items():
+
+
+def check_track_measures(track: Track, profile: Profile) -> None:
+    for field, names in _measures_of(track).items():
         for name in names:
             if name not in profile.all_measures:
                 message = _("The profile has no measure “%(name)s” for %(track)s. Did you mean “%(guess)s”?")
@@ -58,14 +65,24 @@ def check_track_measures(track: Track, profile: Profile) -> None:
                 raise InvalidSetting(field, message % {"name": name, "track": track.title, "guess": guess})
 
 
-def check_profile_fits(task: Task, profile: Profile) -> None:
-    """It must have the measures that the tracks name, and patients where statistics go by them."""
-    for track in task.tracks.all():
-        check_track_measures(track, profile)
+def check_profiles_fit(task: Task, profiles: Mapping[Track, Profile]) -> None:
+    """Each must have the measures that its track names, and patients where statistics go by them."""
     by_patient = task.phases.filter(unit=Phase.Unit.PATIENT, published_at=None, follows=None).first()
-    if by_patient and not profile.patient_pattern:
-        message = _("The statistics of %(phase)s go by patient, so the profile needs a patient_pattern.")
-        raise Denied("invalid-profile", message % {"phase": by_patient.title}, status=400)
+    for track, profile in profiles.items():
+        check_track_measures(track, profile)
+        if by_patient and not profile.patient_pattern:
+            message = _("The statistics of %(phase)s go by patient, so the profile needs a patient_pattern.")
+            raise Denied("invalid-profile", message % {"phase": by_patient.title}, status=400)
+
+
+def require_counted(track: Track, version: GoldVersion, field: str, measure: str) -> None:
+    """A result never changes, so one from an earlier release lacks the measures that came since."""
+    if version.results.filter(run__track=track).exclude(measures__has_key=measure).exists():
+        message = _(
+            "Runs of %(track)s were scored without the measure “%(name)s”. "
+            "Add it to the measures of the profile first, which rescores them."
+        )
+        raise InvalidSetting(field, message % {"track": track.title, "name": measure})
 
 
 def next_position(siblings: Any) -> int:
@@ -87,7 +104,7 @@ def _changed_fields(row: Model, fields: Sequence[str]) -> dict[str, Any] | None:
     return {name: value for name, value in stored.items() if value != getattr(row, name)}
 
 
-def _save(task: Task, row: Model, fields: Sequence[str], actor: User | None, reason: str) -> None:
+def save_audited(task: Task, row: Model, fields: Sequence[str], actor: User | None, reason: str) -> None:
     before, noun = _changed_fields(row, fields), row._meta.model_name
     if before == {}:
         return
@@ -97,8 +114,9 @@ def _save(task: Task, row: Model, fields: Sequence[str], actor: User | None, rea
     record(task, actor, action, row, before=before, after=after, reason=reason)
 
 
-def _require_free_slug(row: Model, siblings: Any, slug: str) -> None:
-    if siblings.filter(slug=slug).exclude(pk=row.pk).exists():
+def require_free_slug(row: Model, siblings: Any, slug: str) -> None:
+    """Names that differ in letter case alone would be confused. A row keeps the name that it has."""
+    if not siblings.filter(pk=row.pk, slug=slug) and siblings.filter(slug__iexact=slug).exclude(pk=row.pk):
         raise InvalidSetting("slug", _("The name %(slug)s is taken. Choose another.") % {"slug": slug})
 
 
@@ -106,44 +124,110 @@ def _require_free_slug(row: Model, siblings: Any, slug: str) -> None:
 def save_task(task: Task, actor: User | None, reason: str = "") -> None:
     if task.timezone not in time_zones():
         raise InvalidSetting("timezone", _("Name a time zone such as Europe/Madrid or America/New_York."))
-    _require_free_slug(task, Task.objects, task.slug)
+    require_free_slug(task, Task.objects, task.slug)
     if task.pk:
         lock_task(task.pk)
         if {"shuffles", "alpha", "seed"}.intersection(_changed_fields(task, TASK_FIELDS) or ()):
             for phase in task.phases.all():
                 require_unpublished(phase)
-    _save(task, task, TASK_FIELDS, actor, reason)
+    save_audited(task, task, TASK_FIELDS, actor, reason)
 
 
 @transaction.atomic
 def save_track(track: Track, actor: User | None, reason: str = "", profile: Profile | None = None) -> None:
-    """`profile` is for a caller that is about to replace the task's."""
-    lock_task(track.task_id)
-    _require_free_slug(track, track.task.tracks, track.slug)
-    check_track_measures(track, profile or track.task.profile)
-    if {"rank_by", "counts"}.intersection(_changed_fields(track, TRACK_FIELDS) or ()):
-        for phase in track.task.phases.filter(runs__track=track).distinct():
+    """`profile` is for a caller that is about to replace the track's."""
+    task = track.task
+    lock_task(task.pk)
+    require_free_slug(track, task.tracks, track.slug)
+    check_track_measures(track, profile or track.profile)
+    changed = _changed_fields(track, TRACK_FIELDS)
+    if changed is None:
+        # A new track has a board in every phase, and one that nobody published must not say so.
+        for phase in task.phases.all():
             require_unpublished(phase)
-            if phase.gold:
-                # Its results hold the measures of the profile in force, not of one that is staged.
-                phase.gold.profile.check_measure(track.rank_by)
-    _save(track.task, track, TRACK_FIELDS, actor, reason)
+    else:
+        for phase in task.phases.filter(runs__track=track).distinct():
+            _check_scored_track(track, phase, changed)
+    save_audited(task, track, TRACK_FIELDS, actor, reason)
+
+
+def _check_scored_track(track: Track, phase: Phase, changed: Collection[str]) -> None:
+    version = gold_for(track, phase)
+    if {"rank_by", "rank_on", "counts"}.intersection(changed):
+        require_unpublished(phase)
+        if version:
+            # Its results hold the measures of the profile in force, not of one that is staged.
+            version.profile.check_measure(track.rank_by)
+    if version and not (phase.follows or phase).published_at:
+        for field, names in _measures_of(track).items():
+            for name in names:
+                if field in changed and name in version.profile.all_measures:
+                    require_counted(track, version, field, name)
 
 
 @transaction.atomic
-def save_phase(phase: Phase, actor: User | None, reason: str = "", profile: Profile | None = None) -> None:
-    lock_task(phase.task_id)
-    _require_free_slug(phase, phase.task.phases, phase.slug)
+def save_phase(phase: Phase, actor: User | None, reason: str = "", profiles: Sequence[Profile] = ()) -> None:
+    """`profiles` is for a caller that is about to replace the tracks'."""
+    task, fields = phase.task, (*PHASE_FIELDS, "trial_id")
+    lock_task(task.pk)
+    require_free_slug(phase, task.phases, phase.slug)
     if phase.closes and phase.closes <= phase.opens:
         raise InvalidSetting("closes", _("A phase must close after it opens."))
-    if phase.unit == Phase.Unit.PATIENT and not (profile or phase.task.profile).patient_pattern:
+    profiles = profiles or [track.profile for track in task.tracks.all()] or [task.profile]
+    if phase.unit == Phase.Unit.PATIENT and not all(profile.patient_pattern for profile in profiles):
         raise InvalidSetting("unit", _("The profile has no patient pattern, so the unit must be documents."))
-    changed = _changed_fields(phase, PHASE_FIELDS) or {}
-    if "unit" in changed:
+    before = _changed_fields(phase, fields)
+    _check_sealing(phase, fields if before is None else before)
+    before = before or {}
+    if before.keys() - {"title", "slug", "position"}:
         require_unpublished(phase)
-    if "results" in changed:
+    if "closes" in before:
+        _move_deadline(phase, before["closes"])
+    if "results" in before:
         note_scores_shown(phase)
-    _save(phase.task, phase, PHASE_FIELDS, actor, reason)
+    save_audited(task, phase, fields, actor, reason)
+    for follower in Phase.objects.filter(follows=phase):
+        _share_sealing(phase, follower)
+
+
+def _check_sealing(phase: Phase, changed: Collection[str]) -> None:
+    with_runs = Phase.objects.filter(Q(pk=phase.pk) | Q(follows=phase.pk), runs__isnull=False)
+    if phase.pk and "submit" in changed and with_runs.exists():
+        raise InvalidSetting("submit", _("The phase has runs, so what teams send cannot change."))
+    if not phase.is_sealed:
+        return
+    if phase.trial_id is None:
+        raise InvalidSetting("trial", _("A sealed phase needs open texts, on which every system runs first."))
+    if "trial_id" in changed:
+        trial_texts(phase.trial_id)
+    for name in SYSTEM_LIMITS:
+        if {name, "submit"}.intersection(changed) and getattr(phase, name) > (
+            cap := settings.SYSTEM_CAPS[name]
+        ):
+            raise InvalidSetting(name, _("The operator of this site allows at most %(cap)s.") % {"cap": cap})
+
+
+def sealing_warning(phase: Phase) -> str | None:
+    """What an organizer confirms before changing what teams send to the phase."""
+    if phase.is_sealed:
+        return _("I know that unsealing gives the texts to every team.")
+    if has_opened(phase, timezone.now()):
+        return _("I know that the phase has opened, and that teams may hold its texts already.")
+    return None
+
+
+def _move_deadline(phase: Phase, was: datetime | None) -> None:
+    """Tell each team whose own deadline moves with it."""
+    is_later = was is not None and (phase.closes is None or phase.closes > was)
+    if is_later and Phase.objects.filter(pk=phase.pk, gold_released_at__isnull=False).exists():
+        message = _("The gold of this phase was released, so it cannot take runs again. Add a new phase.")
+        raise InvalidSetting("closes", message)
+    if phase.task.is_draft:
+        return
+    for team in phase.task.teams.filter(status=Team.Status.APPROVED):
+        closes = deadline(phase, team)
+        if closes != deadline(Phase(pk=phase.pk, closes=was), team):
+            mail_team(team, "organizer/deadline_moved", phase=phase, closes=closes)
 
 
 def set_up_post_evaluation(phase: Phase, follower: Phase) -> None:
@@ -168,16 +252,20 @@ def note_scores_shown(phase: Phase) -> None:
 def save_download(download: Download, actor: User | None, reason: str = "") -> None:
     if download.task.downloads.filter(title=download.title).exclude(pk=download.pk).exists():
         raise InvalidSetting("title", _("Another download has this title. Choose another."))
-    _save(download.task, download, DOWNLOAD_FIELDS, actor, reason)
+    save_audited(download.task, download, DOWNLOAD_FIELDS, actor, reason)
 
 
-def require_no_gold(download: Download) -> None:
+def require_no_secrets(download: Download) -> None:
     """Teams may fetch a download the moment it is saved, so a warning afterwards would come too late."""
-    for phase, exposure in exposures(download.task, download.file_id).items():
-        if exposure.documents:
-            found = exposure_warning(download.filename, phase, exposure.documents)
-            advice = _("If you mean to give them out, tick the box below and choose the file again.")
-            raise InvalidSetting("upload", f"{found} {advice}")
+    golds = exposure.official_golds(download.task)
+    for _code, found in exposure.in_file(golds, download.file_id, download.filename):
+        advice = _("If you mean to give them out, tick the box below and choose the file again.")
+        raise InvalidSetting("upload", f"{found} {advice}")
+
+
+def require_open_trial(phase: Phase) -> None:
+    for found in exposure.in_trial(exposure.official_golds(phase.task), phase):
+        raise InvalidSetting("trial", f"{found} {_('Choose texts that teams may have.')}")
 
 
 def appoint_creator(task: Task, creator: User) -> None:
@@ -201,9 +289,12 @@ def save_agreement(task: Task, text: str, actor: User | None, reason: str = "") 
 def remove(row: Track | Phase | Download, actor: User | None, reason: str = "") -> None:
     lock_task(row.task_id)
     if isinstance(row, Phase):
-        require_unpublished(row)
+        require_unpublished(row.follows or row)
     later_runs = isinstance(row, Phase) and Phase.objects.filter(follows=row, runs__isnull=False).exists()
     if later_runs or (not isinstance(row, Download) and row.runs.exists()):
         raise Denied("has-runs", _("%(title)s has runs, so it cannot be removed.") % {"title": row.title})
     record(row.task, actor, f"{row._meta.model_name}.removed", row, reason=reason)
     row.delete()
+
+
+_save, _require_free_slug = save_audited, require_free_slug

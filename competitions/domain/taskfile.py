@@ -69,14 +69,31 @@ class SignificanceTable(_settings_table(Task, SIGNIFICANCE)):  # type: ignore[mi
 
 
 class TrackTable(_settings_table(Track, settings_of(Track))):  # type: ignore[misc]
-    pass
+    profile: Text = ""
 
 
-class PhaseTable(_settings_table(Phase, settings_of(Phase))):  # type: ignore[misc]
-    gold: Text
-    background: Text | None = None
-    sentences: Text | None = None
+class GoldTable(Table):
+    """A phase's gold, or those of its keys that one track has otherwise. An empty path means no file."""
+
+    gold: Text = ""
+    texts: Text = ""
+    gold_folder: Annotated[Text, Field(max_length=100)] = ""
+    scored: Literal["all", "annotated"] = "all"
+    background: Text = ""
+    sentences: Text = ""
     accept_gold_faults: bool = False
+
+
+class PhaseTable(GoldTable, _settings_table(Phase, settings_of(Phase))):  # type: ignore[misc]
+    trial: Text = ""
+    # The hashes of gold files that the exported task had released to its teams.
+    released_gold: list[Text] = []
+    tracks: dict[Text, GoldTable] = {}
+
+    def gold_table(self, track: str | None) -> GoldTable:
+        """The phase's keys, with the track's own in their place."""
+        keys = self.model_dump(include=set(GoldTable.model_fields), exclude_unset=True)
+        return GoldTable(**keys | self.tracks.get(track or "", GoldTable()).model_dump(exclude_unset=True))
 
 
 class DownloadTable(Table):
@@ -85,14 +102,24 @@ class DownloadTable(Table):
     opens: Moment | None = None
 
 
+class PageTable(Table):
+    slug: Text
+    title: Text
+    file: Text = ""
+    text: Text = ""
+
+
 class TaskTable(_settings_table(Task, TASK_KEYS)):  # type: ignore[misc]
     format: Literal[1]
     slug: Text
     profile: Text
     agreement: Text = ""
+    logo: Text = ""
+    images: list[Text] = []
     tracks: list[TrackTable] = Field(min_length=1)
     phases: list[PhaseTable] = Field(min_length=1)
     downloads: list[DownloadTable] = []
+    pages: list[PageTable] = []
     significance: SignificanceTable = SignificanceTable()
 
 
@@ -134,7 +161,7 @@ def _explain(error: ErrorDetails) -> str:
     if key == "format":
         message = _("This release reads format %(format)d. Write format = %(format)d, or upgrade Spanboard.")
         return message % {"format": FORMAT}
-    if error["type"] in ("list_type", "too_short") and not parents:
+    if error["type"] in ("list_type", "too_short") and not parents and key != "images":
         return _("Write each one under a heading with double brackets: [[%(key)s]].") % {"key": key}
     return _what_to_write(error)
 
@@ -158,14 +185,18 @@ def _what_to_write(error: ErrorDetails) -> str:
             return _("Write true or false, without quotes.")
         case "list_type":
             return _('Write a list, such as ["entity", "token"].')
-        case "model_type":
+        case "string_too_long" | "too_long":
+            return _("Write at most %(most)d characters.") % {"most": context["max_length"]}
+        case "model_type" | "dict_type":
             return _("Write this as a table, with its keys under a heading in brackets.")
         case _:
             return _("Write text in quotes, with no NUL character.")
 
 
 def _keys_of(parents: KeyPath) -> list[str]:
-    if not parents:
-        return list(TaskTable.model_fields)
-    annotation: Any = TaskTable.model_fields[str(parents[0])].annotation
-    return list((get_args(annotation) or [annotation])[0].model_fields)
+    table: Any = TaskTable
+    # A table's name and its place in a list or a mapping alternate.
+    for name in parents[::2]:
+        annotation = table.model_fields[name].annotation
+        table = (annotation, *get_args(annotation))[-1]
+    return list(table.model_fields)

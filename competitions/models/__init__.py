@@ -1,10 +1,11 @@
 """Models of tasks, their gold, their teams and their records."""
 
 from .gold import Correction, GoldChange, GoldVersion, ProfileChange, TrackGold
+from .pages import Image, Page
 from .records import Acceptance, Agreement, Announcement, AuditEntry, Download, DownloadRecord
 from .sealed import Rehearsal
 from .tasks import Phase, Role, Task, Track
-from .teams import Extension, Invitation, Membership, SlotGrant, SystemDescription, Team
+from .teams import Extension, FormerMember, Invitation, Membership, SlotGrant, SystemDescription, Team
 
 __all__ = [
     "Acceptance",
@@ -15,10 +16,13 @@ __all__ = [
     "Download",
     "DownloadRecord",
     "Extension",
+    "FormerMember",
     "GoldChange",
     "GoldVersion",
+    "Image",
     "Invitation",
     "Membership",
+    "Page",
     "Phase",
     "ProfileChange",
     "Rehearsal",

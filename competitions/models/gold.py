@@ -11,6 +11,10 @@ from scoring.profile import Profile
 from .tasks import Phase, Task, Track, profile_from
 
 
+def gold_title(phase: Phase, track: Track | None) -> str:
+    return f"{phase.title} ({track.title})" if track else phase.title
+
+
 class GoldVersion(models.Model):
     """Everything that a board's scores depend on: gold, texts, background, sentence counts and profile.
 
@@ -104,6 +108,11 @@ class Correction(models.Model):
         return f"correction {self.pk}"
 
     @property
+    def is_undone(self) -> bool:
+        """An undo that was itself undone does not count."""
+        return any(undo.state == self.State.SWITCHED and not undo.is_undone for undo in self.undone_by.all())
+
+    @property
     def keeps_profile(self) -> bool:
         return self.old_profile_source == self.new_profile_source
 
@@ -125,7 +134,11 @@ class GoldChange(models.Model):
         ]
 
     def __str__(self) -> str:
-        return f"{self.phase}: {self.old} to {self.new}"
+        return f"{self.title}: {self.old} to {self.new}"
+
+    @property
+    def title(self) -> str:
+        return gold_title(self.phase, self.track)
 
 
 class ProfileChange(models.Model):

@@ -79,6 +79,10 @@ class Task(models.Model):
         return reverse(f"organizer:{name}", args=[self.slug, *more])
 
     @property
+    def has_sealed_phase(self) -> bool:
+        return self.phases.filter(submit=Phase.Submit.SYSTEMS).exists()
+
+    @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 

@@ -1,5 +1,7 @@
 """Pages for the data use agreement and the downloads behind it."""
 
+from collections.abc import Callable
+
 from django.contrib import messages
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -7,9 +9,28 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET
 
-from ..domain.access import Viewer, current_agreement, may_see_gold, may_see_phase_texts, require_member
+from core.errors import Denied
+
+from ..domain.access import (
+    Viewer,
+    current_agreement,
+    keeps_texts_sealed,
+    may_see_gold,
+    may_see_phase_texts,
+    require_member,
+)
 from ..domain.downloads import accept_agreement, hand_out, require_out, require_texts
-from ..domain.releases import Writer, built_file, write_gold, write_sentences, write_texts
+from ..domain.releases import (
+    Release,
+    built_file,
+    gold_releases,
+    text_releases,
+    texts_file,
+    texts_filename,
+    trial_file,
+    write_gold,
+    write_sentences,
+)
 from ..models import GoldVersion, Phase
 from .guards import task_page
 
@@ -36,39 +57,67 @@ def download(request: HttpRequest, viewer: Viewer, download: int) -> FileRespons
     return hand_out(viewer, wanted.title, wanted.file_id, wanted.filename)
 
 
-def _release(viewer: Viewer, phase: Phase, write: Writer, filename: str) -> FileResponse:
-    require_texts(viewer)
-    if not may_see_phase_texts(viewer, phase):
-        raise Http404
-    require_out(phase, viewer, timezone.now())
-    version = get_object_or_404(GoldVersion, pk=phase.gold_id)
-    title = f"{phase.title}: {filename}"
-    return hand_out(viewer, title, built_file(version, write), f"{viewer.task.slug}-{phase.slug}-{filename}")
-
-
-def _phase_with_visible_gold(viewer: Viewer, slug: str) -> Phase:
+def _open_phase(viewer: Viewer, slug: str, may_see: Callable[[Viewer, Phase], bool]) -> Phase:
     phase = get_object_or_404(viewer.task.phases, slug=slug)
-    if not may_see_gold(viewer, phase):
+    if not may_see(viewer, phase):
         raise Http404
+    require_texts(viewer)
+    require_out(phase, viewer, timezone.now())
     return phase
+
+
+def _may_ask_for_texts(viewer: Viewer, phase: Phase) -> bool:
+    """Whoever may not have unsealed texts is told why."""
+    return not keeps_texts_sealed(phase) or may_see_phase_texts(viewer, phase)
+
+
+def _chosen(request: HttpRequest, releases: list[Release]) -> tuple[GoldVersion, str]:
+    """The version that `?track=` names, and the start of a file name that tells it from the others."""
+    track = request.GET.get("track")
+    if track is None and len(releases) > 1:
+        message = _("The tracks of this phase have different data. Take each from the task's page.")
+        raise Denied("track-needed", message, status=400)
+    for release in releases:
+        if track is None or track in [served.slug for served in release.tracks]:
+            return release.version, "" if release.is_alone else f"{release.tracks[0].slug}-"
+    raise Http404
+
+
+def _send(viewer: Viewer, phase: Phase, sha256: str, filename: str) -> FileResponse:
+    return hand_out(
+        viewer, f"{phase.title}: {filename}", sha256, f"{viewer.task.slug}-{phase.slug}-{filename}"
+    )
 
 
 @require_GET
 @task_page(signed_in=True)
 def phase_texts(request: HttpRequest, viewer: Viewer, phase: str) -> FileResponse:
-    return _release(viewer, get_object_or_404(viewer.task.phases, slug=phase), write_texts, "texts.zip")
+    row = _open_phase(viewer, phase, _may_ask_for_texts)
+    version, prefix = _chosen(request, text_releases(row))
+    return _send(viewer, row, texts_file(version), prefix + texts_filename(version))
+
+
+@require_GET
+@task_page(signed_in=True)
+def phase_trial(request: HttpRequest, viewer: Viewer, phase: str) -> FileResponse:
+    row = _open_phase(viewer, phase, lambda _viewer, found: found.is_sealed)
+    assert row.trial_id is not None
+    return _send(viewer, row, trial_file(row.trial_id), "trial.zip")
 
 
 @require_GET
 @task_page(signed_in=True)
 def phase_gold(request: HttpRequest, viewer: Viewer, phase: str) -> FileResponse:
-    return _release(viewer, _phase_with_visible_gold(viewer, phase), write_gold, "gold.zip")
+    row = _open_phase(viewer, phase, may_see_gold)
+    version, prefix = _chosen(request, gold_releases(row))
+    return _send(viewer, row, built_file(version, write_gold), f"{prefix}gold.zip")
 
 
 @require_GET
 @task_page(signed_in=True)
 def phase_sentences(request: HttpRequest, viewer: Viewer, phase: str) -> FileResponse:
-    found = _phase_with_visible_gold(viewer, phase)
-    if not (found.gold and found.gold.sentences_id):
+    row = _open_phase(viewer, phase, may_see_gold)
+    version, prefix = _chosen(request, gold_releases(row))
+    if version.sentences_id is None:
         raise Http404
-    return _release(viewer, found, write_sentences, "sentences.tsv")
+    return _send(viewer, row, built_file(version, write_sentences), f"{prefix}sentences.tsv")

@@ -13,6 +13,8 @@ class Move:
 
     old: Row | None
     new: Row
+    # The one that ranks: f1, precision or recall.
+    figure: str
 
     @property
     def places_gained(self) -> int:
@@ -23,10 +25,19 @@ class Move:
         return abs(self.places_gained)
 
     @property
-    def f1_change(self) -> str:
-        return f"{float(self.new.f1 - self.old.f1):+.4f}" if self.old else "–"
+    def before(self) -> float | None:
+        return self.old.figures[self.figure] if self.old else None
+
+    @property
+    def after(self) -> float:
+        return float(self.new.figures[self.figure])
+
+    @property
+    def change(self) -> str:
+        return "–" if self.before is None else f"{self.after - self.before:+.4f}"
 
 
 def moves(track: Track, change: GoldChange) -> list[Move]:
     old = {row.team_id: row for row in official_standings(track, change.phase, change.old_id)}
-    return [Move(old.get(row.team_id), row) for row in official_standings(track, change.phase, change.new_id)]
+    new = official_standings(track, change.phase, change.new_id)
+    return [Move(old.get(row.team_id), row, track.rank_on) for row in new]

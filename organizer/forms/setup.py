@@ -5,9 +5,15 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from accounts.models import User
-from competitions.domain.task_setup import PHASE_FIELDS, SEALED_FIELDS, TASK_FIELDS, TRACK_FIELDS
-from competitions.models import Download, Phase, Role, Task, Track
+from competitions.domain.task_setup import (
+    PHASE_FIELDS,
+    SEALED_FIELDS,
+    TASK_FIELDS,
+    TRACK_FIELDS,
+    sealing_warning,
+)
+from competitions.models import Download, Phase, Task, Track
+from core.forms.conflicts import EditForm
 
 from .fields import LineField, MomentField, ReasonField, TextField, UploadField, measure_choices, zone_field
 
@@ -16,7 +22,7 @@ ORDER_LABEL, ORDER_HELP = _("Place in the list"), _("Lower numbers come first.")
 MARKDOWN_HELP = _("Markdown: **bold**, [a link](https://example.org), lists and tables.")
 
 
-class DetailsForm(forms.ModelForm[Task]):
+class DetailsForm(EditForm, forms.ModelForm[Task]):
     description = TextField(label=_("Description"), rows=10, required=False, help_text=MARKDOWN_HELP)
     timezone = zone_field(help_text=_("Changing it moves no deadline. Times are only shown differently."))
     reason = ReasonField(required=False)
@@ -24,20 +30,22 @@ class DetailsForm(forms.ModelForm[Task]):
     class Meta:
         model = Task
         fields = TASK_FIELDS
-        field_classes = {"title": LineField}
+        field_classes = {"title": LineField, "contact": LineField}
         help_texts = {
+            "contact": _("Optional. An email address or a link, shown on the task's page."),
+            "max_team_size": _("Optional. Teams that are already larger keep their members."),
             "shuffles": _("For the test of whether two teams differ. i2b2 2014 used 9,999."),
             "alpha": _("Two teams differ where p is below this. i2b2 2014 used 0.1."),
             "seed": _("The same seed gives the same p-values and intervals."),
         }
 
 
-class AgreementForm(forms.Form):
+class AgreementForm(EditForm, forms.Form):
     text = TextField(label=_("Data use agreement"), rows=14, required=False, help_text=MARKDOWN_HELP)
     reason = ReasonField(required=False)
 
 
-class TrackForm(forms.ModelForm[Track]):
+class TrackForm(EditForm, forms.ModelForm[Track]):
     reason = ReasonField(required=False)
 
     class Meta:
@@ -46,6 +54,7 @@ class TrackForm(forms.ModelForm[Track]):
         field_classes = {"title": LineField}
         help_texts = {
             "slug": SLUG_HELP,
+            "rank_on": _("Choose recall where a missed span costs more than a false one."),
             "threshold": _("Optional, from 0 to 1. A line on the leaderboard marks who reaches it."),
             "folder": _("Optional. Where one archive holds a folder for each track, this one is read."),
             "position": ORDER_HELP,
@@ -53,10 +62,11 @@ class TrackForm(forms.ModelForm[Track]):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        measures = measure_choices(self.instance.task.profile)
+        measures = measure_choices(self.instance.profile)
         self.fields["rank_by"] = forms.ChoiceField(
-            label=_("Ranked by"), choices=measures, help_text=_("Teams are ranked by its micro F1.")
+            label=_("Ranked by"), choices=measures, help_text=_("Teams are ranked by its micro average.")
         )
+        self.fields["rank_on"].required = False
         self.fields["also_show"] = forms.MultipleChoiceField(
             label=_("Also shown"),
             choices=[("leak", "leak"), *((name, name) for name, _label in measures)],
@@ -76,7 +86,7 @@ class TrackForm(forms.ModelForm[Track]):
         return list(dict.fromkeys([*(name for name in shown if name in chosen), *chosen]))
 
 
-class PhaseForm(forms.ModelForm[Phase]):
+class PhaseForm(EditForm, forms.ModelForm[Phase]):
     opens = MomentField(label=_("Opens"))
     closes = MomentField(
         label=_("Closes"),
@@ -99,7 +109,53 @@ class PhaseForm(forms.ModelForm[Phase]):
         }
 
 
-class DownloadForm(forms.ModelForm[Download]):
+class SubmissionForm(EditForm, forms.ModelForm[Phase]):
+    trial = UploadField(
+        label=_("Texts of the trial"),
+        required=False,
+        help_text=_("Open texts, which teams download. Every system runs on them first, with its log shown."),
+    )
+    confirmed = forms.BooleanField(required=False)
+    reason = ReasonField(required=False)
+    field_order = ["submit", "confirmed", "trial"]
+
+    class Meta:
+        model = Phase
+        fields = SEALED_FIELDS
+        help_texts = {
+            "image": _(
+                "For teams that send code. It must already be on the runner. Without it, teams send images."
+            ),
+            "max_seconds": _("This and the limits below hold for each execution."),
+        }
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        if self.instance.trial_id:
+            self.fields["trial"].label = _("Texts of the trial, to replace the present ones")
+        if warning := sealing_warning(self.instance):
+            self.fields["confirmed"].label = warning
+        else:
+            del self.fields["confirmed"]
+
+    def clean_confirmed(self) -> None:
+        if "submit" in self.changed_data and not self.cleaned_data["confirmed"]:
+            raise forms.ValidationError(_("Tick this box to change what teams send."))
+
+
+class DeletionForm(forms.Form):
+    slug = forms.CharField(label=_("To confirm, type the task's name in addresses"))
+
+    def __init__(self, *args: Any, task: Task, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["slug"].help_text = self.expected = task.slug
+
+    def clean_slug(self) -> None:
+        if self.cleaned_data["slug"] != self.expected:
+            raise forms.ValidationError(_("That is not this task's name."))
+
+
+class DownloadForm(EditForm, forms.ModelForm[Download]):
     upload = UploadField(label=_("File"), max_length=200)
     opens = MomentField(
         label=_("Opens"), required=False, help_text=_("Leave it empty to give it to teams at once.")
@@ -122,16 +178,3 @@ class DownloadForm(forms.ModelForm[Download]):
         if self.instance.pk:
             self.fields["upload"].required = False
             self.fields["upload"].label = _("File, to replace %(name)s") % {"name": self.instance.filename}
-
-
-class RoleForm(forms.Form):
-    email = forms.EmailField(label=_("Email address"), help_text=_("They need an account on this site."))
-    kind = forms.ChoiceField(label=_("Role"), choices=Role.Kind.choices)
-
-    def clean_email(self) -> User:
-        # Anyone can sign up under an address. Only verifying it shows whose it is.
-        address = self.cleaned_data["email"].lower()
-        people = User.objects.filter(is_active=True, emailaddress__email=address, emailaddress__verified=True)
-        if user := people.first():
-            return user
-        raise forms.ValidationError(_("No account has verified this address. Ask them to sign up first."))

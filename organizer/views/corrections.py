@@ -3,7 +3,6 @@
 from itertools import product
 from typing import Any
 
-from django.db.models import F
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -11,15 +10,23 @@ from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRefresh
 
 from competitions.domain.access import Viewer, may_see_gold
+from competitions.domain.gold import changes_of
 from competitions.models import Correction
 from core.pagination import paged
 from leaderboard.domain.moves import moves
+from leaderboard.domain.references.outdated import outdated_in_task
 from submissions.domain.corrections import differences
-from submissions.domain.corrections.replacement import discard_correction, rescore_failure, restart_rescore
-from submissions.domain.corrections.staging import staged_correction
-from submissions.domain.corrections.switch import request_switch, rescore_progress, undo_correction
+from submissions.domain.corrections.switch import (
+    discard_correction,
+    is_undoable,
+    request_switch,
+    rescore_failure,
+    rescore_progress,
+    restart_rescore,
+    undo_correction,
+)
 from submissions.domain.findings import shown_findings
-from submissions.models import Result, Run
+from submissions.domain.sealed.reports import count_outdated_by
 
 from ..forms.interventions import PublicReasonForm, ReasonForm
 from ..links import url
@@ -29,10 +36,17 @@ from .guards import organizer_page
 
 @organizer_page(advisors=True)
 def history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    changes = ("changes__phase", "changes__old", "changes__new")
+    changes = (
+        "changes__phase",
+        "changes__track",
+        "changes__old",
+        "changes__new",
+        "profile_changes",
+        "undone_by",
+    )
     context = {
         "page": paged(request, viewer.task.corrections.reverse().prefetch_related(*changes)),
-        "phases": viewer.task.phases.filter(follows=None).select_related("gold"),
+        "phases": viewer.task.phases.filter(follows=None),
     }
     return render(request, "organizer/corrections.html", context)
 
@@ -63,37 +77,34 @@ def preview(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespon
             return HttpResponseClientRefresh()
         return render(request, "organizer/parts/rescore.html", context)
 
-    changes = list(row.changes.select_related("phase", "old", "new").order_by("phase__position", "phase"))
+    changes = list(
+        row.changes.select_related("phase", "track", "old", "new").order_by("phase__position", "phase")
+    )
     # Ranks among some of the runs would mislead.
     if row.state != Correction.State.DISCARDED and context.get("rescored") == context.get("total"):
         context["boards"] = [
             (track, change, moved)
             for change, track in product(changes, task.tracks.all())
-            if (moved := moves(track, change))
+            if change in changes_of(track, change.phase) and (moved := moves(track, change))
         ]
     # A post-evaluation phase shares its gold, so its spans would only repeat.
     shown = [change for change in changes if may_see_gold(viewer, change.phase)]
     golds = [differences.gold_difference(change) for change in shown if not change.phase.is_unofficial]
-    latest = task.corrections.filter(state=Correction.State.SWITCHED).last()
     context |= {
         "changes": changes,
         "golds": golds,
         "page": paged(request, [span for gold in golds for span in gold.spans]),
-        "profile_difference": differences.profile_difference(row),
-        "unreadable": [(result.run, shown_findings(result.errors, viewer)) for result in _unreadable(row)],
-        "can_undo": row == latest and staged_correction(task) is None,
+        "profile_differences": differences.profile_differences(row),
+        "unreadable": [
+            (result.run, shown_findings(result.errors, viewer))
+            for result in differences.unreadable_results(row)
+        ],
+        "outdated_systems": viewer.is_organizer and context.get("is_staged") and count_outdated_by(row),
+        "outdated": outdated_in_task(task) if viewer.is_organizer and is_undoable(row) else [],
+        "can_undo": is_undoable(row),
         "frozen": [change.phase for change in changes if change.phase.published_at],
     }
     return render(request, "organizer/correction.html", context)
-
-
-def _unreadable(correction: Correction) -> list[Result]:
-    results = Result.objects.filter(
-        run__state=Run.State.SCORED,
-        run__phase__gold_changes__correction=correction,
-        run__phase__gold_changes__new=F("gold"),
-    )
-    return list(results.exclude(errors=[]).select_related("run__team").defer("counts", "measures"))
 
 
 @organizer_page()

@@ -5,13 +5,14 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from competitions.domain.access import Viewer
+from competitions.domain.exposure import known_exposures
 from competitions.domain.schedule import why_closed
 from competitions.models import Team
 from core.jobs.health import queue_health
 from core.pagination import PAGE_SIZE, paged
 from submissions.domain import overview
-from submissions.domain.corrections.replacement import rescore_failure
 from submissions.domain.corrections.staging import staged_correction
+from submissions.domain.corrections.switch import rescore_failure
 from submissions.models import Run
 
 from .guards import organizer_page
@@ -20,12 +21,16 @@ from .guards import organizer_page
 @organizer_page(advisors=True)
 def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     task, now = viewer.task, timezone.now()
-    page = paged(request, task.teams.exclude(status__in=[Team.Status.PENDING, Team.Status.REJECTED]))
+    page = paged(
+        request,
+        task.teams.exclude(status__in=[Team.Status.PENDING, Team.Status.REJECTED, Team.Status.DISSOLVED]),
+    )
     pending = task.teams.filter(status=Team.Status.PENDING).order_by("created_at")
     failed = overview.runs_of(task).filter(state=Run.State.FAILED, is_disqualified=False)
     undescribed = overview.teams_without_description(task)
     correction = staged_correction(task)
     context = {
+        "exposures": known_exposures(task) if viewer.is_organizer else [],
         "totals": overview.totals(task),
         "phases": [(phase, why_closed(phase, None, now) is None) for phase in task.phases.all()],
         "registrations": pending.prefetch_related("memberships__user")[:PAGE_SIZE],
@@ -45,5 +50,8 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @organizer_page(advisors=True)
 def reports(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    context = {"phases": viewer.task.phases.filter(gold__isnull=False), "tracks": viewer.task.tracks.all()}
+    context = {
+        "phases": [phase for phase in viewer.task.phases.all() if phase.has_gold],
+        "tracks": viewer.task.tracks.all(),
+    }
     return render(request, "organizer/reports.html", context)

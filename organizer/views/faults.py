@@ -31,8 +31,12 @@ def accepted_upload(request: HttpRequest) -> dict[str, Any] | None:
             request.POST["acceptance"], salt=_salt(request), max_age=ACCEPTANCE_SECONDS
         )
     except signing.BadSignature:
-        raise Denied("expired", _("This form has expired. Upload the file again."), status=400) from None
+        raise expired() from None
     return upload
+
+
+def expired() -> Denied:
+    return Denied("expired", _("This form has expired. Upload the file again."), status=400)
 
 
 def _salt(request: HttpRequest) -> str:

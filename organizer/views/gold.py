@@ -1,4 +1,4 @@
-"""Pages for uploading gold and for editing a profile."""
+"""Pages for uploading and removing the gold of a phase, or of one of its tracks."""
 
 from collections import Counter
 from dataclasses import asdict
@@ -9,65 +9,96 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer
-from competitions.domain.gold import FaultyGold, GoldFiles
-from competitions.models import Correction, GoldVersion, Phase
-from scoring.findings import Refused
-from scoring.profile import parse_profile
-from scoring.tomlfile import decode_toml
-from submissions.domain.corrections.replacement import intended_gold, replace_gold, replace_profile
-from submissions.domain.corrections.staging import intended_profile_source
-from submissions.domain.overview import runs_of
+from competitions.domain.gold import FaultyGold, GoldFiles, UnreadableFile, gold_for, golds_of
+from competitions.domain.gold_plans import Slot, plan_in_force
+from competitions.models import Correction, GoldVersion
+from competitions.models.gold import gold_title
+from submissions.domain.corrections.replacement import remove_gold, replace_gold, target_of
+from submissions.domain.corrections.staging import intended_plan, staged_correction
 
-from ..forms.gold import GoldForm, ProfileForm
+from ..forms.gold import GoldForm
+from ..forms.interventions import OptionalReasonForm, PublicReasonForm
 from ..links import url
 from .faults import accepted_upload, offer_acceptance
 from .form_pages import bound, done, form_page
 from .guards import organizer_page
 
 
-def _staged(request: HttpRequest, correction: Correction) -> HttpResponse:
+def staged(request: HttpRequest, correction: Correction) -> HttpResponse:
     message = _("The correction is staged. Scores stay as they are until you switch to it.")
     return done(request, message, url("correction", correction.task, correction.pk))
 
 
-@organizer_page()
-def gold(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
+def _slot(viewer: Viewer, phase: str, track: str | None) -> Slot:
     row = get_object_or_404(viewer.task.phases, slug=phase, follows=None)
+    return Slot(row, get_object_or_404(viewer.task.tracks, slug=track) if track else None)
+
+
+def _url(name: str, slot: Slot) -> str:
+    phase, track = slot
+    if track:
+        return url(name.replace("gold", "track_gold"), phase.task, phase.slug, track.slug)
+    return url(name, phase.task, phase.slug)
+
+
+@organizer_page()
+def gold(request: HttpRequest, viewer: Viewer, phase: str, track: str | None = None) -> HttpResponse:
+    slot = _slot(viewer, phase, track)
     if upload := accepted_upload(request):
-        return _take_gold(request, viewer, row, GoldFiles(**upload["files"]), upload["reason"], True)
-    intended, has_runs = intended_gold(row), row.runs.exists()
-    form = bound(request, GoldForm, present=intended, has_runs=has_runs)
+        return _take_gold(request, viewer, slot, GoldFiles(**upload["files"]), upload["reason"], True)
+    target, in_force = (
+        target_of(intended_plan(viewer.task), *slot),
+        target_of(plan_in_force(viewer.task), *slot).gold,
+    )
+    has_runs = slot.has_runs(target.tracks)
+    form = bound(request, GoldForm, present=target.gold, has_runs=has_runs)
 
     def act(data: dict[str, Any]) -> HttpResponse:
         files, reason = form.stored_files(), data.get("reason", "")
         try:
-            return _take_gold(request, viewer, row, files, reason, False)
+            return _take_gold(request, viewer, slot, files, reason, False)
         except FaultyGold as faulty:
             return offer_acceptance(request, faulty, {"files": asdict(files), "reason": reason})
-        except Refused as refused:
-            raise form.naming_the_upload(refused) from None
+        except UnreadableFile as unreadable:
+            raise unreadable.named(data[unreadable.key] and data[unreadable.key].name) from None
 
+    boards = [(row, gold_for(row, slot.phase), row in target.tracks) for row in viewer.task.tracks.all()]
     return form_page(
         request,
         form,
         act,
         "organizer/gold.html",
-        phase=row,
+        phase=slot.phase,
+        track=slot.track,
+        title=gold_title(*slot),
+        gold=in_force,
+        boards=boards,
+        takes_upload=bool(target.tracks) or not boards,
         has_runs=has_runs,
-        is_staged=intended != row.gold,
-        versions=row.gold_versions.order_by("-number"),
-        **(_labels(row.gold) if row.gold else {}),
+        is_staged=target.gold != in_force,
+        removal=(slot.gold if slot.track else in_force and not has_runs) and _url("remove_gold", slot),
+        versions=slot.phase.gold_versions.filter(track=in_force.track if in_force else slot.track).order_by(
+            "-number"
+        ),
+        **(_labels(in_force) if in_force else {}),
     )
 
 
 def _take_gold(
-    request: HttpRequest, viewer: Viewer, phase: Phase, files: GoldFiles, reason: str, accept_faults: bool
+    request: HttpRequest, viewer: Viewer, slot: Slot, files: GoldFiles, reason: str, accept_faults: bool
 ) -> HttpResponse:
-    before = phase.gold_id
-    if correction := replace_gold(phase, files, viewer.user, reason, accept_faults=accept_faults):
-        return _staged(request, correction)
-    is_same = phase.gold_id == before
-    message = _("This is the same gold as the one in force.") if is_same else _("The gold is in force.")
+    phase, track = slot
+    before, was_staged = (phase.gold, golds_of(phase)), staged_correction(viewer.task)
+    if correction := replace_gold(
+        phase, files, viewer.user, reason, track=track, accept_faults=accept_faults
+    ):
+        return staged(request, correction)
+    if (phase.gold, golds_of(phase)) != before:
+        message = _("The gold is in force.")
+    elif staged_correction(viewer.task) != was_staged:
+        message = _("This is the gold in force, so its change was taken out of the staged correction.")
+    else:
+        message = _("This is the same gold as the one in force.")
     return done(request, message, request.path)
 
 
@@ -78,29 +109,27 @@ def _labels(version: GoldVersion) -> dict[str, Any]:
 
 
 @organizer_page()
-def profile(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    task, back = viewer.task, url("setup", viewer.task)
-
-    def take(source: str, reason: str, accept_faults: bool) -> HttpResponse:
-        new = parse_profile(source)
-        correction = replace_profile(task, new, viewer.user, reason, accept_faults=accept_faults)
-        return _staged(request, correction) if correction else done(request, _("The profile is saved."), back)
+def remove(request: HttpRequest, viewer: Viewer, phase: str, track: str | None = None) -> HttpResponse:
+    slot = _slot(viewer, phase, track)
+    back = _url("gold", slot)
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        source = data["source"]
-        if file := data["upload"]:
-            source = parse_profile(decode_toml(file.read()), file.name).source
-        try:
-            return take(source, data["reason"], False)
-        except FaultyGold as faulty:
-            return offer_acceptance(request, faulty, {"source": source, "reason": data["reason"]})
+        correction = remove_gold(slot.phase, viewer.user, data["reason"], slot.track)
+        return staged(request, correction) if correction else done(request, _("The gold is removed."), back)
 
-    if upload := accepted_upload(request):
-        return take(upload["source"], upload["reason"], True)
-    initial = {"source": intended_profile_source(task)}
-    form = bound(request, ProfileForm, initial=initial, has_runs=runs_of(task).exists())
-    explanation = _(
-        "The profile lists the labels and the measures. Where there are runs, a change is staged: every run "
-        "is rescored, and you see the effect before you switch. Published phases keep the profile they had."
+    if slot.track:
+        explanation = _(
+            "The track then has the phase's gold, or waits for some. Its runs are rescored first."
+        )
+    else:
+        explanation = _("The phase then gives out no texts and takes no runs until you upload new gold.")
+    return form_page(
+        request,
+        bound(request, PublicReasonForm if slot.has_runs() else OptionalReasonForm),
+        act,
+        heading=_("Remove the gold of %(phase)s?") % {"phase": gold_title(*slot)},
+        explanation=explanation,
+        button=_("Remove"),
+        is_grave=True,
+        back=back,
     )
-    return form_page(request, form, act, heading=_("Profile"), explanation=explanation, back=back)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
@@ -9,38 +10,38 @@ from django.utils.translation import gettext as _
 from competitions.domain import starters
 from competitions.domain.access import require_creator
 from competitions.domain.bundles import import_bundle
+from competitions.domain.exposure import known_exposures
 from competitions.models import Task
 from competitions.views.guards import signed_in_user
-from core.files import open_stored, store
+from core.files import DamagedFile, open_stored, remove_unused, store
 from scoring.findings import Refused
-from scoring.profile import parse_profile
-from scoring.tomlfile import decode_toml
 
 from ..forms.new_task import OWN_PROFILE, BundleForm, TemplateForm
 from ..links import url
-from .faults import accepted_upload, offer_acceptance
+from .faults import accepted_upload, expired, offer_acceptance
 from .form_pages import bound, done, findings_of, form_page
 
 
 def _created(request: HttpRequest, task: Task) -> HttpResponse:
+    for exposure in known_exposures(task):
+        messages.warning(request, exposure.text)
     return done(request, _("The task is a draft. Set it up here, then open it."), url("setup", task))
 
 
 @login_required
 def create(request: HttpRequest) -> HttpResponse:
-    creator = require_creator(signed_in_user(request))
+    creator, form = require_creator(signed_in_user(request)), bound(request, TemplateForm)
 
     def act(data: dict[str, Any]) -> HttpResponse:
         if data["template"] == OWN_PROFILE:
-            profile = parse_profile(decode_toml(data["profile"].read()), data["profile"].name)
-            starter = starters.of_profile(profile)
+            starter = starters.of_profile(form.own_profile())
         else:
             starter = starters.TEMPLATES[data["template"]]()
         task = Task(title=data["title"], slug=data["slug"], timezone=data["timezone"])
         starters.create_task(task, starter, creator)
         return _created(request, task)
 
-    return form_page(request, bound(request, TemplateForm), act, "organizer/create.html")
+    return form_page(request, form, act, "organizer/create.html")
 
 
 @login_required
@@ -60,6 +61,11 @@ def create_from_bundle(request: HttpRequest) -> HttpResponse:
         return form_page(request, bound(request, BundleForm), act, template, is_bundle=True)
     try:
         with open_stored(upload["sha256"]) as bundle:
-            return _created(request, import_bundle(bundle, creator, slug=upload["slug"], accept_faults=True))
+            task = import_bundle(bundle, creator, slug=upload["slug"], accept_faults=True)
     except Refused as refused:
         return form_page(request, BundleForm(), act, template, is_bundle=True, findings=findings_of(refused))
+    except DamagedFile:
+        raise expired() from None
+    # It holds the gold, and would outlive the task.
+    remove_unused([upload["sha256"]])
+    return _created(request, task)

@@ -13,7 +13,7 @@ from core.files import store
 from core.text import one_line
 
 from ..forms.interventions import OptionalReasonForm
-from ..forms.setup import DownloadForm, PhaseForm, TrackForm
+from ..forms.setup import DownloadForm, PhaseForm, SubmissionForm, TrackForm
 from ..links import url
 from .form_pages import bound, done, form_page
 from .guards import organizer_page
@@ -59,9 +59,34 @@ def edit_phase(request: HttpRequest, viewer: Viewer, phase: str | None = None) -
         bound(request, PhaseForm, instance=row),
         act,
         heading=row.title or _("Add a phase"),
-        explanation=_("A phase is a time in which teams send runs, all scored against one gold standard."),
+        explanation=_("A phase is a time in which teams send runs, with gold for all tracks or for each."),
         back=url("setup", task),
         removal=phase and url("remove_phase", task, phase),
+    )
+
+
+@organizer_page()
+def edit_submission(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
+    row = get_object_or_404(viewer.task.phases, slug=phase, follows=None)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        if data["trial"]:
+            row.trial = store(data["trial"])
+        if row.is_sealed:
+            task_setup.require_open_trial(row)
+        task_setup.save_phase(row, viewer.user, data["reason"])
+        return _saved(request, row)
+
+    return form_page(
+        request,
+        bound(request, SubmissionForm, instance=row),
+        act,
+        heading=_("What teams send to %(phase)s") % {"phase": row.title},
+        explanation=_(
+            "In a sealed phase a team sends its system, which runs here, beside the texts. "
+            "The other fields are for a sealed phase alone."
+        ),
+        back=url("setup", viewer.task),
     )
 
 
@@ -75,7 +100,7 @@ def edit_download(request: HttpRequest, viewer: Viewer, download: int | None = N
         if upload := data["upload"]:
             row.file, row.filename = store(upload), one_line(upload.name, 200).strip(".") or "download"
             if not data["may_hold_gold"]:
-                task_setup.require_no_gold(row)
+                task_setup.require_no_secrets(row)
         task_setup.save_download(row, viewer.user, data["reason"])
         return _saved(request, row)
 

@@ -1,20 +1,25 @@
-"""Pages for a task as a whole: its details, agreement, checklist and export."""
+"""Pages for a task as a whole: its details, agreement, checklist, export, archiving and deletion."""
 
 import tempfile
 from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 from django.views.decorators.http import require_POST
 
 from competitions.domain import task_setup
 from competitions.domain.access import Viewer, current_agreement
 from competitions.domain.checklist import checklist, open_task
+from competitions.domain.gold import golds_of, with_gold
 from competitions.domain.task_export import write_bundle
+from competitions.domain.task_removal import delete_task, has_runs, set_archived
 from competitions.models import Role, Task
 
-from ..forms.setup import AgreementForm, DetailsForm
+from ..forms.interventions import OptionalReasonForm
+from ..forms.setup import AgreementForm, DeletionForm, DetailsForm
 from ..links import url
 from .form_pages import bound, done, form_page
 from .guards import organizer_page
@@ -26,7 +31,8 @@ def setup(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context = {
         "agreement": current_agreement(task),
         "tracks": task.tracks.all(),
-        "phases": task.phases.select_related("gold"),
+        "phases": [(phase, golds_of(phase)) for phase in with_gold(task.phases.all())],
+        "has_runs": has_runs(task),
         "downloads": task.downloads.select_related("file"),
         "roles": task.roles.select_related("user").order_by("-kind", "pk"),
         "has_one_organizer": task.roles.filter(kind=Role.Kind.ORGANIZER).count() == 1,
@@ -85,3 +91,48 @@ def export(request: HttpRequest, viewer: Viewer) -> FileResponse:
         raise
     bundle.seek(0)
     return FileResponse(bundle, as_attachment=True, filename=f"{viewer.task.slug}.zip")
+
+
+@organizer_page()
+def archive(request: HttpRequest, viewer: Viewer, archives: bool) -> HttpResponse:
+    task, back = viewer.task, url("setup", viewer.task)
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        set_archived(task, archives, viewer.user, data["reason"])
+        return done(request, _("The task is archived.") if archives else _("The task is back."), back)
+
+    return form_page(
+        request,
+        bound(request, OptionalReasonForm),
+        act,
+        heading=_("Archive this task?") if archives else _("Bring this task back?"),
+        explanation=_(
+            "An archived task leaves the front page, and takes no new teams or runs. "
+            "Its pages and results stay, and you can bring it back."
+        ),
+        button=pgettext("verb", "Archive") if archives else _("Bring back"),
+        back=back,
+    )
+
+
+@organizer_page()
+def delete(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    task = viewer.task
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        delete_task(task)
+        return done(request, _("%(title)s is deleted.") % {"title": task.title}, reverse("task_list"))
+
+    return form_page(
+        request,
+        bound(request, DeletionForm, task=task),
+        act,
+        heading=_("Delete %(title)s?") % {"title": task.title},
+        explanation=_(
+            "Its gold, downloads, pages, teams and audit log go for good. People keep their accounts. "
+            "To keep a copy of the set-up, export it first."
+        ),
+        button=_("Delete for good"),
+        is_grave=True,
+        back=url("setup", task),
+    )

@@ -1,7 +1,9 @@
 import io
 import tomllib
 
+import PIL.Image
 import pytest
+import time_machine
 from click.testing import CliRunner
 
 from accounts.models import User
@@ -10,9 +12,10 @@ from competitions.domain import task_setup
 from competitions.domain.bundles import import_bundle
 from competitions.domain.task_import import import_task
 from competitions.models import Phase, Task
+from scoring.findings import Refused
 from submissions.domain.publication import publish_phase
 from tests.organizing import Desk, faulty_gold, upload
-from tests.world import unzipped, write_task, zipped
+from tests.world import TASK_TOML, unzipped, write_task, zipped
 
 TOML = """\
 format = 1
@@ -86,7 +89,8 @@ def export(*arguments):
 
 
 def test_a_zip_imports_to_the_same_task_without_its_post_evaluation_phase(task, tmp_path):
-    publish_phase(task.phases.get(), None)
+    with time_machine.travel("2032-01-01"):
+        publish_phase(task.phases.get(), None)
     assert export("full", tmp_path / "out" / "task.zip").exit_code == 0
     with (tmp_path / "out" / "task.zip").open("rb") as bundle:
         copy = import_bundle(bundle, User.objects.create_user("someone@example.org"), slug="copy")
@@ -114,8 +118,13 @@ def test_the_button_gives_the_bundle_and_is_audited(world):
     assert (written["profile"], str(written["phases"][0]["closes"])) == ("meddocan", "2090-05-31 23:59:59")
     assert setup_of(import_bundle(io.BytesIO(bundle), world.organizer, slug="copy")) == setup_of(world.task)
     assert world.task.audit_entries.get(action="task.exported").actor == world.organizer
+
+
+def test_a_phase_without_gold_is_exported_and_waits_for_it_in_the_copy(world):
     Phase.objects.update(gold=None)
-    assert "has no gold" in desk.post("export").text
+    bundle = Desk(world.task, world.organizer).post("export").getvalue()
+    copy = import_bundle(io.BytesIO(bundle), world.organizer, slug="copy")
+    assert setup_of(copy) == setup_of(world.task) and not copy.phases.get().has_gold
 
 
 def test_the_real_task_goes_out_and_in_through_the_pages(db, shared_data):
@@ -124,3 +133,27 @@ def test_the_real_task_goes_out_and_in_through_the_pages(db, shared_data):
     bundle = upload(desk.post("export").getvalue())
     desk.client.post("/organize/new/bundle/", {"bundle": bundle, "slug": "copy"})
     assert setup_of(Task.objects.get(slug="copy")) == setup_of(task)
+
+
+def test_pages_images_logo_contact_and_team_size_go_in_and_out(db, tmp_path):
+    def home_of(task):
+        rows = task.pages.values("slug", "title", "text", "position"), task.images.values("name", "file")
+        return [task.logo_id, task.contact, task.max_team_size, *map(list, rows)]
+
+    top = 'contact = "chair@example.org"\nmax_team_size = 3\nlogo = "a.png"\nimages = ["a.png"]\n'
+    pages = '[[pages]]\nslug = "faq"\ntitle = "FAQ"\nfile = "faq.md"\n'
+    pages += '[[pages]]\nslug = "b"\ntitle = "B"\ntext = "B"\n'
+    path = write_task(tmp_path, toml=top + TASK_TOML + pages)
+    (tmp_path / "faq.md").write_bytes("¿Qué?\r\n![A](a.png)".encode("utf-16"))
+    (tmp_path / "a.png").write_bytes(b"no image")
+    with pytest.raises(Refused, match="not a whole PNG"):
+        import_task(path)
+    PIL.Image.new("RGB", (2, 2)).save(tmp_path / "a.png")
+    task = import_task(path).task
+    assert task.pages.first().text == "¿Qué?\n![A](a.png)" and all(home_of(task))
+
+    assert export("notes", tmp_path / "task.zip").exit_code == 0
+    with (tmp_path / "task.zip").open("rb") as bundle:
+        copy = import_bundle(bundle, User.objects.create_user("someone@example.org"), slug="copy")
+    assert home_of(copy) == home_of(task)
+    assert not any(home_of(import_task(write_task(tmp_path)).task))

@@ -39,7 +39,7 @@ def test_preview_switch_and_undo(world, desk, staged):
     work()
     assert desk.client.get(**poll)["HX-Refresh"] == "true"
     ((_, _, moves),) = desk.get("correction", staged.pk).context["boards"]
-    assert [(move.new.team, move.places_gained, move.f1_change) for move in moves] == [
+    assert [(move.new.team, move.places_gained, move.change) for move in moves] == [
         ("Ours", 1, "+0.1613"),
         ("Rivals", -1, "-0.1613"),
     ]
@@ -154,3 +154,50 @@ def test_a_run_in_a_workers_hands_at_the_switch_ends_with_the_new_version(world,
 
 def test_no_browser_keeps_the_changed_spans(desk, staged):
     assert "no-store" in desk.get("correction", staged.pk).headers.get("Cache-Control", "")
+
+
+def test_uploading_what_is_in_force_does_not_drop_a_staged_correction(world, desk, staged):
+    page = desk.post("gold", "test", gold=upload(GOLD.read_bytes()), reason="Again")
+    assert "would drop the staged correction" in page.text
+    assert list(world.task.corrections.values_list("state", flat=True)) == ["staged"]
+
+
+def test_a_joined_correction_gives_the_public_every_reason(world, desk, staged):
+    desk.do("profile", source=world.task.profile_source + '[subsets]\nnames = ["NAME"]\n', reason="Names too")
+    desk.do("switch", world.task.corrections.last().pk)
+    work()
+    board = desk.client.get(board_url(world)).text
+    assert "Annotation errors" in board and "Names too" in board
+
+
+def test_taking_one_part_out_of_a_correction_is_said(world, desk, staged):
+    world.scored(track=world.spans)
+    desk.do("track_gold", "test", "spans", gold=upload(gold_with(nota_3="")), reason="Own")
+    response = desk.do("gold", "test", gold=upload(GOLD.read_bytes()), reason="Not that")
+    assert "taken out of the staged correction" in desk.client.get(response.url).text
+    assert [change.track for change in world.task.corrections.last().changes.all()] == [world.spans]
+
+
+def test_an_undone_correction_says_so(world, desk, staged):
+    work()
+    desk.do("switch", staged.pk)
+    desk.do("undo", staged.pk, reason="It was right before")
+    page = desk.get("correction", staged.pk).text
+    assert ">Undone<" in page and 'badge success">Switched' not in page
+    desk.do("undo", world.task.corrections.last().pk, reason="It was not")
+    assert [correction.is_undone for correction in world.task.corrections.all()] == [False, True, False]
+
+
+def test_the_preview_shows_changed_codes(world, desk):
+    def coded(code):
+        return upload(
+            zipped({"a.txt": "Lugo", "a.ann": f"T1\tPAIS 0 4\tLugo\n#1\tAnnotatorNotes T1\t{code}\n"})
+        )
+
+    desk.do("gold", "test", gold=coded("C1"))
+    assert "unscored-annotations" in desk.get("gold", "test").text
+    desk.edit("labels", measures=["entity", "link"])
+    assert "unscored-annotations" not in desk.get("gold", "test").text
+    world.scored(coded("C1").read())
+    desk.do("gold", "test", gold=coded("C2"), reason="A code")
+    assert "C1 → C2" in desk.get("correction", world.task.corrections.get().pk).text

@@ -1,8 +1,10 @@
 import pytest
 
-from competitions.domain.gold import files_of
+from competitions.domain import gold
+from competitions.domain.gold import GoldFiles, files_of, load_gold, prepare_gold
 from competitions.models import Role
 from core.errors import Denied
+from core.files import store
 from submissions.domain.corrections import replacement as rules
 from tests.organizing import Desk, faulty_gold, gold_like_the_clean_run, upload
 from tests.world import GOLD, zipped
@@ -75,6 +77,7 @@ def test_gold_does_not_undo_a_profile_that_was_saved_while_it_was_read(world, de
     prepare, source = rules.prepare_gold, world.task.profile_source + '[subsets]\nnames = ["NAME"]\n'
 
     def prepare_slowly(*args, **options):
+        monkeypatch.undo()
         desk.do("profile", source=source)
         return prepare(*args, **options)
 
@@ -82,3 +85,45 @@ def test_gold_does_not_undo_a_profile_that_was_saved_while_it_was_read(world, de
     with pytest.raises(Denied, match="a moment ago"):
         rules.replace_gold(world.phase, files_of(world.phase.gold), world.organizer, "")
     assert in_force(world).profile_source == source
+
+
+def test_a_broken_zip_is_called_broken_and_not_empty(desk):
+    findings = desk.post("gold", "test", gold=upload(GOLD.read_bytes()[:-30], "cut.zip")).context["findings"]
+    assert [(found["code"], found["file"]) for found in findings] == [("unreadable-file", "cut.zip")]
+
+
+def test_a_table_takes_its_texts_and_leaves_unannotated_ones_as_background(world, desk):
+    table = upload("document\tstart\tend\tlabel\na\t0\t4\tPAIS\n", "gold.tsv")
+    texts = zipped({"a.txt": "Perú", "b.txt": "Nada"})
+    broken = desk.post("gold", "test", gold=table, texts=upload(texts[:-30], "texts.zip"))
+    assert broken.context["findings"][0]["file"] == "texts.zip"
+    table.seek(0)
+    desk.do("gold", "test", gold=table, texts=upload(texts))
+    assert in_force(world).audit["documents"] == 2
+    desk.do("gold", "test", scored="annotated")
+    assert (in_force(world).audit["documents"], in_force(world).audit["background_documents"]) == (1, 1)
+
+
+def test_an_upload_from_a_stale_page_does_not_replace_a_colleagues(world, desk):
+    form = desk.get("gold", "test").context["form"]
+    shown = {name: form[name].value() for name in ("seen", "version")}
+    desk.do("gold", "test", gold=upload(gold_like_the_clean_run()))
+    assert "someone else changed" in desk.post("gold", "test", gold=upload(GOLD.read_bytes()), **shown).text
+    assert in_force(world).audit["spans"] == 15
+
+
+def test_the_cache_of_loaded_golds_keeps_many_small_ones_within_its_bytes(world, monkeypatch):
+    def versions(count):
+        texts = (
+            zipped({"a.txt": "Ana " * 1000 + str(n), "a.ann": "T1\tPAIS 0 3\tAna\n"}) for n in range(count)
+        )
+        return [prepare_gold(GoldFiles(store(text).pk), world.task.profile_source) for text in texts]
+
+    five = versions(5)
+    first = [load_gold(version) for version in five]
+    assert all(load_gold(version) is loaded for version, loaded in zip(five, first, strict=True))
+    monkeypatch.setattr(gold, "TEXT_FACTOR", gold.CACHE_BYTES // 10_000)
+    gold._load.cache_clear()
+    versions(5)
+    assert len(gold._load.cache) == 2
+    gold._load.cache_clear()

@@ -1,5 +1,6 @@
 import json
 import stat
+import unicodedata
 import zipfile
 from dataclasses import replace
 from datetime import timedelta
@@ -11,7 +12,7 @@ from accounts.models import User
 from cli.main import main
 from competitions.models import Task
 from tests.invented_notes import PROFILE_SOURCE
-from tests.organizing import faulty_gold, upload
+from tests.organizing import Desk, faulty_gold, upload
 from tests.world import GOLD, TASK_TOML, client_of, person, zipped
 
 NEW, BUNDLE = "/organize/new/", "/organize/new/bundle/"
@@ -62,7 +63,7 @@ def test_the_meddocan_template_and_a_taken_name(creator):
 
 def test_ones_own_profile(creator):
     own = DETAILS | {"template": "own"}
-    assert "profile" in creator.post(NEW, own).context["form"].errors
+    assert "labels" in creator.post(NEW, own).context["form"].errors
     wrong = upload(PROFILE_SOURCE.replace('["entity"]', '["entty"]'), "clinic.toml")
     (finding,) = creator.post(NEW, own | {"profile": wrong}).context["findings"]
     assert (finding["file"], finding["line"]) == ("clinic.toml", 3)
@@ -169,3 +170,52 @@ def test_organizer_add(world):
     ]:
         status, answer = organizer_add(*arguments)
         assert (status, answer["errors"][0]["code"]) == (1, code)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "PER\nLOC\n",
+        "per, loc",
+        "PER LOC",
+        '["PER", "LOC"]',
+        "- PER\n- LOC",
+        "labels = ['PER', 'LOC']",
+        "PER;LOC;PER",
+    ],
+)
+def test_labels_are_typed_in_any_natural_way(creator, typed):
+    creator.post(NEW, DETAILS | {"template": "own", "labels": typed})
+    assert Task.objects.get().profile.labels == (("PER", "PER"), ("LOC", "LOC"))
+
+
+def test_labels_come_from_a_gold_file_and_measures_from_a_described_list(creator):
+    assert "overlap: " in creator.get(NEW).text
+    own = {"template": "own", "labels": "PLACE: PAIS, CALLE", "measures": ["overlap", "link"]}
+    creator.post(NEW, DETAILS | own | {"labels_from": upload(GOLD.read_bytes())})
+    task = Task.objects.get()
+    assert (task.profile.measures, task.tracks.get().rank_by) == (("overlap", "link"), "overlap")
+    assert task.profile.resolve("pais") == ("PLACE", "PAIS") and task.profile.codes is not None
+    desk = Desk(task, task.roles.get().user)
+    desk.do("gold", "test", gold=upload(GOLD.read_bytes()))
+    signature = task.phases.get().gold.signature
+    assert desk.edit("labels").status_code == 302 and task.phases.get().gold.signature == signature
+
+
+def test_labels_beside_a_template_are_not_dropped_in_silence(creator):
+    page = creator.post(NEW, DETAILS | {"template": "meddocan", "labels": "PER"})
+    assert "labels" in page.context["form"].errors
+
+
+@pytest.mark.parametrize("door", ["browser", "command"])
+@pytest.mark.parametrize("spelling", ["decomposed", "unflagged"])
+def test_a_bundle_with_accents_in_its_names_imports(creator, tmp_path, door, spelling):
+    toml = TASK_TOML.replace("{slug}", "bundled").replace("gold.zip", "guía.zip")
+    name = unicodedata.normalize("NFD", "guía.zip") if spelling == "decomposed" else "gu__a.zip"
+    content = zipped({"task.toml": toml, name: GOLD.read_bytes()}).replace(b"gu__a", "guía".encode())
+    if door == "browser":
+        creator.post(BUNDLE, {"bundle": upload(content)})
+    else:
+        (tmp_path / "bundle.zip").write_bytes(content)
+        CliRunner().invoke(main, ["task", "import", str(tmp_path / "bundle.zip")])
+    assert Task.objects.get().phases.get().gold.audit["spans"] == 16

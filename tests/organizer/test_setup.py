@@ -2,11 +2,15 @@ from datetime import UTC, datetime
 
 import pytest
 from django.core import mail
+from django.db.models import QuerySet
+from django.utils import timezone
 
+from competitions.domain.task_import import import_task
 from competitions.models import Download, Task
 from core.files import store
+from scoring.findings import Refused
 from tests.organizing import Desk, gold_with, upload
-from tests.world import GOLD, unzipped, zipped
+from tests.world import GOLD, unzipped, work, write_task, zipped
 
 
 def errors(response):
@@ -148,3 +152,64 @@ def test_a_phase_stays_while_its_post_evaluation_phase_has_runs(world, desk):
     world.scored(phase=world.phase.post_evaluation)
     assert desk.post("remove_phase", "test").context["form"].errors
     assert world.task.phases.count() == 2
+
+
+def test_a_published_phase_keeps_its_dates_its_follower_and_its_tracks(world, desk):
+    desk.do("publish", "test", despite_warnings="on")
+    for changes in ({"closes": "2091-01-01T00:00"}, {"opens": "2021-01-01T00:00"}, {"max_runs": 9}):
+        assert "frozen" in desk.edit("phase", "test", **changes).text
+    assert "frozen" in desk.post("remove_phase", "test-post").text
+    assert "frozen" in desk.edit("add_track", title="Tokens", slug="tokens", rank_by="token").text
+    assert desk.edit("phase", "test", title="Final").status_code == 302
+    assert desk.edit("phase", "test-post", max_runs=9).status_code == 302
+
+
+def test_moving_a_deadline_mails_the_teams_whose_own_deadline_moves(world, desk):
+    world.phase.extensions.create(team=world.rivals, closes=datetime(2095, 1, 1, tzinfo=UTC))
+    desk.edit("phase", "test", max_runs=2)
+    desk.edit("phase", "test", closes="2091-01-02T12:00")
+    work()
+    assert sorted(sent.to[0] for sent in mail.outbox) == [world.member.email, world.teammate.email]
+    assert "2091" in mail.outbox[0].body
+    desk.edit("phase", "test", closes="")
+    work()
+    assert len(mail.outbox) == 5 and "Test has no deadline any more" in mail.outbox[-1].body
+
+
+def test_names_that_differ_in_letter_case_alone_are_taken(world, desk):
+    assert "is taken" in errors(desk.edit("add_track", title="T", slug="NER", rank_by="token"))["slug"]
+    with pytest.raises(Refused, match="is taken"):
+        import_task(write_task(world.task_file.parent, "NOTES"))
+    # A site from 1.0.0 may have such a pair already.
+    Task.objects.create(slug="Notes", title="Twin", profile_source=world.task.profile_source)
+    assert desk.edit("details", title="Renamed").status_code == 302
+
+
+@pytest.mark.parametrize(
+    ("route", "ours", "theirs"),
+    [
+        (("phase", "test"), {"max_runs": 2}, {"closes": "2091-01-01T00:00:00"}),
+        (("track", "ner"), {"title": "Ours"}, {"rank_on": "recall"}),
+        (("details",), {"title": "Ours"}, {"description": "Theirs"}),
+        (("labels",), {"measures": ["entity"]}, {"measures": ["token"]}),
+    ],
+)
+def test_a_stale_form_does_not_undo_a_colleagues_change(desk, route, ours, theirs):
+    form = desk.get(*route).context["form"]
+    with timezone.override(desk.task.zone):
+        shown = {field.name: field.value() for field in form if field.value() is not None}
+    assert desk.edit(*route, **theirs).status_code == 302
+    assert "someone else changed this" in desk.post(*route, **shown | ours).text
+
+
+def test_a_track_does_not_rank_by_a_measure_that_its_stored_results_lack(world, desk):
+    result = world.scored().results.get()
+    QuerySet(type(result)).update(measures={"entity": result.measures["entity"]})
+    assert (
+        "scored without the measure “token”" in errors(desk.edit("track", "ner", rank_by="token"))["rank_by"]
+    )
+    desk.edit("labels", measures=["entity", "token"], reason="Tokens")
+    work()
+    desk.do("switch", world.task.corrections.get().pk)
+    assert desk.edit("track", "ner", rank_by="token").status_code == 302
+    assert "scored without" in desk.post("undo", world.task.corrections.get().pk, reason="Back").text

@@ -1,11 +1,10 @@
 import pytest
 
-from competitions.domain.task_import import import_task
 from core.errors import Denied
 from leaderboard.domain.standings import official_standings
 from scoring.findings import Refused
 from submissions.domain import worker
-from submissions.domain.corrections.staging import staged_correction
+from submissions.domain.corrections.staging import staged_correction, update_task
 from submissions.domain.corrections.switch import (
     request_switch,
     rescore_progress,
@@ -21,7 +20,7 @@ CORRECTED = zipped(unzipped(GOLD.read_bytes()) | unzipped(sample("clean.zip")))
 
 
 def stage(world, gold=CORRECTED, **options):
-    return import_task(write_task(world.task_file.parent, gold=gold, **options)).correction
+    return update_task(write_task(world.task_file.parent, gold=gold, **options)).correction
 
 
 def true_positives(world):

@@ -5,11 +5,10 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from competitions.domain.task_import import import_task
 from competitions.models import Phase, Task
 from core.errors import Denied
 from scoring.findings import Refused
-from submissions.domain.corrections.staging import discard, staged_correction
+from submissions.domain.corrections.staging import discard, staged_correction, update_task
 from submissions.domain.corrections.switch import request_switch, undo_correction
 from submissions.domain.publication import publish_phase, release_gold, take_back_publication
 from tests.world import GOLD, TASK_TOML, sample, unzipped, work, write_task, zipped
@@ -24,7 +23,7 @@ def reimport(world, toml=TASK_TOML, *, gold=None, final=None, rule=WIDE_TOKENS):
     folder = world.task_file.parent
     (folder / "own.toml").write_text(f"extends = 'meddocan'\n{rule}\n")
     (folder / "final.zip").write_bytes(final or GOLD.read_bytes())
-    return import_task(write_task(folder, toml=toml, gold=gold)).correction
+    return update_task(write_task(folder, toml=toml, gold=gold)).correction
 
 
 def switch(correction):

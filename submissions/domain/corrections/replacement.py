@@ -1,87 +1,168 @@
-"""Replacing the gold or a profile from the browser."""
+"""Replacing or removing gold, and replacing a profile, from the browser."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from dataclasses import dataclass, fields, replace
 
 from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts.models import User
 from competitions.domain.gold import GoldFiles, files_of, prepare_gold
+from competitions.domain.gold_plans import GoldPlan, Golds, Slot, check_plan_fits, plan_in_force
 from competitions.domain.locks import lock_task
-from competitions.domain.reasons import require_reason
 from competitions.domain.schedule import require_unpublished
-from competitions.domain.task_setup import check_profile_fits
-from competitions.models import Correction, GoldVersion, Phase, Task
+from competitions.models import Correction, GoldVersion, Phase, Task, Track
 from core.errors import Denied
-from core.jobs import names
-from core.jobs.status import forget_failures, job_status
 from scoring.profile import Profile
 
-from .staging import change_gold, discard, intended_profile_source, prepare_for_profile, start_rescore
+from .staging import change_gold, intended_plan, staged_correction
 
 
-def intended_gold(phase: Phase) -> GoldVersion | None:
-    """The phase's gold as it will be once what is staged takes effect."""
-    change = phase.gold_changes.filter(correction__state=Correction.State.STAGED).first()
-    return change.new if change else phase.gold
+@dataclass(frozen=True)
+class Target:
+    """What an upload for a phase or for one of its tracks replaces."""
+
+    # The version that it starts from, with what is staged.
+    gold: GoldVersion | None
+    tracks: list[Track]
 
 
-def _intentions(task: Task) -> tuple[str, dict[int, GoldFiles]]:
-    task.refresh_from_db()
-    versions = {phase.pk: intended_gold(phase) for phase in task.phases.all()}
-    return intended_profile_source(task), {pk: files_of(gold) for pk, gold in versions.items() if gold}
+def target_of(plan: GoldPlan, phase: Phase, track: Track | None = None) -> Target:
+    """An upload for a whole phase reaches every track that reads the phase's gold file."""
+    if track:
+        return Target(plan.gold_for(track, phase), [track])
+    golds = {track: plan.gold_for(track, phase) for track in plan.track_profiles}
+    files = {track: gold and gold.gold_id for track, gold in golds.items()}
+    common = plan.gold_for(None, phase)
+    if golds and common not in golds.values():
+        # Every track has a version of its own, but they may be folders or profiles of one file.
+        if len(set(files.values())) > 1:
+            return Target(None, [])
+        common = next(iter(golds.values()))
+    return Target(common, [track for track, file in files.items() if file == (common and common.gold_id)])
 
 
-@contextmanager
-def _unless_changed_since(task: Task, intentions: object) -> Iterator[None]:
+def _setup(task: Task) -> GoldPlan:
+    """The intended plan, with every slot named."""
+    plan = intended_plan(task)
+    phases, tracks = task.phases.filter(follows=None), (None, *plan.track_profiles)
+    slots = [Slot(phase, track) for phase in phases for track in tracks]
+    return replace(plan, golds={slot: slot.gold for slot in slots} | plan.golds)
+
+
+@transaction.atomic
+def _apply(
+    task: Task, before: GoldPlan, plan: GoldPlan, actor: User | None, reason: str
+) -> Correction | None:
     """Gold is read outside any lock. What a colleague changed meanwhile must not be undone unseen."""
-    with transaction.atomic():
-        lock_task(task.pk)
-        if _intentions(task) != intentions:
-            message = _("The gold or the profile was changed a moment ago. Look at it, then try again.")
-            raise Denied("changed-meanwhile", message)
-        yield
+    lock_task(task.pk)
+    if _setup(task) != before:
+        message = _("The gold or the profile was changed a moment ago. Look at it, then try again.")
+        raise Denied("changed-meanwhile", message)
+    was_staged = staged_correction(task)
+    correction = change_gold(task, plan, actor, reason)
+    if was_staged and correction is None:
+        message = _(
+            "This is what is in force now, and saving it would drop the staged correction. "
+            "If you mean that, discard the correction on its page."
+        )
+        raise Denied("correction-staged", message)
+    return correction
 
 
 def replace_gold(
-    phase: Phase, files: GoldFiles, actor: User | None, reason: str, *, accept_faults: bool = False
+    phase: Phase,
+    files: GoldFiles,
+    actor: User | None,
+    reason: str,
+    *,
+    track: Track | None = None,
+    accept_faults: bool = False,
 ) -> Correction | None:
     """Gives the correction in which the new gold waits, where it has to."""
     require_unpublished(phase)
-    task = phase.task
-    intentions = _intentions(task)
-    version = prepare_gold(files, intentions[0], accept_faults=accept_faults)
-    with _unless_changed_since(task, intentions):
-        correction = change_gold(task, {phase: version}, version.profile_source, actor, reason)
-    return correction if correction and correction.changes.filter(phase=phase).exists() else None
+    before = _setup(phase.task)
+    wanted = {Slot(phase, track): files} if track else _for_whole_phase(before, phase, files)
+    golds: Golds = {
+        slot: prepare_gold(read, before.profile_of(slot.track), accept_faults=accept_faults) if read else None
+        for slot, read in wanted.items()
+    }
+    return _change(phase, before, golds, actor, reason)
+
+
+def _for_whole_phase(plan: GoldPlan, phase: Phase, files: GoldFiles) -> dict[Slot, GoldFiles | None]:
+    target = target_of(plan, phase)
+    if plan.track_profiles and not target.tracks:
+        raise Denied("gold-by-track", _("Every track has its own gold here. Upload it on the track's page."))
+    start = target.gold and files_of(target.gold)
+    values = {field.name: getattr(files, field.name) for field in fields(files)}
+    changed = {name: value for name, value in values.items() if value != getattr(start, name, None)}
+    wanted: dict[Slot, GoldFiles | None] = {Slot(phase): None if target.tracks else files}
+    for track in target.tracks:
+        if own := plan.golds[Slot(phase, track)]:
+            wanted[Slot(phase, track)] = replace(files_of(own), **changed)
+        else:
+            wanted[Slot(phase, track if plan.track_profiles[track] else None)] = files
+    return wanted
+
+
+def remove_gold(
+    phase: Phase, actor: User | None, reason: str, track: Track | None = None
+) -> Correction | None:
+    """A phase then waits for new gold. A track goes back to the phase's, if there is one."""
+    require_unpublished(phase)
+    before = _setup(phase.task)
+    shared = before.golds[Slot(phase)]
+    golds: Golds = {Slot(phase, reader): None for reader in target_of(before, phase, track).tracks}
+    if track is None:
+        golds[Slot(phase)] = None
+    elif shared and (source := before.track_profiles[track]):
+        golds[Slot(phase, track)] = prepare_gold(files_of(shared), source, accept_faults=True)
+    return _change(phase, before, golds, actor, reason)
+
+
+def _change(
+    phase: Phase, before: GoldPlan, golds: Golds, actor: User | None, reason: str
+) -> Correction | None:
+    correction = _apply(phase.task, before, replace(before, golds=golds), actor, reason)
+    phase.refresh_from_db()
+    waiting = intended_plan(phase.task).golds
+    return correction if any(slot in waiting for slot in golds) else None
 
 
 def replace_profile(
-    task: Task, profile: Profile, actor: User | None, reason: str, *, accept_faults: bool = False
+    task: Task,
+    profile: Profile | None,
+    actor: User | None,
+    reason: str,
+    *,
+    track: Track | None = None,
+    accept_faults: bool = False,
 ) -> Correction | None:
-    intentions = _intentions(task)
-    check_profile_fits(task, profile)
-    prepared = prepare_for_profile(task, profile.source, accept_faults=accept_faults)
-    with _unless_changed_since(task, intentions):
-        return change_gold(task, prepared, profile.source, actor, reason)
+    """The task's profile, or a track's own. None gives a track the task's again."""
+    before, source = _setup(task), profile.source if profile else ""
+    if track:
+        plan = replace(before, track_profiles={**before.track_profiles, track: source}, golds={})
+    else:
+        plan = replace(before, profile_source=source, golds={})
+    check_plan_fits(task, plan)
+    for phase in task.phases.filter(published_at=None, follows=None):
+        for slot, version in _to_read_anew(before, plan, phase, track).items():
+            plan.golds[slot] = version and prepare_gold(
+                files_of(version), plan.profile_of(slot.track), accept_faults=accept_faults
+            )
+    correction = _apply(task, before, plan, actor, reason)
+    return correction if plan_in_force(task).profile_of(track) != plan.profile_of(track) else None
 
 
-@transaction.atomic
-def discard_correction(correction: Correction, actor: User | None, reason: str) -> None:
-    require_reason(reason)
-    lock_task(correction.task_id)
-    correction.refresh_from_db()
-    if correction.state == Correction.State.SWITCHED:
-        raise Denied("not-staged", _("This correction is already in force. You can undo it instead."))
-    discard(correction, actor, reason)
-
-
-def rescore_failure(correction: Correction) -> str:
-    return job_status(names.RESCORE, str(correction.pk)).failure
-
-
-@transaction.atomic
-def restart_rescore(correction: Correction) -> None:
-    forget_failures(names.RESCORE, str(correction.pk))
-    start_rescore(correction)
+def _to_read_anew(before: GoldPlan, plan: GoldPlan, phase: Phase, track: Track | None) -> Golds:
+    """The phase's slots that a new profile reaches, each with the version whose files it then reads."""
+    shared = before.golds[Slot(phase)]
+    if track:
+        version = before.gold_for(track, phase)
+        shares = (
+            not plan.track_profiles[track] and shared and version and files_of(version) == files_of(shared)
+        )
+        return {Slot(phase, track): None if shares else version}
+    slots = [Slot(phase, track) for track, own_profile in plan.track_profiles.items() if not own_profile]
+    is_shared = not plan.track_profiles or any(before.golds[slot] is None for slot in slots)
+    return {slot: before.golds[slot] for slot in slots} | {Slot(phase): shared if is_shared else None}

@@ -1,19 +1,27 @@
-"""Giving phases new gold or a new profile. Where runs exist, the change waits in a Correction."""
+"""Staging a correction: new gold or a new profile that waits until the runs are rescored."""
 
-from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 
 from django.db import transaction
-from django.db.models import Max
 from django.utils.translation import gettext as _
 
 from accounts.models import User
 from competitions.domain.audit import record
-from competitions.domain.gold import files_of, prepare_gold
+from competitions.domain.gold_plans import (
+    GoldPlan,
+    Golds,
+    Slot,
+    adopt_profiles,
+    apply_unscored,
+    described,
+    plan_in_force,
+)
 from competitions.domain.locks import lock_task
 from competitions.domain.schedule import require_unpublished
-from competitions.domain.task_setup import check_profile_fits
-from competitions.models import Correction, GoldChange, GoldVersion, Phase, Task
-from competitions.models.tasks import profile_from
+from competitions.domain.task_import import Imported, import_task
+from competitions.domain.task_setup import require_counted
+from competitions.models import Correction, GoldChange, GoldVersion, Task
 from core.errors import Denied
 from core.jobs import names
 from core.jobs.queue import enqueue
@@ -23,120 +31,101 @@ def staged_correction(task: Task) -> Correction | None:
     return task.corrections.filter(state=Correction.State.STAGED).first()
 
 
-def intended_profile_source(task: Task) -> str:
-    """The task's profile as it will be once what is staged takes effect."""
+def slot_of(change: GoldChange) -> Slot:
+    return Slot(change.phase.follows or change.phase, change.track)
+
+
+def slot_version(slot: Slot, version: GoldVersion) -> GoldVersion | None:
+    """What the slot holds when its board has that version: a track's is empty under shared gold."""
+    return None if slot.track and version.track_id is None else version
+
+
+def plan_of(correction: Correction) -> GoldPlan:
+    """What switching to a staged correction puts in force."""
+    profiles = {change.track: change.new_source for change in correction.profile_changes.all()}
+    versions = {slot_of(change): change.new for change in correction.changes.all()}
+    return GoldPlan(
+        correction.new_profile_source,
+        {**plan_in_force(correction.task).track_profiles, **profiles},
+        {slot: slot_version(slot, version) for slot, version in versions.items()},
+    )
+
+
+def intended_plan(task: Task) -> GoldPlan:
+    """The task's profiles and gold as they will be once what is staged takes effect."""
     correction = staged_correction(task)
-    return correction.new_profile_source if correction else task.profile_source
+    return plan_of(correction) if correction else plan_in_force(task)
 
 
-def prepare_for_profile(task: Task, profile_source: str, *, accept_faults: bool) -> dict[Phase, GoldVersion]:
-    """Each unpublished phase's gold, or the gold staged for it, read under another profile."""
-    staged = GoldChange.objects.filter(correction__task=task, correction__state=Correction.State.STAGED)
-    intended = {change.phase_id: change.new for change in staged}
-    return {
-        phase: prepare_gold(
-            files_of(intended.get(phase.pk, phase.gold)), profile_source, accept_faults=accept_faults
-        )
-        for phase in task.phases.filter(published_at=None, follows=None)
-        if phase.gold is not None
-    }
+def update_task(path: Path, *, accept_gold_faults: bool = False) -> Imported:
+    """Import task.toml into a site on which the task may have runs."""
+    return import_task(path, accept_gold_faults=accept_gold_faults, change_gold=change_gold)
 
 
 @transaction.atomic
-def change_gold(
-    task: Task,
-    prepared: Mapping[Phase, GoldVersion],
-    profile_source: str,
-    actor: User | None,
-    reason: str = "",
-) -> Correction | None:
-    """Apply versions from `prepare_gold`, all read under `profile_source`. Gives what is staged."""
+def change_gold(task: Task, plan: GoldPlan, actor: User | None, reason: str = "") -> Correction | None:
+    """Apply a plan on top of what is staged. Gives the correction that is staged afterwards."""
     lock_task(task.pk)
     task.refresh_from_db()
     correction = staged_correction(task)
-    changes = {change.phase: change.new for change in correction.changes.all()} if correction else {}
-    for phase, version in prepared.items():
-        phase.refresh_from_db()
-        for sharer in (phase, *Phase.objects.filter(follows=phase)):
-            changes.pop(sharer, None)
-            if sharer.gold is None or sharer.gold.fingerprint != version.fingerprint:
-                require_unpublished(phase)
-                changes[sharer] = _saved(version, phase)
-
-    # A new profile reaches all phases at one moment. New gold alone need not wait where nothing was scored.
-    waits = any(phase.runs.exists() for phase in changes)
-    profile_waits = waits and profile_source != task.profile_source
-    for phase in list(changes):
-        if not profile_waits and not phase.runs.exists():
-            put_in_force(phase, changes.pop(phase), actor, reason)
-        elif phase.gold is None:
-            # A phase's first gold starts under the profile in force, since the staged one may be discarded.
-            meanwhile = prepare_gold(files_of(changes[phase]), task.profile_source, accept_faults=True)
-            put_in_force(phase, _saved(meanwhile, phase), actor, reason)
-            if phase.gold == changes[phase]:
-                del changes[phase]
-    if changes:
-        return _stage(task, correction, changes, profile_source, actor, reason)
-    if correction:
-        discard(correction, actor, reason)
-    adopt_profile(task, profile_source, actor, reason)
-    return None
-
-
-def _saved(version: GoldVersion, phase: Phase) -> GoldVersion:
-    # Going back to an earlier version reuses it, and so its results.
-    if known := phase.gold_versions.filter(fingerprint=version.fingerprint).first():
-        return known
-    version.phase = phase
-    version.number = (phase.gold_versions.aggregate(last=Max("number"))["last"] or 0) + 1
-    version.save()
-    return version
-
-
-def _stage(
-    task: Task,
-    correction: Correction | None,
-    changes: Mapping[Phase, GoldVersion],
-    profile_source: str,
-    actor: User | None,
-    reason: str,
-) -> Correction:
-    if correction:
-        same = {change.phase: change.new for change in correction.changes.all()} == changes
-        if same and correction.new_profile_source == profile_source:
-            return correction
-        # A new row, so that a click on the old preview cannot switch to what nobody previewed.
-        discard(correction, actor, "Replaced by a newer correction.")
-    return stage(task, changes, profile_source, actor, reason or (correction.reason if correction else ""))
+    staged = plan_of(correction) if correction else plan_in_force(task)
+    plan = replace(plan, golds=staged.golds | plan.golds)
+    plan = replace(plan, golds=apply_unscored(task, plan, actor, reason))
+    if not plan.golds:
+        if correction:
+            discard(correction, actor, reason)
+        adopt_profiles(task, plan, actor, reason)
+        return None
+    if correction is None:
+        return stage(task, plan, actor, reason)
+    if plan == staged and all(
+        change.new == plan.gold_for(change.track, change.phase.follows or change.phase)
+        for change in correction.changes.all()
+    ):
+        return correction
+    # A new row, so that a click on the old preview cannot switch to what nobody previewed.
+    discard(correction, actor, "Replaced by a newer correction.")
+    is_said = f"\n{reason}\n" in f"\n{correction.reason}\n"
+    return stage(
+        task, plan, actor, correction.reason if is_said else f"{correction.reason}\n{reason}".strip()
+    )
 
 
 def stage(
-    task: Task,
-    changes: Mapping[Phase, GoldVersion],
-    profile_source: str,
-    actor: User | None,
-    reason: str,
-    undoes: Correction | None = None,
+    task: Task, plan: GoldPlan, actor: User | None, reason: str, undoes: Correction | None = None
 ) -> Correction:
-    for phase in changes:
+    _require_correctable(plan.golds)
+    correction = task.corrections.create(
+        reason=reason,
+        old_profile_source=task.profile_source,
+        new_profile_source=plan.profile_source,
+        undoes=undoes,
+    )
+    for owner in task.tracks.all():
+        if (source := plan.track_profiles[owner]) != owner.profile_source:
+            correction.profile_changes.create(track=owner, old_source=owner.profile_source, new_source=source)
+    after = {}
+    for slot in plan.golds:
+        new = plan.gold_for(slot.track, slot.phase)
+        for phase, track in slot.with_post_evaluation():
+            old = Slot(phase, track).gold_or_shared
+            assert old is not None and new is not None
+            for reader in Slot(phase, track).tracks:
+                require_counted(reader, new, "rank_by", reader.rank_by)
+            correction.changes.create(phase=phase, track=track, old=old, new=new)
+            after[f"{phase.slug}/{track.slug}" if track else phase.slug] = described(new)
+    record(task, actor, "correction.staged", correction, after=after, reason=reason)
+    start_rescore(correction)
+    return correction
+
+
+def _require_correctable(golds: Golds) -> None:
+    for phase, _track in golds:
         require_unpublished(phase)
         # It would be published as soon as its queue is empty, and the correction could never take effect.
         if phase.publish_requested_at:
             message = _("%(phase)s is closed for publishing. Take that back first.")
             raise Denied("phase-closed", message % {"phase": phase.title})
-    correction = task.corrections.create(
-        reason=reason,
-        old_profile_source=task.profile_source,
-        new_profile_source=profile_source,
-        undoes=undoes,
-    )
-    for phase, version in changes.items():
-        assert phase.gold is not None
-        correction.changes.create(phase=phase, old=phase.gold, new=version)
-    after = {phase.slug: _described(version) for phase, version in changes.items()}
-    record(task, actor, "correction.staged", correction, after=after, reason=reason)
-    start_rescore(correction)
-    return correction
 
 
 def start_rescore(correction: Correction) -> None:
@@ -147,26 +136,3 @@ def discard(correction: Correction, actor: User | None, reason: str) -> None:
     staged = Correction.objects.filter(pk=correction.pk, state=Correction.State.STAGED)
     if staged.update(state=Correction.State.DISCARDED):
         record(correction.task, actor, "correction.discarded", correction, reason=reason)
-
-
-def put_in_force(phase: Phase, version: GoldVersion, actor: User | None, reason: str) -> None:
-    before = _described(phase.gold) if phase.gold else None
-    phase.gold = version
-    phase.save(update_fields=["gold"])
-    record(phase.task, actor, "gold.changed", phase, before=before, after=_described(version), reason=reason)
-
-
-def adopt_profile(task: Task, profile_source: str, actor: User | None, reason: str) -> None:
-    if profile_source == task.profile_source:
-        return
-    check_profile_fits(task, profile_from(profile_source))
-    before = task.profile_source
-    task.profile_source = profile_source
-    task.save(update_fields=["profile_source"])
-    record(
-        task, actor, "profile.changed", task.profile.name, before=before, after=profile_source, reason=reason
-    )
-
-
-def _described(version: GoldVersion) -> dict[str, object]:
-    return {"version": version.number, "signature": version.signature, "sha256": version.gold_id}

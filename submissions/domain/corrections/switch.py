@@ -1,4 +1,4 @@
-"""Rescoring for a staged correction, switching to it, and undoing that."""
+"""Rescoring for a staged correction, switching to it, discarding it and undoing it."""
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -7,20 +7,39 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from competitions.domain.audit import record
+from competitions.domain.gold_plans import (
+    GoldPlan,
+    adopt_profiles,
+    check_plan_fits,
+    plan_in_force,
+    put_in_force,
+)
 from competitions.domain.locks import lock_task
+from competitions.domain.reasons import require_reason
 from competitions.domain.schedule import require_unpublished
-from competitions.models import Correction, GoldChange, GoldVersion, Phase
+from competitions.models import Correction, GoldChange, Task, Track
 from competitions.models.tasks import profile_from
 from core.errors import Denied
+from core.jobs import names
+from core.jobs.status import forget_failures, job_status
 
 from ...models import Run
 from ..results import keep, recount_result
 from ..worker import refresh_board
-from .staging import adopt_profile, put_in_force, stage, staged_correction, start_rescore
+from .staging import discard, plan_of, slot_of, slot_version, stage, staged_correction, start_rescore
+
+
+def _tracks_of(change: GoldChange) -> QuerySet[Track]:
+    """The tracks whose board a staged change moves to its new version."""
+    if change.track_id:
+        return Track.objects.filter(pk=change.track_id)
+    own_changes = GoldChange.objects.filter(correction=change.correction_id, phase=change.phase_id)
+    tracks = Track.objects.filter(task__phases=change.phase_id)
+    return tracks.exclude(own_golds__phase=change.phase_id).exclude(gold_changes__in=own_changes)
 
 
 def _scored_runs(change: GoldChange) -> QuerySet[Run]:
-    return Run.objects.filter(phase=change.phase_id, state=Run.State.SCORED)
+    return Run.objects.filter(phase=change.phase_id, track__in=_tracks_of(change), state=Run.State.SCORED)
 
 
 def _awaiting_rescore(change: GoldChange) -> QuerySet[Run]:
@@ -42,6 +61,26 @@ def rescore_some(correction: Correction, most: int) -> int:
             keep(recount_result(run, change.new))
             done += 1
     return done
+
+
+def rescore_failure(correction: Correction) -> str:
+    return job_status(names.RESCORE, str(correction.pk)).failure
+
+
+@transaction.atomic
+def restart_rescore(correction: Correction) -> None:
+    forget_failures(names.RESCORE, str(correction.pk))
+    start_rescore(correction)
+
+
+@transaction.atomic
+def discard_correction(correction: Correction, actor: User | None, reason: str) -> None:
+    require_reason(reason)
+    lock_task(correction.task_id)
+    correction.refresh_from_db()
+    if correction.state == Correction.State.SWITCHED:
+        raise Denied("not-staged", _("This correction is already in force. You can undo it instead."))
+    discard(correction, actor, reason)
 
 
 @transaction.atomic
@@ -73,12 +112,14 @@ def switch_if_ready(correction: Correction) -> bool:
         return False
     task, actor = correction.task, correction.switch_requested_by
     task.refresh_from_db()
+    plan = plan_of(correction)
     for change in changes:
         require_unpublished(change.phase)
-        put_in_force(change.phase, change.new, actor, correction.reason)
-        for track in task.tracks.all():
+        for track in _tracks_of(change):
             refresh_board(track.pk, change.phase_id)
-    adopt_profile(task, correction.new_profile_source, actor, correction.reason)
+    for slot, version in plan.golds.items():
+        put_in_force(slot, version, actor, correction.reason)
+    adopt_profiles(task, plan, actor, correction.reason)
     correction.state, correction.switched_at = Correction.State.SWITCHED, timezone.now()
     correction.save()
     action = "correction.undone" if correction.undoes_id else "correction.switched"
@@ -94,32 +135,49 @@ def undo_correction(correction: Correction, actor: User | None, reason: str) -> 
     task.refresh_from_db()
     if staged_correction(task):
         raise Denied("correction-staged", _("Switch to the staged correction, or discard it, first."))
-    if correction != task.corrections.filter(state=Correction.State.SWITCHED).last():
+    if not is_undoable(correction):
         raise Denied("not-undoable", _("Only the latest correction can be undone."))
-    profile_source = task.profile_source if correction.keeps_profile else correction.old_profile_source
-    undoing = stage(task, _versions_before(correction), profile_source, actor, reason, undoes=correction)
+    undoing = stage(task, _plan_before(correction), actor, reason, undoes=correction)
     request_switch(undoing, actor)
     return undoing
 
 
-def _versions_before(correction: Correction) -> dict[Phase, GoldVersion]:
-    """Phases without runs change with no correction, so the latest one need not be the latest change."""
-    changes, phases = list(correction.changes.select_related("phase", "old")), correction.task.phases
-    versions = {change.phase: change.old for change in changes}
-    # A post-evaluation phase that opened since shares the corrected gold.
-    versions |= {later: change.old for change in changes for later in phases.filter(follows=change.phase)}
-    old_rules, new_rules = (
-        profile_from(source).rules_hash
-        for source in (correction.old_profile_source, correction.new_profile_source)
+def is_undoable(correction: Correction) -> bool:
+    last = correction.task.corrections.exclude(state=Correction.State.DISCARDED).last()
+    return correction == last and correction.state == Correction.State.SWITCHED
+
+
+def _plan_before(correction: Correction) -> GoldPlan:
+    """Boards without runs change with no correction, so the latest one need not be the latest change."""
+    now = plan_in_force(correction.task)
+    profiles = {change.track: change.old_source for change in correction.profile_changes.all()}
+    changes = {slot_of(change): change for change in correction.changes.all()}
+    plan = GoldPlan(
+        now.profile_source if correction.keeps_profile else correction.old_profile_source,
+        {**now.track_profiles, **profiles},
+        {slot: slot_version(slot, change.old) for slot, change in changes.items()},
     )
-    would_drop_gold = any(change.phase.gold_id != change.new_id for change in changes)
-    would_mix_profiles = old_rules != new_rules and any(
-        phase not in versions for phase in phases.filter(follows=None, published_at=None, gold__isnull=False)
+    would_drop_gold = any(
+        (now.gold_for(track, phase), plan.gold_for(track, phase)) != (change.new, change.old)
+        for (phase, track), change in changes.items()
     )
-    if would_drop_gold or would_mix_profiles:
+    if would_drop_gold or _would_mix_profiles(correction.task, now, plan):
         message = _(
             "The task's gold has changed since this correction, so it cannot be undone. "
             "Upload the earlier gold or profile instead."
         )
         raise Denied("not-undoable", message)
-    return versions
+    check_plan_fits(correction.task, plan)
+    return plan
+
+
+def _would_mix_profiles(task: Task, now: GoldPlan, plan: GoldPlan) -> bool:
+    """Whether a board would keep gold that was read under rules that its track gives up."""
+    for track in now.track_profiles:
+        rules = profile_from(plan.profile_of(track)).rules_hash
+        golds = (plan.gold_for(track, phase) for phase in task.phases.filter(follows=None, published_at=None))
+        if rules != track.profile.rules_hash and any(
+            gold and gold.profile.rules_hash != rules for gold in golds
+        ):
+            return True
+    return False

@@ -16,7 +16,13 @@ from tests.permissions.answers import (
 )
 from tests.permissions.scene import CORRECTED_MARKER, MARKER, gold_of
 
+
+def corrected(scene):
+    return REASON | {"gold": upload(gold_of(MARKER, CORRECTED_MARKER))}
+
+
 DATA = [
+    *read("phase_trial", "login 404 404 404 404 404 404"),
     *read("download phase_texts", TEXT_READERS),
     *read("download phase_texts", "login 403 403 403 ok 403 403", given="renew_agreement"),
     *read("phase_gold", GOLD_KEEPER),
@@ -38,7 +44,17 @@ ORGANIZING = organizers(
     form("phase", ORGANIZER, edited("phase", title="Another title")),
     # Both have runs, which the form says.
     form("remove_track remove_phase", ORGANIZER, REASON, changes=False),
-    form("gold", ORGANIZER, lambda scene: REASON | {"gold": upload(gold_of(MARKER, CORRECTED_MARKER))}),
+    form("gold track_gold", ORGANIZER, corrected),
+    # The phase has runs, and the track no gold of its own.
+    form("remove_gold remove_track_gold", ORGANIZER, REASON, changes=False),
+    form("submission", ORGANIZER, edited("submission", max_seconds=60)),
+    form("labels", ORGANIZER, edited("labels", measures=["entity", "token"])),
+    form("track_labels", ORGANIZER, edited("track_labels", measures=["entity", "token"])),
+    form("track_profile", ORGANIZER, edited("track_profile", source="extends = 'meddocan'")),
+    form("archive_task", ORGANIZER, REASON),
+    form("restore_task", ORGANIZER, REASON, changes=False),
+    # Teams have sent runs.
+    form("delete_task", ORGANIZER, lambda scene: {"slug": scene.task.slug}, changes=False),
     form(
         "add_download download",
         ORGANIZER,

@@ -1,0 +1,72 @@
+"""Archiving a task, and deleting one with its rows and files."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.db import transaction
+from django.db.models import ForeignObjectRel, Model, ProtectedError, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from core.errors import Denied
+from core.files import remove_unused
+from core.models import StoredFile
+
+from ..models import Task
+from .audit import record
+from .locks import lock_task
+
+
+@transaction.atomic
+def set_archived(task: Task, is_archived: bool, actor: User | None, reason: str = "") -> None:
+    """An archived task leaves the front page and takes no teams or runs. Its pages stay."""
+    lock_task(task.pk)
+    unchanged = Task.objects.filter(pk=task.pk, archived_at__isnull=is_archived)
+    if unchanged.update(archived_at=timezone.now() if is_archived else None):
+        record(task, actor, "task.archived" if is_archived else "task.restored", task, reason=reason)
+
+
+def has_runs(task: Task) -> bool:
+    return task.phases.filter(runs__team__isnull=False, runs__check_only=False).exists()
+
+
+def delete_task(task: Task, *, with_runs: bool = False) -> None:
+    """For good, audit log included. Only the operator may pass `with_runs`."""
+    with transaction.atomic():
+        lock_task(task.pk)
+        if has_runs(task) and not with_runs:
+            message = _(
+                "Teams have sent runs to this task, so only the operator can delete it. Archive it instead."
+            )
+            raise Denied("has-runs", message)
+        # Files that were built for teams belong to no row, but each download of one is logged.
+        files = _files_in_use() | set(task.download_records.values_list("sha256", flat=True))
+        _delete(QuerySet(Task).filter(pk=task.pk))
+        files -= _files_in_use()
+    remove_unused(files)
+
+
+def _files_in_use() -> set[str]:
+    links = [
+        link
+        for link in StoredFile._meta.get_fields(include_hidden=True)
+        if isinstance(link, ForeignObjectRel)
+    ]
+    columns = (link.field.model._base_manager.values_list(link.field.attname, flat=True) for link in links)
+    return {sha256 for column in columns for sha256 in column.distinct() if sha256}
+
+
+def _delete(rows: QuerySet[Any]) -> None:
+    """Runs, results and logs protect what they refer to, so they go first, though they are append-only."""
+    while True:
+        try:
+            rows.delete()
+        except ProtectedError as protected:
+            keys: defaultdict[type[Model], list[Any]] = defaultdict(list)
+            for row in protected.protected_objects:
+                keys[type(row)].append(row.pk)
+            for model, of_model in keys.items():
+                _delete(QuerySet(model).filter(pk__in=of_model))
+        else:
+            return

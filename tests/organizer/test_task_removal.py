@@ -1,0 +1,70 @@
+import pytest
+from click.testing import CliRunner
+from django.apps import apps
+from django.core.files.storage import default_storage
+
+from cli.main import main
+from competitions.domain.task_import import import_task
+from competitions.models import Task
+from core.errors import Denied
+from core.files import storage_name
+from core.models import Job, StoredFile
+from submissions.domain.publication import publish_phase
+from submissions.domain.verification import verify_task
+from tests.organizing import gold_like_the_clean_run, upload
+from tests.world import client_of, work, write_task
+
+
+def delete(*arguments):
+    return CliRunner().invoke(main, ["task", "delete", *arguments])
+
+
+def rows_of_tasks():
+    names = ("competitions", "submissions", "leaderboard")
+    models = [model for name in names for model in apps.get_app_config(name).get_models()]
+    return {model.__name__: model._base_manager.count() for model in models}
+
+
+def test_an_organizer_deletes_a_task_without_runs_by_its_name(world, desk):
+    client_of(world.member).get("/tasks/notes/phases/test/texts/").getvalue()
+    files = list(StoredFile.objects.values_list("pk", flat=True))
+    assert "not this task" in desk.post("delete_task", slug="note").text
+    assert "Invented notes is deleted" in desk.client.get(desk.do("delete_task", slug="notes").url).text
+    assert not any(rows_of_tasks().values())
+    assert len(files) == 2 and not any(default_storage.exists(storage_name(sha256)) for sha256 in files)
+
+
+def test_a_task_with_runs_is_archived_and_brought_back(world, desk):
+    world.scored()
+    assert "only the operator" in desk.post("delete_task", slug="notes").text
+    desk.do("archive_task")
+    with pytest.raises(Denied, match="archived"):
+        world.send()
+    assert client_of(None).get("/tasks/notes/leaderboard/ner/test/").status_code == 200
+    desk.do("restore_task")
+    assert world.scored().state == "scored"
+
+
+def test_the_operator_deletes_any_task_and_leaves_what_another_uses(world, desk, tmp_path):
+    before = rows_of_tasks()
+    other = import_task(write_task(tmp_path / "other", "other")).task
+    of_other = {name: count - before[name] for name, count in rows_of_tasks().items()}
+    texts = desk.client.get("/tasks/notes/phases/test/texts/").getvalue()
+    other.roles.create(user=world.organizer)
+    desk.client.get("/tasks/other/phases/test/texts/").getvalue()
+    world.scored()
+    desk.do("track_gold", "test", "ner", gold=upload(gold_like_the_clean_run()), reason="Errors")
+    desk.do("switch", world.task.corrections.get().pk)
+    work()
+    world.send()
+    publish_phase(world.phase, None)
+
+    assert delete("notes").exit_code == 1 and Task.objects.count() == 2
+    assert "runs: 2" in delete("notes", "--yes").stdout
+    work()
+
+    added = {"Role": 1, "DownloadRecord": 1, "AuditEntry": of_other["AuditEntry"] + 1}
+    assert rows_of_tasks() == of_other | added
+    assert StoredFile.objects.count() == 1 and not Job.objects.exists()
+    assert not verify_task(other).differences
+    assert desk.client.get("/tasks/other/phases/test/texts/").getvalue() == texts
