@@ -34,7 +34,8 @@ class Counts(NamedTuple):
 
 def _smoothed(counts: Floats, totals: Floats, prior: Floats, concentration: float) -> Floats:
     """The predictive probability under a Dirichlet process."""
-    return (counts + concentration * prior) / (totals + concentration)
+    probability: Floats = (counts + concentration * prior) / (totals + concentration)
+    return probability
 
 
 def _members(groups: Integers) -> Floats:

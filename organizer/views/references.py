@@ -175,7 +175,7 @@ def silver_corpus(request: HttpRequest, viewer: Viewer, system: int) -> HttpResp
     found = get_object_or_404(ReferenceSystem, pk=system, phase__task=viewer.task, silver__isnull=False)
     if found.silver_id is None or keeps_texts_sealed(found.phase):
         raise Http404
-    board = [found.phase, *([found.track] if found.track else [])]
+    board: list[Phase | Track] = [found.phase, found.track] if found.track else [found.phase]
     title = f"Silver corpus of {found.name} in {', '.join(part.title for part in board)}"
     name = "-".join([viewer.task.slug, *(part.slug for part in board), slugify(found.name), "silver.zip"])
     return hand_out(viewer, title, found.silver_id, name)
@@ -186,9 +186,8 @@ def silver_corpus(request: HttpRequest, viewer: Viewer, system: int) -> HttpResp
 def row_page(request: HttpRequest, viewer: Viewer, phase: str, row: int | None = None) -> HttpResponseBase:
     parent = _phase(viewer, phase)
     found = ReferenceRow(phase=parent) if row is None else get_object_or_404(parent.reference_rows, pk=row)
-    if found.pk and ("remove" in request.GET or "remove" in request.POST):
-        explanation = _("It leaves the boards and the paper's tables.")
-        return _confirm_removal(request, found, lambda: remove_row(found, viewer.user), explanation)
+    if found.pk and "remove" in request.POST:  # As release 1.0.0's form sends it.
+        return _confirm_row_removal(request, viewer, found)
     form = RowForm(found, request.POST if request.method == "POST" else None)
     if not form.is_valid():
         return render(request, "references/row.html", {"phase": parent, "form": form})
@@ -203,3 +202,16 @@ def row_page(request: HttpRequest, viewer: Viewer, phase: str, row: int | None =
             request, message % {"name": found.name, "measure": found.track.rank_by, "others": others}
         )
     return _back(request, parent, _("Saved %(name)s.") % {"name": found.name})
+
+
+@reads_and_posts
+@organizer_page()
+def row_removal(request: HttpRequest, viewer: Viewer, phase: str, row: int) -> HttpResponse:
+    return _confirm_row_removal(
+        request, viewer, get_object_or_404(_phase(viewer, phase).reference_rows, pk=row)
+    )
+
+
+def _confirm_row_removal(request: HttpRequest, viewer: Viewer, row: ReferenceRow) -> HttpResponse:
+    explanation = _("It leaves the boards and the paper's tables.")
+    return _confirm_removal(request, row, lambda: remove_row(row, viewer.user), explanation)

@@ -121,7 +121,7 @@ def test_a_stale_form_undoes_no_colleagues_change(world, client):
 
 def test_removing_a_row_asks_first(world, client):
     add_row(client, world.ner, entity__f1="0.8")
-    assert 'href="?remove"' in client.get(row_url()).text
-    assert "Remove Earlier?" in words(client.get(row_url() + "?remove"))
-    client.post(row_url() + "?remove")
+    assert f'href="{row_url()}remove/"' in client.get(row_url()).text
+    assert "Remove Earlier?" in words(client.get(row_url() + "remove/"))
+    client.post(row_url() + "remove/")
     assert not ReferenceRow.objects.exists()
