@@ -88,6 +88,7 @@ def add_baseline(client, system="dictionary", training=None):
 
 
 def true_positives(world, track=None):
+    world.phase.refresh_from_db()
     results = standing_results(track or world.ner, world.phase).filter(run__team=None)
     return [result.measures["entity"]["tp"] for result in results.order_by("pk")]
 
