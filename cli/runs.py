@@ -5,21 +5,24 @@ from __future__ import annotations
 import os
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+import click
+
+from scoring.annotations import has_codes
 from scoring.findings import Finding, Refused, refusal
 from scoring.profile import Profile
 from scoring.readers import Limits, read_gold, read_run
 from scoring.run_files import packed_name, run_name
 from scoring.score import Score
-from scoring.scorer import Scorer
+from scoring.scorer import SCORED, Scorer
 from scoring.spans import Annotations, Corpus
 
-from .common import about, print_findings, progress
+from .common import PATH, about, print_findings, progress
 
 MAX_PROCESSES = 8
 
@@ -47,20 +50,41 @@ class RunScorer:
         scorer = self.scorer
         try:
             reading = read_run(
-                path, scorer.profile, scorer.corpus.texts, folder=self.folder, limits=self.limits
+                path, scorer.profile, scorer.corpus.released_texts, folder=self.folder, limits=self.limits
             )
         except Refused as refused:
             return refused
-        score = replace(scorer.score(reading.spans, self.measures), warnings=reading.warnings)
-        return score, reading.spans if self.keep_spans else None
+        return scorer.score_reading(reading, self.measures), reading.spans if self.keep_spans else None
 
 
-def load_gold(path: Path, profile: Profile, limits: Limits) -> Corpus:
+def gold_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that say how GOLD is read. They are the keyword arguments of `load_gold`."""
+    options = (
+        click.option("--texts", type=PATH, help="The texts, where GOLD holds none."),
+        click.option("--gold-folder", metavar="NAME", help="The folder of GOLD that holds the annotations."),
+        click.option(
+            "--scored",
+            default="all",
+            type=click.Choice(SCORED),
+            help="Whether all texts count, or only those that GOLD annotates.",
+        ),
+    )
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def load_gold(path: Path, profile: Profile, limits: Limits, **options: Any) -> Corpus:
     """A refusal says that it is the gold's, whose files have the same names as a run's."""
     try:
-        return read_gold(path, profile, limits=limits)
+        return read_gold(path, profile, limits=limits, **options)
     except Refused as refused:
         raise Refused(about("the gold", refused.errors), about("the gold", refused.warnings)) from None
+
+
+def gold_warnings_json(scorer: Scorer) -> dict[str, Any]:
+    warnings = [warning.as_json() for warning in scorer.gold_warnings]
+    return {"gold_warnings": warnings} if warnings else {}
 
 
 def score_runs(run_scorer: RunScorer, paths: Sequence[Path]) -> list[ScoredRun]:
@@ -86,7 +110,7 @@ def score_runs(run_scorer: RunScorer, paths: Sequence[Path]) -> list[ScoredRun]:
 
 def print_warnings(scorer: Scorer, runs: Sequence[ScoredRun]) -> None:
     """Runs with the very same warning, such as one about background documents, share a line."""
-    findings = about("the gold", scorer.corpus.warnings)
+    findings = about("the gold", scorer.gold_warnings)
     titles: dict[Finding, list[str]] = defaultdict(list)
     for run in runs:
         for warning in run.score.warnings:
@@ -94,6 +118,9 @@ def print_warnings(scorer: Scorer, runs: Sequence[ScoredRun]) -> None:
     for warning, sharing in titles.items():
         findings += about(", ".join(sharing), [warning]) if len(runs) > 1 else [warning]
     print_findings((finding.as_json() for finding in findings), "warning")
+    by_code = [name for name in runs[0].score.counts if scorer.profile.measure(name).needs_codes]
+    if by_code and not has_codes(scorer.corpus.spans, scorer.profile):
+        click.echo(f"The gold has no codes, so every run scores 0 under {', '.join(by_code)}.", err=True)
 
 
 _scorer_of_this_worker: RunScorer

@@ -15,7 +15,15 @@ from scoring.readers import Limits, read_sentences
 from scoring.scorer import Scorer
 
 from .common import PATH, folder_option, json_option, print_json, print_table, printable, profile_option
-from .runs import RunScorer, ScoredRun, load_gold, print_warnings, score_runs
+from .runs import (
+    RunScorer,
+    ScoredRun,
+    gold_options,
+    gold_warnings_json,
+    load_gold,
+    print_warnings,
+    score_runs,
+)
 
 MICRO_COLUMNS = ("TP", "FP", "FN", "P", "R", "F1")
 
@@ -23,6 +31,7 @@ MICRO_COLUMNS = ("TP", "FP", "FN", "P", "R", "F1")
 @click.command("score")
 @profile_option
 @click.option("--sentences", type=PATH, metavar="F", help="Sentence counts for leak: a table, or brat files.")
+@gold_options
 @folder_option
 @click.option(
     "--measure", "measures", multiple=True, metavar="M", help="Report this measure. May be repeated."
@@ -50,6 +59,7 @@ def command(
     as_json: bool,
     gold: Path,
     runs: tuple[Path, ...],
+    **of_gold: Any,
 ) -> None:
     """Score runs against the gold."""
     profile = load_profile(profile_name)
@@ -57,7 +67,7 @@ def command(
     for name in chosen or ():
         profile.check_measure(name)
     limits = Limits.from_environment(os.environ)
-    corpus = load_gold(gold, profile, limits)
+    corpus = load_gold(gold, profile, limits, **of_gold)
     scorer = Scorer(corpus, profile, read_sentences(sentences, limits=limits) if sentences else None)
     scored = score_runs(RunScorer(scorer, chosen, folder, limits, keep_spans=html is not None), runs)
     report = _write_report(scorer, scored, html) if html else None
@@ -91,26 +101,29 @@ def _as_json(scorer: Scorer, runs: Sequence[ScoredRun], by_document: bool) -> di
                 }
                 for measure, counts in run.score.counts.items()
             }
-    result = {
+    return {
         "profile": scorer.profile.name,
         "signature": scorer.signature,
         "documents": len(scorer.documents),
         "runs": entries,
+        **gold_warnings_json(scorer),
     }
-    if scorer.corpus.warnings:
-        result["gold_warnings"] = [warning.as_json() for warning in scorer.corpus.warnings]
-    return result
+
+
+def _cells(figures: Mapping[str, float]) -> list[object]:
+    """Counts go as text, since a table gives any float four decimals, and a count may be a half."""
+    return [str(value) if name in ("tp", "fp", "fn") else value for name, value in figures.items()]
 
 
 def _print_measures(runs: Sequence[ScoredRun]) -> None:
     columns = (*MICRO_COLUMNS, "macro P", "macro R", "macro F1")
     measures = runs[0].score.counts
     if len(runs) == 1:
-        rows = ([measure, *runs[0].score[measure].values()] for measure in measures)
+        rows = ([measure, *_cells(runs[0].score[measure])] for measure in measures)
         print_table(["measure", *columns], rows, runs[0].title)
         return
     for measure in measures:
-        print_table(["run", *columns], ([run.title, *run.score[measure].values()] for run in runs), measure)
+        print_table(["run", *columns], ([run.title, *_cells(run.score[measure])] for run in runs), measure)
 
 
 def _print_exposure(runs: Sequence[ScoredRun], with_leak: bool) -> None:
@@ -131,7 +144,7 @@ def _print_exposure(runs: Sequence[ScoredRun], with_leak: bool) -> None:
 def _print_breakdowns(scorer: Scorer, run: ScoredRun, breakdowns: Sequence[str]) -> None:
     def show(measure: str, by: str, counts: Mapping[str, Sequence[int]]) -> None:
         rows = (
-            [name, *micro_figures(*row).values()]
+            [name, *_cells(micro_figures(*row))]
             for name, row in counts.items()
             if any(row) or by == "document"
         )
@@ -141,6 +154,7 @@ def _print_breakdowns(scorer: Scorer, run: ScoredRun, breakdowns: Sequence[str])
         show("entity", "category", run.score.categories)
     if "type" in breakdowns:
         show("entity", "type", run.score.types)
+        click.echo(f"Mean F1 over the gold's types: {run.score.type_macro_f1:.4f}\n")
     if "document" in breakdowns:
         for measure, counts in run.score.counts.items():
             show(measure, "document", dict(zip(scorer.documents, counts.tolist(), strict=True)))

@@ -8,11 +8,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
-from .annotations import SpansInMemory, annotate, compared_codes, distinct_order, select
+from .annotations import SpansInMemory, annotate, compared_codes, distinct_order, has_codes, select
+from .findings import Finding, phrase
 from .measures.breakdown import count_by_label
 from .measures.sentences import estimate_sentences
 from .measures.side import GoldIndex
@@ -22,8 +23,14 @@ from .profile_measures import Measure
 from .score import Score
 from .spans import Annotations, Corpus, Counts, Integers
 
+if TYPE_CHECKING:
+    from .readers import Reading
+    from .tag_lists import TagLists
+
 # Raise this whenever the same gold, run and profile could get another score.
 RULES_VERSION = 1
+# Which of the gold's texts count.
+SCORED = ("all", "annotated")
 
 
 class Scorer:
@@ -37,6 +44,7 @@ class Scorer:
         patients = [numbers.setdefault(profile.patient_of(name), len(numbers)) for name in self.documents]
         self.patients: Integers = np.array(patients, dtype=np.int64)
         self._index = GoldIndex(corpus, profile)
+        self._has_tags = False
 
         given = sentences or {}
         self._leak_estimated = any(name not in given for name in self.documents)
@@ -47,15 +55,23 @@ class Scorer:
 
     @classmethod
     def from_files(
-        cls, gold: str | Path, profile: Profile | str | Path, sentences: str | Path | None = None
+        cls,
+        gold: str | Path,
+        profile: Profile | str | Path,
+        sentences: str | Path | None = None,
+        *,
+        texts: str | Path | None = None,
+        gold_folder: str | None = None,
+        scored: str = "all",
     ) -> Scorer:
-        """From gold in any format that `spanboard score` reads. Raises `Refused`."""
+        """From gold in any format that `spanboard score` reads, with its options. Raises `Refused`."""
         from .readers import read_gold, read_sentences
 
-        profile = profile if isinstance(profile, Profile) else load_profile(profile)
-        return cls(
-            read_gold(gold, profile), profile, None if sentences is None else read_sentences(sentences)
-        )
+        if scored not in SCORED:
+            raise ValueError(f"scored must be one of {', '.join(SCORED)}, not {scored!r}.")
+        profile = _loaded(profile)
+        corpus = read_gold(gold, profile, texts=texts, gold_folder=gold_folder, scored=scored)
+        return cls(corpus, profile, None if sentences is None else read_sentences(sentences))
 
     @classmethod
     def from_spans(
@@ -68,9 +84,25 @@ class Scorer:
         """From texts and their gold spans in memory, both by document name."""
         if without_text := [name for name in gold if name not in texts]:
             raise ValueError(f"The gold has spans for {without_text[0]!r}, which is not among the texts.")
-        profile = profile if isinstance(profile, Profile) else load_profile(profile)
+        profile = _loaded(profile)
         texts = dict(sorted(texts.items()))
         return cls(Corpus(texts, annotate(gold, profile, tuple(texts))), profile, sentences)
+
+    @classmethod
+    def from_tags(cls, gold: TagLists, profile: Profile | str | Path | None = None) -> Scorer:
+        """From a list of tags for each sentence. Without a profile, the labels are those of the tags."""
+        from .tag_lists import annotate_tags, profile_of_tags, stand_in_texts
+
+        profile = profile_of_tags(gold) if profile is None else _loaded(profile)
+        texts = stand_in_texts(gold)
+        scorer = cls(Corpus(texts, annotate_tags(gold, profile, texts)), profile, dict.fromkeys(texts, 1))
+        scorer._has_tags = True
+        return scorer
+
+    @property
+    def gold_warnings(self) -> tuple[Finding, ...]:
+        """The gold's faults, and what it holds that is not scored."""
+        return self.corpus.warnings + self.corpus.notices
 
     @cached_property
     def gold_hash(self) -> str:
@@ -134,8 +166,34 @@ class Scorer:
         """Score a run in any format that `spanboard score` reads. Raises `Refused`."""
         from .readers import read_run
 
-        reading = read_run(run, self.profile, self.corpus.texts, folder=folder)
-        return replace(self.score(reading.spans, measures), warnings=reading.warnings)
+        return self.score_reading(
+            read_run(run, self.profile, self.corpus.released_texts, folder=folder), measures
+        )
+
+    def score_reading(self, reading: Reading, measures: Sequence[str] | None = None) -> Score:
+        """Score a run that has been read, and keep its warnings."""
+        score, warnings = self.score(reading.spans, measures), reading.warnings
+        by_code = [name for name in score.counts if self.profile.measure(name).needs_codes]
+        if (
+            by_code
+            and not has_codes(reading.spans, self.profile)
+            and has_codes(self.corpus.spans, self.profile)
+        ):
+            message = phrase(
+                "No span of the run has a code, so it scores 0 under {measures}. "
+                "Give the codes in a “code” column, field or attribute, or in brat's AnnotatorNotes.",
+                measures=", ".join(by_code),
+            )
+            warnings += (Finding("no-codes", message),)
+        return replace(score, warnings=warnings)
+
+    def score_tags(self, tags: TagLists, measures: Sequence[str] | None = None) -> Score:
+        """Score a list of tags for each sentence that `from_tags` was given."""
+        from .tag_lists import annotate_tags
+
+        if not self._has_tags:
+            raise ValueError("Only a scorer made by Scorer.from_tags can score lists of tags.")
+        return self.score(annotate_tags(tags, self.profile, self.corpus.texts), measures)
 
     def _exposure(self, token_counts: Mapping[str, Counts]) -> dict[str, Any]:
         total = int(self.patients.max(initial=-1)) + 1
@@ -144,3 +202,7 @@ class Scorer:
             number = len(set(self.patients[counts[:, 2] > 0].tolist()))
             exposed[subset] = {"count": number, "share": number / (total or 1)}
         return {"total": total, "exposed": exposed}
+
+
+def _loaded(profile: Profile | str | Path) -> Profile:
+    return profile if isinstance(profile, Profile) else load_profile(profile)

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -57,6 +58,7 @@ def test_tables_for_people():
         assert words in output
 
 
+@pytest.mark.service
 def test_several_processes_keep_the_order_and_name_each_refused_run():
     def score(*names):
         program = [sys.executable, "-c", "from cli.main import main; main()"]
@@ -154,3 +156,75 @@ def test_output_in_an_encoding_that_lacks_a_letter(tmp_path):
     run = shutil.copy(CLEAN, tmp_path / "Łódź.zip")
     result = CliRunner(charset="cp1252").invoke(main, ["score", "--profile", "meddocan", str(GOLD), str(run)])
     assert (result.exit_code, result.stdout.splitlines()[0]) == (0, "?ód?")
+
+
+@pytest.mark.service
+def test_output_redirected_on_windows(tmp_path):
+    run = shutil.copy(CLEAN, tmp_path / "Łódź.zip")
+    program = [sys.executable, "-c", "from cli.main import main; main()", "score", "--profile", "meddocan"]
+    environment = os.environ | {"PYTHONIOENCODING": "cp1252:surrogateescape"}
+    result = subprocess.run([*program, GOLD, run], capture_output=True, cwd=ROOT, env=environment, check=True)
+    assert result.stdout.decode("cp1252").splitlines()[0] == "?ód?"
+
+
+def test_compare_ranks_on_another_figure_and_says_what_it_can_detect():
+    arguments = ["--rank-on", "recall", GOLD, RUNS / "reversed.zip", CLEAN, GOLD]
+    result = call("compare", "--json", *arguments)
+    found = [(run["rank"], run["recall"]) for run in result["runs"]]
+    assert (result["rank_on"], found) == ("recall", [(2, 13 / 16), (2, 13 / 16), (1, 1)])
+    own, _, fourfold, _ = result["detectable_difference"]["by_size"]
+    assert (own["units"], fourfold) == (4, {"units": 16, "difference": own["difference"] / 2})
+    output = call("compare", *arguments)
+    for words in ("Ranking by entity recall", "R (95%)", f"{own['difference']:.4f}", "for 3 pairs"):
+        assert words in output
+
+
+@pytest.fixture
+def linking(tmp_path):
+    """Forty notes with one coded span each, a background text, and a function that writes a table."""
+    texts = tmp_path / "texts"
+    texts.mkdir()
+    for name in (*range(40), "background"):
+        (texts / f"{name}.txt").write_text("high fever")
+    (tmp_path / "profile.toml").write_text('labels = ["SIGN"]\nmeasures = ["partial", "link"]\n[codes]')
+
+    def table(name, start, code):
+        rows = "".join(f"{number}\t{start}\t10\tSIGN\t{code}\n" for number in range(40))
+        (tmp_path / name).write_text("document\tstart\tend\tlabel\tcode\n" + rows)
+        return tmp_path / name
+
+    def run(command, *arguments):
+        gold = ["--texts", texts, "--scored", "annotated", table("gold.tsv", 0, "c1")]
+        return call(command, *gold, *arguments, profile=str(tmp_path / "profile.toml"))
+
+    return table, run
+
+
+def test_codes_and_halves_with_texts_apart_from_the_gold(linking):
+    table, run = linking
+    runs = table("right.tsv", 0, "C1"), table("wrong.tsv", 0, "c2"), table("bare.tsv", 5, "")
+    result = run("score", "--json", *runs)
+    found = [[entry["measures"][name]["tp"] for name in ("partial", "link")] for entry in result["runs"]]
+    assert (result["documents"], found) == (40, [[40, 40], [40, 0], [20, 0]])
+    warned = ["no-codes" in [warning["code"] for warning in entry["warnings"]] for entry in result["runs"]]
+    assert warned == [False, False, True]
+    assert "partial 20.0 20.0 20.0 0.5000" in " ".join(run("score", runs[2]).split())
+
+
+def test_holm_gets_more_shuffles_or_says_that_it_cannot_tell(linking):
+    table, run = linking
+    arguments = ["--holm", "--p-values", "--shuffles", 9, table("a.tsv", 0, ""), table("b.tsv", 5, "")]
+    output = run("compare", *arguments)
+    assert "(2) b  .\n" in output
+    assert "rest on 9,999 shuffles" in output
+    output = run("compare", "--alpha", 1e-6, *arguments)
+    assert "(2) b  P?,R?,F1?\n" in output
+    assert output.count("too few shuffles to tell") == 4
+
+
+def test_codes_that_the_profile_does_not_read_are_named_under_gold_warnings(linking, tmp_path):
+    table, run = linking
+    (tmp_path / "profile.toml").write_text('labels = ["SIGN"]')
+    for command in ("score", "compare"):
+        result = run(command, "--json", table("run.tsv", 0, ""))
+        assert [warning["code"] for warning in result["gold_warnings"]] == ["unscored-annotations"]

@@ -4,7 +4,9 @@ import json
 from math import sqrt
 
 import pytest
+from click.testing import CliRunner
 
+from cli.main import main
 from scoring import Scorer, compare
 
 
@@ -63,3 +65,12 @@ def test_the_sentence_estimate_is_near_the_official_count(shared_data):
     score = Scorer.from_files(folder / "test-brat.zip", "meddocan").score_file(folder / "rough.zip")
     assert score.leak_estimated
     assert score.leak == pytest.approx(expected_in(folder)["rough.zip"]["leak"], rel=0.1)
+
+
+def test_five_other_tasks_with_their_files_as_distributed(shared_data, monkeypatch):
+    monkeypatch.chdir(shared_data / "more-tasks")
+    for case in expected_in(shared_data / "more-tasks"):
+        arguments = ["--json", "--profile", case["profile"], *case["arguments"], case["gold"], case["run"]]
+        result = CliRunner().invoke(main, ["score", *arguments], catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+        assert_holds(json.loads(result.stdout)["runs"][0]["measures"], case["measures"], case["run"])

@@ -29,6 +29,7 @@ def test_the_examples_in_the_docs(page, monkeypatch):
     assert not result.failed
 
 
+@pytest.mark.service
 def test_imports_stay_lean():
     code = """
 import sys, scoring.findings
