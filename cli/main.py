@@ -15,7 +15,17 @@ from scoring.findings import Refused, refusal
 
 from .common import OUT_OF_MEMORY, print_refusal
 
-LOCAL_COMMANDS = ("score", "compare", "validate", "convert", "ensemble", "baseline", "submit", "try")
+LOCAL_COMMANDS = (
+    "score",
+    "compare",
+    "validate",
+    "convert",
+    "ensemble",
+    "baseline",
+    "surrogate",
+    "submit",
+    "try",
+)
 SERVER_COMMANDS = (
     "demo",
     "serve",

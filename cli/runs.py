@@ -17,9 +17,10 @@ from scoring.annotations import has_codes
 from scoring.findings import Finding, Refused, refusal
 from scoring.profile import Profile
 from scoring.readers import Limits, read_gold, read_run
+from scoring.readers.corpus import SCORED
 from scoring.run_files import packed_name, run_name
 from scoring.score import Score
-from scoring.scorer import SCORED, Scorer
+from scoring.scorer import Scorer
 from scoring.spans import Annotations, Corpus
 
 from .common import PATH, about, print_findings, progress

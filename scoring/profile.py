@@ -37,6 +37,7 @@ class Profile:
     patient_pattern: re.Pattern[str] | None
     codes: CodeRules | None = field(default=None, repr=False)
     uima: UimaLayer | None = field(default=None, repr=False)
+    surrogates: Mapping[Label, str] = field(default_factory=dict, repr=False)
 
     @cached_property
     def categories(self) -> tuple[str, ...]:
@@ -141,13 +142,23 @@ def parse_profile(source: str, file: str | None = None) -> Profile:
     reported = checker.measures(subsets)
     token_pattern = checker.token_pattern()
     patient_pattern = checker.pattern("patient_pattern")
-    codes, uima = checker.codes(), checker.uima()
+    codes, uima, surrogates = checker.codes(), checker.uima(), checker.surrogates(labels, aliases)
     if checker.errors:
         raise Refused(sorted(checker.errors, key=lambda error: error.line or 0))
     measures = tuple(measure for measure in reported if measure != "leak")
     patterns = token_pattern, patient_pattern
     return Profile(
-        name, source, labels, aliases, subsets, measures, "leak" in reported, *patterns, codes, uima
+        name,
+        source,
+        labels,
+        aliases,
+        subsets,
+        measures,
+        "leak" in reported,
+        *patterns,
+        codes,
+        uima,
+        surrogates,
     )
 
 

@@ -14,7 +14,7 @@ from .profile_measures import compose_measures, did_you_mean, unknown_measure
 from .spans import Label
 from .tomlfile import line_of
 
-TABLES = ("labels", "aliases", "subsets", "codes", "uima")
+TABLES = ("labels", "aliases", "subsets", "codes", "uima", "surrogates")
 KEYS = ("name", "extends", "measures", "token_pattern", "patient_pattern", *TABLES)
 MAX_FAULTS = 50
 Where = Sequence[str | int]
@@ -136,11 +136,7 @@ class ProfileChecker:
                 self.fault(["subsets", name], message)
             chosen: list[Label] = []
             for where, member in self._words(["subsets", name], members):
-                category = [label for label in labels if label.category == member.upper()]
-                if category and member.upper() not in spellings.meanings:
-                    chosen += category
-                elif label := self._find(where, member, spellings):
-                    chosen.append(label)
+                chosen += self._type_or_category(where, member, labels, spellings)
             subsets[name] = frozenset(chosen)
         return subsets
 
@@ -180,6 +176,27 @@ class ProfileChecker:
             )
             self.fault(["uima"], message)
         return None
+
+    def surrogates(self, labels: Sequence[Label], aliases: Mapping[str, Label]) -> dict[Label, str]:
+        """The kind that each label is given. A type's own entry goes before its category's."""
+        spellings = Spellings(labels, aliases)
+        entries = []
+        for name, kind in self._entries("surrogates"):
+            where = ["surrogates", name]
+            if isinstance(kind, str):
+                entries.append((self._type_or_category(where, name, labels, spellings), kind.lower()))
+            else:
+                self.fault(where, phrase('A label has one kind, as in {label} = "name".', label=name))
+        entries.sort(key=lambda entry: -len(entry[0]))
+        return {label: kind for chosen, kind in entries for label in chosen}
+
+    def _type_or_category(
+        self, where: Where, name: str, labels: Sequence[Label], spellings: Spellings
+    ) -> list[Label]:
+        category = [label for label in labels if label.category == name.upper()]
+        if category and name.upper() not in spellings.meanings:
+            return category
+        return [label] if (label := self._find(where, name, spellings)) else []
 
     def _settings(self, key: str, known: Sequence[str]) -> dict[str, Any]:
         return {name: value for name, value in self._entries(key) if self._is_known([key], name, known)}

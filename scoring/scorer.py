@@ -29,8 +29,6 @@ if TYPE_CHECKING:
 
 # Raise this whenever the same gold, run and profile could get another score.
 RULES_VERSION = 1
-# Which of the gold's texts count.
-SCORED = ("all", "annotated")
 
 
 class Scorer:
@@ -67,8 +65,6 @@ class Scorer:
         """From gold in any format that `spanboard score` reads, with its options. Raises `Refused`."""
         from .readers import read_gold, read_sentences
 
-        if scored not in SCORED:
-            raise ValueError(f"scored must be one of {', '.join(SCORED)}, not {scored!r}.")
         profile = _loaded(profile)
         corpus = read_gold(gold, profile, texts=texts, gold_folder=gold_folder, scored=scored)
         return cls(corpus, profile, None if sentences is None else read_sentences(sentences))

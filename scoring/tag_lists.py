@@ -10,7 +10,7 @@ import numpy as np
 
 from .annotations import LabelIndex
 from .profile import Profile, parse_profile
-from .readers.formats.conll import spans_of_tags
+from .readers.formats.tags import spans_of_tags
 from .spans import Annotations
 
 TagLists = Sequence[Sequence[str]]

@@ -9,6 +9,8 @@ from click.testing import CliRunner
 from cli.main import main
 from scoring import Scorer, compare
 
+pytestmark = pytest.mark.slow
+
 
 def expected_in(folder):
     return json.loads((folder / "expected.json").read_text())

@@ -7,6 +7,7 @@ from spanboard_scoring import Scorer
 GOLD = [["B-PER", "I-PER", "O"], [], ["I-PER", "B-LOC"]]
 
 
+@pytest.mark.slow
 def test_lists_of_tags_score_as_seqeval_scores_them():
     metrics = pytest.importorskip("seqeval.metrics")
     chance = random.Random(0)
