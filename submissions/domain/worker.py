@@ -3,7 +3,6 @@
 import logging
 from typing import Any
 
-from django import db
 from django.db import transaction
 from django.utils import timezone
 
@@ -13,7 +12,7 @@ from competitions.domain.gold import gold_for, load_gold
 from competitions.domain.locks import lock_team, share_task
 from competitions.domain.notifications import mail_organizers, mail_team
 from competitions.models import GoldVersion, Phase
-from core.errors import Outage
+from core.errors import is_outage
 from core.failures import describe_failure
 from core.jobs import names
 from core.jobs.leases import Lease, claim
@@ -46,16 +45,14 @@ def score_run(run_id: str) -> None:
                 _fail(run, lease)
             else:
                 _score(run, lease)
-        except (Outage, db.OperationalError, db.InterfaceError) as outage:
-            # Not the run's doing, so it is no attempt, however long the outage lasts.
-            logger.warning("run %s waits: %s", run.pk, describe_failure(outage))
-            if isinstance(outage, db.Error):
-                db.connection.close()
-            lease.give_back(RETRY_SECONDS, state=Run.State.QUEUED, attempts=run.attempts - 1)
         except Exception as error:
             failure = describe_failure(error)
-            logger.error("run %s failed on attempt %d: %s", run.pk, run.attempts, failure)
-            lease.give_back(RETRY_SECONDS, state=Run.State.QUEUED, failure=failure)
+            if is_outage(error):
+                logger.warning("run %s waits: %s", run.pk, failure)
+                lease.postpone(error, RETRY_SECONDS, state=Run.State.QUEUED)
+            else:
+                logger.error("run %s failed on attempt %d: %s", run.pk, run.attempts, failure)
+                lease.give_back(RETRY_SECONDS, state=Run.State.QUEUED, failure=failure)
 
 
 def hold(run: Run) -> None:

@@ -120,3 +120,14 @@ def test_the_pages_are_accessible_and_fit_the_screen(browser, site, world, schem
         found = Axe().run(page, options={"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]})
         assert not found.violations_count, found.generate_report()
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+
+
+def test_a_phone_shows_the_track_the_score_and_the_receipt_without_a_search(browser, site, world):
+    run = world.scored("wrong-mention.zip")
+    page = browser.new_page(viewport={"width": 375, "height": 800})
+    sign_in(page, site, world.member.email, PASSWORD)
+    page.goto(f"{site}/tasks/notes/runs/")
+    for part in (".runs .place", ".runs .deciding", ".runs .counts"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    page.goto(site + run.get_absolute_url())
+    expect(page.get_by_role("heading", name="Receipt")).to_be_in_viewport()
