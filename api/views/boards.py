@@ -9,12 +9,12 @@ from ninja import Query, Router, Status
 from competitions.domain.access import may_see_scores
 from competitions.models import Phase, Track
 from core.errors import Denied
-from leaderboard.domain.answers import leaderboard_answer, significance_answer
+from leaderboard.domain.answers import leaderboard_answer, significance_json
 
 from .. import schemas
 from ..callers import PUBLIC, phase_named, track_named, viewer_in
 
-router = Router(tags=["Results"], exclude_unset=True)
+router = Router(tags=["Results"])
 
 TrackName = Annotated[str, Query(description="The track's slug.")]
 PhaseName = Annotated[str, Query(description="The phase's slug.")]
@@ -40,8 +40,7 @@ def get_leaderboard(request: HttpRequest, task: str, track: TrackName, phase: Ph
     It is public where the phase is `live` or published. Until then it answers 404 to all but the
     task's organizers and advisors.
     """
-    board = _board(request, task, track, phase)
-    return {"rank_on": board[0].rank_on} | leaderboard_answer(*board)
+    return leaderboard_answer(*_board(request, task, track, phase))
 
 
 @router.get(
@@ -52,14 +51,13 @@ def get_leaderboard(request: HttpRequest, task: str, track: TrackName, phase: Ph
 )
 def get_significance(
     request: HttpRequest, response: HttpResponse, task: str, track: TrackName, phase: PhaseName
-) -> Status[dict[str, Any]]:
+) -> HttpResponse | Status[dict[str, Any]]:
     """Intervals for each team and p-values for each pair, for those who may see the leaderboard.
 
     202 means that they are being computed: ask again after `Retry-After` seconds.
     """
-    board = _board(request, task, track, phase)
-    answer = significance_answer(*board)
-    if answer is None:
+    content = significance_json(*_board(request, task, track, phase))
+    if content is None:
         response["Retry-After"] = 2
         return Status(202, {"state": "computing"})
-    return Status(200, {"rank_on": board[0].rank_on} | answer)
+    return HttpResponse(content, content_type="application/json")

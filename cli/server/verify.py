@@ -13,20 +13,27 @@ from .site import find_task, on_site
 @json_option
 @on_site()
 def command(slug: str, as_json: bool) -> None:
-    """Check every stored file's hash, rescore every upload, and exit 1 on any difference."""
+    """Check every stored file's hash, rescore every upload, and exit 1 on any difference.
+
+    A file that an earlier release scored, and a corrected reader reads differently, is only a warning.
+    """
     from submissions.domain.verification import verify_task
 
     task = find_task(slug)
     with progress("Rescoring") as show:
         report = verify_task(task, show)
     errors = [difference.as_json() for difference in report.differences]
+    warnings = [rereading.as_json() for rereading in report.rereadings]
     if as_json:
-        print_json({"task": task.slug, "files": report.files, "results": report.results, "errors": errors})
+        answer = {"task": task.slug, "files": report.files, "results": report.results, "errors": errors}
+        print_json(answer | ({"warnings": warnings} if warnings else {}))
     else:
+        print_findings(warnings, "warning")
         print_findings(errors, "error")
         click.echo(
             f"Files checked: {report.files:,}. Results rescored: {report.results:,}. "
             f"Differences: {len(errors) or 'none'}."
+            + (f" Read differently since an earlier release: {len(warnings)}." if warnings else "")
         )
     if errors:
         sys.exit(1)

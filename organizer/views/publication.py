@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer
+from competitions.domain.exposure import release_warnings
 from competitions.models import Phase
 from core.forms.pages import bound, done
 from submissions.domain import publication
@@ -109,6 +110,7 @@ def release(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
             "Approved teams that have accepted the agreement can then download the gold and study their "
             "errors. This cannot be undone, and runs sent afterwards are no longer blind."
         ),
+        warnings=release_warnings(row),
         button=_("Release the gold"),
         is_grave=True,
         back=back,

@@ -176,6 +176,3 @@ def _entered_since(phase: Phase, moment: datetime) -> list[Run]:
     """By when they were scored, since an organizer may give a run any time of receipt."""
     late = phase.runs.filter(Q(finished_at__gt=moment) | Q(finished_at=None), team__isnull=False)
     return [run for run in late.select_related("team") if run.is_entered]
-
-
-take_back = take_back_publication

@@ -1,8 +1,8 @@
 """Results: reading a run's stored file, and counting it against a version of the gold."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+import unicodedata
+from collections.abc import Callable
+from typing import TypeVar
 
 from django.conf import settings
 
@@ -11,31 +11,52 @@ from competitions.models import GoldVersion
 from core.files import open_stored
 from scoring.annotations import annotate
 from scoring.findings import Refused
-from scoring.readers import Reading, read_run
+from scoring.readers import Reading, list_runs, read_run
 from scoring.spans import Annotations
 
 from ..models import Result, Run, pack_counts
+from ..models.runs import PART_LENGTH
 from .findings import stored_findings
 from .sealed.secrecy import without_system_words
 
 # An archive of more runs is refused without a list.
 MOST_PARTS = 100
 
+Read = TypeVar("Read")
+
 
 def read_upload(run: Run, version: GoldVersion) -> Reading:
     """Check the upload against all released texts alike. The gold's spans play no part, so none can leak."""
-    with _opened(run, version) as (given, options):
-        return read_run(*given, **options)
+    profile, measure = version.profile, run.track.rank_by
+    # A published phase keeps its profile, which may lack the measure that ranks the track.
+    needs_codes = measure in profile.all_measures and profile.measure(measure).needs_codes
+    return _read(read_run, run, version, part=run.part or None, needs_codes=needs_codes)
 
 
-@contextmanager
-def _opened(run: Run, version: GoldVersion) -> Iterator[tuple[tuple[Any, Any, Any], dict[str, Any]]]:
-    """The arguments with which the readers take the run's file."""
+def parts_of(run: Run, version: GoldVersion, refused: Refused) -> list[str]:
+    """The paths of the runs in an upload that was refused for holding several."""
+    if run.part or all(error.code != "duplicate-document" for error in refused.errors):
+        return []
+    try:
+        parts = _read(list_runs, run, version)
+    except Refused:
+        return []
+    can_be_listed = len(parts) <= MOST_PARTS and all(map(_is_storable, parts))
+    return parts if can_be_listed else []
+
+
+def _is_storable(part: str) -> bool:
+    """Whether the path comes back unchanged from the database and from a form."""
+    return len(part) <= PART_LENGTH and not any(unicodedata.category(char) in ("Cc", "Cs") for char in part)
+
+
+def _read(reader: Callable[..., Read], run: Run, version: GoldVersion, **options: object) -> Read:
     sha256, name = run.scored_file
-    texts = load_gold(version).released_texts
+    texts, folder = load_gold(version).released_texts, run.folder or None
     with open_stored(sha256) as stream:
-        options = {"folder": run.folder or None, "name": name, "limits": settings.LIMITS}
-        yield (stream, version.profile, texts), options
+        return reader(
+            stream, version.profile, texts, folder=folder, name=name, limits=settings.LIMITS, **options
+        )
 
 
 def count_result(run: Run, version: GoldVersion, spans: Annotations) -> Result:
@@ -69,8 +90,8 @@ def reread_result(run: Run, version: GoldVersion) -> tuple[Result, tuple[str, ..
     except Refused as refused:
         result = count_result(run, version, annotate({}, version.profile, []))
         result.errors = stored_findings(refused.errors)
-        return without_system_words(result), ()
-    return count_result(run, version, reading.spans), ()
+        return without_system_words(result), refused.revised
+    return count_result(run, version, reading.spans), reading.revised
 
 
 def keep(result: Result) -> None:

@@ -17,6 +17,7 @@ from competitions.domain.teams import hold_participant
 from core.errors import Denied
 from core.ratelimit import throttle
 from core.text import one_line
+from scoring.run_files import part_name
 
 from ..models import Run
 from .intake import admit_and_queue, require_first_time_holds, submit_anyway
@@ -113,7 +114,7 @@ def _copy(source: Run, part: str, actor: User | None, at: datetime) -> Run:
     return Run(
         id=uuid.UUID(bytes=place + secrets.token_bytes(16 - len(place)), version=4),
         **{name: getattr(source, name) for name in kept},
-        name=one_line(part, 100) if part else source.name,
+        name=one_line(part_name(part), 100) if part else source.name,
         part=part,
         received_at=at if source.check_only else source.received_at,
         sent_by=actor,

@@ -104,7 +104,7 @@ def _check_version(version: GoldVersion, report: Verification) -> GoldStatus:
     try:
         loaded = load_gold(version)
     except Refused as refused:
-        code, problem, reasons = "unreadable-gold", f"can no longer be read: {refused}", ()
+        code, problem, reasons = "unreadable-gold", f"can no longer be read: {refused}", refused.revised
     else:
         if loaded.scorer.signature == version.signature:
             return GoldStatus(True)

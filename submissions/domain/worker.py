@@ -23,7 +23,7 @@ from ..models import Result, Run
 from .corrections.staging import staged_correction, start_rescore
 from .counting import make_chosen, standing
 from .findings import run_findings, stored_findings
-from .results import count_result, keep, read_upload
+from .results import count_result, keep, parts_of, read_upload
 from .sealed.verdict import judge_system_run
 
 logger = logging.getLogger(__name__)
@@ -88,7 +88,7 @@ def _judge(run: Run, version: GoldVersion) -> tuple[dict[str, Any], Result | Non
             raise Refused([reading.suspect], reading.warnings)
     except Refused as refused:
         errors, warnings = stored_findings(refused.errors), stored_findings(refused.warnings)
-        findings = {"errors": errors, "warnings": warnings}
+        findings = {"errors": errors, "warnings": warnings, "listed_parts": parts_of(run, version, refused)}
         return {"state": Run.State.REFUSED, **findings}, None
     warnings = stored_findings(reading.warnings)
     if run.check_only:

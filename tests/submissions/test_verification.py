@@ -1,16 +1,18 @@
 import json
+import re
 
 import pytest
 from click.testing import CliRunner
 from django.db.models import QuerySet
 
 from cli.main import main
-from competitions.models import Download, Track
+from competitions.models import Download, GoldVersion, Track
 from core.files import storage_name, store
-from submissions.models import Result, pack_counts, unpack_counts
+from scoring.readers.revisions import BRAT_LOOKALIKES
+from submissions.models import Result, Run, pack_counts, unpack_counts
 from tests.api_calls import api_of
 from tests.organizing import Desk, gold_like_the_clean_run, upload
-from tests.world import client_of, work
+from tests.world import GOLD, client_of, sample, unzipped, work, zipped
 
 
 @pytest.fixture(autouse=True)
@@ -109,3 +111,56 @@ def test_an_earlier_result_may_lack_later_measures_and_no_other_may(world):
     assert api_of(world.member).get(f"/api/v1/runs/{run.pk}").json()["type_macro_f1"] > 0
     behind_the_models_back(result).update(reader_version=2)
     assert [error["code"] for error in verify()["errors"]] == ["different-result"]
+
+
+@pytest.fixture
+def misread(world):
+    """Spans numbered E1, E2 …, which the first release skipped as events and scored as an empty run."""
+    empty = world.scored(zipped(dict.fromkeys(unzipped(sample("clean.zip")), "")), force=True)
+    numbered = {
+        name: re.sub(rb"(?m)^T", b"E", lines) for name, lines in unzipped(sample("clean.zip")).items()
+    }
+    Run.objects.update(file=store(zipped(numbered)))
+    return as_the_first_release_stored_it(empty.results.get())
+
+
+def test_a_run_that_a_corrected_reader_reads_differently_keeps_its_result(misread):
+    answer = verify()
+
+    [warning] = answer["warnings"]
+    assert not answer["errors"] and warning["code"] == "read-differently"
+    assert BRAT_LOOKALIKES in warning["message"]
+    assert (
+        "Read differently since an earlier release: 1" in CliRunner().invoke(main, ["verify", "notes"]).stdout
+    )
+
+
+@pytest.mark.parametrize("damage", ["figure", "counts", "signature", "age", "other run"])
+def test_a_corrected_reader_excuses_no_damage(misread, damage):
+    if damage == "other run":
+        Run.objects.update(file=store(sample("clean.zip")))
+    swapped = {measure: unpack_counts(misread.counts, measure)[::-1] for measure in misread.measures}
+    changes = {
+        "figure": {"measures": misread.measures | {"entity": misread.measures["entity"] | {"f1": 0.9}}},
+        "counts": {"counts": pack_counts(swapped)},
+        "signature": {"signature": "another"},
+        "age": {"reader_version": 2},
+    }
+    behind_the_models_back(misread).update(**changes.get(damage, {}))
+
+    assert [error["code"] for error in verify()["errors"]] == ["different-result"]
+
+
+def test_gold_that_a_corrected_reader_refuses_keeps_its_results(world):
+    result = as_the_first_release_stored_it(world.scored().results.get())
+    gold = unzipped(GOLD.read_bytes())
+    GoldVersion.objects.update(
+        gold=store(zipped(gold | {"nota-4.ann": gold["nota-4.ann"] + b"E9\tPAIS 0 3\tabc\n"}))
+    )
+
+    assert [warning["code"] for warning in verify()["warnings"]] == ["gold-read-differently"]
+    assert not verify()["errors"]
+    behind_the_models_back(result).update(counts=b"junk")
+    assert [error["code"] for error in verify()["errors"]] == ["different-result"]
+    GoldVersion.objects.update(gold=store(b"no gold at all"))
+    assert [error["code"] for error in verify()["errors"]] == ["unreadable-gold"]

@@ -92,7 +92,7 @@ def test_submit_anyway_says_which_run_it_would_displace(world):
 
 @pytest.mark.parametrize(
     ("counts", "rank_on", "expected"),
-    [("best", "f1", "good"), ("last", "f1", "poor")],
+    [("best", "f1", "good"), ("best", "precision", "exact"), ("last", "f1", "poor")],
 )
 def test_the_list_marks_the_run_that_is_on_the_board(world, counts, rank_on, expected):
     set_track(world, counts=counts, rank_on=rank_on)

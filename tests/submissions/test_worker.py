@@ -7,14 +7,18 @@ from django.core.files.storage import default_storage
 
 from competitions.domain import gold
 from competitions.domain.access import viewer_of
+from competitions.domain.task_import import import_task
 from competitions.domain.task_setup import save_agreement
 from core.files import StorageUnavailable, storage_name
 from core.jobs.leases import claim, due_in
 from submissions.domain import worker
 from submissions.domain.findings import shown_findings
+from submissions.domain.verification import verify_task
+from submissions.domain.visibility import visible_results
 from submissions.domain.worker import MAX_ATTEMPTS, score_run
 from submissions.models import Result, Run, unpack_counts
-from tests.world import sample, unzipped, work, zipped
+from tests.organizing import gold_like_the_clean_run
+from tests.world import TASK_TOML, sample, unzipped, work, write_task, zipped
 
 
 def try_again(run):
@@ -160,3 +164,30 @@ def test_a_fault_in_the_gold_is_never_told_to_the_team(world, settings):
         try_again(run)
 
     assert [error["code"] for error in run.errors] == ["scoring-failed"]
+
+
+def test_a_run_without_any_span_is_suspect(world):
+    run = world.scored(zipped(dict.fromkeys(unzipped(sample("clean.zip")), "")))
+
+    assert run.is_suspect and run.slot is None and run.warnings[0]["code"] == "no-spans"
+
+
+def test_a_run_without_any_code_is_suspect_only_where_codes_rank(world):
+    folder = world.task_file.parent
+    (folder / "own.toml").write_text('extends = "meddocan"\n[codes]\n')
+    toml = TASK_TOML.replace('"meddocan"', '"own.toml"').replace('rank_by = "entity"', 'rank_by = "link"')
+    import_task(write_task(folder, toml=toml))
+
+    assert [world.scored(track=track).is_suspect for track in world.task.tracks.all()] == [True, False]
+
+
+def test_each_track_is_scored_against_its_own_gold(world):
+    folder = world.task_file.parent
+    (folder / "own.zip").write_bytes(gold_like_the_clean_run())
+    import_task(write_task(folder, toml=TASK_TOML + '[phases.tracks.spans]\ngold = "own.zip"\n'))
+
+    runs = [world.scored(track=track) for track in (world.ner, world.spans)]
+
+    results = visible_results(viewer_of(world.task, world.member), runs)
+    assert [results[run.pk].measures["entity"]["tp"] for run in runs] == [13, 15]
+    assert not verify_task(world.task).differences
