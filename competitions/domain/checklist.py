@@ -99,6 +99,11 @@ def _gold_checks(phase: Phase) -> Iterator[Check]:
         yield _self_score_check(gold, tracks)
         for notice in load_gold(version).corpus.notices:
             yield Check("warning", f"{gold.title}: {translated(notice.message, _)}", gold.page)
+        if load_gold(version).scorer.signature != version.signature and phase.published_at is None:
+            message = _(
+                "This release reads the gold of %(phase)s differently. Upload it again to rescore every run alike."
+            )
+            yield Check("warning", message % {"phase": gold.title}, gold.page)
         is_outdated = any(track.profile.rules_hash != version.profile.rules_hash for track in tracks)
         if is_outdated and phase.published_at is None:
             message = _(
@@ -135,7 +140,11 @@ def _self_scores(version: GoldVersion, tracks: Sequence[Track]) -> dict[str, flo
             file, profile, gold.released_texts, folder=version.gold_folder or None, limits=settings.LIMITS
         )
     score = gold.scorer.score(run.spans, measures or profile.all_measures[:1])
-    return {measure: figures(counts)["f1"] for measure, counts in score.counts.items()}
+    # A gold span may have several right codes. A perfect run gives one, and the gold's file all of them.
+    return {
+        measure: figures(counts)["recall" if profile.measure(measure).unit == "link" else "f1"]
+        for measure, counts in score.counts.items()
+    }
 
 
 def _phase_checks(phase: Phase, *, is_last: bool) -> Iterator[Check]:

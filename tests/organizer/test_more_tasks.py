@@ -76,10 +76,10 @@ def test_a_task_goes_from_its_bundle_to_its_paper_kit(
             figures = Result.objects.get(run__track=track, run__filename=run).measures[track.rank_by]
             assert figures.items() >= expected_counts(root, slug, run, track.rank_by).items()
     chair.visit(f"{home}paper/test/")
-    chair.main.get_by_role("button").first.click()
-    chair.page.wait_for_load_state()
+    chair.send("Build the kit")
     work()
-    kit = unzipped(chair.page.request.get(f"{live_server.url}{home}paper/test/kit.zip").body())
+    chair.visit(f"{home}paper/test/")
+    kit = unzipped(chair.download("Download the kit"))
     tables = "".join(content.decode() for name, content in kit.items() if name.endswith(".tex"))
     assert all(track.title in tables for track in task.tracks.all()) and "Team 0" in tables
     assert not verify_task(task).differences and not chair.complaints

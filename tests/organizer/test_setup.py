@@ -213,3 +213,19 @@ def test_a_track_does_not_rank_by_a_measure_that_its_stored_results_lack(world, 
     desk.do("switch", world.task.corrections.get().pk)
     assert desk.edit("track", "ner", rank_by="token").status_code == 302
     assert "scored without" in desk.post("undo", world.task.corrections.get().pk, reason="Back").text
+
+
+def test_gold_with_two_right_codes_for_a_span_passes_the_checklist(desk):
+    table = "document\tstart\tend\tlabel\tcode\na\t0\t4\tPAIS\tC1\na\t0\t4\tPAIS\tC2\n"
+    desk.edit("labels", measures=["entity", "link"])
+    desk.edit("track", "ner", rank_by="link")
+    assert "link 0.0000" in checks(desk, "error")
+    desk.do("gold", "test", gold=upload(table, "gold.tsv"), texts=upload(zipped({"a.txt": "Perú"})))
+    assert "link 1.0000" in checks(desk, "success")
+
+
+def test_the_checklist_tells_of_gold_that_an_earlier_release_read_differently(world, desk):
+    world.phase.gold_versions.update(signature="as it was read then", fingerprint="then")
+    assert "reads the gold of Test differently" in checks(desk, "warning")
+    desk.do("gold", "test", gold=upload(GOLD.read_bytes()))
+    assert "differently" not in checks(desk, "warning")
