@@ -101,7 +101,7 @@ def _gold_checks(phase: Phase) -> Iterator[Check]:
             yield Check("warning", f"{gold.title}: {translated(notice.message, _)}", gold.page)
         if load_gold(version).scorer.signature != version.signature and phase.published_at is None:
             message = _(
-                "This release reads the gold of %(phase)s differently. Upload it again to rescore every run alike."
+                "This release reads the gold of %(phase)s differently. Upload it again to rescore the runs."
             )
             yield Check("warning", message % {"phase": gold.title}, gold.page)
         is_outdated = any(track.profile.rules_hash != version.profile.rules_hash for track in tracks)

@@ -5,7 +5,7 @@ import json
 import sys
 import threading
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from typing import Any, BinaryIO, TypeVar, cast
@@ -72,9 +72,9 @@ class LoadedGold:
 class UnreadableFile(Refused):
     """One of the gold's files is refused. `key` says which, since stored files have no names."""
 
-    def __init__(self, key: str, errors: Iterable[Finding]) -> None:
-        super().__init__(errors)
-        self.key = key
+    def __init__(self, key: str, refused: Refused) -> None:
+        super().__init__(refused.errors)
+        self.key, self.revised = key, refused.revised
 
     def named(self, name: str | None) -> Refused:
         return Refused(replace(error, file=error.file or name) for error in self.errors)
@@ -155,7 +155,7 @@ def _opened(key: str, sha256: str) -> Iterator[BinaryIO]:
         try:
             yield stream
         except Refused as refused:
-            raise UnreadableFile(key, refused.errors) from None
+            raise UnreadableFile(key, refused) from None
 
 
 def _read_texts(key: str, sha256: str) -> dict[str, str]:
