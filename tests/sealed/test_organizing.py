@@ -52,8 +52,8 @@ def test_the_counting_systems_that_consent_run_on_another_corpus(sealed):
         ).status_code
         == 302
     )
-    assert "0.1667" not in words(client_of(None).get(BOARD))
-    assert "0.1667" in words(organizer.get(BOARD))
+    assert "other corpora" not in words(client_of(None).get(BOARD))
+    assert "other corpora" in words(organizer.get(BOARD))
 
 
 def shown(organizer, phase, **changes):
@@ -89,6 +89,7 @@ def test_a_correction_rescores_the_output_and_changed_texts_need_a_new_execution
     assert "other texts" not in words(organizer.get(f"{ORGANIZE}systems/"))
 
 
+@pytest.mark.slow
 def test_the_interval_of_a_drop_covers_the_true_drop_as_often_as_it_says():
     chance = np.random.default_rng(0)
 
@@ -97,9 +98,9 @@ def test_the_interval_of_a_drop_covers_the_true_drop_as_often_as_it_says():
         return np.column_stack([found, np.zeros_like(found), 8 - found])
 
     true_drop = 2 * 0.9 / 1.9 - 2 * 0.7 / 1.7
-    intervals = [drop_interval(corpus(0.9, 40), corpus(0.7, 25), 0, None, None) for _ in range(60)]
+    intervals = [drop_interval(corpus(0.9, 40), corpus(0.7, 25), 0, None, None) for _ in range(200)]
 
-    assert 52 <= sum(low <= true_drop <= high for low, high in intervals) < 60
+    assert 180 <= sum(low <= true_drop <= high for low, high in intervals) <= 198
 
 
 def test_patients_are_resampled_whole():
