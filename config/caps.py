@@ -22,8 +22,10 @@ def cap_memory(lane: Lane) -> None:
         import resource
 
         _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-        cap = settings.WORKER_MEMORY_MB << 20 if lane.caps_memory else hard
-        resource.setrlimit(resource.RLIMIT_DATA, (cap, hard))
+        cap = settings.WORKER_MEMORY_MB << 20
+        # A supervisor may have set a lower one.
+        is_needed = lane.caps_memory and (hard == resource.RLIM_INFINITY or cap < hard)
+        resource.setrlimit(resource.RLIMIT_DATA, (cap if is_needed else hard, hard))
 
 
 @contextmanager
