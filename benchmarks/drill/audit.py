@@ -5,7 +5,10 @@ from contextlib import suppress
 
 from django import db
 
+from benchmarks.rig.services import wait_for
 from core.files import DamagedFile, open_stored
+from core.jobs.dispatch import Queue
+from core.jobs.health import queue_health
 from core.models import Job
 from submissions.models import Run
 
@@ -33,6 +36,29 @@ def is_idle():
 
 def interrupted_runs():
     return Run.objects.filter(attempts__gt=1).count()
+
+
+def mail_outage_problems():
+    def is_shown():
+        return any(health.queue == Queue.MAIL and health.outage for health in queue_health())
+
+    try:
+        wait_for(lambda: _ask(is_shown), "the mail outage to show")
+    except TimeoutError:
+        yield "the operator cannot see that the mail server hangs"
+
+
+def checks_that_passed(uploads, flood):
+    """For each run that no fault took from its worker, the checks that ended while it waited. Sorted."""
+    ends = {str(pk): end for pk, end in Run.objects.filter(attempts=1).values_list("pk", "finished_at")}
+
+    def ended(sent):
+        accepted = (one for one in sent if one.answer is not None and one.answer.is_success)
+        return [(one, end) for one in accepted if (end := ends.get(one.answer.json()["id"]))]
+
+    checks = [end for _, end in ended(flood)]
+    runs = ended(one for one in uploads if not one.check_only)
+    return sorted(sum(run.answered_at < check < end for check in checks) for run, end in runs) or [0]
 
 
 def _check_run(upload, run, mail):
@@ -71,7 +97,7 @@ def problems(site, uploads):
     runs = {str(run.pk): run for run in Run.objects.select_related("team").prefetch_related("results")}
     held = Counter((run.team_id, run.track_id) for run in runs.values() if run.slot)
     yield from (f"a team holds {slots} slots in a track" for slots in held.values() if slots > QUOTA)
-    mail = "".join(path.read_text() for path in site.folder.glob("data*/mail/*.eml"))
+    mail = site.mail.text
     scored = []
     for upload in uploads:
         if upload.answer is None:

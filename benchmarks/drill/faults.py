@@ -79,12 +79,12 @@ def faults_of(site):
         f"{name} {fault.__name__}": partial(fault, process)
         for name, process in site.processes.items()
         for fault in (killed, frozen, restarted)
-        if name not in ("training", "scoring-2")
+        if name not in ("training", "pages", "scoring-2")
     }
     if "s3" not in site.processes:
         faults["storage unwritable"] = partial(unwritable, site)
+    for name in sorted(site.processes.keys() & {"scoring", "web"}):
+        faults[f"{name} children killed"] = partial(children_killed, site.processes[name])
     if "redis" in site.processes:
         faults["redis emptied"] = partial(emptied, site.processes["redis"])
-        for name in ("scoring", "web"):
-            faults[f"{name} children killed"] = partial(children_killed, site.processes[name])
     return faults

@@ -5,7 +5,8 @@ import io
 import random
 import time
 import zipfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 
 import httpx
 
@@ -66,6 +67,7 @@ class Upload:
     counts: tuple[int, int, int] | None
     tries: int = 0
     answer: httpx.Response | None = None
+    answered_at: datetime | None = None
 
     @property
     def sha256(self):
@@ -84,10 +86,10 @@ class Upload:
             if answer is None or answer.status_code == 503:
                 time.sleep(0.3)
             else:
-                self.answer = answer
+                self.answer, self.answered_at = answer, datetime.now(UTC)
 
 
-def make_upload(number, token, chance: random.Random):
+def make_upload(number, token, chance: random.Random, state=None):
     files, missed, invented = {}, 0, 0
     recall = chance.uniform(0.6, 1)
     for document in range(DOCUMENTS):
@@ -98,7 +100,7 @@ def make_upload(number, token, chance: random.Random):
             invented += 1
         files[f"note{document}.ann"] = _brat(spans)
     content, counts = zipped(files), (DOCUMENTS * len(RIGHT) - missed, invented, missed)
-    state = chance.choices(["scored", "refused", "checked"], [85, 10, 5])[0]
+    state = state or chance.choices(["scored", "refused", "checked"], [85, 10, 5])[0]
     if state == "refused":
         content = content[: len(content) // 2]
     track = chance.choice(TRACKS)
@@ -111,3 +113,8 @@ def make_upload(number, token, chance: random.Random):
         state,
         counts if state == "scored" else None,
     )
+
+
+def make_flood(count, token, chance):
+    check = make_upload(0, token, chance, "checked")
+    return [replace(check, key=f"flood-{number}") for number in range(count)]

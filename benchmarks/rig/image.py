@@ -62,7 +62,7 @@ def try_out(site, mail):
     podman("cp", str(task_file(site.folder / "task").parent), f"{web}:/tmp/task")
     site.run("task", "import", "/tmp/task/task.toml")
     (token,) = add_teams(site, "notes", 1)
-    sent = make_upload(0, token, random.Random(1))
+    sent = make_upload(0, token, random.Random(0), "scored")
     with site.client(token) as team:
         run = finished(team, upload(team, sent.content).json())
         assert tuple(run["measures"]["entity"][count] for count in ("tp", "fp", "fn")) == sent.counts
