@@ -15,7 +15,7 @@ from django import db
 from django.utils import timezone
 
 from benchmarks.rig.services import wait_for
-from competitions.domain.gold import load_gold
+from competitions.domain.gold import gold_for, load_gold
 from competitions.models import Phase
 from core.models import Job
 from scoring.readers import read_run
@@ -27,8 +27,8 @@ from .wire import connect, exchange, request_bytes
 SECONDS_TO_THE_DEADLINE = 3
 
 
-def the_phase():
-    return Phase.objects.get(task__slug=TASK, slug="test")
+def the_phase(task=TASK):
+    return Phase.objects.get(task__slug=task, slug="test")
 
 
 def wait_until_idle():
@@ -39,16 +39,16 @@ def wait_until_idle():
     wait_for(is_idle, "the queues to drain", 1800)
 
 
-def upload_request(content, token, track):
+def upload_request(content, token, track, task=TASK, **fields):
     """A comment of its own makes the archive new to the storage, which keeps equal files once."""
     comment = uuid.uuid4().hex.encode()
     assert content.endswith(b"\0\0")
     content = content[:-2] + len(comment).to_bytes(2, "little") + comment
-    form = {"data": {"track": track, "phase": "test"}, "files": {"file": ("run.zip", content)}}
-    return request_bytes(f"/api/v1/tasks/{TASK}/runs", {"Authorization": f"Bearer {token}"}, **form)
+    form = {"data": {"track": track, "phase": "test", **fields}, "files": {"file": ("run.zip", content)}}
+    return request_bytes(f"/api/v1/tasks/{task}/runs", {"Authorization": f"Bearer {token}"}, **form)
 
 
-def _send(site, request):
+def send(site, request):
     with connect(site) as connection:
         return json.loads(exchange(connection, request, 202))["id"]
 
@@ -61,9 +61,9 @@ def _read_members(content):
     return time.perf_counter() - started
 
 
-def _time_to_score(site, request):
+def time_to_score(site, request):
     started = time.perf_counter()
-    pending = Run.objects.filter(pk=_send(site, request), state__in=Run.PENDING)
+    pending = Run.objects.filter(pk=send(site, request), state__in=Run.PENDING)
     while pending.exists():
         time.sleep(0.01)
     return time.perf_counter() - started
@@ -72,11 +72,11 @@ def _time_to_score(site, request):
 def idle_site(site, contents, tokens):
     # Each process loads the gold once. That wait is not what is measured.
     with ThreadPoolExecutor(6) as threads:
-        list(threads.map(lambda token: _send(site, upload_request(contents[0], token, "spans")), tokens[-6:]))
+        list(threads.map(lambda token: send(site, upload_request(contents[0], token, "spans")), tokens[-6:]))
     pairs = []
     for content, token in zip(contents, tokens, strict=False):
         wait_until_idle()
-        pairs.append((_read_members(content), _time_to_score(site, upload_request(content, token, "spans"))))
+        pairs.append((_read_members(content), time_to_score(site, upload_request(content, token, "spans"))))
     ratio = median(site_time / zip_time for zip_time, site_time in pairs)
     zip_time, site_time = (median(times) * 1000 for times in zip(*pairs, strict=True))
     yield Figure(
@@ -95,7 +95,7 @@ def without_redis(site, contents, tokens):
         request = upload_request(contents[0], tokens[-7], "spans")
         fault()
         started = time.perf_counter()
-        _send(site, request)
+        send(site, request)
         seconds = time.perf_counter() - started
         repair()
         yield Figure(f"receipt with Redis {name}", f"{seconds * 1000:.0f} ms", seconds <= 1)
@@ -109,7 +109,7 @@ def _score(content):
 
 def _scorer_alone(contents, processes):
     """Runs a second, checked and counted as the site does it, from memory."""
-    _score.gold = load_gold(the_phase().gold)
+    _score.gold = load_gold(gold_for(the_phase().task.tracks.get(slug="ner"), the_phase()))
     db.connections.close_all()
     with multiprocessing.get_context("fork").Pool(processes) as pool:
         pool.map(_score, contents[:processes], chunksize=1)
@@ -131,7 +131,7 @@ def deadline_rush(site, contents, tokens):
     deadline = started + timedelta(seconds=SECONDS_TO_THE_DEADLINE)
     Phase.objects.filter(pk=the_phase().pk).update(closes=deadline)
     with ThreadPoolExecutor(len(requests)) as threads:
-        runs = Run.objects.filter(pk__in=list(threads.map(lambda request: _send(site, request), requests)))
+        runs = Run.objects.filter(pk__in=list(threads.map(lambda request: send(site, request), requests)))
     acknowledged = timezone.now()
     wait_until_idle()
     Phase.objects.filter(pk=the_phase().pk).update(closes=closes)
