@@ -12,7 +12,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["scoring"]):
-    from tests.run_files import FUZZ_SAMPLES, read_anything
+    from benchmarks.fuzz_targets import FUZZ_SAMPLES, read_anything
 
 NAMES = list(FUZZ_SAMPLES)
 

@@ -12,6 +12,7 @@ import gzip
 import json
 import lzma
 import os
+import re
 import resource
 import struct
 import subprocess
@@ -55,7 +56,7 @@ def sparse(path: Path) -> None:
 
 def zip_of_entries(path: Path, body: bytes, entry: bytes, count: int) -> None:
     """A zip whose directory lists one member many times, and claims to list it once."""
-    local = struct.pack("<4s22xHH", b"PK\3\4", 0, 0) + body
+    local = struct.pack("<4s22xHH", b"PK\3\4", 6, 0) + b"d0.ann" + body
     end = struct.pack("<4s4xHHLL2x", b"PK\5\6", 1, 1, len(entry) * count, len(local))
     path.write_bytes(local + entry * count + end)
 
@@ -101,6 +102,7 @@ def nested(path: Path) -> None:
 FORMATS: dict[str, tuple[str, str, str, str]] = {
     "ann": ("", "T1\tAGE {1} {2}\t{3}\n", "", ""),
     "tsv": ("document\tlabel\tstart\tend\ttext\n", "{0}\tAGE\t{1}\t{2}\t{3}\n", "", ""),
+    "pubtator": ("{0}|t|\n", "{0}\t{1}\t{2}\t{3}\tAGE\n", "", ""),
     "xml": ("<r><TAGS>\n", '<AGE start="{1}" end="{2}" text="{3}"/>\n', "", "</TAGS></r>"),
     "jsonl": (
         '{{"id": "{0}", "spans": [',
@@ -137,6 +139,22 @@ def entities(path: Path) -> None:
     archive(lambda: [("d0.xml", xml)])(path)
 
 
+def far_cell(path: Path) -> None:
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(path) as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "document")
+        sheet.write("XFD1048576", 1)
+
+
+tokens = archive(
+    lambda: (
+        (f"{name}.conll", "Peña B-PATIENT\nvio O\na O\nAna B-PATIENT\n. O\n\n" * 70_000) for name in DOCUMENTS
+    )
+)
+
+
 def one_file(method: int) -> Maker:
     return archive(lambda: [("d0.ann", b"\n" * (LIMITS.file_bytes + 1))], method)
 
@@ -151,14 +169,15 @@ COMPRESSORS: dict[str, Callable[[bytes], bytes]] = {
     "bz2": bz2.compress,
     "xz": lzma.compress,
 }
-# The name, how to make the upload, and the words that its refusal must hold.
+# The name, how to make the upload, and a pattern that its refusal must hold.
 CASES: list[tuple[str, Maker, str]] = [
     ("upload: one byte over", sparse, "upload limit"),
     ("one file: zip that lies about its size", lying_zip(500, 1), "for one file"),
     ("one file: bzip2 in a zip", one_file(zipfile.ZIP_BZIP2), "for one file"),
     ("one file: LZMA in a zip", one_file(zipfile.ZIP_LZMA), "for one file"),
     *((f"one file: 4 GB in tar.{k}", tar_bomb(c, 4096, 1), "for one file") for k, c in COMPRESSORS.items()),
-    ("unpacked: zip with overlapping members", lying_zip(100, 1000), "Unpacked"),
+    # Newer versions of zipfile refuse these by themselves.
+    ("unpacked: zip with overlapping members", lying_zip(100, 1000), "Unpacked|damaged"),
     *((f"unpacked: 10 GB in tar.{k}", tar_bomb(c, 100, 100), "Unpacked") for k, c in COMPRESSORS.items()),
     ("unpacked: 1,000 MB of blank lines", tar_bomb(gzip.compress, 100, 10), SCORED),
     ("files: 100,000", empty_files(LIMITS.files), SCORED),
@@ -170,13 +189,15 @@ CASES: list[tuple[str, Maker, str]] = [
         "100,000 files",
     ),
     ("depth: three archives", nested, "depth limit"),
+    ("workbook: one cell in the far corner", far_cell, "cells"),
+    ("CoNLL: 1,750,000 tokens", tokens, SCORED),
     ("XML entities", entities, "entities"),
     *((f"spans: one over in .{suffix}", spans(suffix, LIMITS.spans + 1), "spans") for suffix in FORMATS),
     *((f"spans: 5,000,000 in .{suffix}", spans(suffix, LIMITS.spans), SCORED) for suffix in FORMATS),
     ("spans: 5,000,000 that count from 1", spans("ann", LIMITS.spans, shift=1), SCORED),
     ("overlap: 10,000 long spans, wrong mentions", overlapping(10_000, "Ana"), SCORED),
     ("overlap: 100,000 long spans, wrong mentions", overlapping(100_000, "Ana"), SCORED),
-    ("overlap: 100,000 spans past 64 bits", overlapping(100_000, "Ana", 10**30), SCORED),
+    ("overlap: 100,000 spans past 64 bits", overlapping(100_000, "Ana", 10**30), "far larger"),
 ]
 
 
@@ -217,14 +238,9 @@ def main(words: list[str]) -> int:
             make_apart(make, run)
             measures = load_profile(PROFILE).all_measures if name.startswith("overlap") else ["entity"]
             outcome, seconds, megabytes = score(gold, run, measures)
-            failures += expected not in outcome
-            verdict = (
-                f"FAILED: {outcome}"
-                if expected not in outcome
-                else SCORED
-                if expected == SCORED
-                else "refused"
-            )
+            holds = re.search(expected, outcome)
+            failures += not holds
+            verdict = f"FAILED: {outcome}" if not holds else SCORED if expected == SCORED else "refused"
             print(f"{name:46}{seconds:6.1f} s{megabytes:7,.0f} MB  {verdict}", flush=True)
             run.unlink()
     return 1 if failures else 0

@@ -1,7 +1,6 @@
 """The sample run of tests/data/inputs, and ways to pack and read files in memory."""
 
 import io
-import json
 import tarfile
 import zipfile
 from pathlib import Path
@@ -11,7 +10,7 @@ import pytest
 from scoring.annotations import spans_by_document
 from scoring.findings import Refused
 from scoring.profile import load_profile
-from scoring.readers import read_gold, read_run, read_sentences
+from scoring.readers import read_gold, read_run
 
 INPUTS = Path(__file__).parent / "data" / "inputs"
 PROFILE = load_profile("meddocan")
@@ -85,37 +84,3 @@ def assert_clean(upload, allowed=(), **options):
     reading = read(upload, **options)
     assert spans_of(reading) == CLEAN
     assert codes(reading) == list(allowed)
-
-
-FUZZ_SAMPLES = {
-    "nota-1.ann": as_bytes(BRAT["nota-1.ann"] + "T8\tPAIS 1 3;6 8\tac te\n#1\tNote T1\tx\n"),
-    "nota-1.xml": as_bytes(XML["nota-1.xml"]),
-    **{name: (INPUTS / "runs" / name).read_bytes() for name in ("run.tsv", "spreadsheet.csv", "run.jsonl")},
-    "sentences.tsv": b"document\tsentences\nnota-1\t5\nnota-2\t4\n",
-    "run.zip": (INPUTS / "gold.zip").read_bytes(),
-    "run.tar": tarred({"é" * 60 + "/nota-2.ann": BRAT["nota-2.ann"]})[:2560],
-    "run.tar.gz": (INPUTS / "runs" / "run.tar.gz").read_bytes(),
-    "run.tar.xz": tarred(BRAT, "xz"),
-    "lzma.zip": zipped(BRAT, zipfile.ZIP_LZMA),
-}
-
-
-def read_anything(name, data):
-    """Give the bytes to every reader, and check that its findings can be stored. Returns the run's error."""
-    readers = (
-        lambda: read(data, name=name).warnings,
-        lambda: read(zipped({name: data}, zipfile.ZIP_STORED)).warnings,
-        lambda: read_gold(io.BytesIO(zipped({name: data, "nota-2.txt": TEXTS["nota-2"]})), PROFILE).warnings,
-        lambda: read_sentences(io.BytesIO(data)) and (),
-    )
-    errors = []
-    for reader in readers:
-        try:
-            findings, error = reader(), None
-        except Refused as refusal:
-            findings, error = refusal.errors + refusal.warnings, refusal.errors[0].code
-        errors.append(error)
-        stored = json.dumps([finding.as_json() for finding in findings], ensure_ascii=False).encode()
-        assert len(stored) < 50_000
-        assert b"\\u0000" not in stored.replace(b"\\\\", b"")
-    return errors[0]

@@ -18,7 +18,6 @@ from .limits import DEFAULT_LIMITS, Budget, Limits
 from .names import BRAT, LINK, NOT_A_TEXT, OTHER, TABLE, XML, classify, composed, in_folder, is_hidden
 from .packing import (
     BLOCK,
-    DAMAGE,  # noqa: F401
     ZIP,
     Entry,
     decode_name,

@@ -83,7 +83,7 @@ class Collector:
         self.texts, self.names, self.budget, self.report = texts, names, budget, report
         self.index = LabelIndex(profile)
         self.checks = Checks(texts, profile, self.index, report, is_gold)
-        self.code_rules = profile.codes
+        self.is_gold, self.code_rules = is_gold, profile.codes
         self.left_out = LeftOut()
         self.file = ""
         # The first part of each document that the run covers.
@@ -119,6 +119,10 @@ class Collector:
     def begin(self, file: str) -> None:
         self.file, self._faults, self._files = file, 0, self._files + 1
         self._open_parts.clear()
+
+    @property
+    def documents_in_file(self) -> set[str]:
+        return set(self._open_parts)
 
     def malformed(self, message: str, line: int | None) -> None:
         self.report.note("malformed", message, self.file, line)

@@ -39,11 +39,27 @@ def read_members(members: Sequence[Member], collector: Collector) -> list[NotAnn
     """Read the annotation files, and say why each other file that was looked at is not one."""
     files = annotation_files(members)
     _refuse_too_many_spans(files, collector.budget)
-    skipped = [_read(member, format, collector) for member, format in files if format != "conll"]
-    # Tags beside offsets were nearly always made from them, and lose whatever does not fit their tokens.
-    collector.settled = set(collector.covered)
-    skipped += [_read(member, format, collector) for member, format in files if format == "conll"]
+    # Tags come last: beside offsets they were nearly always made from those, less what did not fit.
+    files.sort(key=lambda file: (file[1] == "conll", _is_later_format(*file)))
+    skipped, has_first_formats = [], False
+    for member, format in files:
+        if not _is_later_format(member, format):
+            skipped.append(_read(member, format, collector))
+            has_first_formats = bool(collector.covered)
+        elif not (collector.is_gold and has_first_formats):
+            skipped.append(_read(member, format, collector))
+        elif holds_spans(member):
+            message = phrase(
+                "This file is not read, since the gold has its spans in another format too. "
+                "Leave one of them out, or name the folder to read (gold_folder)."
+            )
+            collector.report.note("skipped-file", message, member.path)
     return list(filter(None, skipped))
+
+
+def _is_later_format(member: Member, format: str | None) -> bool:
+    """Gold that a site has stored must read the same, whatever else lies beside its annotations."""
+    return member.is_sheet or format not in (None, *revisions.FIRST_FORMATS)
 
 
 def _refuse_too_many_spans(files: Sequence[tuple[Member, str | None]], budget: Budget) -> None:
@@ -79,7 +95,9 @@ def _read(member: Member, format: str | None, collector: Collector) -> NotAnnota
         message = phrase("This file needs more memory than there is. Split it by document.")
         raise exceeded(message, member.path) from error
     collector.flush()
-    if (format not in revisions.FIRST_FORMATS or member.is_sheet) and (not skipped or skipped.documents):
+    if format != "conll":
+        collector.settled |= collector.documents_in_file
+    if _is_later_format(member, format) and (not skipped or skipped.documents):
         collector.report.revised.add(revisions.MORE_FORMATS)
     member.data = b""
     return skipped

@@ -17,6 +17,7 @@ WARNINGS = (
     "no-spans",
     "unopened-archive",
     "skipped-file",
+    "skipped-line",
     "missing-document",
     "unknown-document",
     "unknown-label",

@@ -181,8 +181,11 @@ def _read_other(line: str, number: int, codes: Codes | None, collector: Collecto
             "Number the spans T1, T2 and so on, as in T1<tab>LABEL 10 24<tab>mention.",
             line=excerpt(line),
         )
-        collector.report.revised.add(revisions.BRAT_LOOKALIKES)
-        collector.malformed(message, number)
+        if collector.is_gold:  # A fault and no error, since gold that a site has stored must stay readable.
+            collector.report.note("skipped-line", message, collector.file, number)
+        else:
+            collector.report.revised.add(revisions.BRAT_LOOKALIKES)
+            collector.malformed(message, number)
     elif coded and (code := code_in(coded[2] or coded[4])):
         if codes:
             codes.add(coded[1] or coded[3], code)

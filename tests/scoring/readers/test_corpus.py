@@ -133,3 +133,15 @@ def test_a_gold_folder_has_its_own_texts_or_shares_the_archives():
 def test_other_formats_beside_annotated_texts_add_no_documents():
     gold = read_gold(stream(FILES | {"train.conll": "Ana B-PAIS\nvive O\naquí O\n"}), PROFILE)
     assert (gold.texts, gold.tokens, codes(gold)) == (TEXTS, None, ["skipped-file"])
+
+
+@pytest.mark.parametrize(
+    ("files", "code"),
+    [
+        ({"nota-4.ann": "E1\tPAIS 0 3\tExp"}, "skipped-line"),
+        ({"copy.pubtator": "nota-4|t|Exp\nnota-4\t0\t3\tExp\tPAIS\nrubbish"}, "skipped-file"),
+    ],
+)
+def test_gold_that_the_first_release_took_keeps_its_spans(files, code):
+    gold = read_gold(stream(FILES | files), PROFILE)
+    assert (spans_of(gold), codes(gold)) == (spans_of(read_gold(stream(FILES), PROFILE)), [code])

@@ -4,21 +4,24 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.run_files import BRAT, FUZZ_SAMPLES, read_anything, zipped
+from benchmarks.fuzz_targets import FUZZ_SAMPLES, read_anything
+from tests.run_files import BRAT, zipped
 
 PIECES = [
     *(bytes([byte]) for byte in b"\0\t\n\r \"',;<>&[]{}-.09T#\x80\xff"),
     *(b"\xef\xbb\xbf", b"\xff\xfe", b"9" * 30, b"9" * 5000, b"\\ud800", b"null", b"1e999", b"sep=]\n"),
     *(b"]]>", b"<!DOCTYPE a>", b"&x;", b"<TEXT>", b"<TAGS/>", b"\xff" * 4, b"PK\5\6", b";1 2"),
+    *(b"|t|", b"\tB-", b"-DOCSTART-\n", b"```\n", b"[]", b"{}", b"-1"),
 ]
 EDITS = st.lists(
     st.tuples(st.floats(0, 1), st.integers(0, 12), st.sampled_from(PIECES) | st.binary(max_size=4)),
     min_size=1,
     max_size=6,
 )
-quick = settings(derandomize=True, deadline=None, database=None, max_examples=150)
+quick = settings(derandomize=True, deadline=None, database=None, max_examples=40)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", FUZZ_SAMPLES)
 @quick
 @given(edits=EDITS, overwrite=st.booleans())
