@@ -23,4 +23,4 @@ def task_calendar(task: Task, team: Team | None, now: datetime) -> bytes:
         entry.add("dtstamp", now)
         entry.add("url", settings.SITE_URL + task.get_absolute_url())
         calendar.add_component(entry)
-    return calendar.to_ical()
+    return bytes(calendar.to_ical())

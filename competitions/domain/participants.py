@@ -18,7 +18,7 @@ def participant_rows(task: Task) -> Iterator[Sequence[object]]:
     """The heading, then a row for each member, and one for each team that has none."""
 
     def local(moment: datetime | None) -> str | None:
-        return moment and moment.astimezone(task.zone).isoformat(timespec="seconds")
+        return moment.astimezone(task.zone).isoformat(timespec="seconds") if moment else None
 
     acceptances = Acceptance.objects.filter(agreement=current_agreement(task))
     accepted_at = dict(acceptances.values_list("user", "accepted_at"))
@@ -31,7 +31,7 @@ def participant_rows(task: Task) -> Iterator[Sequence[object]]:
             (row.user.name, row.user.email, local(row.joined_at), local(accepted_at.get(row.user_id)))
             for row in team.memberships.all()
         ]
-        yield from ((*about, *member) for member in members or [(None,) * 4])
+        yield from ((*about, *member) for member in members or [("", "", None, None)])
 
 
 def person_id(entry: AuditEntry) -> int | None:
