@@ -13,6 +13,7 @@ task_patterns = [
     path("agreement/", data.agreement, name="agreement"),
     path("downloads/<int:download>/", data.download, name="download"),
     path("phases/<slug:phase>/texts/", data.phase_texts, name="phase_texts"),
+    path("phases/<slug:phase>/trial/", data.phase_trial, name="phase_trial"),
     path("phases/<slug:phase>/gold/", data.phase_gold, name="phase_gold"),
     path("phases/<slug:phase>/sentences/", data.phase_sentences, name="phase_sentences"),
     path("team/", teams.team, name="team"),

@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from core.text import one_line
+from scoring.findings import translated
 from scoring.profile import Profile
 from scoring.writers import example_runs
 
@@ -21,6 +22,13 @@ def labels_by_category(profile: Profile) -> list[tuple[str, list[str]]]:
         (category, [profile.label_name(label) for label in profile.labels if label.category == category])
         for category in profile.categories
     ]
+
+
+def ranking_measure(track: Track) -> str:
+    """What it counts, in words. Empty while the profile that has the measure is only staged."""
+    if track.rank_by not in track.profile.all_measures:
+        return ""
+    return translated(track.profile.measure(track.rank_by).description, _)
 
 
 def profile_filename(task: Task, track: Track | None = None) -> str:

@@ -13,12 +13,11 @@ from core.files import store
 from core.models import StoredFile
 from scoring.readers.limits import size
 
-from ..models import Task
-from ..models.pages import Image, Page
+from ..models import Image, Page, Task
 from ..models.tasks import settings_of
 from .audit import record
 from .locks import lock_task
-from .task_setup import InvalidSetting, _require_free_slug, _save
+from .task_setup import InvalidSetting, require_free_slug, save_audited
 
 # SVG is left out, since it can hold scripts.
 IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
@@ -28,8 +27,8 @@ MAX_IMAGE_BYTES = 5 << 20
 @transaction.atomic
 def save_page(page: Page, actor: User | None) -> None:
     lock_task(page.task_id)
-    _require_free_slug(page, page.task.pages, page.slug)
-    _save(page.task, page, settings_of(Page), actor, "")
+    require_free_slug(page, page.task.pages, page.slug)
+    save_audited(page.task, page, settings_of(Page), actor, "")
 
 
 @transaction.atomic

@@ -4,15 +4,13 @@ from django.db.models import Prefetch
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.utils.translation import gettext
 from django.views.decorators.http import require_safe
 
 from core.pagination import paged
-from scoring.findings import translated
 from scoring.writers import EXAMPLE_DOCUMENT, EXAMPLE_TEXT
 
 from ..domain import examples
-from ..domain.access import Viewer, current_agreement, may_create_tasks, may_see_gold, may_see_texts
+from ..domain.access import Viewer, current_agreement, may_create_tasks, may_see_texts
 from ..domain.downloads import is_out
 from ..domain.gold import with_gold
 from ..domain.listing import listed_tasks
@@ -62,18 +60,11 @@ def task(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "events": events,
         "next_event": next((event for event in events if not event.is_past), None),
         "tracks": tracks,
-        "rankings": [
-            (track, translated(track.profile.measure(track.rank_by).description, gettext)) for track in tracks
-        ],
+        "rankings": [(track, examples.ranking_measure(track)) for track in tracks],
         "phases": phases,
         "agreement": current_agreement(task),
         "may_download": may_see_texts(viewer),
         "downloads": [(download, is_out(download, viewer, now)) for download in downloads],
-        "releases": [
-            (phase, is_out(phase, viewer, now), phase.gold and may_see_gold(viewer, phase))
-            for phase in phases
-            if not phase.is_unofficial
-        ],
         "example_document": EXAMPLE_DOCUMENT,
         "example_text": EXAMPLE_TEXT,
         "profiles": examples.profile_groups(task, tracks),

@@ -3,7 +3,7 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from competitions.models.pages import Page
+from competitions.models import Page
 from competitions.models.tasks import settings_of
 from core.forms.conflicts import EditForm
 

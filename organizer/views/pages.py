@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from competitions.domain import pages
 from competitions.domain.access import Viewer
 from competitions.domain.task_setup import next_position
-from competitions.models.pages import Page
+from competitions.models import Page
 from core.forms.pages import bound, confirmation, done
 
 from ..forms.pages import ImageForm, LogoForm, PageForm

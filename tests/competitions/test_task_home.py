@@ -111,6 +111,8 @@ def test_each_track_shows_its_own_labels_measure_and_commands(world, client, set
     assert f"{settings.SITE_URL}{HOME}tracks/spans/profile.toml" in page
     assert client.get(f"{HOME}tracks/spans/profile.toml").text == source
     assert client.get(f"{HOME}tracks/ner/profile.toml").text == world.task.profile_source
+    Track.objects.filter(slug="ner").update(rank_by="staged_entity")
+    assert "F1 of staged_entity" in words(client.get(HOME))
 
 
 @pytest.mark.service
