@@ -13,6 +13,7 @@ from core.jobs import names
 from core.jobs.queue import enqueue
 from core.jobs.status import job_status
 from core.templatetags.display import figure
+from scoring.statistics.bootstrap import RESAMPLES
 from scoring.statistics.drops import drop_interval
 from submissions.domain.sealed.reports import resources_of
 from submissions.models import DropInterval, Execution, Run
@@ -99,9 +100,10 @@ def corpora_table(board: Board, is_shown: Callable[[Phase], bool]) -> Table | No
     intervals = {row.key: (row.low, row.high) for row in stored}
     notes = [
         _(
-            "The drop is the F1 here less the F1 there. Its 95% interval comes from 9,999 bootstrap samples, "
-            "drawn from each corpus apart."
+            "The drop is the F1 here less the F1 there. Its 95%% interval comes from %(count)s bootstrap "
+            "samples, drawn from each corpus apart."
         )
+        % {"count": f"{RESAMPLES:,}"}
     ]
     if len(intervals) < len(pairs):
         _request_drops(board)
@@ -124,7 +126,7 @@ def corpora_table(board: Board, is_shown: Callable[[Phase], bool]) -> Table | No
         columns += [
             Column(f"{phase.slug}_f1", "F1", group=title(phase.title)),
             Column(f"{phase.slug}_drop", _("Drop"), group=title(phase.title), is_deciding=True),
-            Column(f"{phase.slug}_drop_interval", _("95% interval"), Kind.INTERVAL, group=title(phase.title)),
+            Column(f"{phase.slug}_drop_interval", _("Interval"), Kind.INTERVAL, group=title(phase.title)),
         ]
     return Table("corpora", _("The same systems on other corpora."), columns, list(lines.values()), notes)
 
