@@ -40,7 +40,7 @@ class Check:
 def checklist(task: Task) -> list[Check]:
     """The gravest first. Slow: it reads the gold and the downloads."""
     phases = list(with_gold(task.phases.filter(follows=None)))
-    checks = list(_basics(task, bool(phases) and task.tracks.exists()))
+    checks: list[Check] = []
     try:
         checks += [Check("warning", exposure.text, exposure.url) for exposure in exposures(task)]
         for phase in phases:
@@ -53,6 +53,7 @@ def checklist(task: Task) -> list[Check]:
     except DamagedFile as damage:
         message = _("A stored file is damaged. Ask the operator to restore it: %(damage)s.")
         checks.append(Check("error", message % {"damage": damage}, task.organizer_url("setup")))
+    checks += _basics(task, bool(phases) and task.tracks.exists())
     return sorted(checks, key=lambda check: ("error", "warning", "success").index(check.level))
 
 

@@ -26,6 +26,8 @@ class Exposure:
     text: str
     # The page on which to put it right.
     url: str
+    # False for a practice phase's gold in a download, as a development set is meant to be.
+    is_grave: bool = True
 
 
 class PhaseGold(NamedTuple):
@@ -41,6 +43,11 @@ class PhaseGold(NamedTuple):
         return self.phase.gold_released_at is not None
 
     @property
+    def is_practice(self) -> bool:
+        phase = self.phase
+        return phase.results == Phase.Results.LIVE and phase.closes is None and not phase.is_sealed
+
+    @property
     def page(self) -> str:
         task, track = self.phase.task, self.version.track
         if track:
@@ -52,9 +59,10 @@ def exposures(task: Task) -> list[Exposure]:
     """All that the task gives away as it is set up now, or will when its dates come."""
     golds = official_golds(task)
     found = [
-        Exposure(code, text, task.organizer_url("download", download.pk))
+        Exposure(code, text, task.organizer_url("download", download.pk), not gold.is_practice)
         for download in task.downloads.all()
-        for code, text in in_file(golds, download.file_id, download.title)
+        for gold in golds
+        for code, text in in_file([gold], download.file_id, download.title)
     ]
     for phase in task.phases.filter(follows=None, submit=Phase.Submit.SYSTEMS):
         found += [

@@ -1,5 +1,6 @@
 """Archiving a task, and deleting one with its rows and files."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -40,11 +41,16 @@ def delete_task(task: Task, *, with_runs: bool = False) -> None:
                 "Teams have sent runs to this task, so only the operator can delete it. Archive it instead."
             )
             raise Denied("has-runs", message)
-        # Files that were built for teams belong to no row, but each download of one is logged.
-        files = _files_in_use() | set(task.download_records.values_list("sha256", flat=True))
+        files = _files_in_use() | _logged_files(task)
         _delete(QuerySet(Task).filter(pk=task.pk))
         files -= _files_in_use()
     remove_unused(files)
+
+
+def _logged_files(task: Task) -> set[str]:
+    """Files that were replaced, or built for teams, belong to no row. The audit log has their hashes."""
+    changes = task.audit_entries.values_list("before", "after").iterator()
+    return {sha256 for change in changes for sha256 in re.findall("[0-9a-f]{64}", str(change))}
 
 
 def _files_in_use() -> set[str]:

@@ -28,9 +28,11 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     pending = task.teams.filter(status=Team.Status.PENDING).order_by("created_at")
     failed = overview.runs_of(task).filter(state=Run.State.FAILED, is_disqualified=False)
     undescribed = overview.teams_without_description(task)
+    exposures = known_exposures(task) if viewer.is_organizer else []
     correction = staged_correction(task)
     context = {
-        "exposures": known_exposures(task) if viewer.is_organizer else [],
+        "exposures": exposures,
+        "has_grave_exposure": any(exposure.is_grave for exposure in exposures),
         "totals": overview.totals(task),
         "phases": [(phase, why_closed(phase, None, now) is None) for phase in task.phases.all()],
         "registrations": pending.prefetch_related("memberships__user")[:PAGE_SIZE],

@@ -44,6 +44,9 @@ def test_gold_that_a_download_already_holds_is_said_at_once_and_on_the_dashboard
     said = "Train holds annotations of 1 gold document of Test"
     assert said in warnings(desk.do("gold", "test", gold=upload(OTHER)))
     assert said in desk.get("dashboard").context["exposures"][0].text
+    assert "should be secret" in desk.get("dashboard").text
+    world.set_phase(closes=None)
+    assert "gold of a practice phase" in desk.get("dashboard").text
     desk.do("remove_download", world.task.downloads.get().pk)
     assert not desk.get("dashboard").context["exposures"]
 

@@ -27,11 +27,13 @@ def rows_of_tasks():
 
 def test_an_organizer_deletes_a_task_without_runs_by_its_name(world, desk):
     client_of(world.member).get("/tasks/notes/phases/test/texts/").getvalue()
+    desk.edit("add_download", title="Guide", upload=upload("A guide"))
+    desk.edit("download", world.task.downloads.get().pk, upload=upload("Another guide"))
     files = list(StoredFile.objects.values_list("pk", flat=True))
     assert "not this task" in desk.post("delete_task", slug="note").text
     assert "Invented notes is deleted" in desk.client.get(desk.do("delete_task", slug="notes").url).text
     assert not any(rows_of_tasks().values())
-    assert len(files) == 2 and not any(default_storage.exists(storage_name(sha256)) for sha256 in files)
+    assert len(files) == 4 and not any(default_storage.exists(storage_name(sha256)) for sha256 in files)
 
 
 def test_a_task_with_runs_is_archived_and_brought_back(world, desk):
