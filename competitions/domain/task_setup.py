@@ -295,6 +295,3 @@ def remove(row: Track | Phase | Download, actor: User | None, reason: str = "") 
         raise Denied("has-runs", _("%(title)s has runs, so it cannot be removed.") % {"title": row.title})
     record(row.task, actor, f"{row._meta.model_name}.removed", row, reason=reason)
     row.delete()
-
-
-_save, _require_free_slug = save_audited, require_free_slug
