@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 import pytest
@@ -41,16 +42,13 @@ def browser():
 
 
 @pytest.fixture(autouse=True)
-def _empty_caches():
-    from django.core.cache import caches
+def _fresh_django():
+    """Caches, and the language that a request leaves active in its thread, would reach the next test."""
+    # The readers are also tested where Django is not installed.
+    if "django" in sys.modules:
+        from django.core.cache import caches
+        from django.utils import translation
 
-    for cache in caches.all():
-        cache.clear()
-
-
-@pytest.fixture(autouse=True)
-def _default_language():
-    """A request leaves its language active in the thread, where the next test would inherit it."""
-    from django.utils import translation
-
-    translation.deactivate()
+        for cache in caches.all():
+            cache.clear()
+        translation.deactivate()
