@@ -8,7 +8,6 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,7 +18,7 @@ from .names import BRAT, LINK, NOT_A_TEXT, OTHER, TABLE, XML, classify, composed
 from .packing import (
     BLOCK,
     ZIP,
-    Entry,
+    Zip,
     decode_name,
     decompressed,
     decompressor,
@@ -27,7 +26,6 @@ from .packing import (
     read_bounded,
     refusing_damage,
     tar_files,
-    zip_entries,
 )
 from .report import Report, clean
 from .text import HEAD, decode_lines
@@ -40,7 +38,7 @@ OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 OFFICE_PARTS = ("[Content_Types].xml", "META-INF/manifest.xml", "Index/Document.iwa")
 
 
-@dataclass
+@dataclass(slots=True)
 class Member:
     """`data` is empty where the file was not wanted. `alone` marks a file that came in no container."""
 
@@ -50,11 +48,14 @@ class Member:
     data: bytes = b""
     alone: bool = False
     is_sheet: bool = False
+    _head: str | None = None
 
-    @cached_property
+    @property
     def head(self) -> str:
         """The start of the content, by which its format is told."""
-        return decode_lines(self.data[:HEAD])
+        if self._head is None:
+            self._head = decode_lines(self.data[:HEAD])
+        return self._head
 
     @property
     def is_longer_than_head(self) -> bool:
@@ -103,9 +104,8 @@ def unpack(stream: BinaryIO, limits: Limits = DEFAULT_LIMITS) -> Iterator[tuple[
         if is_tar(head):
             files = tar_files(content, budget)
         elif content is stream and head.startswith(ZIP):
-            files = (
-                (path, read(budget) if read else None) for path, _, read in zip_entries(stream, budget, "")
-            )
+            archive = Zip(stream, budget)
+            files = ((path, archive.read(path, entry, budget)) for path, entry in archive.files)
         else:
             raise refusal("unreadable-file", phrase("This is not a zip or a tar. Pack the files as a zip."))
         yield from ((composed(path), data) for path, data in files if data is not None)
@@ -252,11 +252,11 @@ class Unpacker:
             raise refusal("unreadable-file", file.reason, clean(file.path) or None)
         self.unopened.append(file)
 
-    def _office_document(self, stream: BinaryIO, entries: list[Entry], path: str, prefix: str) -> None:
+    def _office_document(self, stream: BinaryIO, archive: Zip, path: str, prefix: str) -> None:
         """Each sheet of a workbook becomes a table."""
         unopened = Unopened(path, _office_file())
         try:
-            sheets = workbooks.read_sheets(stream, entries, self.budget, path, prefix)
+            sheets = workbooks.read_sheets(stream, archive, self.budget, path, prefix)
         except ImportError:
             reason = phrase(
                 "Reading a workbook needs python-calamine. Install it (pip install python-calamine), "
@@ -276,19 +276,19 @@ class Unpacker:
             )
 
     def _zip(self, stream: BinaryIO, path: str, prefix: str, depth: int) -> None:
-        entries = zip_entries(stream, self.budget, path, prefix)
-        if not {entry.path for entry in entries}.isdisjoint(prefix + part for part in OFFICE_PARTS):
-            self._office_document(stream, entries, path, prefix)
+        archive = Zip(stream, self.budget, path, prefix)
+        if any(map(archive.has, OFFICE_PARTS)):
+            self._office_document(stream, archive, path, prefix)
             return
         self.budget.check_depth(depth, path)
         # Unwanted members are read only where the declared sizes pass a limit, to see if they really do.
-        limits, sizes = self.budget.limits, [entry.size for entry in entries]
+        limits, sizes = self.budget.limits, [entry.file_size for _, entry in archive.files]
         if sum(sizes) > limits.unpacked_bytes or max(sizes, default=0) > limits.file_bytes:
             trial = Budget(limits)
-            for read in filter(None, (entry.read for entry in entries)):
-                read(trial)
-        for entry in entries:
-            if not entry.read:
-                self._link(entry.path)
-            elif member := self._list(entry.path):
-                self._keep(member, entry.read(self.budget), depth)
+            for name, entry in archive.files:
+                archive.read(name, entry, trial)
+        for name in archive.links:
+            self._link(name)
+        for name, entry in archive.files:
+            if member := self._list(name):
+                self._keep(member, archive.read(name, entry, self.budget), depth)

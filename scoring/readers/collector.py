@@ -20,7 +20,7 @@ from .checks import Batch, Checks
 from .left_out import CODES, LeftOut
 from .limits import Budget, exceeded
 from .mentions import squeeze
-from .names import Names
+from .names import Names, document_in
 from .report import EXAMPLES, Report, clean, excerpt
 from .run_parts import Account
 
@@ -155,9 +155,13 @@ class Collector:
 
     def document_named(self, name: str, line: int | None = None, spans: int = 0) -> str | None:
         """The released document of that name. Any other name is noted as unknown."""
-        if not (document := self.names.find(name) or self.names.find_cell(name)):
+        if not (document := self.names.find(name)):
             self.add_unknown(name, line, spans)
         return document
+
+    def document_cited(self, name: str, line: int, spans: int = 0) -> str | None:
+        """The same for a name inside a file, which may have a path and a suffix."""
+        return self.names.find(name) or self.document_named(document_in(name), line, spans)
 
     @cached_property
     def _by_text(self) -> dict[str, str | None]:
@@ -192,6 +196,7 @@ class Collector:
             codes = list(dict.fromkeys(filter(None, map(str.strip, codes)))) or [""]
             self._pending[document] += [row] * len(codes)
             self._pending_codes[document] += codes
+            self._pending_count += len(codes) - 1
         self._pending_count += 1
         if self._pending_count >= BATCH:
             self.flush()

@@ -37,7 +37,14 @@ def annotation_files(members: Sequence[Member]) -> list[tuple[Member, str | None
 
 def read_members(members: Sequence[Member], collector: Collector) -> list[NotAnnotations]:
     """Read the annotation files, and say why each other file that was looked at is not one."""
-    files = annotation_files(members)
+    known = []
+    for member in members:
+        # The unpacker left unread the brat files of other documents, which may be most of a run.
+        if member.kind == BRAT and not member.data and not collector.names.find(member.stem):
+            collector.unknown.setdefault(member.stem, (member.path, None))
+        else:
+            known.append(member)
+    files = annotation_files(known)
     _refuse_too_many_spans(files, collector.budget)
     # Tags come last: beside offsets they were nearly always made from those, less what did not fit.
     files.sort(key=lambda file: (file[1] == "conll", _is_later_format(*file)))

@@ -15,9 +15,8 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import count
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, BinaryIO
 
 from ..findings import phrase, refusal
 from .limits import MEGABYTE, Budget
@@ -46,14 +45,6 @@ DAMAGE = (
     *(zipfile.BadZipFile, tarfile.TarError, zlib.error, lzma.LZMAError, struct.error, MemoryError),
     *(EOFError, OSError, ValueError, OverflowError, IndexError, NotImplementedError, RecursionError),
 )
-
-
-class Entry(NamedTuple):
-    """A file in an archive. A link has no `read`. `size` is only what the archive declares."""
-
-    path: str
-    size: int
-    read: Callable[[Budget], bytes] | None
 
 
 class _Watched:
@@ -115,38 +106,45 @@ def is_tar(head: bytes) -> bool:
         return False
 
 
-def zip_entries(stream: BinaryIO, budget: Budget, file: str, prefix: str = "") -> list[Entry]:
-    def read_directory(size: int = -1) -> bytes:
-        # `zipfile` makes an object of every entry before it tells how many there are.
-        data = stream.read(size)
-        budget.check_entries(0, data.count(b"PK\1\2") - budget.limits.files)
-        return data
+class Zip:
+    """`files` has each regular file's path and entry. Paths, also in `links`, start with `prefix`."""
 
-    def read(member: zipfile.ZipInfo, path: str, budget: Budget) -> bytes:
-        if member.flag_bits & ENCRYPTED or member.compress_type not in STEPS:
-            raise refusal("unreadable-file", _why_unsupported(member), clean(file) or None)
-        member.file_size = sys.maxsize  # Count what it holds, whatever it declares.
-        with archive.open(member) as content:
-            content.MIN_READ_SIZE = 1  # type: ignore[attr-defined]
-            data = read_bounded(content.read1, budget, path, STEPS[member.compress_type])  # type: ignore[attr-defined]
-        if member.compress_size > 2 * len(data) + 1024:  # Many entries may point at one long run of padding.
-            budget.add_bytes(member.compress_size, path)
-        return data
+    def __init__(self, stream: BinaryIO, budget: Budget, path: str = "", prefix: str = "") -> None:
+        def read_directory(size: int = -1) -> bytes:
+            # `zipfile` makes an object of every entry before it tells how many there are.
+            data = stream.read(size)
+            budget.check_entries(0, data.count(b"PK\1\2") - budget.limits.files)
+            return data
 
-    watched: Any = _Watched(stream, read_directory)
-    archive = zipfile.ZipFile(watched)
-    watched.read = stream.read
-    entries, files = [], 0
-    for member in archive.infolist():
-        path = member.orig_filename.replace("\\", "/")
-        if not (path.isascii() or member.flag_bits & UTF8_NAME):
-            path = decode_name(path.encode("cp437"), "cp437")
-        if not path.endswith("/"):
-            path, is_file = prefix + path, not stat.S_ISLNK(member.external_attr >> 16)
-            entries.append(Entry(path, member.file_size, partial(read, member, path) if is_file else None))
-            files += is_file
-    budget.add_entries(files, len(archive.infolist()) - files)
-    return entries
+        watched: Any = _Watched(stream, read_directory)
+        self._archive, self._path = zipfile.ZipFile(watched), path
+        watched.read = stream.read
+        self.files: list[tuple[str, zipfile.ZipInfo]] = []
+        self.links: list[str] = []
+        for entry in self._archive.infolist():
+            name = entry.orig_filename.replace("\\", "/")
+            if not (name.isascii() or entry.flag_bits & UTF8_NAME):
+                name = decode_name(name.encode("cp437"), "cp437")
+            if stat.S_ISLNK(entry.external_attr >> 16):
+                self.links.append(prefix + name)
+            elif name[-1:] != "/":
+                self.files.append((prefix + name, entry))
+        budget.add_entries(len(self.files), len(self._archive.infolist()) - len(self.files))
+
+    def has(self, name: str) -> bool:
+        return name in self._archive.NameToInfo
+
+    def read(self, path: str, entry: zipfile.ZipInfo, budget: Budget) -> bytes:
+        if entry.flag_bits & ENCRYPTED or entry.compress_type not in STEPS:
+            raise refusal("unreadable-file", _why_unsupported(entry), clean(self._path) or None)
+        entry.file_size = sys.maxsize  # Count what it holds, whatever it declares.
+        content: Any
+        with self._archive.open(entry) as content:
+            content.MIN_READ_SIZE = 1
+            data = read_bounded(content.read1, budget, path, STEPS[entry.compress_type])
+        if entry.compress_size > 2 * len(data) + 1024:  # Many entries may point at one long run of padding.
+            budget.add_bytes(entry.compress_size, path)
+        return data
 
 
 def _why_unsupported(member: zipfile.ZipInfo) -> str:

@@ -9,7 +9,7 @@ from typing import BinaryIO
 from ..findings import phrase
 from .cells import TITLE_ROWS, span_header
 from .limits import Budget, exceeded
-from .packing import Entry
+from .packing import Zip
 
 ODS = b"application/vnd.oasis.opendocument.spreadsheet"
 MOST_CELLS = 10_000_000
@@ -73,21 +73,19 @@ def _table(rows: Sequence[Sequence[object]]) -> str:
     return "".join("\t".join(map(_cell, row)) + "\n" for row in rows)
 
 
-def read_sheets(
-    stream: BinaryIO, entries: Sequence[Entry], budget: Budget, path: str, prefix: str
-) -> dict[str, bytes]:
+def read_sheets(stream: BinaryIO, archive: Zip, budget: Budget, path: str, prefix: str) -> dict[str, bytes]:
     """The sheets that are not empty, by name: none if this is damaged, or another kind of document.
 
     Raises `ImportError` where python-calamine is missing.
     """
-    readers = {entry.path.removeprefix(prefix): entry.read for entry in entries if entry.read}
-    if "xl/workbook.xml" not in readers and not (
-        "mimetype" in readers and readers["mimetype"](budget) == ODS
-    ):
+    if not (archive.has("xl/workbook.xml") or archive.has("content.xml")):
+        return {}
+    parts = {name.removeprefix(prefix): archive.read(name, entry, budget) for name, entry in archive.files}
+    if "xl/workbook.xml" not in parts and parts.get("mimetype") != ODS:
         return {}
     from python_calamine import CalamineWorkbook
 
-    _check_size({name: read(budget) for name, read in readers.items()}, budget, path)
+    _check_size(parts, budget, path)
     stream.seek(0)
     try:
         book = CalamineWorkbook.from_filelike(stream)

@@ -183,7 +183,7 @@ def read(file: Member, collector: Collector) -> None:
     if JSON_START.match(file.head):
         check_brackets(file.data, collector, for_each_span=4)
     for written in _documents(file, collector.report):
-        if not (document := collector.document_named(written.name, written.line, len(written.annotations))):
+        if not (document := collector.document_cited(written.name, written.line, len(written.annotations))):
             continue
         collector.open_part(document, written.line)
         own = collector.carried_text(document, _text(written, 1000) or "", written.line)

@@ -72,7 +72,9 @@ class Codes:
 def recognizes(file: Member) -> bool:
     if not file.alone or file.head.lstrip().startswith("<"):
         return file.kind == BRAT and not file.alone
-    has_spans = any(SPAN_LINE.match(line) for _, line in filled_lines(file.head[:2000]))
+    # One line is not enough: in CoNLL with offsets, that of the token “The” reads as a span.
+    lines = [line for _, line in filled_lines(file.head[:2000]) if not OTHER_LINE.match(line)]
+    has_spans = 3 * sum(1 for line in lines if SPAN_LINE.match(line)) >= len(lines) > 0
     # A table's row for the document “test-1” reads as a brat line.
     return file.kind == BRAT or (has_spans and not looks_like_table(file.head) and "|t|" not in file.head)
 

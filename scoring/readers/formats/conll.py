@@ -9,6 +9,7 @@ from itertools import accumulate, pairwise
 
 from ...findings import Example, phrase, refusal
 from ..archives import Member
+from ..cells import looks_like_table
 from ..collector import Collector, Malformed
 from ..mentions import skip_blanks
 from ..names import TEXT, composed, decomposed, document_in
@@ -21,10 +22,15 @@ from .tags import DOCSTART, UNTYPED, Tokens, is_comment, parse_tag, parse_tokens
 TOKENIZED = re.compile(r"(sentence|section)-[0-9]{5,}")
 # How BERT, SentencePiece and byte-level tokenizers mark their pieces.
 PIECE_MARK = re.compile(r"^(##|▁|Ġ)")
+JSON_FIELD = re.compile(r'[{,]\s*+"\w++": *+["0-9[{]')
 TOKEN = re.compile(r"\w+|\S")
 
 
 def recognizes(file: Member) -> bool:
+    return _has_token_lines(file) and not looks_like_table(file.head) and not JSON_FIELD.search(file.head)
+
+
+def _has_token_lines(file: Member) -> bool:
     lines = file.head.split("\n")[: -1 if file.is_longer_than_head else None][:60]
     rows = [words for line in lines if (words := line.split()) and not is_comment(line)]
     tags = [tag for words in rows if len(words) > 1 and (tag := parse_tag(words[-1]))]

@@ -13,7 +13,7 @@ from ..left_out import RELATIONS
 from ..report import excerpt
 from ..text import decode_lines, filled_lines, not_offsets, whole_number
 
-PASSAGE = re.compile(r"^([^|\t\n]++)\|([ta])\|(.*+)", re.M)
+PASSAGE = re.compile(r'^([^|"\t\n]++)\|([ta])\|(.*+)', re.M)
 SPAN = re.compile(r"\s*+[^\t\n]++\t([0-9]{1,18})\t([0-9]{1,18})\t([^\t\n]*+)\t\S")
 EXAMPLE = (
     "note-1.pubtator",
@@ -57,7 +57,7 @@ def read(file: Member, collector: Collector) -> None:
         collector.has_table |= not PASSAGE.search(content)
         for number, line in filled_lines(content):
             if passage := PASSAGE.match(line):
-                if passage[2] == "t" and (document := collector.document_named(passage[1].strip(), number)):
+                if passage[2] == "t" and (document := collector.document_cited(passage[1].strip(), number)):
                     collector.open_part(document, number)
             else:
                 _read_line(line, number, collector)
@@ -67,7 +67,7 @@ def _read_line(line: str, number: int, collector: Collector) -> None:
     name, start, end, mention, label, code, *_ = *(cells := line.rstrip().split("\t")), *[""] * 5
     first, last = whole_number(start), whole_number(end)
     if first is not None and last is not None and label.strip():
-        if document := collector.document_named(name.strip(), number, spans=1):
+        if document := collector.document_cited(name.strip(), number, spans=1):
             collector.add_row(document, (number, label.strip(), first, last, mention), [code])
     elif len(cells) in (4, 5) and re.match(r"[^\W\d]", start) and not _has_offsets(cells):
         collector.leave_out(RELATIONS, number)

@@ -177,3 +177,8 @@ def test_a_written_span_reads_back_or_is_reported(text, offsets):
     found = spans_of(read(out.getvalue(), {"a": text}))["a"]
     assert set(found) <= set(spans["a"])
     assert len(found) + dropped == len(offsets)
+
+
+def test_tokens_with_offsets_are_not_taken_for_brat():
+    content = "The\ta\t0\t3\tO\n" + "flu\ta\t4\t7\tB-PAIS\n" * 4
+    assert read_gold(stream(content), PROFILE).texts == {"sentence-00001": "The flu flu flu flu"}

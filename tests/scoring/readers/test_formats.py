@@ -264,3 +264,24 @@ def test_one_pass_reports_everything():
     assert [(error.code, error.count) for error in caught.value.errors] == [("malformed", 3)]
     found = {warning.code: warning.count for warning in caught.value.warnings}
     assert found == {"missing-document": 1, "unknown-label": 1, "bad-offsets": 1}
+
+
+LOOKALIKES = {
+    "indented lists, like tokens": json.dumps(
+        [{"id": n, "label": s * 9} for n, s in CLEAN.items()], indent=1
+    ),
+    "bars in JSON, like PubTator": JSONL.replace('{"document', '{"model": "a|t|b", "document'),
+    "a table that ends in tags, like CoNLL": joined(
+        [(*row[:4], "B-X") for row in ROWS], header=(*HEADER[:4], "tag")
+    ),
+}
+
+
+@pytest.mark.parametrize("content", LOOKALIKES.values(), ids=LOOKALIKES)
+def test_a_file_is_not_taken_for_a_format_that_it_resembles(content):
+    assert spans_of(read(content)) == CLEAN
+
+
+def test_a_brat_file_with_two_suffixes_is_never_read_as_empty():
+    files = {name.replace("nota-1", "nota-1.xml"): content for name, content in BRAT.items()}
+    assert codes(read(files)) == ["missing-document", "unknown-document"]
