@@ -28,4 +28,5 @@ def command(slug: str, out: Path, phase_slug: str, archive: bool) -> None:
     click.echo(printable(f"Wrote {out}. {then}"))
     if unprintable:
         click.echo("The LaTeX and PDF files cannot print these in full. They need a Latin form:", err=True)
-        click.echo(printable("\n".join(f"  {text}" for text in unprintable)), err=True)
+    for text in unprintable:
+        click.echo(f"  {printable(text)}", err=True)

@@ -38,3 +38,40 @@ def test_the_pages_and_the_archive_are_accessible(transactional_db, world, live_
         page.wait_for_function(PICTURES_HAVE_LOADED)
         assert page.evaluate("document.documentElement.scrollWidth") == 390
         assert [violation["id"] for violation in Axe().run(page).response["violations"]] == [], url
+
+
+# The words that take more than one line, though they would fit in their cell.
+BROKEN_WORDS = """() => [...document.querySelectorAll("tbody .is-name a")].flatMap(link =>
+  [...link.textContent.matchAll(/[\\p{sc=Latin}]+/gu)].filter(word => {
+    const range = new Range();
+    range.setStart(link.firstChild, word.index);
+    range.setEnd(link.firstChild, word.index + word[0].length);
+    return range.getClientRects().length > 1;
+  }).map(word => word[0]))"""
+
+
+def test_a_phones_first_screen_shows_the_leader_and_the_gap(transactional_db, world, live_server, browser):
+    names = ["Universitat Politècnica de València", "Hospital Universitario Puerta de Hierro", "北京大学"]
+    fill_board(world.ner, world.phase, names)
+    first, second, _ = when_made(client_of(None), board_url(world, "ranking.json")).json()["rows"]
+    for language in ("en", "es"):
+        page = browser.new_page(locale=language, viewport={"width": 360, "height": 640})
+        page.goto(live_server.url + board_url(world))
+        lead, f1 = page.locator(".board-lead"), page.locator("td.deciding").first
+        figures = (f"{first['f1']:.4f}", f"{first['f1'] - second['f1']:.4f}")
+        assert all(text in lead.inner_text() for text in (first["team"], *figures))
+        box = f1.bounding_box()
+        assert lead.is_visible() and box["y"] + 25 < 640 and box["x"] + box["width"] <= 344
+        assert page.evaluate(BROKEN_WORDS) == []
+
+
+def test_pictures_appear_once_a_worker_has_drawn_them(transactional_db, world, live_server, browser):
+    fill_board(world.ner, world.phase, 2)
+    work()
+    page = browser.new_page(viewport={"width": 360, "height": 640})
+    page.goto(live_server.url + board_url(world, "pictures/"))
+    assert "are being drawn" in page.inner_text("main")
+    work()
+    page.locator("figure img").first.wait_for()
+    page.wait_for_function(PICTURES_HAVE_LOADED)
+    assert "narrow=1" in page.locator("figure img").first.evaluate("image => image.currentSrc")

@@ -13,9 +13,10 @@ from cli.main import main
 from competitions.domain.gold import load_gold
 from competitions.models import Phase, Role, SystemDescription, Task, Team
 from core.errors import Denied
+from leaderboard.domain.formats.fonts import glyph_of
 from leaderboard.domain.formats.latex_text import latex_text
 from leaderboard.domain.formats.plain import markdown_text
-from leaderboard.domain.paper.bundles import standings_digest, write_bundle
+from leaderboard.domain.paper.bundles import build_bundle, standings_digest, write_bundle
 from leaderboard.domain.paper.glyphs import GLYPHS_FILE, Glyphs
 from leaderboard.domain.redaction import without_addresses
 from leaderboard.models import Bundle, ReferenceRow
@@ -23,7 +24,7 @@ from scoring.annotations import spans_by_document
 from submissions.domain.publication import publish_phase, take_back_publication
 from tests.boards import add_runs, body, fill_board
 from tests.permissions.crawling import as_text
-from tests.typesetting import typeset
+from tests.typesetting import program, typeset
 from tests.world import client_of, unzipped, work
 
 AWKWARD = [
@@ -251,3 +252,27 @@ def test_a_kit_is_out_of_date_once_anything_that_it_prints_has_changed(world):
     before = digest()
     SystemDescription.objects.create(team=world.rivals, summary="They sent no run")
     assert digest() == before
+
+
+@pytest.mark.slow
+@pytest.mark.service
+def test_names_print_where_a_font_has_them_and_the_rest_are_listed(world, tmp_path):
+    if glyph_of("北") is None:
+        pytest.skip("no font for Chinese is installed")
+    printed, unprintable = ["北京大学", "text→code™", "Москва"], "جامعة"
+    fill_board(world.ner, world.phase, [*printed, unprintable])
+    result = CliRunner().invoke(main, ["report", "notes", "--phase", "test", str(tmp_path / "kit")])
+    assert result.stderr.split("Latin form:")[1].split() == [unprintable]
+    assert (tmp_path / "kit/README.md").read_text(encoding="utf-8").strip().endswith(f"\n\n- {unprintable}")
+    figure = subprocess.check_output(
+        [program("pdftotext"), tmp_path / "kit/figures/ner/f1.pdf", "-"], text=True
+    )
+    (tmp_path / "kit/main.tex").write_text(
+        r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern,array,booktabs,graphicx,longtable}"
+        r"\begin{document}\input{tables/ner/ranking}\end{document}"
+    )
+    for text in (figure, typeset(tmp_path / "kit")):
+        assert all(name in "".join(text.split()) for name in [*printed, "[U+062C]"])
+
+    build_bundle(world.phase, Bundle.Kind.KIT)
+    assert f"<li><bdi>{unprintable}</bdi></li></ul>" in body(client_of(world.organizer).get(PAGE))

@@ -73,7 +73,7 @@ def describe_track(title: str, board: Board, corrected: Comparison, corrections:
     sentences = [
         f"In the track “{title}”, {_counted(len(board.official.rows), 'team')} sent {_counted(runs, 'run')}, "
         f"and each team was ranked by the micro {figure_name(board.rank_on)} of {counting} "
-        f"under the measure {measure}. {describe_measure(board.profile, measure)}",
+        f"under the measure {measure} ({describe_measure(board.profile, measure)}).",
         _corrected(corrections),
         _holm(corrected),
         _detectable(board),

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from core.templatetags.display import figure
@@ -36,8 +37,7 @@ def _axis_label(board: Board, view: View) -> str:
 
 def _named(text: str, board: Board, **values: str) -> str:
     """A sentence about the figure that ranks the board."""
-    text %= {"figure": figure_name(board.rank_on), **values}
-    return text[:1].upper() + text[1:]
+    return str(capfirst(text % {"figure": figure_name(board.rank_on), **values}))
 
 
 def _intervals_picture(standings: RankingTable, ranking: Table) -> Picture:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-MARKER_RADIUS, LABEL_HEIGHT = 2.6, 7.5
+MARKER_RADIUS, LABEL_HEIGHT, CLEARANCE = 2.6, 7.5, 6
 # From a marker's centre to its label's edge. The first needs no line.
 GAPS = np.array([3.4, 8, 12, 17, 23, 30, 38, 48, 60, 75, 95])
 ANGLES = np.arange(24) * np.pi / 12
@@ -32,6 +32,12 @@ def overlaps(boxes: Array, others: Array) -> Array:
     """For each box, whether it overlaps each other one."""
     a, b = boxes[:, None], others[None]
     return np.asarray(((a[..., :2] < b[..., 2:]) & (b[..., :2] < a[..., 2:])).all(axis=-1))
+
+
+def _distances(boxes: Array, others: Array) -> Array:
+    """Across and up, from each box to each other one."""
+    a, b = boxes[:, None], others[None]
+    return np.asarray(np.maximum(a[..., :2] - b[..., 2:], b[..., :2] - a[..., 2:]).clip(0))
 
 
 def crosses(starts: Array, ends: Array, boxes: Array) -> Array:
@@ -63,9 +69,8 @@ def place_labels(
         strikes = crosses(lines[:, :2], lines[:, 2:], boxes).sum(axis=0)
         strikes += has_line * crosses(starts, ends, labels).sum(axis=1)
         # Without a line, a label beside another marker would be taken for that one's.
-        misleads = overlaps(boxes + np.array([-4, -4, 4, 4]), others).any(axis=1) * np.where(
-            has_line, 0.02, 1
-        )
+        nearest = np.linalg.norm(_distances(boxes, others), axis=-1).min(axis=1, initial=np.inf)
+        misleads = (nearest < CLEARANCE) * np.where(has_line, 0.02, 1)
         costs = COVERS * covers + STRUCK_THROUGH * strikes + MISLEADS * misleads + gaps
         costs += PASSES_MARKER * has_line * crosses(starts, ends, others).sum(axis=1)
         best = int(costs.argmin())

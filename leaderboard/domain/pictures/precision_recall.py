@@ -66,15 +66,20 @@ def _crowding(spots: Array, corners: Array, size: Array) -> float:
 
 
 def _leaders_corner(spots: Array, size: Array) -> Array:
-    """The box around as many of the first points as leaves the two panels least crowded."""
-    whole = limits(spots)
+    """The box around as many of the points with the best F1 as leaves the two panels least crowded."""
+    whole, f1 = limits(spots), 2 * spots.prod(axis=1) / np.maximum(spots.sum(axis=1), 1e-9)
+    best = spots[np.argsort(-f1, kind="stable")]
 
     def cost(corners: Array) -> float:
         inside = _is_within(spots, corners)
         share = float(np.prod((corners[1] - corners[0]) / (whole[1] - whole[0])))
-        return _crowding(spots[inside], corners, size) + _crowding(spots[~inside], whole, size) + share
+        # A marker on the frame belongs to neither panel at a glance.
+        margin = 4 / size * (whole[1] - whole[0]) * np.array([[-1], [1]])
+        on_frame = _is_within(spots, corners + margin) & ~inside
+        crowding = _crowding(spots[inside], corners, size) + _crowding(spots[~inside], whole, size)
+        return crowding + share + 0.3 * int(on_frame.sum())
 
-    boxes = (np.clip(limits(spots[:leaders], 0.14), *whole) for leaders in range(3, len(spots) + 1))
+    boxes = (np.clip(limits(best[:leaders], 0.14), *whole) for leaders in range(3, len(spots) + 1))
     return min(boxes, key=cost)
 
 

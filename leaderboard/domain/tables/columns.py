@@ -1,5 +1,6 @@
 """Columns and wording that several tables share."""
 
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -23,7 +24,8 @@ def figure_name(name: str) -> str:
 
 
 def averaged_name(name: str, view: View) -> str:
-    return (_("Macro %(figure)s") if view.macro else _("Micro %(figure)s")) % {"figure": figure_name(name)}
+    text = _("Macro %(figure)s") if view.macro else _("Micro %(figure)s")
+    return str(capfirst(text % {"figure": figure_name(name)}))
 
 
 def figure_columns(*, macro: bool, deciding: str | None) -> list[Column]:

@@ -100,8 +100,10 @@ class RankingTable:
             and self.statistics.ranked_p_values[0, 1] >= self.statistics.alpha
         ):
             text += " " + _("The gap is not significant.")
-        strong = {name: format_html("<b>{}</b>", values[name]) for name in ("team", "score")}
-        return format_html(text, **values | strong)
+        tags = {"team": "<b><bdi>{}</bdi></b>", "score": "<b>{}</b>", "next": "<bdi>{}</bdi>"}
+        return format_html(
+            text, **values | {name: format_html(tag, values[name]) for name, tag in tags.items()}
+        )
 
     def _columns(self) -> list[Column]:
         view, rank_on, not_printed = self.view, self.rank_on, Medium.SCREEN | Medium.DATA
