@@ -7,6 +7,8 @@ import numpy as np
 from competitions.domain.gold import gold_for
 from competitions.models import Team
 from core.files import store
+from core.models import Job
+from leaderboard.domain.pictures import stored
 from scoring.counts import figures, micro_figures
 from submissions.domain.worker import board_changed
 from submissions.models import Result, Run, pack_counts
@@ -73,7 +75,24 @@ def body(response):
 
 def when_made(client, url, **options):
     """The answer once the workers have made all that it asks for: statistics first, and then its file."""
-    for _ in range(2):
-        client.get(url, **options)
+    for _ in range(3):
+        response = client.get(url, **options)
+        if not Job.objects.filter(due_at__isnull=False).exists():
+            break
         work()
-    return client.get(url, **options)
+    return response
+
+
+def draw_quickly(monkeypatch):
+    """In place of a slow drawing, a file holds its title and its teams. Gives the list of those drawn."""
+    drawn = []
+
+    def every_svg(picture):
+        drawn.append(picture.name)
+        yield (
+            f"{picture.name}.svg",
+            repr([picture.title, *(line.value("team") for line in picture.table.lines)]),
+        )
+
+    monkeypatch.setattr(stored, "every_svg", every_svg)
+    return drawn

@@ -30,4 +30,12 @@ def get_or_compute(key: Hashable, compute: Callable[[], Value], size: Callable[[
     return cast(Value, _entry(key, compute, size)[0])
 
 
+def lookup(key: Hashable) -> Any:
+    return _entry(key, lambda: None, len)[0]
+
+
+def keep(key: Hashable, value: object, size: int) -> None:
+    _entry(key, lambda: value, lambda _: size)
+
+
 clear = _entry.cache_clear

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from django.utils import translation
@@ -10,13 +11,20 @@ from django.utils.translation import gettext as _
 
 from core.errors import Denied
 from core.jobs import names
+from scoring.statistics import Comparison
 
 from .boards import Board, View
 from .formats.files import DOWNLOADS, encoded
 from .formats.table import Table
 from .outputs import MAX_CELLS_AT_ONCE, output_key, store_output, stored_or_request, stream_part
 from .pictures import gallery
-from .statistics import MAX_COMPARED_RUNS, has_too_many_runs, statistics_or_request
+from .statistics import (
+    MAX_COMPARED_RUNS,
+    current_statistics,
+    has_statistics_or_request,
+    has_too_many_runs,
+    is_tested,
+)
 from .tables.ranking import RankingTable
 from .tables.significance import Tests
 
@@ -55,9 +63,15 @@ class Export:
             self.view = replace(self.view, macro=False)
             require_comparable(self.board, self.view)
         self.rows = self.board.ranking(self.view).rows
-        is_tested = not self.view.macro and not has_too_many_runs(self.board, self.view)
-        self.statistics = statistics_or_request(self.board, self.view, holm=self.holm) if is_tested else None
-        self.lacks_statistics = is_tested and self.statistics is None
+        self.is_tested = is_tested(self.board, self.view)
+        self.lacks_statistics = self.is_tested and not has_statistics_or_request(
+            self.board, self.view, holm=self.holm
+        )
+
+    @cached_property
+    def statistics(self) -> Comparison | None:
+        is_there = self.is_tested and not self.lacks_statistics
+        return current_statistics(self.board, self.view, holm=self.holm) if is_there else None
 
     @property
     def _arguments(self) -> dict[str, Any]:

@@ -71,24 +71,30 @@ def current_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
     return get_or_compute((key, task.alpha), load, lambda found: 2 * found.p_values.nbytes if found else 0)
 
 
-def statistics_or_request(board: Board, view: View, *, holm: bool = False) -> Comparison | None:
-    """`current_statistics`, asking a worker for them where they are missing."""
-    if has_too_many_runs(board, view):
-        return None
-    statistics = current_statistics(board, view, holm=holm)
-    if statistics is None:
-        _request(board, view, holm and _holm_needs_counts(board, view))
-    return statistics
-
-
-def _request(board: Board, view: View, holm: bool) -> None:
+def has_statistics_or_request(board: Board, view: View, *, holm: bool = False) -> bool:
+    """Whether they are stored, without reading them. If not, this asks a worker for them."""
+    runs, holm = len(_ranking(board, view).rows), holm and _holm_needs_counts(board, view)
+    if not runs or _stored(board).filter(key=_key(board, view, holm)).exists():
+        return True
     key = f"{board.track.pk}:{board.phase.pk}"
     if replace(view, macro=False) == board.official_view and not holm:
         request_job(names.BOARD, key, is_limited=False, **board.job_arguments)
-        return
-    name = names.LARGE_STATISTICS if len(_ranking(board, view).rows) >= LARGE_FROM_RUNS else names.STATISTICS
-    key += f":{view.measure}:{view.all_runs}" + ":holm" * holm
-    request_job(name, key, measure=view.measure, all_runs=view.all_runs, holm=holm, **board.job_arguments)
+    else:
+        name = names.LARGE_STATISTICS if runs >= LARGE_FROM_RUNS else names.STATISTICS
+        key += f":{view.measure}:{view.all_runs}" + ":holm" * holm
+        request_job(name, key, measure=view.measure, all_runs=view.all_runs, holm=holm, **board.job_arguments)
+    return False
+
+
+def is_tested(board: Board, view: View) -> bool:
+    """Whether the view has, or will have, intervals and p-values."""
+    return not view.macro and not has_too_many_runs(board, view)
+
+
+def statistics_or_request(board: Board, view: View, *, holm: bool = False) -> Comparison | None:
+    """`current_statistics`, asking a worker for them where they are missing."""
+    is_there = is_tested(board, view) and has_statistics_or_request(board, view, holm=holm)
+    return current_statistics(board, view, holm=holm) if is_there else None
 
 
 def compute_statistics(board: Board, view: View, *, holm: bool = False) -> Comparison:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
-from typing import Any, Concatenate
+from typing import Any, Concatenate, TypeVar
 from urllib.parse import urlencode
 
 from django.core.paginator import Page
@@ -21,13 +21,16 @@ from core.pagination import paged
 from scoring.statistics import Comparison
 
 from ..domain.boards import Board, View
+from ..domain.outputs import wait_for
 from ..domain.standings import Row
-from ..domain.statistics import MAX_COMPARED_RUNS, has_too_many_runs, statistics_or_request
+from ..domain.statistics import MAX_COMPARED_RUNS, has_too_many_runs, is_tested, statistics_or_request
 from ..domain.status import corrections_of, status_of
 from ..domain.tables.columns import describe_measure, figure_name
 from ..domain.tables.ranking import RankingTable
 from .downloads import download_links
 from .page_cache import WAITING, cached_for_the_public
+
+Value = TypeVar("Value")
 
 KEPT = ("runs", "average", "holm", "show")
 
@@ -100,9 +103,19 @@ class Visit:
 
     def statistics(self, view: View, *, holm: bool = False) -> Comparison | None:
         statistics = statistics_or_request(self.board, view, holm=holm)
-        if statistics is None and not has_too_many_runs(self.board, view):
+        if statistics is None and is_tested(self.board, view):
             self.is_waiting, self.statistics_url = True, self.url("board_statistics", view=view, holm=holm)
         return statistics
+
+    def wait_for(self, fetch: Callable[[], Value | None]) -> Value | None:
+        """`outputs.wait_for`, with `board` read anew for each attempt, as a run may arrive meanwhile."""
+
+        def attempt() -> Value | None:
+            if (value := fetch()) is None:
+                del self.board
+            return value
+
+        return wait_for(attempt)
 
     def standings(self) -> RankingTable:
         teams = reverse("team_results", args=[self.viewer.task.slug, 0]).removesuffix("0/")
@@ -110,7 +123,7 @@ class Visit:
             self.board,
             self.view,
             list(self.page),
-            None if self.view.macro else self.statistics(self.view),
+            self.statistics(self.view),
             lambda team_id: f"{teams}{team_id}/",
             self.viewer.team.pk if self.viewer.team else None,
         )

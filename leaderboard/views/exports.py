@@ -2,9 +2,7 @@
 
 from django.http import Http404, HttpResponseBase
 
-from ..domain.boards import Board
-from ..domain.exports import TABLES, Export, require_comparable
-from ..domain.outputs import wait_for
+from ..domain.exports import OF_PAIRS, TABLES, Export, require_comparable
 from ..domain.sealed import sealed_tables
 from .board_context import Visit, board_page
 from .downloads import being_made, file_response, table_response
@@ -29,13 +27,11 @@ def board_table(visit: Visit, name: str, suffix: str) -> HttpResponseBase:
         raise Http404
 
     def export() -> Export:
-        made = Export(
-            Board(visit.track, visit.phase), visit.view, name, suffix, visit.holm, visit.shows_p_values
-        )
-        visit.is_waiting |= made.lacks_statistics
+        made = Export(visit.board, visit.view, name, suffix, visit.holm, visit.shows_p_values)
+        visit.is_waiting = made.lacks_statistics
         return made
 
-    if (first := export()).is_of_pairs and first.lacks_statistics:
+    if name in OF_PAIRS and export().lacks_statistics:
         return being_made(request)
-    content = first.content_or_request() or wait_for(lambda: export().content_or_request())
+    content = visit.wait_for(lambda: export().content_or_request())
     return file_response(request, content, f"{prefix}-{name}", suffix) if content else being_made(request)

@@ -16,7 +16,7 @@ from competitions.domain.access import Viewer, may_see_scores, may_see_task
 from competitions.models import Phase
 from competitions.views.guards import View
 
-from ..domain.caching import get_or_compute
+from ..domain.caching import keep, lookup
 
 # A header on a page that lacks something which a worker is making. Such a page is not cached.
 WAITING = "X-Waiting-For-Worker"
@@ -38,24 +38,21 @@ def cached_for_the_public(view: View) -> View:
 
     @wraps(view)
     def page(request: HttpRequest, /, **arguments: Any) -> HttpResponseBase:
-        response: Any = None
-
-        def render() -> tuple[bytes, dict[str, str]] | None:
-            nonlocal response
+        key = _public_key(request, arguments["task"], arguments["phase"])
+        # Not `get_or_compute`: a view may wait for a worker, and would hold up all who ask for the same.
+        if kept := key and lookup(key):
+            response: Any = HttpResponse(kept[0], headers=kept[1])
+        else:
             response = view(request, **arguments)
             # Browsers ask again each time, and no proxy keeps a copy.
             response["Cache-Control"] = "private, no-cache"
             patch_vary_headers(response, ("Cookie", "Accept-Language"))
             is_passing = response.headers.pop(WAITING, None) or request.META.get("CSRF_COOKIE_NEEDS_UPDATE")
-            if response.status_code != 200 or response.streaming:
-                return None
+            if response.status_code != 200 or not isinstance(response, HttpResponse):
+                return response
             set_response_etag(response)
-            return None if is_passing else (response.content, dict(response.headers))
-
-        key = _public_key(request, arguments["task"], arguments["phase"])
-        extra = len(request.get_full_path())
-        if kept := get_or_compute(key, render, lambda kept: len(kept[0]) + extra) if key else render():  # type: ignore[index]
-            response = HttpResponse(kept[0], headers=kept[1])
+            if key and not is_passing:
+                keep(key, (response.content, dict(response.headers)), len(response.content) + len(str(key)))
         return get_conditional_response(request, response.get("ETag"), response=response) or response
 
     return page

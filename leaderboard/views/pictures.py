@@ -2,9 +2,8 @@
 
 from django.http import Http404, HttpResponse
 
-from ..domain.boards import Board
 from ..domain.formats.html import as_html
-from ..domain.outputs import NotMade, wait_for
+from ..domain.outputs import NotMade
 from ..domain.pictures.canvas import VARIANTS, svg_name
 from ..domain.pictures.gallery import NAMES, pictures_of
 from ..domain.pictures.stored import PictureSet
@@ -14,16 +13,9 @@ from .downloads import being_made
 
 def _state(visit: Visit) -> str:
     """One of "drawn", "drawing" and "failed". A page asks for no pictures that would lack their intervals."""
-    if not visit.view.macro:
-        visit.statistics(visit.view)
-    if visit.is_waiting:
-        return "drawing"
+    pictures = PictureSet(visit.board, visit.view, visit.page.number)
     try:
-        return (
-            "drawn"
-            if PictureSet(visit.board, visit.view, visit.page.number).stored_or_request()
-            else "drawing"
-        )
+        return "drawn" if not pictures.lacks_statistics and pictures.stored_or_request() else "drawing"
     except NotMade:
         return "failed"
 
@@ -61,16 +53,15 @@ def board_drawing(visit: Visit) -> HttpResponse:
 def board_picture(visit: Visit, name: str) -> HttpResponse:
     if name not in NAMES or not visit.page:
         raise Http404
-    if not visit.view.macro:
-        visit.statistics(visit.view)
     query = visit.request.GET
     file = svg_name(name, query.get("narrow") == "1", query.get("theme") == "dark")
 
     def fetch() -> bytes | None:
-        pictures = PictureSet(Board(visit.track, visit.phase), visit.view, visit.page.number)
+        pictures = PictureSet(visit.board, visit.view, visit.page.number)
+        visit.is_waiting = pictures.lacks_statistics
         return pictures.read(file) if pictures.stored_or_request() else None
 
-    if (content := wait_for(fetch)) is None:
+    if (content := visit.wait_for(fetch)) is None:
         return being_made(visit.request)
     if not content:
         raise Http404

@@ -10,10 +10,9 @@ from lxml import etree, html
 from competitions.domain.audit import touch
 from competitions.domain.task_setup import save_track
 from competitions.models import SystemDescription
-from leaderboard.domain.pictures import stored
 from leaderboard.models import ReferenceRow
 from submissions.domain.publication import publish_phase
-from tests.boards import add_runs, board_url, body, fill_board, when_made
+from tests.boards import add_runs, board_url, body, draw_quickly, fill_board, when_made
 from tests.world import client_of, work
 
 PAGES = ["", "significance/", "head-to-head/", "pictures/"]
@@ -208,7 +207,7 @@ def test_long_boards_are_paged_and_exported_whole(world):
 
 @pytest.mark.parametrize("rest", [*PAGES, "ranking.csv", "?runs=all&measure=token"])
 def test_queries_do_not_grow_with_the_teams(world, rest, monkeypatch):
-    monkeypatch.setattr(stored, "every_svg", lambda picture: [(picture.name, b"")])
+    draw_quickly(monkeypatch)
     client, numbers = client_of(world.member), []
     for teams in (3, 40):
         fill_board(world.ner, world.phase, teams, runs_each=2)

@@ -7,7 +7,8 @@ import pytest
 from lxml import etree
 
 from leaderboard.domain.boards import Board
-from leaderboard.domain.pictures import labels, panels
+from leaderboard.domain.formats.table import Column, Kind, Line, Table
+from leaderboard.domain.pictures import gallery, labels, panels
 from leaderboard.domain.pictures.canvas import ACCENT, IN_THE_DARK, as_svg, darkened
 from leaderboard.domain.pictures.gallery import pictures_of
 from leaderboard.domain.tables.ranking import RankingTable
@@ -80,3 +81,14 @@ def test_a_phone_gets_text_that_it_can_read_in_either_theme(world):
         assert IN_THE_DARK[ACCENT].encode() in darkened(svg) and ACCENT.encode() not in darkened(svg)
         if picture.name != "progress":
             assert sorted(text[-1] for text in root.itertext() if text.startswith("Univ")) == ["A", "B"]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("is_narrow", [False, True])
+def test_one_team_and_many_long_categories_leave_room_for_the_cells(world, monkeypatch, is_narrow):
+    names = [f"LOCATION_ORGANIZATION_{number}" for number in range(19)]
+    columns = [Column("team", kind=Kind.NAME), *map(Column, names)]
+    table = Table("categories", "", columns, [Line({"team": "Ours"} | dict.fromkeys(names, 0.5))])
+    monkeypatch.setattr(gallery, "categories_table", lambda *arguments: table)
+    fill_board(world.ner, world.phase, 1)
+    assert b">Ours<" in as_svg(pictures(world)["categories"], is_narrow=is_narrow)

@@ -3,9 +3,11 @@
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
+from django.db import connection
 
 from competitions.domain.audit import touch
 from competitions.domain.task_import import import_task
@@ -16,24 +18,13 @@ from leaderboard.domain import caching, exports, outputs
 from leaderboard.domain.analysis import runs, storage
 from leaderboard.domain.pictures import stored
 from leaderboard.models import StoredOutput
-from tests.boards import add_runs, board_url, body, fill_board, when_made
+from tests.boards import add_runs, board_url, body, draw_quickly, fill_board, when_made
 from tests.world import client_of, work, write_task, zipped
 
 
 @pytest.fixture
 def drawn(monkeypatch):
-    """The pictures that were drawn. Each file holds its table's teams, in place of a slow drawing."""
-    pictures = []
-
-    def every_svg(picture):
-        pictures.append(picture.name)
-        yield (
-            f"{picture.name}.svg",
-            repr([line.value("team") for line in picture.table.lines]) + picture.title,
-        )
-
-    monkeypatch.setattr(stored, "every_svg", every_svg)
-    return pictures
+    return draw_quickly(monkeypatch)
 
 
 def test_a_worker_draws_a_pages_pictures_once(world, drawn):
@@ -122,16 +113,23 @@ def test_a_program_gets_its_picture_from_one_request(transactional_db, world, dr
     assert "Team 2" in body(client_of(None).get(board_url(world, "f1.svg?measure=token")))
 
 
-def test_only_one_request_waits_at_a_time(monkeypatch):
-    is_waiting, is_made = threading.Event(), threading.Event()
-    monkeypatch.setattr(outputs, "sleep", lambda seconds: (is_waiting.set(), is_made.wait(30)))
-    with ThreadPoolExecutor(1) as pool:
-        first = pool.submit(outputs.wait_for, lambda: is_made.is_set() or None)
-        assert is_waiting.wait(30)
-        asked = []
-        assert outputs.wait_for(lambda: asked.append(1)) is None and asked == [1]
+def test_while_one_request_waits_the_others_are_answered(transactional_db, world, drawn, monkeypatch):
+    fill_board(world.ner, world.phase, 2)
+    work()
+    url, is_waiting, is_made = board_url(world, "f1.svg"), threading.Event(), threading.Event()
+    monkeypatch.setattr(outputs, "sleep", lambda seconds: (is_waiting.set(), is_made.wait(60)))
+
+    def ask():
+        with closing(connection):
+            return client_of(None).get(url).status_code
+
+    with ThreadPoolExecutor(2) as pool:
+        first = pool.submit(ask)
+        assert is_waiting.wait(60)
+        assert pool.submit(ask).result(timeout=30) == 202
+        work()
         is_made.set()
-        assert first.result() is True
+        assert first.result() == 200
 
 
 def analysed(world, folder, documents, spans):

@@ -193,8 +193,7 @@ def test_results_without_a_later_measure_are_said_to_lack_it(world):
     }
     Result._base_manager.filter(run=old).update(measures=measures)
     add_runs(world.ner, world.phase, [(world.team, "new", BALANCED)])
-    world.ner.also_show = ["overlap"]
-    save_track(world.ner, None)
+    world.task.tracks.update(also_show=["overlap"])
     page = get(board_url(world))
     assert "?measure=token" in page and "?measure=overlap" not in page and "left out" not in page
     rows = json.loads(get(board_url(world, "ranking.json")))["rows"]

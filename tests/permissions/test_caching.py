@@ -3,10 +3,20 @@
 import pytest
 
 from submissions.domain.publication import take_back_publication
+from tests.boards import draw_quickly, when_made
 
 BOARD = "/tasks/notes/leaderboard/ner/test/"
 URLS = [BOARD + rest for rest in ("", "head-to-head/", "ranking.csv", "ranking.json", "f1.svg")]
 URLS.append("/api/v1/tasks/notes/leaderboard?track=ner&phase=test")
+
+
+@pytest.fixture(autouse=True)
+def _quick_pictures(monkeypatch):
+    draw_quickly(monkeypatch)
+
+
+def store_pictures(scene):
+    when_made(scene.visitors["organizer"].client, BOARD + "f1.svg")
 
 
 def showing_the_board(visitor, tags=None):
@@ -16,6 +26,7 @@ def showing_the_board(visitor, tags=None):
 
 
 def test_a_hidden_board_that_staff_have_read_stays_hidden(hidden_scene):
+    store_pictures(hidden_scene)
     visitors = hidden_scene.visitors
     for person in ("organizer", "public", "advisor", "member", "public", "organizer"):
         assert showing_the_board(visitors[person]) == (URLS if person in ("organizer", "advisor") else []), (
@@ -36,6 +47,7 @@ def test_a_board_is_gone_as_soon_as_it_is_no_longer_public(scene, change):
     if change == "taken back":
         scene.hide_scores()
         scene.publish()
+    store_pictures(scene)
     public = scene.visitors["public"]
     answers = {url: public.ask("GET", url) for url in URLS}
     assert showing_the_board(public) == URLS

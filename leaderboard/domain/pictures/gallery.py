@@ -103,9 +103,13 @@ def _categories_picture(standings: RankingTable) -> Picture | None:
     )
     names = [point.name for point in _points(table, board, standings.view)]
     draw = partial(plot_categories, names=names, categories=categories, scores=scores)
-    height = 0.9 + len(scores) * (0.22 if len(scores) <= 25 else 0.14)
+    rows = 0.2 + len(scores) * (0.22 if len(scores) <= 25 else 0.14)
+    # Headings stand upright where they do not fit side by side, which on a phone they seldom do.
+    longest = max(map(len, categories))
+    upright = min(0.1 + 0.07 * longest, 1.2)
+    heights = rows + (upright if longest * len(categories) > 60 else 0.3), rows + upright
     title = _named(_("%(figure)s by category"), board)
-    return Picture(table.name, title, table.caption, alternative, table, (height, height + 0.3), draw)
+    return Picture(table.name, title, table.caption, alternative, table, heights, draw)
 
 
 def _progress_picture(board: Board, view: View) -> Picture:

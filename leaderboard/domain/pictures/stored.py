@@ -10,7 +10,7 @@ from core.pagination import PAGE_SIZE
 
 from ..boards import Board, View
 from ..outputs import output_key, read_parts, store_output, stored_or_request
-from ..statistics import current_statistics
+from ..statistics import current_statistics, has_statistics_or_request, is_tested
 from ..tables.ranking import RankingTable
 from .canvas import every_svg
 from .gallery import pictures_of
@@ -25,9 +25,10 @@ class PictureSet:
     page: int
 
     def __post_init__(self) -> None:
-        self.statistics = None if self.view.macro else current_statistics(self.board, self.view)
-        self.language = translation.get_language()
-        self.key = output_key(self.board.digest, self.view, self.page, self.language, bool(self.statistics))
+        board, view, self.language = self.board, self.view, translation.get_language()
+        self.has_statistics = is_tested(board, view) and has_statistics_or_request(board, view)
+        self.lacks_statistics = is_tested(board, view) and not self.has_statistics
+        self.key = output_key(board.digest, view, self.page, self.language, self.has_statistics)
 
     def stored_or_request(self) -> bool:
         """Raises `NotMade`."""
@@ -40,6 +41,7 @@ class PictureSet:
 
     def store(self) -> None:
         rows = Paginator(self.board.ranking(self.view).rows, PAGE_SIZE).get_page(self.page)
-        pictures = pictures_of(RankingTable(self.board, self.view, list(rows), self.statistics))
+        statistics = current_statistics(self.board, self.view) if self.has_statistics else None
+        pictures = pictures_of(RankingTable(self.board, self.view, list(rows), statistics))
         files = (file for picture in pictures for file in every_svg(picture))
         store_output(names.PICTURES, self.key, parts=files, **self.board.job_arguments)
