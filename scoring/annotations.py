@@ -152,12 +152,13 @@ def compared_codes(annotations: Annotations, profile: Profile) -> list[frozenset
     if rules is None or annotations.codes is None:
         return []
     written = annotations.codes.tolist()
-    meanings = {codes: frozenset(filter(None, map(rules.parts, codes))) for codes in set(written)}
+    meanings = {codes: rules.distinct(codes) for codes in set(written)}
     return [meanings[codes] for codes in written]
 
 
 def has_codes(annotations: Annotations, profile: Profile) -> bool:
-    return any(compared_codes(annotations, profile))
+    rules, codes = profile.codes, annotations.codes
+    return rules is not None and codes is not None and any(map(rules.parts, chain.from_iterable(codes)))
 
 
 def by_document(annotations: Annotations, values: list[T]) -> dict[str, list[T]]:

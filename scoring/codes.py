@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 # The parts of a code, trimmed and in upper case. An empty set is no code.
@@ -23,6 +24,10 @@ class CodeRules(NamedTuple):
         parts = (piece.strip().upper() for piece in pieces)
         bare = (self._without_prefix(part) for part in parts if part not in self.ignore)
         return frozenset(bare).difference(self.ignore, [""])
+
+    def distinct(self, written: Iterable[str]) -> frozenset[Code]:
+        """The codes that one span's spellings mean."""
+        return frozenset(filter(None, map(self.parts, written)))
 
     def _without_prefix(self, part: str) -> str:
         longest = max(filter(part.startswith, self.prefixes), key=len, default="")

@@ -86,7 +86,7 @@ class RunAnalysis:
         gold, run = (codes[document] for codes in self._codes)
         miscoded = []
         for span in filter(run.__contains__, gold):
-            right, given = (set(filter(None, map(rules.parts, side[span]))) for side in (gold, run))
+            right, given = rules.distinct(gold[span]), rules.distinct(run[span])
             if given - right or (right and not given):
                 miscoded.append(span)
         return miscoded

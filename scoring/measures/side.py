@@ -95,13 +95,17 @@ class Side:
     def _parts(self) -> Numbered:
         return self._numbered(lambda codes: Code().union(*codes), self._gold._parts if self._gold else None)
 
+    @cached_property
+    def _codes_by_row(self) -> list[frozenset[Code]]:
+        return compared_codes(self._spans, self.index.profile)
+
     def _numbered(
         self, items: Callable[[frozenset[Code]], Iterable[Hashable]], gold: Numbered | None
     ) -> Numbered:
         numbers = dict(gold.numbers) if gold else {}
         pairs = [
             (row, numbers.setdefault(item, len(numbers)))
-            for row, codes in enumerate(compared_codes(self._spans, self.index.profile))
+            for row, codes in enumerate(self._codes_by_row)
             for item in items(codes)
         ]
         row, number = np.array(pairs, dtype=np.int64).reshape(-1, 2).T

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..measures.rows import Flags
 from ..spans import Counts
-from .randomization import Floats, p_values
+from .randomization import Floats, extreme_shuffles
 
 # Enough for 316 runs at an alpha of 0.1, and for 100 runs at 0.01.
 MAX_HOLM_SHUFFLES = 499_999
@@ -46,16 +46,17 @@ def correct(plain: Floats, counts: Counts | None, shuffles: int, alpha: float, s
     def can_decide(number: int) -> bool:
         return 1 / (number + 1) * pairs < alpha  # rounded as `holm` rounds it
 
-    is_small = plain < min((FEW_EXTREME + 0.5) / (shuffles + 1), 1)
+    extreme = np.rint(plain * (shuffles + 1)) - 1
+    is_small = extreme < min(FEW_EXTREME, shuffles)
     if can_decide(shuffles) or not is_small.any():
         return Correction(_by_figure(plain), np.zeros_like(is_small), shuffles)
     more = next(filter(can_decide, range(SHUFFLES_STEP - 1, MAX_HOLM_SHUFFLES + 1, SHUFFLES_STEP)), None)
     if more is None or counts is None:
         return Correction(_by_figure(plain), _by_figure(np.where(is_small, 0, plain)) < alpha, shuffles)
     runs = np.flatnonzero(is_small.any(axis=(1, 2)))
-    refined = plain.copy()
-    refined[np.ix_(runs, runs)] = p_values(counts[runs], more, seed)
-    return Correction(_by_figure(np.where(is_small, refined, plain)), np.zeros_like(is_small), more)
+    extreme[np.ix_(runs, runs)] += extreme_shuffles(counts[runs], range(shuffles, more), seed)
+    refined = np.where(is_small, (extreme + 1) / (more + 1), plain)
+    return Correction(_by_figure(refined), np.zeros_like(is_small), more)
 
 
 def _by_figure(plain: Floats) -> Floats:

@@ -41,6 +41,11 @@ def fractions(parts: Floats) -> Floats:
 
 def p_values(counts: Counts, shuffles: int, seed: int) -> Floats:
     """A symmetric (runs, runs, 3) array for P, R and F1."""
+    return (extreme_shuffles(counts, range(shuffles), seed) + 1) / (shuffles + 1)
+
+
+def extreme_shuffles(counts: Counts, shuffles: range, seed: int) -> Integers:
+    """For each pair and figure, how many of these shuffles of the seed differ as much as the runs do."""
     parts = fraction_parts(counts)
     runs, _, units = parts.shape
     totals = parts.sum(axis=2, keepdims=True)
@@ -48,25 +53,30 @@ def p_values(counts: Counts, shuffles: int, seed: int) -> Floats:
     # Single precision is twice as quick, and holds sums of halves exactly below 2**23.
     rows = parts.reshape(runs * 4, units).astype(np.float32 if totals.max(initial=0) < 2**23 else np.float64)
     as_extreme = np.zeros((runs, runs, 3), dtype=np.int64)
-    generator = np.random.PCG64(seed)
+    generator = np.random.PCG64(seed).advance(shuffles.start * _words(units))
     block = max(1, min(BLOCK_SHUFFLES, BLOCK_CELLS // max(units, runs, 1)))
     with ThreadPoolExecutor(min(MAX_THREADS, os.cpu_count() or 1)) as pool:
         each = pool.map if runs >= THREADS_FROM_RUNS else map
-        for done in range(0, shuffles, block):
-            swaps = _coin_flips(generator, min(block, shuffles - done), units).astype(rows.dtype)
+        for done in shuffles[::block]:
+            swaps = _coin_flips(generator, min(block, shuffles.stop - done), units).astype(rows.dtype)
             given = (rows @ swaps.T).reshape(runs, 4, len(swaps))
             kept = totals.astype(rows.dtype) - given
             np.maximum(kept[:, 1:], TINY, out=kept[:, 1:])
             for run, found in enumerate(each(partial(_count_extreme, observed, kept, given), range(runs))):
                 as_extreme[run, :run] += found
     as_extreme = as_extreme + as_extreme.transpose(1, 0, 2)
-    as_extreme[np.diag_indices(runs)] = shuffles
-    return (as_extreme + 1) / (shuffles + 1)
+    as_extreme[np.diag_indices(runs)] = len(shuffles)
+    return as_extreme
+
+
+def _words(units: int) -> int:
+    """How many random 64-bit words a shuffle takes."""
+    return units // 64 + 1
 
 
 def _coin_flips(generator: np.random.PCG64, shuffles: int, units: int) -> NDArray[np.uint8]:
     """Raw bits, in whole words for each shuffle: neither the block size nor numpy's version changes them."""
-    words = generator.random_raw((shuffles, units // 64 + 1)).astype("<u8")
+    words = generator.random_raw((shuffles, _words(units))).astype("<u8")
     return np.unpackbits(words.view(np.uint8), axis=1, count=units)
 
 
