@@ -12,7 +12,7 @@ from . import revisions
 from .archives import Member, Source, Unpacker
 from .collector import Collector, Malformed
 from .coverage import report_coverage, report_links, report_unopened_archives
-from .formats import FORMATS, conll
+from .formats import FORMATS, conll, format_of
 from .limits import DEFAULT_LIMITS, Budget, Limits
 from .members import annotation_files, holds_spans, read_members
 from .names import BRAT, NOT_A_TEXT, TEXT, XML, Names, composed, document_in
@@ -139,6 +139,31 @@ def read_texts(source: Source, *, limits: Limits = DEFAULT_LIMITS) -> dict[str, 
     return texts
 
 
+def _texts_of_gold(
+    unpacker: Unpacker, gold_folder: str | None, given: Mapping[str, str], report: Report
+) -> dict[str, str]:
+    """Narrow the unpacker to the gold's folder, and take the texts from it or else from the whole archive."""
+    everything = unpacker.members
+    if gold_folder and not unpacker.pick_folder(gold_folder):
+        folders = sorted({member.path.rpartition("/")[0] for member in everything} - {""})
+        message = phrase(
+            "The gold has no folder {folder}. Its folders are: {folders}.",
+            folder=clean(gold_folder),
+            folders=listing(folders, 8) or phrase("none"),
+        )
+        raise refusal("no-documents", message)
+    members = unpacker.members
+    # Tags that are named after texts would otherwise be taken for texts of their own.
+    names = {member.stem for member in everything if member.kind == TEXT}
+    is_tags_alone = all(member.kind != TEXT for member in members) and any(
+        document_in(member.stem) in names and format_of(member) == "conll" for member in members
+    )
+    released = {} if is_tags_alone else texts_in(members, report, given)
+    if gold_folder and not released and not report.has_errors:
+        released = texts_in([member for member in everything if member.kind in (TEXT, XML)], report, given)
+    return released
+
+
 def read_gold(
     source: Source,
     profile: Profile,
@@ -158,19 +183,9 @@ def read_gold(
         raise ValueError(f"scored must be 'all' or 'annotated', not {scored!r}.")
     given = {} if texts is None else read_texts(texts, limits=limits)
     unpacker, report = Unpacker(Budget(limits), lambda stem, kind: True), Report()
-    everything = unpacker.open(source, name)
-    if gold_folder and not unpacker.pick_folder(gold_folder):
-        folders = sorted({member.path.rpartition("/")[0] for member in everything} - {""})
-        message = phrase(
-            "The gold has no folder {folder}. Its folders are: {folders}.",
-            folder=clean(gold_folder),
-            folders=listing(folders, 8) or phrase("none"),
-        )
-        raise refusal("no-documents", message)
+    unpacker.open(source, name)
+    released = _texts_of_gold(unpacker, gold_folder, given, report)
     members = unpacker.members
-    released = texts_in(members, report, given)
-    if gold_folder and not released and not report.has_errors:
-        released = texts_in([member for member in everything if member.kind in (TEXT, XML)], report)
     advice = phrase(
         "Put a .txt file for each document beside the annotations, or give the texts apart (--texts)."
     )

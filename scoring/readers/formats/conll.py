@@ -180,6 +180,8 @@ def _misaligned(tokens: Tokens, released: Sequence[str], at: int) -> Malformed:
 
 def _find(word: str, text: str, position: int) -> tuple[int, int] | None:
     """A token's offsets: where the last one ended if it is there, else at its next whole occurrence."""
+    if word.isspace():
+        return position, position + text.startswith(word, position)
     start = skip_blanks(text, position)
     if text.startswith(word, start):
         return start, start + len(word)
@@ -248,7 +250,7 @@ def write(output: Output) -> Files:
 
 def _tagged(name: str, output: Output, is_tokenized: bool) -> str:
     text, rows = output.texts[name], output.documents.get(name, ())
-    offsets = [token.span() for token in re.finditer(r"\S+" if is_tokenized else TOKEN, text)]
+    offsets = [token.span() for token in re.finditer(r"[^ \n]+" if is_tokenized else TOKEN, text)]
     if not is_tokenized:  # A span that starts or ends inside a word splits it.
         cuts = sorted({offset for row in rows for offset in row[:2]})
         offsets = [

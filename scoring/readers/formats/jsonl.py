@@ -209,6 +209,8 @@ def _add(span: Any, document: str, own: str, line: int, collector: Collector) ->
         collector.malformed(not_offsets(start, end), line)
         return
     mention = mention if isinstance(mention, str) else ""
+    if len(mention) > last - first:  # Label Studio writes a line break as a backslash and an n.
+        mention = mention.replace("\\n", "\n")
     if is_decoded:
         mention = as_in_text(mention, own or collector.texts.get(document, ""), first, last)
     codes = () if code is None else [code_in(each) for each in (code if isinstance(code, list) else [code])]

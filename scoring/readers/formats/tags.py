@@ -18,6 +18,8 @@ UNTYPED = "ENTITY"
 TAG = re.compile(r"([BIMESLU])(?:-(\S.*))?", re.I)
 COMMENT = re.compile(r"# ?\w+ = ")
 HEADER = re.compile(r"(tokens?|words?|text|form)\s.*(tag|label|ner|pred|bio|iob)", re.I)
+# Other white space may be part of a token, above all in a file whose encoding was garbled.
+WORD = re.compile(r"[^ \t]+")
 CONTINUING, CLOSING = "IMEL", "ELSU"
 
 
@@ -76,7 +78,9 @@ def is_comment(line: str) -> bool:
 
 def parse_tokens(content: str) -> Tokens:
     lines = content.split("\n")
-    return (DOCSTART not in content and _parse_even(content, lines)) or _parse_lines(lines)
+    return (
+        DOCSTART not in content and "\xa0" not in content and _parse_even(content, lines)
+    ) or _parse_lines(lines)
 
 
 def _parse_even(content: str, lines: list[str]) -> Tokens | None:
@@ -99,17 +103,15 @@ def _parse_lines(lines: list[str]) -> Tokens:
     # CoNLL-U and GermEval number the tokens in the first column.
     column = int(len(sample) > 1 and all(re.match(r"[-.0-9]+\s+\S+\s+\S", line) for line in sample))
     for number, line in enumerate(lines, 1):
-        words = line.split()
+        words = WORD.findall(line)
         if not words or words[0] == DOCSTART:
             tokens.sentences.append(len(tokens.words))
             if words:
                 tokens.sections.append(len(tokens.words))
             continue
-        cells = (
-            line.rstrip().split("\t") if by_tabs and "\t" in line else re.split("[ \t]+", line.strip(" \t"))
-        )
+        cells = line.rstrip(" \t").split("\t") if by_tabs and "\t" in line else words
         tag = next((each for each in (words[-1], cells[-1]) if parse_tag(each)), None)
-        if len(words) == 1 and tag and line[0].isspace():
+        if len(words) == 1 and tag and line[0] in " \t":
             continue  # Its token is white space, which no text keeps.
         if is_comment(line) or (not tag and not tokens.words and HEADER.match(line)):
             continue
@@ -117,7 +119,7 @@ def _parse_lines(lines: list[str]) -> Tokens:
             tag = "O"
             if len(tokens.untagged) < MOST_FAULTS_IN_A_FILE:
                 tokens.untagged.append((number, line))
-        pieces = cells[min(column, len(cells) - 1)].split() or words[:1]
+        pieces = WORD.findall(cells[min(column, len(cells) - 1)]) or words[:1]
         tokens.words += pieces
         tokens.lines += [number] * len(pieces)
         tokens.tags += _spread(tag, len(pieces))

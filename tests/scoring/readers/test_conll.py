@@ -182,3 +182,14 @@ def test_a_written_span_reads_back_or_is_reported(text, offsets):
 def test_tokens_with_offsets_are_not_taken_for_brat():
     content = "The\ta\t0\t3\tO\n" + "flu\ta\t4\t7\tB-PAIS\n" * 4
     assert read_gold(stream(content), PROFILE).texts == {"sentence-00001": "The flu flu flu flu"}
+
+
+def test_a_no_break_space_is_part_of_a_token():
+    gold = read_gold(stream("voilà\tO\n\xa0\tO\nà.\tO\nLugo\tB-PAIS\n"), PROFILE)
+    assert (
+        gold.texts
+        == read_texts(stream({"tokens.conll": gold.tokens}))
+        == {"sentence-00001": "voilà \xa0 à. Lugo"}
+    )
+    garbled = read("voilà\tO\n\xa0\tO\nÃ\xa0.\tO\nLugo\tB-PAIS\n", gold.texts)
+    assert (spans_of(garbled), codes(garbled)) == (spans_of(gold), ["text-mismatch"])

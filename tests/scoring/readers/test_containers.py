@@ -134,8 +134,13 @@ def test_a_folder_that_is_packed_for_the_site_keeps_its_links(tmp_path):
 
 
 @pytest.mark.parametrize("padding", [4, 8, 10240])
-def test_xz_may_have_stream_padding(padding):
-    assert_clean(tarred(BRAT, "xz") + bytes(padding))
+@pytest.mark.parametrize(
+    "upload",
+    [zipped(BRAT), *(tarred(BRAT, each) for each in ("gz", "bz2", "xz"))],
+    ids=["zip", "gz", "bz2", "xz"],
+)
+def test_an_archive_written_to_a_pipe_may_be_padded(upload, padding):
+    assert_clean(upload + bytes(padding))
 
 
 @pytest.mark.filterwarnings("ignore:Duplicate name")

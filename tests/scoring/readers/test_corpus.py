@@ -126,6 +126,8 @@ def test_a_gold_folder_has_its_own_texts_or_shares_the_archives():
     assert read_gold(stream(files), PROFILE, gold_folder="en").texts == {"a": "Peru"}
     files = {"texts/a.txt": "Perú", "ner/a.ann": "T1\tPAIS 0 4\tPerú", "norm/a.ann": ""}
     assert spans_of(read_gold(stream(files), PROFILE, gold_folder="ner")) == {"a": [(0, 4, "PAIS")]}
+    tags = {"texts/a.txt": "¡Perú", "tags/a.conll": "Perú B-PAIS\n"}
+    assert spans_of(read_gold(stream(tags), PROFILE, gold_folder="tags")) == {"a": [(1, 5, "PAIS")]}
     with pytest.raises(Refused, match=r"no folder nre\. Its folders are: ner, norm, texts"):
         read_gold(stream(files), PROFILE, gold_folder="nre")
 

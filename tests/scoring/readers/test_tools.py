@@ -40,7 +40,11 @@ def objects(spans, text="", names=("start", "end", "label"), /, **more):
 
 def studio_results(text, spans):
     values = objects(
-        spans, text, ("start", "end", "_"), labels=lambda span, _: [span[2]], text=lambda _, m: m
+        spans,
+        text,
+        ("start", "end", "_"),
+        labels=lambda span, _: [span[2]],
+        text=lambda _, m: m.replace("\n", "\\n"),
     )
     others = [
         {"from_id": "a", "to_id": "b", "type": "relation"},
