@@ -33,6 +33,11 @@ def _public_key(request: HttpRequest, task: str, phase: str) -> Hashable:
     return None
 
 
+def _unless_known(request: HttpRequest, response: HttpResponse) -> HttpResponse:
+    """304 for a browser that has this very answer."""
+    return get_conditional_response(request, response.get("ETag"), response=response) or response
+
+
 def cached_for_the_public(view: View) -> View:
     """For a view of one phase that says the same to all visitors who are not signed in."""
 
@@ -41,18 +46,17 @@ def cached_for_the_public(view: View) -> View:
         key = _public_key(request, arguments["task"], arguments["phase"])
         # Not `get_or_compute`: a view may wait for a worker, and would hold up all who ask for the same.
         if kept := key and lookup(key):
-            response: Any = HttpResponse(kept[0], headers=kept[1])
-        else:
-            response = view(request, **arguments)
-            # Browsers ask again each time, and no proxy keeps a copy.
-            response["Cache-Control"] = "private, no-cache"
-            patch_vary_headers(response, ("Cookie", "Accept-Language"))
-            is_passing = response.headers.pop(WAITING, None) or request.META.get("CSRF_COOKIE_NEEDS_UPDATE")
-            if response.status_code != 200 or not isinstance(response, HttpResponse):
-                return response
-            set_response_etag(response)
-            if key and not is_passing:
-                keep(key, (response.content, dict(response.headers)), len(response.content) + len(str(key)))
-        return get_conditional_response(request, response.get("ETag"), response=response) or response
+            return _unless_known(request, HttpResponse(kept[0], headers=kept[1]))
+        response = view(request, **arguments)
+        # Browsers ask again each time, and no proxy keeps a copy.
+        response["Cache-Control"] = "private, no-cache"
+        patch_vary_headers(response, ("Cookie", "Accept-Language"))
+        is_passing = response.headers.pop(WAITING, None) or request.META.get("CSRF_COOKIE_NEEDS_UPDATE")
+        if response.status_code != 200 or not isinstance(response, HttpResponse):
+            return response
+        set_response_etag(response)
+        if key and not is_passing:
+            keep(key, (response.content, dict(response.headers)), len(response.content) + len(str(key)))
+        return _unless_known(request, response)
 
     return page

@@ -63,7 +63,7 @@ def test_a_table_too_long_for_a_sheet_goes_on_in_the_next(monkeypatch):
     table = Table("x" * 40, "Numbers", [Column("n")], (Line({"n": number}) for number in range(130)))
     *sheets, about = openpyxl.load_workbook(io.BytesIO(workbook.as_workbook([table]))).worksheets
     assert [row[0] for sheet in sheets for row in list(sheet.values)[1:]] == list(range(130))
-    assert (len(sheets), list(about.values)) == (3, [("x" * 40, "Numbers")])
+    assert (len(sheets), list(about.values)) == (3, [(sheet.title, "Numbers") for sheet in sheets])
 
 
 def test_links_give_a_byte_order_mark_and_released_addresses_none(world):

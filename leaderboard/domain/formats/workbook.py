@@ -22,6 +22,8 @@ class _Writer:
     def __init__(self, out: io.BytesIO) -> None:
         self.book = Workbook(out, {"constant_memory": True})
         self.book.set_properties({"created": CREATED})
+        # Each table's captions and notes, with the name of its sheet.
+        self.notes: list[tuple[str, str]] = []
         self.plain = self.book.add_format()
         self.heading = self.book.add_format({"bold": True, "bottom": 1})
         self.figure = self.book.add_format({"num_format": "0.0000"})
@@ -51,6 +53,7 @@ class _Writer:
         first = list(islice(rows, 50))
         while True:
             sheet = self.sheet(table.name)
+            self.notes += [(sheet.name, text) for text in (table.caption, *table.notes)]
             sheet.freeze_panes(1, 0)
             for column, key in enumerate(keys):
                 texts = (row[column] for row in first if isinstance(row[column], str | datetime))
@@ -64,12 +67,11 @@ class _Writer:
             if not (first := list(islice(rows, 50))):
                 return
 
-    def about(self, tables: Sequence[Table]) -> None:
+    def about(self) -> None:
         """Captions and notes have a sheet of their own, so that each table can be sorted as it is."""
         sheet = self.sheet("about")
         sheet.set_column(0, 0, SHEET_NAME_LENGTH + 2)
-        lines = ((table.name, text) for table in tables for text in (table.caption, *table.notes))
-        for number, line in enumerate(lines):
+        for number, line in enumerate(self.notes):
             for column, text in enumerate(line):
                 self.cell(sheet, number, column, text)
 
@@ -80,6 +82,6 @@ def as_workbook(tables: Sequence[Table]) -> bytes:
     writer = _Writer(out)
     for table in tables:
         writer.table(table)
-    writer.about(tables)
+    writer.about()
     writer.book.close()
     return out.getvalue()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -29,8 +29,9 @@ class Point:
 def mark(axes: Axes, points: Sequence[Point], spots: Array) -> None:
     """Teams are dots, and rows without a rank are hollow diamonds."""
     is_ranked = np.array([point.is_ranked for point in points], dtype=bool)
-    axes.plot(*spots[is_ranked].T, "o", color=ACCENT, markersize=3.6, clip_on=False)
-    axes.plot(*spots[~is_ranked].T, "D", color=SECOND, markersize=3.6, fillstyle="none", clip_on=False)
+    style: dict[str, Any] = {"markersize": 3.6, "clip_on": False, "in_layout": False}
+    axes.plot(*spots[is_ranked].T, "o", color=ACCENT, **style)
+    axes.plot(*spots[~is_ranked].T, "D", color=SECOND, fillstyle="none", **style)
 
 
 def limits(values: Array, margin: float = 0.07) -> Array:

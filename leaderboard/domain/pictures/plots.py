@@ -87,7 +87,6 @@ def plot_progress(
     ticks = axes.get_xticks()
     axes.xaxis.set_major_locator(FixedLocator(list(ticks), nbins=3 if canvas.is_narrow else 8))
     axes.xaxis.set_major_formatter(DateFormatter(pattern, zone))  # type: ignore[no-untyped-call]
-    axes.grid(True, axis="y")
 
     bends, markers = panel.in_points(np.asarray(steps.get_path().vertices)), panel.in_points(spots)
     line = np.hstack([bends[:-1] - 0.6, bends[1:] + 0.6])
