@@ -173,7 +173,7 @@ def enter(
     viewer, source = _visible_run(request, id)
     require_may_enter(viewer, source)
     if part or source.listed_parts:
-        runs = enter_parts(source, part, viewer.user, arrived_at(request))
+        runs = enter_parts(source, part, viewer.user, arrived_at(request), by_organizer=viewer.is_organizer)
     else:
         runs = submit_checks([source], viewer.user, arrived_at(request), consent=consent)
     return Status(202, {"runs": run_answers(viewer, runs)})

@@ -88,7 +88,7 @@ def _enter(path: Path, team: Team, track: Track, phase: Phase, force: bool) -> R
 def _enter_parts(archive: Run) -> list[Run]:
     from submissions.domain.stored_uploads import enter_parts
 
-    return enter_parts(archive, archive.listed_parts, None, archive.received_at)
+    return enter_parts(archive, archive.listed_parts, None, archive.received_at, by_organizer=True)
 
 
 def _scored(run: Run) -> Run:

@@ -137,7 +137,7 @@ def take_back_slot(request: HttpRequest, viewer: Viewer, team: int) -> HttpRespo
         act,
         heading=_("Take a granted run back from %(team)s") % {"team": row},
         explanation=_("This works as long as the team has not used it."),
-        button=_("Take back"),
+        button=_("Take the run back"),
         is_grave=True,
         back=back,
     )

@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from competitions.domain.access import Viewer, require_sender
 from competitions.domain.notifications import mail_team
-from competitions.domain.schedule import require_open
+from competitions.domain.schedule import require_open, require_unpublished
 from competitions.domain.teams import hold_participant
 from core.errors import Denied
 from core.ratelimit import throttle
@@ -40,13 +40,19 @@ def suspects_beside(run: Run, upload: Sequence[Run]) -> list[Run]:
     return [other for other in upload if other.is_suspect and other.part == run.part and not other.check_only]
 
 
-def why_not_enterable(source: Run) -> str | None:
+def _require_enterable(source: Run, at: datetime, by_organizer: bool) -> None:
+    if by_organizer:
+        require_unpublished(source.phase)
+    elif source.check_only:
+        require_open(source.phase, source.team, at)
+    else:
+        require_first_time_holds(source)
+
+
+def why_not_enterable(viewer: Viewer, source: Run) -> str | None:
     """Why no run can be made of the stored file any more, whatever the quota."""
     try:
-        if source.check_only:
-            require_open(source.phase, source.team, timezone.now())
-        else:
-            require_first_time_holds(source)
+        _require_enterable(source, timezone.now(), is_organizers_entry(viewer, source))
     except Denied as denied:
         return str(denied)
     return None
@@ -67,15 +73,22 @@ def submit_checks(
     """Enter the passed checks of one upload, all or none, as received `at`. Doing it twice adds nothing."""
     if not checks or any(check.state != Run.State.CHECKED for check in checks):
         raise Denied("not-checked", _("Only a check that passed can be submitted without a new upload."))
-    return _enter([(check, "") for check in checks], actor, at, consent)
+    return _enter([(check, "") for check in checks], actor, at, consent=consent)
 
 
 @transaction.atomic
-def enter_parts(archive: Run, parts: Collection[str], actor: User | None, at: datetime) -> list[Run]:
+def enter_parts(
+    archive: Run, parts: Collection[str], actor: User | None, at: datetime, *, by_organizer: bool = False
+) -> list[Run]:
     """Enter some of the runs that an archive lists, all or none. A check's are received `at`."""
     if not parts or not set(parts) <= set(archive.listed_parts):
         raise Denied("unknown-part", _("Choose one or more of the runs that this upload lists."), status=400)
-    return _enter([(archive, part) for part in archive.listed_parts if part in parts], actor, at)
+    return _enter(
+        [(archive, part) for part in archive.listed_parts if part in parts],
+        actor,
+        at,
+        by_organizer=by_organizer,
+    )
 
 
 @transaction.atomic
@@ -89,7 +102,12 @@ def submit_all_anyway(runs: Sequence[Run], actor: User | None) -> None:
 
 
 def _enter(
-    wanted: Sequence[tuple[Run, str]], actor: User | None, at: datetime, consent: bool = False
+    wanted: Sequence[tuple[Run, str]],
+    actor: User | None,
+    at: datetime,
+    *,
+    consent: bool = False,
+    by_organizer: bool = False,
 ) -> list[Run]:
     team = hold_participant(wanted[0][0].team)
     runs, new = [], []
@@ -97,6 +115,7 @@ def _enter(
         source.phase.refresh_from_db()
         run = runs_made_of(source).get(part)
         if run is None:
+            _require_enterable(source, at, by_organizer)
             run = admit_and_queue(_copy(source, part, actor, at), consent=consent)
             new.append(run)
         runs.append(run)
@@ -106,8 +125,6 @@ def _enter(
 
 
 def _copy(source: Run, part: str, actor: User | None, at: datetime) -> Run:
-    if not source.check_only:
-        require_first_time_holds(source)
     kept = ("team", "track", "phase", "note", "file", "filename", "folder", "force", "entered_by_organizer")
     # Runs with one time of receipt are ordered by id, so its first byte is the place in the archive's list.
     place = bytes([source.listed_parts.index(part)]) if part else b""

@@ -92,7 +92,8 @@ def run_enter(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
     source, at = visible_run(viewer, run), arrived_at(request)
     stored_uploads.require_may_enter(viewer, source)
     if "has_parts" in request.POST:
-        entered = stored_uploads.enter_parts(source, request.POST.getlist("parts"), viewer.user, at)
+        parts = request.POST.getlist("parts")
+        entered = stored_uploads.enter_parts(source, parts, viewer.user, at, by_organizer=viewer.is_organizer)
     else:
         consent = "consent" in request.POST
         passed = [check for check in upload_of(source) if check.state == Run.State.CHECKED]

@@ -91,7 +91,7 @@ def run(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
         "run": shown,
         "states": watched_states(upload),
         **run_findings(shown, viewer, result),
-        **_upload_context(shown, upload),
+        **_upload_context(viewer, shown, upload),
         "result": result,
         "reports": shown_reports(shown, viewer),
         "tables": result and score_tables(shown, result),
@@ -109,7 +109,7 @@ def run(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
     return render(request, "runs/run.html", context)
 
 
-def _upload_context(shown: Run, upload: Sequence[Run]) -> dict[str, Any]:
+def _upload_context(viewer: Viewer, shown: Run, upload: Sequence[Run]) -> dict[str, Any]:
     """What became of the upload in all its tracks, and what can still be made of it."""
     made = stored_uploads.runs_made_of(shown) if shown.listed_parts else {}
     passed = [run for run in upload if run.state == Run.State.CHECKED]
@@ -125,7 +125,7 @@ def _upload_context(shown: Run, upload: Sequence[Run]) -> dict[str, Any]:
         "parts": [(path, part_name(path), made.get(path)) for path in shown.listed_parts],
         "consent_form": shown.stage and {"consent": {"value": shown.execution.has_consent}},
         "has_parts_left": not made.keys() >= set(shown.listed_parts),
-        "why_not_enterable": shown.team and stored_uploads.why_not_enterable(shown),
+        "why_not_enterable": shown.team and stored_uploads.why_not_enterable(viewer, shown),
     }
 
 

@@ -151,12 +151,22 @@ def test_a_corrected_reader_excuses_no_damage(misread, damage):
     assert [error["code"] for error in verify()["errors"]] == ["different-result"]
 
 
-def test_gold_that_a_corrected_reader_refuses_keeps_its_results(world):
+def with_a_huge_offset(gold):
+    return gold | {"nota-4.ann": gold["nota-4.ann"] + b"T99\tPAIS 0 %d\n" % 2**62}
+
+
+def with_a_rejected_record(gold):
+    texts = {name: text for name, text in gold.items() if name.endswith(".txt")}
+    span = {"start": 0, "end": 3, "label": "PAIS"}
+    records = [{"document": name[:-4], "spans": [span]} for name in texts]
+    records[0]["answer"] = "reject"
+    return texts | {"gold.jsonl": "\n".join(map(json.dumps, records))}
+
+
+@pytest.mark.parametrize("rewritten", [with_a_huge_offset, with_a_rejected_record])
+def test_gold_that_a_corrected_reader_reads_differently_keeps_its_results(world, rewritten):
     result = as_the_first_release_stored_it(world.scored().results.get())
-    gold = unzipped(GOLD.read_bytes())
-    GoldVersion.objects.update(
-        gold=store(zipped(gold | {"nota-4.ann": gold["nota-4.ann"] + b"E9\tPAIS 0 3\tabc\n"}))
-    )
+    GoldVersion.objects.update(gold=store(zipped(rewritten(unzipped(GOLD.read_bytes())))))
 
     assert [warning["code"] for warning in verify()["warnings"]] == ["gold-read-differently"]
     assert not verify()["errors"]

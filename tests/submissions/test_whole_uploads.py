@@ -186,6 +186,17 @@ def test_organizers_pick_only_from_an_archive_that_they_entered(world):
     assert statuses == [403, 302] and len(entered()) == 1
 
 
+def test_after_a_take_back_only_organizers_pick_from_their_entry(world, member):
+    publish_phase(world.phase, world.organizer)
+    take_back_publication(world.phase, world.organizer, "An archive was overlooked.")
+    archive = world.scored(THREE_RUNS, by_organizer=True)
+    url, ticked = f"{archive.get_absolute_url()}enter/", {"has_parts": 1, "parts": archive.listed_parts}
+
+    with time_machine.travel(timezone.now() + timedelta(seconds=2)):
+        assert member.post(url, ticked).status_code == 403
+        assert client_of(world.organizer).post(url, ticked).status_code == 302
+
+
 def test_run_add_enters_each_run_of_an_archive_when_asked(world, tmp_path):
     (tmp_path / "three.zip").write_bytes(THREE_RUNS)
     add = [
