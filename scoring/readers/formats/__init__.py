@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from ..archives import Member
 from ..collector import Collector
-from . import bioc, brat, conll, i2b2, jsonl, pubtator, tables, uima
+from . import bioc, brat, conll, conll_writer, i2b2, jsonl, pubtator, tables, uima
 from .output import Files, Output
 
 
@@ -39,7 +39,9 @@ FORMATS = {
         pubtator.texts,
         example=pubtator.EXAMPLE,
     ),
-    "conll": Format("CoNLL", conll.recognizes, conll.read, conll.span_pattern, conll.texts, conll.write),
+    "conll": Format(
+        "CoNLL", conll.recognizes, conll.read, conll.span_pattern, conll.texts, conll_writer.write
+    ),
     "jsonl": Format("JSON Lines", jsonl.recognizes, jsonl.read, jsonl.span_pattern, jsonl.texts, jsonl.write),
     "tsv": Format("TSV", tables.recognizes, tables.read, tables.span_pattern, write=tables.write),
 }

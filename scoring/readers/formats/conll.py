@@ -7,15 +7,14 @@ from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import accumulate, pairwise
 
-from ...findings import Example, phrase, refusal
+from ...findings import Example, phrase
 from ..archives import Member
 from ..cells import looks_like_table
 from ..collector import Collector, Malformed
 from ..mentions import skip_blanks
 from ..names import TEXT, composed, decomposed, document_in
-from ..report import EXAMPLES, clean, excerpt, span_example
-from ..text import BOM, decode_lines
-from .output import Files, Output, Row
+from ..report import EXAMPLES, clean, excerpt
+from ..text import decode_lines
 from .tags import DOCSTART, UNTYPED, Tokens, is_comment, parse_tag, parse_tokens, spans_of_tags
 
 # The names that the sentences or sections of CoNLL gold get, by which a run is known to align by position.
@@ -23,7 +22,6 @@ TOKENIZED = re.compile(r"(sentence|section)-[0-9]{5,}")
 # How BERT, SentencePiece and byte-level tokenizers mark their pieces.
 PIECE_MARK = re.compile(r"^(##|▁|Ġ)")
 JSON_FIELD = re.compile(r'[{,]\s*+"\w++": *+["0-9[{]')
-TOKEN = re.compile(r"\w+|\S")
 
 
 def recognizes(file: Member) -> bool:
@@ -229,70 +227,3 @@ def _align_by_search(tokens: Tokens, document: str, collector: Collector) -> Non
     collector.open_part(document)
     for first, last, label in _spans(tokens, tokens.sentences, collector):
         collector.add_row(document, (tokens.lines[first], label, offsets[first][0], offsets[last - 1][1], ""))
-
-
-def write(output: Output) -> Files:
-    """One file for the documents of CoNLL gold, and else a file for each document."""
-    tokenized = tokenized_documents(output.texts)
-    if tokenized:
-        heading = f"{DOCSTART}\tO\n\n" if tokenized[0].startswith("section") else ""
-        yield "spans.conll", "".join(heading + _tagged(name, output, is_tokenized=True) for name in tokenized)
-    others = sorted(output.documents.keys() - set(tokenized))
-    for name in others:
-        if name not in output.texts:
-            message = phrase(
-                "CoNLL needs the text of {document}. Give the texts with --texts.", document=excerpt(name)
-            )
-            raise refusal("unwritable", message)
-        yield output.file_name(name, ".conll"), _tagged(name, output, is_tokenized=False)
-    yield from output.text_files(others)
-
-
-def _tagged(name: str, output: Output, is_tokenized: bool) -> str:
-    text, rows = output.texts[name], output.documents.get(name, ())
-    offsets = [token.span() for token in re.finditer(r"[^ \n]+" if is_tokenized else TOKEN, text)]
-    if not is_tokenized:  # A span that starts or ends inside a word splits it.
-        cuts = sorted({offset for row in rows for offset in row[:2]})
-        offsets = [
-            piece
-            for start, end in offsets
-            for piece in pairwise(
-                [start, *cuts[bisect_right(cuts, start) : bisect_right(cuts, end - 1)], end]
-            )
-            if text[start] != BOM
-        ]
-    tags = _tags(name, rows, offsets, output)
-    lines = []
-    for at, (start, end) in enumerate(offsets):
-        if at and "\n" in text[offsets[at - 1][1] : start] and not tags[at].startswith("I-"):
-            lines.append("\n")
-        lines.append(f"{text[start:end]}\t{tags[at]}\n")
-    return "".join(lines) + "\n"
-
-
-def _tags(name: str, rows: Sequence[Row], offsets: Sequence[tuple[int, int]], output: Output) -> list[str]:
-    firsts, lasts = ({token[side]: at for at, token in enumerate(offsets)} for side in (0, 1))
-    tags, reach = ["O"] * len(offsets), 0
-    # Of spans that overlap, the first stays, and of those the longest.
-    for start, end, label, _, codes in sorted(rows, key=lambda row: (row[0], -row[1])):
-        if re.search(r"[\s,]", label):
-            raise output.unwritable(label)
-        if not (reach <= start < end and start in firsts and end in lasts):
-            message = phrase(
-                "Tags cannot hold a span that overlaps another, or that does not start and end with a token, "
-                "so it is left out. Write another format to keep it."
-            )
-            output.report.add(
-                "dropped-span",
-                message,
-                [span_example("", None, name, label, start, end, "", output.texts[name])],
-            )
-            continue
-        tags[firsts[start] : lasts[end] + 1] = [f"B-{label}", *[f"I-{label}"] * (lasts[end] - firsts[start])]
-        reach = end
-        if codes:
-            message = phrase(
-                "CoNLL has no place for codes, so they are left out. Write another format to keep them."
-            )
-            output.report.add("dropped-codes", message, [])
-    return tags

@@ -71,8 +71,10 @@ def spans_of_tags(tags: Sequence[str], breaks: Container[int] = ()) -> list[tupl
 
 def is_comment(line: str) -> bool:
     """A lone # and a hashtag are tokens."""
-    if not line.startswith("#") or len(words := line.split()) == 1:
+    if not line.startswith("#"):
         return False
+    if len(words := line.split()) == 1:
+        return line.startswith("###MEDLINE:")  # How JNLPBA heads an abstract.
     return bool(COMMENT.match(line)) or ((len(words) > 2 or words[0] == "#") and not parse_tag(words[-1]))
 
 

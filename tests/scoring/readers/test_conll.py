@@ -72,6 +72,7 @@ SAVED = {
     "tabs on blank lines": FILE.replace("\n\n", "\n\t\n").replace("O\n", "O\t\n"),
     "a header": "token\ttag\n" + FILE,
     "comments": "# sent_id = 1\n" + FILE.replace("\n\n", "\n\n# id 7 domain=es\n"),
+    "JNLPBA's headings": "###MEDLINE:95369245\n\n" + FILE,
     "numbered tokens": numbered(FILE),
     "a token with a space": FILE.replace("Ana\tB-PAIS\nGil\tI-PAIS", "Ana Gil\tB-PAIS"),
     "in a zip, as .txt": {"out/predictions.txt": FILE, "README.txt": "hello"},
