@@ -38,10 +38,12 @@ class WorkerProcess:
         """False where the child could not get at the queue, as in an outage."""
         from core.jobs.sweep import expire_leases
 
+        seconds = LANES[self.queue].seconds() + GRACE_SECONDS
         if self.child is None or self.child.poll() is not None:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
             self.child = start_module(__name__, self.queue.value, start_new_session=True, **pipes)
-        answer = self._ask(self.child)
+            seconds += START_SECONDS
+        answer = _ask(self.child, seconds)
         if answer in (DONE, FAILED):
             return answer == DONE
         with self.child as child:
@@ -51,19 +53,20 @@ class WorkerProcess:
         expire_leases(self.queue)
         raise ChildProcessError(f"its process ended with status {child.returncode}")
 
-    def _ask(self, child: subprocess.Popen[bytes]) -> bytes:
-        assert child.stdin and child.stdout
-        seconds = LANES[self.queue].seconds() + GRACE_SECONDS + START_SECONDS
-        deadline = threading.Timer(seconds, _kill, [child.pid])
-        deadline.daemon = True
-        deadline.start()
-        try:
-            child.stdin.write(GO)
-            return child.stdout.read(1)
-        except BrokenPipeError:
-            return b""
-        finally:
-            deadline.cancel()
+
+def _ask(child: subprocess.Popen[bytes], seconds: float) -> bytes:
+    """The child's answer, or nothing where it died or had to be killed."""
+    assert child.stdin and child.stdout
+    deadline = threading.Timer(seconds, _kill, [child.pid])
+    deadline.daemon = True
+    deadline.start()
+    try:
+        child.stdin.write(GO)
+        return child.stdout.read(1)
+    except BrokenPipeError:
+        return b""
+    finally:
+        deadline.cancel()
 
 
 def _kill(pid: int) -> None:

@@ -37,7 +37,7 @@ def start(request, site, server, teams):
 @pytest.fixture(scope="module", params=["waitress", "gunicorn"])
 def site(request, tmp_path_factory):
     site = unstarted_site(tmp_path_factory.mktemp(request.param), MAX_UPLOAD_BYTES=100_000, WEB_PROCESSES=1)
-    start(request, site, request.param, teams=6)
+    start(request, site, request.param, teams=7)
     return site
 
 
@@ -203,6 +203,19 @@ def test_a_stopping_server_finishes_the_uploads_that_wait_or_are_under_way(tmp_p
         assert web.popen.wait(60) == 0
         web.start().wait_until_listening()
         assert {finished(team, run)["state"] for _, run in answers} == {"scored"}
+
+
+def test_a_sealed_phase_takes_an_image_past_the_ordinary_limit(site, team):
+    site.run("task", "import", write_task(site.folder / "sealed", "sealed"))
+    site.python("""
+from competitions.models import Phase
+Phase.objects.filter(task__slug="sealed").update(submit="systems")
+""")
+    body, headers = form(team, bytes(3_000_000))
+    for content in (body, iter([body])):
+        # The team is of another task, so this answer is the view's.
+        answer = team.post("/api/v1/tasks/sealed/runs", content=content, headers=headers)
+        assert answer.status_code == 403
 
 
 def test_static_files_are_served(site):

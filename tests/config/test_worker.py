@@ -124,12 +124,22 @@ def test_a_hanging_mail_server_holds_up_no_other_work(tmp_path, setup):
 
 
 def test_the_embedded_scorer_is_a_capped_child_that_ends_with_its_server(tmp_path):
+    def scorer():
+        [found] = [child for child in web.children() if child.cmdline()[-1:] == ["scoring"]]
+        return found
+
     for name in ("scoring.py", "config.py", "queue.py"):
         (tmp_path / name).write_text("raise SystemExit('a script of the operator')")
-    with site_with_a_worker(tmp_path, "embedded", WORKER_MEMORY_MB=2000) as (_, web, team):
+    caps = {"WORKER_MEMORY_MB": 2000, "SCORING_SECONDS": 3}
+    with site_with_a_worker(tmp_path, "embedded", **caps) as (_, web, team):
         assert finished(team, upload(team, sample("clean.zip")).json())["state"] == "scored"
+        assert scorer().rlimit(resource.RLIMIT_DATA)[0] == 2000 << 20
+
+        # One that ignores its time cap is killed and replaced.
+        (stuck := scorer()).suspend()
+        assert finished(team, upload(team, sample("xml.zip")).json())["state"] == "scored"
+        assert has_ended(stuck)
+
         children = web.children()
-        [scorer] = [child for child in children if child.cmdline()[-1:] == ["scoring"]]
-        assert scorer.rlimit(resource.RLIMIT_DATA)[0] == 2000 << 20
         web.popen.kill()
         wait_for(lambda: all(map(has_ended, children)), "its children to end")

@@ -90,6 +90,17 @@ def test_a_backup_of_an_older_schema_is_migrated(source, tmp_path):
     assert new.python(SIGN_IN) == f"True {TOTP_SECRET}"
 
 
+def test_mail_that_the_first_release_queued_moves_to_its_own_queue(tmp_path):
+    site = unstarted_site(tmp_path)
+    site.run("manage", "migrate", "core", "0001")
+    with closing(sqlite3.connect(site.data_dir / "spanboard.sqlite3")) as database, database:
+        database.execute(
+            "INSERT INTO core_job (id, due_at, attempts, kind, queue, key, arguments, created_at, failure) "
+            "VALUES (hex(zeroblob(16)), '2020-01-01', 0, 'mail', 'background', '', '{}', '2020-01-01', '')"
+        )
+    assert "mail           1 waiting" in site.run("manage", "queues")
+
+
 def test_a_backup_neither_waits_for_a_writer_nor_sees_its_work(source, tmp_path):
     with closing(sqlite3.connect(source.data_dir / "spanboard.sqlite3")) as writer:
         writer.execute("UPDATE competitions_team SET name = name || ' renamed'")
