@@ -59,7 +59,7 @@ def test_a_saved_hybrid_in_an_image_gets_the_counts_that_it_gets_outside(db, sha
     # Installed from outside, so that the build needs no network.
     light_wheel = f"{ROOT}/packaging/scoring[baselines]"
     call(
-        "uv",
+        ROOT / ".venv/bin/uv",
         "pip",
         "install",
         "-q",

@@ -25,15 +25,15 @@ from tests.world import client_of, person, work
 
 pytestmark = [pytest.mark.service, pytest.mark.slow]
 
-SECRET = "secret=$(cut -d ' ' -f 4 /input/note-0.txt); echo $secret; echo $secret >&2\n"
+SECRET = "secret=$(cut -d ' ' -f 4 /input/*-0.txt); echo $secret; echo $secret >&2\n"
 LEAKS = {
     "scored": SECRET
     + r"""
-        printf 'T2\t%s 0 2\t%s\n#1\tAnnotatorNotes T2\t%s\n' $secret $secret $secret >> /output/note-0.ann
-        printf 'T3\tNAME/%s 1 2\nT4\tTERRITORIO 4 6\t%s\n' $secret $secret >> /output/note-1.ann
+        printf 'T2\t%s 0 2\t%s\n#1\tAnnotatorNotes T2\t%s\n' $secret $secret $secret >> $(ls /output/*-0.ann)
+        printf 'T3\tNAME/%s 1 2\nT4\tTERRITORIO 4 6\t%s\n' $secret $secret >> $(ls /output/*-1.ann)
         touch /output/$secret.ann; mkdir /output/$secret; ln -s $secret /output/$secret/$secret
     """,
-    "unreadable": SECRET + "echo T9 $secret > /output/note-0.ann",
+    "unreadable": SECRET + "echo T9 $secret > $(ls /output/*-0.ann)",
     "failed": SECRET + "touch /output/$secret; exit 1",
 }
 
