@@ -1,5 +1,6 @@
 """Boards of any size, from invented counts and without uploads."""
 
+import json
 from datetime import UTC, datetime, timedelta
 
 import numpy as np
@@ -8,6 +9,7 @@ from competitions.domain.gold import gold_for
 from competitions.models import Team
 from core.files import store
 from core.models import Job
+from leaderboard.domain.answers import significance_json
 from leaderboard.domain.pictures import stored
 from scoring.counts import figures, micro_figures
 from submissions.domain.worker import board_changed
@@ -81,6 +83,11 @@ def when_made(client, url, **options):
             break
         work()
     return response
+
+
+def significance_answer(track, phase):
+    content = significance_json(track, phase)
+    return content and json.loads(b"".join(content))
 
 
 def draw_quickly(monkeypatch):

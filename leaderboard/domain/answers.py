@@ -1,6 +1,5 @@
 """A board as the API gives it. Callers check `may_see_scores` first."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,8 +23,3 @@ def significance_json(track: Track, phase: Phase) -> Iterator[bytes] | None:
     """None while it is being computed, which this asks for."""
     board = Board(track, phase)
     return Export(board, board.official_view, COMPARISON, "json").content_or_request()
-
-
-def significance_answer(track: Track, phase: Phase) -> dict[str, Any] | None:
-    content = significance_json(track, phase)
-    return None if content is None else dict(json.loads(b"".join(content)))

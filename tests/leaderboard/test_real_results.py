@@ -13,14 +13,13 @@ from django.utils import timezone
 from competitions.domain.gold import load_gold
 from competitions.domain.task_import import import_task
 from competitions.domain.teams import find_or_create_team
-from leaderboard.domain.answers import significance_answer
 from leaderboard.domain.paper.bundles import write_bundle
 from leaderboard.models import Bundle
 from scoring.statistics import compare
 from submissions.domain.intake import Upload, accept_run
 from submissions.domain.publication import publish_phase
 from submissions.models import unpack_counts
-from tests.boards import body
+from tests.boards import body, significance_answer
 from tests.typesetting import typeset
 from tests.world import client_of, work
 

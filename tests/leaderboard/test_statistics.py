@@ -4,12 +4,12 @@ import pytest
 from competitions.domain.task_setup import save_task
 from core.models import Job
 from leaderboard.domain import outputs, statistics
-from leaderboard.domain.answers import leaderboard_answer, significance_answer
+from leaderboard.domain.answers import leaderboard_answer
 from leaderboard.models import Statistics
 from scoring.statistics import compare
 from submissions.domain.interventions import disqualify_run, reinstate_run
 from submissions.models import unpack_counts
-from tests.boards import add_runs, board_url, body, fill_board
+from tests.boards import add_runs, board_url, body, fill_board, significance_answer
 from tests.world import client_of, work
 
 

@@ -17,14 +17,14 @@ from competitions.domain.task_setup import save_track
 from competitions.domain.teams import create_team
 from competitions.models import Role
 from leaderboard.domain import caching
-from leaderboard.domain.answers import leaderboard_answer, significance_answer
+from leaderboard.domain.answers import leaderboard_answer
 from leaderboard.domain.paper import report
 from leaderboard.domain.paper.bundles import write_bundle
 from leaderboard.models import Bundle, ReferenceRow, Statistics
 from scoring.statistics import compare
 from submissions.domain.publication import publish_phase
 from submissions.models import Result
-from tests.boards import add_runs, board_url, body, fill_board, when_made
+from tests.boards import add_runs, board_url, body, fill_board, significance_answer, when_made
 from tests.world import client_of, work, zipped
 
 BALANCED, THOROUGH, TWIN = [[8, 0, 2]] * 20, [[9, 9, 1]] * 10 + [[10, 9, 0]] * 10, [[8, 5, 2]] * 20
