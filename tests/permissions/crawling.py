@@ -53,6 +53,8 @@ def crawl(visitor, urls):
         url = waiting.popleft()
         response = visitor.ask("GET", url)
         text = as_text(response.body)
+        # A page's length may equal a secret offset by chance, and says nothing that its text does not.
+        response.headers.pop("Content-Length", None)
         pages[url] = f"{response.status_code} {dict(response.headers)}\n{text}"
         links = LINK.findall(text) if "html" in response.get("Content-Type", "") else []
         for link in [*links, response.get("Location", "")]:
