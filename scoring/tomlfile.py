@@ -1,8 +1,7 @@
-"""TOML files that people write by hand: read them however they were saved, and say where a key is."""
+"""Parse hand-written TOML files however they were saved, and find the line of a key."""
 
 from __future__ import annotations
 
-import codecs
 import re
 import tomllib
 from collections import Counter
@@ -10,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from .findings import phrase, refusal
+from .readers.text import decode_lines
 
 KeyPath = tuple[str | int, ...]
 
@@ -23,13 +23,7 @@ TOKEN = r"""(?sx)
 
 def decode_toml(data: bytes | str) -> str:
     """The text with plain line ends and no byte-order mark."""
-    if isinstance(data, bytes):
-        is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        try:
-            data = data.decode("utf-16" if is_utf16 else "utf-8")
-        except UnicodeDecodeError as error:
-            data = error.object.decode("cp1252", errors="replace")
-    return data.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return decode_lines(data if isinstance(data, bytes) else data.encode(errors="replace"))
 
 
 def parse_toml(data: bytes | str, file: str | None = None) -> dict[str, Any]:
