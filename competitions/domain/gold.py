@@ -72,9 +72,7 @@ class LoadedGold:
 class UnreadableFile(Refused):
     """One of the gold's files is refused. `key` says which, since stored files have no names."""
 
-    def __init__(self, key: str, refused: Refused) -> None:
-        super().__init__(refused.errors)
-        self.key, self.revised = key, refused.revised
+    key: str
 
     def named(self, name: str | None) -> Refused:
         return Refused(replace(error, file=error.file or name) for error in self.errors)
@@ -155,7 +153,9 @@ def _opened(key: str, sha256: str) -> Iterator[BinaryIO]:
         try:
             yield stream
         except Refused as refused:
-            raise UnreadableFile(key, refused) from None
+            unreadable = UnreadableFile(refused.errors)
+            unreadable.key, unreadable.revised = key, refused.revised
+            raise unreadable from None
 
 
 def _read_texts(key: str, sha256: str) -> dict[str, str]:

@@ -9,12 +9,14 @@ from competitions.domain.gold import GoldFiles, gold_for, gold_in_force
 from competitions.models import Phase, Task
 from core.errors import Denied
 from core.files import store
+from core.jobs.dispatch import Queue
+from core.jobs.sweep import work_off
 from scoring.profile import parse_profile
 from submissions.domain.corrections import replacement, switch
 from submissions.domain.corrections.staging import intended_plan, staged_correction
 from submissions.models import Result, Run
 from tests.organizing import gold_like_the_clean_run, gold_with
-from tests.world import GOLD, work
+from tests.world import GOLD
 
 SOURCES = [f"extends = 'meddocan'\ntoken_pattern = '{pattern}'" for pattern in ("[a-z]+", "\\w+", "\\S+")]
 
@@ -35,7 +37,7 @@ def step(world, chance, golds):
             replacement.replace_profile(task, source and parse_profile(source), None, "Profile", track=track)
         case "run" if track:
             world.send(track=track)
-            work()
+            work_off(Queue.SCORING)
         case "switch" if staged:
             plan = intended_plan(task)
             previewed = [plan.gold_for(track, phase) for track in tracks]
