@@ -12,6 +12,7 @@ from core.models import Job, StoredFile
 from submissions.domain.publication import publish_phase
 from submissions.domain.verification import verify_task
 from tests.organizing import gold_like_the_clean_run, upload
+from tests.pages import hidden_fields
 from tests.world import client_of, work, write_task
 
 
@@ -70,3 +71,9 @@ def test_the_operator_deletes_any_task_and_leaves_what_another_uses(world, desk,
     assert StoredFile.objects.count() == 1 and not Job.objects.exists()
     assert not verify_task(other).differences
     assert desk.client.get("/tasks/other/phases/test/texts/").getvalue() == texts
+
+
+def test_deleting_twice_with_one_form_ends_on_the_front_page(transactional_db, world, desk):
+    form = hidden_fields(desk.get("delete_task")) | {"slug": "notes"}
+    assert [desk.post("delete_task", **form)["Location"] for _ in range(2)] == ["/", "/"]
+    assert not StoredFile.objects.exists()
