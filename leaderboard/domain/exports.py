@@ -105,9 +105,8 @@ class Export:
         runs = len(self.rows)
         if self.is_of_pairs and self.lacks_statistics:
             return None
-        if (
-            PAIR_CELLS * runs * (runs - 1) // 2 if self.is_of_pairs else RUN_CELLS * runs
-        ) <= MAX_CELLS_AT_ONCE:
+        cells = PAIR_CELLS * runs * (runs - 1) // 2 if self.is_of_pairs else RUN_CELLS * runs
+        if cells <= MAX_CELLS_AT_ONCE:
             return self._content()
         is_there = stored_or_request(names.EXPORT, self._key, **self.board.job_arguments, **self._arguments)
         return stream_part(self._key, "file") if is_there else None

@@ -32,6 +32,7 @@ from .page_cache import WAITING, cached_for_the_public
 
 Value = TypeVar("Value")
 
+# The choices that last to another track or phase, which may lack the measure and the runs.
 KEPT = ("runs", "average", "holm", "show")
 
 
@@ -135,7 +136,6 @@ class Visit:
             "phase": self.phase,
             "tracks": self.tracks,
             "phases": self.phases,
-            # Another board may lack the measure and the runs.
             "kept_query": urlencode(
                 {name: value for name, value in self.request.GET.items() if name in KEPT}
             ),

@@ -149,6 +149,7 @@ def test_what_does_not_exist_is_not_found(board, rest):
 
 
 @pytest.mark.parametrize("results", ["hidden", "own"])
+@pytest.mark.slow
 def test_a_hidden_board_says_the_same_whatever_it_holds(world, results):
     world.set_phase(results=results)
     empty = [body(get(world, page)) for page in PAGES]

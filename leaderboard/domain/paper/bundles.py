@@ -19,11 +19,12 @@ from core.jobs.status import JobStatus, forget_failures, job_status
 from ...models import Bundle
 from ..boards import Board
 from ..formats.files import File
+from ..sealed import sealed_tables
 from ..status import corrections_of
 from ..team_profiles import SYSTEM_LINKS, SYSTEM_TEXTS
 from .archive import archive_files, require_published
 from .files import write_folder, write_zip
-from .kit import build_kit
+from .kit import build_kit, kit_reader
 from .report import in_english
 
 
@@ -52,6 +53,7 @@ def standings_digest(phase: Phase) -> str:
         parts += [(row.result_id, row.run) for row in board.rows(track.rank_by)]
         parts += [(row.name, row.source, row.url, row.measures) for row in board.references]
         parts += [board.gold_id, board.official.digest, *corrections_of(track, phase)]
+        parts += [table.lines for table in sealed_tables(board, kit_reader(phase))]
     system = (f"system__{name}" for name in (*SYSTEM_TEXTS, *SYSTEM_LINKS))
     teams = task.teams.order_by("pk").values_list("pk", "name", "affiliations", "countries", *system)
     members = task.memberships.order_by("pk").values_list("team", "user__name")

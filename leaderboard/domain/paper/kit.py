@@ -106,8 +106,13 @@ def _with_glyphs(files: Iterator[File]) -> Iterator[File]:
         yield GLYPHS_FILE, glyphs.as_pdf()
 
 
+def kit_reader(phase: Phase) -> Viewer:
+    """Advisors get the kit, so it holds nothing that they may not see."""
+    return Viewer(phase.task, role=Role.Kind.ADVISOR)
+
+
 def build_kit(phase: Phase) -> tuple[Iterator[File], list[str]]:
     """Its files, and the names that it cannot print."""
-    report = Report(phase, NO_ADDRESSES, Viewer(phase.task, role=Role.Kind.ADVISOR))
+    report = Report(phase, NO_ADDRESSES, kit_reader(phase))
     unprintable = _unprintable(report)
     return _with_glyphs(_files(report, unprintable)), unprintable

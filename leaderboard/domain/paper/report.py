@@ -94,17 +94,15 @@ class Report:
         golds: dict[GoldVersion, list[str]] = defaultdict(list)
         for section in self.sections:
             assert section.board.gold is not None
-            golds[section.board.gold].append(section.title)
+            golds[section.board.gold].append(f"“{section.title}”")
         # Where all tracks share a gold, nothing needs to say which tracks it is for.
-        tracks = {
-            gold: listed([f"“{it}”" for it in titles]) * (len(golds) > 1) for gold, titles in golds.items()
-        }
+        tracks = {gold: listed(titles) if len(golds) > 1 else "" for gold, titles in golds.items()}
         self.corpora = [
             corpus_table(_numbered("corpus", number), gold, tracks[gold], name)
             for number, gold in enumerate(golds, 1)
         ]
         self.signatures = [
-            (f"The signature of the scores{' in ' * bool(titles)}{titles} is", gold.signature)
+            (f"The signature of the scores{titles and f' in {titles}'} is", gold.signature)
             for gold, titles in tracks.items()
         ]
         described = [
