@@ -47,9 +47,8 @@ def may_see_report(viewer: Viewer, report: ContainerReport) -> bool:
 def resources_of(run_ids: Iterable[UUID]) -> dict[UUID, Resources]:
     """Time and memory on the sealed texts. Callers check `may_see_resources` first."""
     reports = ContainerReport.objects.filter(stage=Run.Stage.SEALED, execution__run__in=list(run_ids))
-    return {
-        pk: Resources(*used) for pk, *used in reports.values_list("execution__run", "seconds", "memory_mb")
-    }
+    used = reports.values_list("execution__run", "seconds", "memory_mb")
+    return {run_id: Resources(seconds, memory_mb) for run_id, seconds, memory_mb in used}
 
 
 def outdated_runs(runs: QuerySet[Run], version: GoldVersion | None = None) -> list[Run]:
