@@ -17,7 +17,7 @@ from .form_pages import form_page
 from .guards import organizer_page
 
 
-@organizer_page(advisors=True)
+@organizer_page()
 def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return render(request, "organizer/pages.html")
 

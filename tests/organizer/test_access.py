@@ -8,6 +8,7 @@ from competitions.domain.teams import create_team
 from competitions.models import Role, Team
 from tests.browser import sign_in
 from tests.organizing import Desk, gold_like_the_clean_run, upload
+from tests.permissions.crawling import as_text
 from tests.world import PASSWORD, work, write_task
 
 
@@ -31,8 +32,8 @@ def crawl(desk):
         if (url := waiting.pop()) not in pages:
             page = desk.client.get(url)
             assert page.status_code == 200, url
-            pages[url] = page.text
-            waiting += re.findall(r'href="(/tasks/notes/organize/[^"?]*)', page.text)
+            pages[url] = as_text(page.getvalue())
+            waiting += re.findall(r'href="(/tasks/notes/organize/[^"?]*)', pages[url])
     return pages
 
 
