@@ -16,13 +16,14 @@ from typing import IO
 from wsgiref.types import InputStream, StartResponse, WSGIEnvironment
 
 from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
 from django.db import connections
 from django.http import HttpResponse, StreamingHttpResponse
 from django.utils import timezone
 
 from core.arrival import ARRIVAL_KEY
 from operations.domain.bodies import CUT_SHORT_KEY, require_length
+
+from .precedence import ChangesFirst, only_reads
 
 CHUNK_BYTES = 1 << 20
 SILENCE_SECONDS = 120
@@ -31,8 +32,9 @@ DISCARD_SECONDS = 30
 
 class BufferedApplication:
     def __init__(self) -> None:
-        self.django = WSGIHandler()
-        self.threads = ThreadPoolExecutor(settings.WEB_THREADS, "django")
+        self.django = ChangesFirst()
+        self.readers = ThreadPoolExecutor(settings.WEB_THREADS, "reads")
+        self.writers = ThreadPoolExecutor(settings.WEB_THREADS, "changes")
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
         source = environ["wsgi.input"]
@@ -41,7 +43,8 @@ class BufferedApplication:
                 start_response("400 Bad Request", [("Content-Type", "text/plain")])
                 return [b"The request's body did not arrive whole.\n"]
             environ[ARRIVAL_KEY] = timezone.now()
-            answer = self.threads.submit(self._answer, environ, start_response).result()
+            threads = self.readers if only_reads(environ["REQUEST_METHOD"]) else self.writers
+            answer = threads.submit(self._answer, environ, start_response).result()
         return _EarlyAnswer(answer, source) if CUT_SHORT_KEY in environ else answer
 
     def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:

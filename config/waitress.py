@@ -10,16 +10,17 @@ from datetime import datetime
 from typing import Any
 
 from django.conf import settings
-from django.core.handlers.wsgi import WSGIHandler
 from django.utils import timezone
 from waitress import wasyncore
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
-from waitress.task import WSGITask
+from waitress.task import ThreadedTaskDispatcher, WSGITask
 
 from core.arrival import ARRIVAL_KEY
 from operations.domain.bodies import CUT_SHORT_KEY, require_length
+
+from .precedence import ChangesFirst, only_reads
 
 # How long requests under way may take to finish once the server is told to stop.
 DRAIN_SECONDS = 30
@@ -86,7 +87,7 @@ class Channel(HTTPChannel):
 
 def server_on(listener: socket.socket) -> Any:
     server: Any = create_server(
-        WSGIHandler(),
+        ChangesFirst(),
         sockets=[listener],
         threads=settings.WEB_THREADS,
         connection_limit=900,
@@ -98,6 +99,15 @@ def server_on(listener: socket.socket) -> Any:
         clear_untrusted_proxy_headers=False,
     )
     server.channel_class = Channel
+    readers, writers = server.task_dispatcher, ThreadedTaskDispatcher()
+    writers.set_thread_count(settings.WEB_THREADS)
+
+    def add_task(channel: Any) -> None:
+        # A request that could not be parsed has no command.
+        method = getattr(channel.requests[0], "command", "GET")
+        (readers if only_reads(method) else writers).add_task(channel)
+
+    server.add_task = add_task
     return server
 
 

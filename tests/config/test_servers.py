@@ -2,6 +2,8 @@
 
 import http.client
 import json
+import os
+import select
 import socket
 import sqlite3
 import subprocess
@@ -37,7 +39,7 @@ def start(request, site, server, teams):
 @pytest.fixture(scope="module", params=["waitress", "gunicorn"])
 def site(request, tmp_path_factory):
     site = unstarted_site(tmp_path_factory.mktemp(request.param), MAX_UPLOAD_BYTES=100_000, WEB_PROCESSES=1)
-    start(request, site, request.param, teams=7)
+    start(request, site, request.param, teams=8)
     return site
 
 
@@ -216,6 +218,27 @@ Phase.objects.filter(task__slug="sealed").update(submit="systems")
         # The team is of another task, so this answer is the view's.
         answer = team.post("/api/v1/tasks/sealed/runs", content=content, headers=headers)
         assert answer.status_code == 403
+
+
+def test_an_upload_is_answered_while_visitors_hold_every_thread_for_reads(site, team):
+    name = site.python("""
+from competitions.models import Task
+from core.files import storage_name, store
+Task.objects.filter(slug="notes").update(logo=(logo := store(b"logo")))
+print(storage_name(logo.pk))
+""")
+    # With a pipe in the logo's place, a thread that reads it waits.
+    (pipe := site.data_dir / "files" / name).unlink()
+    os.mkfifo(pipe)
+    with ExitStack() as stack:
+        stack.callback(os.close, os.open(pipe, os.O_RDWR))
+        stack.callback(pipe.unlink)
+        for _ in range(8):
+            visitor = stack.enter_context(closing(http.client.HTTPConnection("127.0.0.1", site.port)))
+            visitor.request("GET", "/tasks/notes/logo")
+        wait_until_read(site, 8)
+        assert upload(team, sample("clean.zip")).status_code == 202
+        assert select.select([visitor.sock], [], [], 0)[0] == []
 
 
 def test_static_files_are_served(site):
