@@ -29,7 +29,7 @@ sys.path[:] = [str(ROOT), *(entry for entry in sys.path if Path(entry).resolve()
 
 SPANBOARD = [sys.executable, "-c", "from cli.main import main; main()"]
 PARTS = ("systems", "small", "merge", "states", "filter", "recall", "released", "grascco")
-SMALL_SAMPLES, SMALL_DOCUMENTS = 3, 100
+SMALL_DOCUMENTS = 100
 BIASES = (-1, -0.5, 0, 0.5, 0.75, 1)
 # The least that a system must reach on MEDDOCAN.
 TARGETS = {
@@ -173,10 +173,10 @@ class Bench:
                 self.add(system, system, self.training, targets.get(system, {}))
 
 
-def print_small(bench: Bench, systems: Iterable[str]) -> None:
+def print_small(bench: Bench, systems: Iterable[str], draws: int) -> None:
     files = members(bench.training)
     documents = sorted({Path(file).stem for file in files})
-    for system, seed in product(filter(SMALL_TARGETS.__contains__, systems), range(SMALL_SAMPLES)):
+    for system, seed in product(filter(SMALL_TARGETS.__contains__, systems), range(draws)):
         chosen = random.Random(seed).sample(documents, SMALL_DOCUMENTS)
         sample = pack(bench.folder / "sample.zip", files, (it for it in files if Path(it).stem in chosen))
         title = f"{system}, {SMALL_DOCUMENTS} documents, draw {seed + 1}"
@@ -269,6 +269,7 @@ def main() -> None:
     parser.add_argument("--final", action="store_true", help="train on train and dev, and score test")
     parser.add_argument("--only", choices=PARTS, action="append")
     parser.add_argument("--system", action="append", help="for the parts systems, small and grascco")
+    parser.add_argument("--draws", type=int, default=3, help="samples of 100 documents, for the part small")
     parser.add_argument("--keep", type=Path, help="a folder for the models, which later calls then use")
     options = parser.parse_args()
     data, parts = options.data.resolve(), options.only or PARTS
@@ -292,7 +293,7 @@ def main() -> None:
         if "systems" in parts:
             bench.add_systems(systems, TARGETS)
         if "small" in parts:
-            print_small(bench, systems)
+            print_small(bench, systems, options.draws)
         if "merge" in parts:
             print_merge(bench)
         if "recall" in parts:
