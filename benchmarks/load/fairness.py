@@ -53,18 +53,19 @@ def behind_a_flood(site, contents, tokens):
     yield Figure(f"a run after another team's {FLOOD} checks", measured, behind <= 4 * alone)
 
 
-def _blank_files():
+def _blank_files(run):
+    names = [name for name in zipfile.ZipFile(io.BytesIO(run)).namelist() if name.endswith(".ann")]
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for number in range(10):
-            archive.writestr(f"blank{number}.ann", b"\n" * 99_000_000)
+        for name in names[:10]:
+            archive.writestr(name, b"\n" * 99_000_000)
     return packed.getvalue()
 
 
 def stamps_beside_a_heavy_check(site, contents, tokens):
     wait_until_idle()
-    heavy = send(site, upload_request(_blank_files(), tokens[0], "ner", check_only="true"))
+    heavy = send(site, upload_request(_blank_files(contents[0]), tokens[0], "ner", check_only="true"))
     in_hand, delays = Run.objects.filter(pk=heavy, state=Run.State.SCORING), []
-    wait_for(in_hand.exists, "the check to be in hand")
+    wait_for(Run.objects.filter(pk=heavy, attempts__gt=0).exists, "the check to be taken")
     while len(delays) < 20 and (not delays or in_hand.exists()):
         request = upload_request(contents[0], tokens[1], "ner", check_only="true")
         with connect(site) as connection:
