@@ -97,14 +97,11 @@ def _require(texts: Mapping[str, str], unpacker: Unpacker, report: Report, advic
     if not texts and not report.has_errors:
         for file in unpacker.unopened:
             report.note("unreadable-file", file.reason, file.path)
-        names = listing([member.path or phrase("one file") for member in unpacker.members]) or phrase(
-            "no files at all"
-        )
-        report.add(
-            "no-documents",
-            phrase("No texts were found among {names}. {advice}", names=names, advice=advice),
-            [],
-        )
+        if names := listing([member.path or phrase("one file") for member in unpacker.members]):
+            message = phrase("No texts were found among {names}. {advice}", names=names, advice=advice)
+        else:
+            message = phrase("This holds no files that can be read. Pack it again, with the texts in it.")
+        report.add("no-documents", message, [])
     report.close()
 
 

@@ -147,3 +147,8 @@ def test_other_formats_beside_annotated_texts_add_no_documents():
 def test_gold_that_the_first_release_took_keeps_its_spans(files, code):
     gold = read_gold(stream(FILES | files), PROFILE)
     assert (spans_of(gold), codes(gold)) == (spans_of(read_gold(stream(FILES), PROFILE)), [code])
+
+
+def test_an_empty_archive_is_called_empty():
+    with pytest.raises(Refused, match="holds no files"):
+        read_gold(stream({"folder/": "", ".DS_Store": "x"}), PROFILE)
