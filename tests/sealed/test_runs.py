@@ -82,7 +82,8 @@ def test_a_check_is_the_trial_alone(sealed):
     ],
 )
 def test_the_sealed_stage_spends_the_slot_and_harms_no_later_run(sealed, script, told, cause):
-    sealed.set_phase(max_seconds=3 if told == "time-limit" else 60)
+    # Hundreds of processes need more than the usual memory, whose cap would otherwise stop them first.
+    sealed.set_phase(max_seconds=3 if told == "time-limit" else 60, max_memory_mb=512)
     run = sealed.scored(on_sealed_texts(script))
     report = run.execution.reports.get(stage="sealed")
 
