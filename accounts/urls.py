@@ -1,3 +1,5 @@
+"""Addresses of a person's account."""
+
 from django.urls import include, path
 
 from . import providers, views

@@ -1,3 +1,5 @@
+"""Addresses of the API and its reference."""
+
 from typing import NoReturn
 
 from django.http import Http404, HttpRequest

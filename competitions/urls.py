@@ -1,3 +1,5 @@
+"""Addresses of a task's home, its data and its teams."""
+
 from django.urls import include, path
 
 from .views import account_removal, data, home, tasks, teams

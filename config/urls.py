@@ -1,3 +1,5 @@
+"""The site's addresses, from each app."""
+
 from django.urls import include, path
 
 urlpatterns = [

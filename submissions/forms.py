@@ -1,3 +1,5 @@
+"""The form with which a team sends a run."""
+
 import uuid
 from dataclasses import replace
 from datetime import datetime

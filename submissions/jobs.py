@@ -1,3 +1,5 @@
+"""Workers' doors to scoring, systems, rescoring and publication."""
+
 from competitions.models import Correction, Phase
 from core.jobs import names
 from core.jobs.dispatch import Queue

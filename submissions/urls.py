@@ -1,3 +1,5 @@
+"""Addresses of a team's runs."""
+
 from django.urls import include, path
 
 from .views import actions, runs, sealed, submit

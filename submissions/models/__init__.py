@@ -1,3 +1,5 @@
+"""Runs, their results, and the systems of sealed phases."""
+
 from .results import Result, pack_counts, unpack_counts
 from .runs import Run
 from .sealed import ContainerReport, DropInterval, Execution, PartialUpload

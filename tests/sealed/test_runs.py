@@ -162,8 +162,7 @@ def test_an_outage_of_the_engine_delays_a_run_and_refuses_none(sealed, monkeypat
     assert outcome(run) == ("scored", [], 1)
 
 
-def test_a_missing_image_is_our_fault_and_the_run_can_be_run_again(sealed, monkeypatch):
-    monkeypatch.setattr(runner, "RETRY_SECONDS", 0)
+def test_a_missing_image_is_our_fault_and_the_run_can_be_run_again(sealed):
     image = sealed.phase.image
     sealed.set_phase(image="localhost/absent")
     run = sealed.scored(code(TAGGER))

@@ -1,3 +1,5 @@
+"""`spanboard demo`: a site with invented data."""
+
 from __future__ import annotations
 
 import os

@@ -1,4 +1,4 @@
-"""The site's container engine, and a phase's caps and trial texts."""
+"""The site's container engine, and a phase's caps."""
 
 import threading
 
@@ -6,9 +6,7 @@ from cachetools import TTLCache, cached
 from django.conf import settings
 from django.utils import timezone
 
-from core.files import open_stored
 from core.models import WorkerSighting
-from scoring.readers import read_texts
 from scoring.sandbox import Caps, Engine, EngineError
 
 from ...models import Phase
@@ -47,9 +45,3 @@ def caps_of(phase: Phase) -> Caps:
     """Within the operator's caps, also where those were lowered after the phase was set up."""
     own = {name: min(getattr(phase, name), most) for name, most in settings.SYSTEM_CAPS.items()}
     return Caps(own["max_seconds"], own["max_memory_mb"], own["cpus"], own["gpus"])
-
-
-def trial_texts(phase: Phase) -> dict[str, str]:
-    assert phase.trial_id is not None
-    with open_stored(phase.trial_id) as stream:
-        return read_texts(stream, limits=settings.LIMITS)

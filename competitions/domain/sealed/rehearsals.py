@@ -14,7 +14,8 @@ from scoring.findings import Refused
 from scoring.sandbox import EngineError, check_output, installed, remove_traces, run_container
 
 from ...models import Phase, Rehearsal
-from .engine import caps_of, has_engine, site_engine, trial_texts
+from ..releases import trial_texts
+from .engine import caps_of, has_engine, site_engine
 from .starter_kit import board_profile, starter_kit
 
 # The starter kit is slow, and a few texts prove as much as all.
@@ -67,11 +68,14 @@ def rehearse_waiting(container_name: Callable[[int], str]) -> None:
 
 def _rehearse(phase: Phase, name: str) -> str:
     track, engine, limits, log = phase.task.tracks.first(), site_engine(), settings.LIMITS, ""
-    if track is None or not phase.is_sealed:
+    if track is None or not phase.is_sealed or phase.trial_id is None:
         return "The phase is not sealed, or the task has no track."
     try:
         remove_traces(engine, name)
-        texts, kit = dict(islice(trial_texts(phase).items(), TEXTS)), io.BytesIO(starter_kit(track, phase))
+        texts, kit = (
+            dict(islice(trial_texts(phase.trial_id).items(), TEXTS)),
+            io.BytesIO(starter_kit(track, phase)),
+        )
         with installed(engine, kit, name, phase.image, limits, settings.MAX_IMAGE_BYTES) as system:
             outcome = run_container(engine, system, texts, caps_of(phase))
         log = outcome.log[-500:]

@@ -10,7 +10,8 @@ from django.conf import settings
 from django.db import transaction
 
 from competitions.domain.gold import gold_for, load_gold
-from competitions.domain.sealed.engine import caps_of, engine_answers, site_engine, trial_texts
+from competitions.domain.releases import trial_texts
+from competitions.domain.sealed.engine import caps_of, engine_answers, site_engine
 from core.errors import is_outage
 from core.failures import describe_failure
 from core.files import open_stored, store
@@ -115,7 +116,9 @@ class _Attempt:
             return cleanup.enter_context(installed(site_engine(), upload, name, image, *limits))
 
     def trial(self, system: System, profile: Profile) -> ContainerReport:
-        texts, run = trial_texts(self.run.phase), self.run
+        run = self.run
+        assert run.phase.trial_id is not None
+        texts = trial_texts(run.phase.trial_id)
         report, outcome = self.contain(system, Run.Stage.TRIAL, texts)
         try:
             warnings = check_output(
