@@ -100,7 +100,11 @@ class RankingTable:
             and self.statistics.ranked_p_values[0, 1] >= self.statistics.alpha
         ):
             text += " " + _("The gap is not significant.")
-        tags = {"team": "<b><bdi>{}</bdi></b>", "score": "<b>{}</b>", "next": "<bdi>{}</bdi>"}
+        tags = {
+            "team": "<strong><bdi>{}</bdi></strong>",
+            "score": "<strong>{}</strong>",
+            "next": "<bdi>{}</bdi>",
+        }
         return format_html(
             text, **values | {name: format_html(tag, values[name]) for name, tag in tags.items()}
         )
