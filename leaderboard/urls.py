@@ -1,3 +1,5 @@
+"""Addresses of boards, error analysis and the paper kit."""
+
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
