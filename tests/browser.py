@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from django.db import connections
 from playwright.sync_api import sync_playwright
 
-from tests.services import program
+from benchmarks.rig.services import program
 
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 

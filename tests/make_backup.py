@@ -7,7 +7,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from tests.sites import unstarted_site
+from benchmarks.rig.sites import unstarted_site
 
 BACKUPS = Path(__file__).parent / "data" / "backups"
 TOTP_SECRET = "INVENTEDINVENTEDINVENTEDINVENTED"

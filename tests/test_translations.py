@@ -10,9 +10,9 @@ import pytest
 from django.core import mail
 from django.utils import translation
 
+from benchmarks.rig.services import ROOT, program
 from scoring.findings import pack_phrase, phrase, translate_phrase
 from scripts.translations import extract, update
-from tests.services import ROOT, program
 from tests.world import client_of
 
 PO = ROOT / "config/locale/es/LC_MESSAGES/django.po"

@@ -1,6 +1,6 @@
 import subprocess
 
-from tests.services import program
+from benchmarks.rig.services import program
 
 
 def typeset(folder):

@@ -8,8 +8,8 @@ import subprocess
 import httpx
 import pytest
 
+from benchmarks.rig.services import BIN, free_port, running, wait_for
 from tests.browser import sign_in
-from tests.services import BIN, free_port, running, wait_for
 from tests.world import GOLD, INPUTS, TASK_TOML, sample, unzipped, write_task, zipped
 
 RUNS = INPUTS / "runs"

@@ -13,8 +13,8 @@ import httpx
 import pytest
 from click.testing import CliRunner
 
+from benchmarks.rig.services import BIN, ROOT, free_port, running
 from cli.main import main
-from tests.services import BIN, ROOT, free_port, running
 from tests.world import GOLD, INPUTS, TASK_TOML, sample, unzipped, write_task, zipped
 
 pytestmark = pytest.mark.service
