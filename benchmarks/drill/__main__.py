@@ -81,7 +81,7 @@ def strike(site, uploads, flood, plan, chance):
         finally:
             give_up_at = 0
     with suppress(TimeoutError):
-        wait_for(lambda: site.is_ready() and audit.is_idle(), "the queues to drain", RECOVERY_SECONDS)
+        wait_for(lambda: audit.is_idle() and site.is_ready(), "the queues to drain", RECOVERY_SECONDS)
 
 
 def drill(site, is_short, count, chance):

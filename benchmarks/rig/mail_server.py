@@ -21,6 +21,8 @@ class MailServer:
         # Its answers to MAIL, RCPT and DATA, where they are not 250.
         self.answers = {}
         self.commands, self.messages = [], []
+        # All bodies. Not a property, since aiosmtpd reads every attribute for each connection.
+        self.text = ""
 
     async def _answer(self, command):
         self.commands.append(command)
@@ -44,6 +46,7 @@ class MailServer:
     async def handle_DATA(self, server, session, envelope):
         if (answer := await self._answer("DATA")).startswith("250"):
             self.messages.append(message_from_bytes(envelope.content, policy=policy.default))
+            self.text += self.messages[-1].get_content()
         return answer
 
     async def handle_QUIT(self, server, session, envelope):
@@ -57,10 +60,6 @@ class MailServer:
             yield
         finally:
             self.hangs_at = None
-
-    @property
-    def text(self):
-        return "".join(message.get_content() for message in self.messages)
 
 
 @contextmanager
