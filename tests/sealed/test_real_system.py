@@ -40,7 +40,10 @@ def call(name, *arguments):
     return subprocess.check_output([BIN / name, *map(str, arguments)])
 
 
-def test_a_saved_hybrid_in_an_image_gets_the_counts_that_it_gets_outside(db, shared_data, settings, tmp_path):
+# The site ends a transaction that stays idle for as long as the training takes.
+def test_a_saved_hybrid_in_an_image_gets_the_counts_that_it_gets_outside(
+    transactional_db, shared_data, settings, tmp_path
+):
     program("podman")
     if subprocess.run(["podman", "image", "exists", BASE]).returncode:
         missing("the image that deploy/make-base makes")
