@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import importlib.util
 import io
@@ -60,6 +61,10 @@ class Program(click.Group):
             return None
         # Set before numpy loads. Our matrix products are small, and on a busy machine threads only slow them.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        if cmd_name in LOCAL_COMMANDS:
+            # Imports and a zip's directory make many objects and no cycles, so frequent collections only
+            # cost time.
+            gc.set_threshold(200_000)
         package = __package__ if cmd_name in LOCAL_COMMANDS else f"{__package__}.server"
         command: click.Command = importlib.import_module(f"{package}.{cmd_name}").command
         return command
