@@ -88,6 +88,11 @@ def gold_for(track: Track, phase: Phase) -> GoldVersion | None:
     return own.gold if own else phase.gold
 
 
+def board_profile(track: Track, phase: Phase) -> Profile:
+    """That of the gold in force, which a published phase keeps, or else the track's."""
+    return (gold_for(track, phase) or track).profile
+
+
 def golds_of(phase: Phase) -> dict[GoldVersion, list[Track]]:
     """Each version that is in force in a phase, with the tracks that are scored against it."""
     own = {row.track_id: row.gold for row in phase.track_golds.all()}

@@ -7,7 +7,7 @@ from django.core.validators import URLValidator
 from django.utils.translation import gettext_lazy as _
 
 from baselines import SYSTEMS
-from competitions.domain.gold import gold_for
+from competitions.domain.gold import board_profile, gold_for
 from competitions.models import Phase, Track
 from core.errors import Denied
 from core.forms.conflicts import EditForm
@@ -140,7 +140,7 @@ class RowForm(EditForm, forms.ModelForm[ReferenceRow]):
         if self.errors:
             return
         track, measures = self.cleaned_data["track"], {}
-        shown = {track.rank_by, *(gold_for(track, self.instance.phase) or track).profile.all_measures}
+        shown = {track.rank_by, *board_profile(track, self.instance.phase).all_measures}
         for measure in self.measures:
             typed = {figure: self.cleaned_data[f"{measure}-{figure}"] for figure in FIGURES}
             if set(typed.values()) == {None}:

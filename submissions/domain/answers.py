@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from competitions.domain.access import Viewer
-from competitions.domain.gold import gold_for
+from competitions.domain.gold import board_profile
 from competitions.models import Phase, Track
 from scoring.counts import type_macro_f1
 
@@ -15,7 +15,7 @@ from .visibility import visible_results
 
 def reported_measures(track: Track, phase: Phase) -> list[str]:
     """The profile's measures, then any others that the track shows."""
-    profile = (gold_for(track, phase) or track).profile
+    profile = board_profile(track, phase)
     names = [*profile.measures, track.rank_by, *track.also_show, track.threshold_measure]
     return [name for name in dict.fromkeys(names) if name in profile.all_measures]
 

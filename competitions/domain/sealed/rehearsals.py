@@ -14,9 +14,10 @@ from scoring.findings import Refused
 from scoring.sandbox import EngineError, check_output, installed, remove_traces, run_container
 
 from ...models import Phase, Rehearsal
+from ..gold import board_profile
 from ..releases import trial_texts
 from .engine import caps_of, has_engine, site_engine
-from .starter_kit import board_profile, starter_kit
+from .starter_kit import starter_kit
 
 # The starter kit is slow, and a few texts prove as much as all.
 TEXTS = 20

@@ -8,17 +8,11 @@ from django.conf import settings
 from django.template import Context
 from django.template.loader import get_template
 
-from scoring.profile import Profile
-
 from ...models import Phase, Track
-from ..gold import gold_for
+from ..gold import board_profile
 from .engine import caps_of
 
 FILES = ("run", "Containerfile", "README.md")
-
-
-def board_profile(track: Track, phase: Phase) -> Profile:
-    return (gold_for(track, phase) or track).profile
 
 
 def starter_kit(track: Track, phase: Phase) -> bytes:
