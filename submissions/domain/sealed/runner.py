@@ -59,13 +59,12 @@ def execute(execution_id: str) -> None:
 
 
 def _give_back(execution: Execution, lease: Lease[Execution], error: Exception) -> None:
-    if isinstance(error, db.Error):
-        db.connection.close()
     failure = str(error) if isinstance(error, EngineError) else describe_failure(error)
-    # An outage is not the system's doing, so it is no attempt, however long it lasts.
-    is_away = is_outage(error) or not engine_answers()
     logger.error("run %s waits for the runner: %s", execution.run_id, failure)
-    lease.give_back(RETRY_SECONDS, failure=failure, attempts=execution.attempts - is_away)
+    if is_outage(error) or not engine_answers():
+        lease.postpone(error, RETRY_SECONDS, failure=failure)
+    else:
+        lease.give_back(RETRY_SECONDS, failure=failure)
 
 
 @transaction.atomic
