@@ -2,14 +2,22 @@
 
 from typing import Any
 
+from django.core.cache.backends.base import DEFAULT_TIMEOUT
 from django.core.cache.backends.db import DatabaseCache
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.utils import timezone
 
 from .models import CacheEntry
 
 
 class SharedCache(DatabaseCache):
+    def add(self, key: Any, value: Any, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None) -> bool:
+        """Django's own answers a lost connection as if the key were there."""
+        is_added = super().add(key, value, timeout, version)
+        if not is_added and not CacheEntry.objects.filter(pk=self.make_key(key, version)).exists():
+            raise OperationalError("the cache could not be written")
+        return is_added
+
     @transaction.atomic
     def incr(self, key: Any, delta: int = 1, version: int | None = None) -> int:
         """Unlike Django's own, it loses no count to a race and leaves the expiry alone."""
