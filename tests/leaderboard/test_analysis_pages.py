@@ -110,6 +110,8 @@ def test_errors_are_sorted_and_filtered(world):
     ]
     assert errors("?kind=missed") == errors("?search=NOTA-1") == errors()[:1]
     assert errors("?label=NOMBRE_SUJETO_ASISTENCIA") == errors("?search=BEGOÑA") == errors()[1:2]
+    assert errors("?search=NOTA") == errors()
+    assert errors(f"?search=1{SECRET}") == errors(f"?search={SECRET}nota") == errors("?search=%FF") == []
     page = client_of(world.organizer).get(url + "?kind=missed").text
     assert f'<mark class="missed">{SECRET}</mark>' in page
     assert "?document=nota-1#at-31" in page

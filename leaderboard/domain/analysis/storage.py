@@ -2,8 +2,9 @@
 
 summary             JSON: the counts and labels that pages show
 LISTING/N           rows as JSON lines, ROWS_IN_A_PART in each
-LISTING/index       for each row, the numbers of its six terms: see `_terms`
+LISTING/index       for each row, the numbers of its four terms: see `_terms`
 LISTING/terms       JSON: those terms
+LISTING/searched    for each row, the words that a search reads: see `_searched`
 documents           JSON: each document's name and number of sheets
 sheets/N            highlighted text as JSON lines, SHEETS_IN_A_PART in each
 """
@@ -34,22 +35,25 @@ Value = TypeVar("Value")
 
 ROWS_IN_A_PART, SHEETS_IN_A_PART = 100, 10
 # A document with more is shown in several sheets.
-SEGMENTS_IN_A_SHEET = 1000
+SEGMENTS_IN_A_SHEET = 500
 # A run may invent thousands of labels. A filter offers the commonest.
 MAX_OFFERED_LABELS = 200
-KIND, DOCUMENT, LABELS, SEARCHED = 0, 3, slice(1, 3), slice(3, 6)
+KIND, LABELS, DOCUMENT, TERMS = 0, slice(1, 3), 3, 4
+# UTF-8 has neither byte, so no search matches across them.
+END_OF_FIELD, END_OF_ROW = b"\xfe", b"\xff"
 
 
 def _terms(row: SpanRow) -> tuple[str | None, ...]:
-    gold, run = row.gold, row.run
-    return (
-        row.kind,
-        gold and gold.label,
-        run and run.label,
-        row.document,
-        gold and gold.text,
-        run and run.text,
-    )
+    return row.kind, row.gold and row.gold.label, row.run and row.run.label, row.document
+
+
+def _folded(text: str) -> bytes:
+    return text.casefold().encode(errors="surrogatepass")
+
+
+def _searched(row: SpanRow) -> bytes:
+    mentions = (side.text for side in (row.gold, row.run) if side)
+    return END_OF_FIELD.join(map(_folded, (row.document, *mentions))) + END_OF_ROW
 
 
 def _in_parts(name: str, items: Iterable[object], size: int) -> Iterator[File]:
@@ -105,17 +109,20 @@ class AnalysisWriter:
     def listing(self, name: str, rows: Iterable[SpanRow]) -> Iterator[File]:
         numbers: dict[str | None, int] = {}
         index: list[int] = []
+        searched = bytearray()
         labels: Counter[str] = Counter()
 
         def noted(row: SpanRow) -> SpanRow:
             index.extend(numbers.setdefault(term, len(numbers)) for term in _terms(row))
+            searched.extend(_searched(row))
             labels.update(side.label for side in (row.gold, row.run) if side)
             return row
 
         yield from _in_parts(name, map(noted, rows), ROWS_IN_A_PART)
-        yield f"{name}/index", np.array(index, dtype="<i4").reshape(-1, 6).T.tobytes()
+        yield f"{name}/index", np.array(index, dtype="<i4").reshape(-1, TERMS).T.tobytes()
         yield f"{name}/terms", json.dumps(list(numbers))
-        self.summary["sizes"][name] = len(index) // 6
+        yield f"{name}/searched", bytes(searched)
+        self.summary["sizes"][name] = len(index) // TERMS
         self.summary["labels"][name] = sorted(label for label, _ in labels.most_common(MAX_OFFERED_LABELS))
 
     def finish(self, **summary: Any) -> File:
@@ -123,10 +130,21 @@ class AnalysisWriter:
 
 
 class Index(NamedTuple):
-    # (6, rows)
+    # (TERMS, rows)
     terms: NDArray[np.int32]
     numbers: dict[str | None, int]
-    folded: list[str]
+
+
+class SearchedText:
+    def __init__(self, content: bytes) -> None:
+        self.content = content
+        self.row_ends = np.flatnonzero(np.frombuffer(content, np.uint8) == ord(END_OF_ROW))
+
+    def rows_with(self, words: str) -> NDArray[np.bool_]:
+        sought, places, place = _folded(words), [], 0
+        while (place := self.content.find(sought, place)) >= 0:
+            places.append(place := self.content.index(END_OF_ROW, place))
+        return np.isin(self.row_ends, places, assume_unique=True)
 
 
 class Documents(NamedTuple):
@@ -140,15 +158,14 @@ class Documents(NamedTuple):
 class StoredAnalysis:
     key: str
 
-    def parsed(self, names: Sequence[str], parse: Callable[..., Value]) -> Value:
-        """What `parse` makes of some parts, which each process does once."""
+    def parsed(self, names: Sequence[str], parse: Callable[..., Value], growth: int = 4) -> Value:
+        """What `parse` makes of some parts, once in each process, in `growth` times their bytes."""
 
         def load() -> tuple[Value, int]:
             parts = read_parts(self.key, names)
             return parse(*(parts[name] for name in names)), sum(map(len, parts.values()))
 
-        # Python's objects take several times the bytes that they were read from.
-        return get_or_compute((self.key, *names), load, lambda loaded: 4 * loaded[1])[0]
+        return get_or_compute((self.key, *names), load, lambda loaded: growth * loaded[1])[0]
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -174,10 +191,8 @@ class StoredAnalysis:
 
     def listing(self, name: str) -> Listing:
         def parse(index: bytes, content: bytes) -> Index:
-            terms = json.loads(content)
-            numbers = {term: number for number, term in enumerate(terms)}
-            folded = [(term or "").casefold() for term in terms]
-            return Index(np.frombuffer(index, "<i4").reshape(6, -1), numbers, folded)
+            numbers = {term: number for number, term in enumerate(json.loads(content))}
+            return Index(np.frombuffer(index, "<i4").reshape(TERMS, -1), numbers)
 
         index = self.parsed([f"{name}/index", f"{name}/terms"], parse)
         return Listing(self, name, index, np.ones(index.terms.shape[1], dtype=bool))
@@ -207,9 +222,9 @@ class Listing:
     def matching(self, label: str, search: str) -> Listing:
         """Those with the label on either side, and the words in a mention or in the document's name."""
         rows = self._where(self._equal(LABELS, label).any(axis=0)) if label else self
-        if words := search.strip().casefold():
-            holds = np.array([words in term for term in self.index.folded], dtype=bool)
-            rows = rows._where(holds[self.index.terms[SEARCHED]].any(axis=0))
+        if words := search.strip():
+            text = self.analysis.parsed([f"{self.name}/searched"], SearchedText, growth=1)
+            rows = rows._where(text.rows_with(words))
         return rows
 
     @cached_property
