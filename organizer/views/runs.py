@@ -13,7 +13,7 @@ from core.forms.pages import bound, done
 from core.pagination import paged
 from submissions.domain import allowances, interventions
 from submissions.domain.findings import run_findings
-from submissions.domain.identical_files import identical_files
+from submissions.domain.identical_files import senders_of_shared_files, shared_among, twins_of
 from submissions.domain.intake import Upload
 from submissions.domain.overview import runs_of
 from submissions.domain.upload_archive import hand_out_uploads
@@ -41,13 +41,14 @@ def run_table(request: HttpRequest, viewer: Viewer, shown: QuerySet[Run]) -> dic
         request, shown.select_related("team", "track", "phase").defer("errors", "warnings").reverse()
     )
     rows = with_deciding_figures(viewer, list(page))
-    return {"page": page, "rows": rows, "identical": identical_files(viewer.task)}
+    return {"page": page, "rows": rows, "shared": shared_among(viewer.task, {run.sha256 for run in page})}
 
 
 @organizer_page(advisors=True)
 def run_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form = RunFilter(request.GET, task=viewer.task)
-    context = {"form": form, **run_table(request, viewer, form.apply(runs_of(viewer.task)))}
+    context = run_table(request, viewer, form.apply(runs_of(viewer.task)))
+    context |= {"form": form, "identical": senders_of_shared_files(viewer.task)}
     return render(request, "organizer/runs.html", context)
 
 
@@ -83,7 +84,7 @@ def run_page(request: HttpRequest, viewer: Viewer, run: str) -> HttpResponse:
         states=watched_states([row]),
         errors=run_findings(row, viewer)["errors"],
         figures=with_deciding_figures(viewer, [row])[0][1],
-        twins=[other for other in identical_files(task).get(row.sha256, []) if other.team_id != row.team_id],
+        twins=twins_of(row),
         can_retry=interventions.can_retry(row),
         can_disqualify=interventions.can_disqualify(row),
         can_reinstate=interventions.can_reinstate(row),

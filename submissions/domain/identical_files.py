@@ -1,6 +1,10 @@
 """Files that more than one team of a task has sent."""
 
-from django.db.models import Count
+from collections.abc import Iterable
+from typing import NamedTuple
+from uuid import UUID
+
+from django.db.models import Count, QuerySet
 
 from competitions.models import Task
 
@@ -8,12 +12,40 @@ from ..models import Run
 from .overview import runs_of
 
 
-def identical_files(task: Task) -> dict[str, list[Run]]:
-    """By the file's hash: each team's first run with it, earliest first."""
-    sent = runs_of(task).filter(team__isnull=False)
-    senders = sent.order_by().values("file").annotate(teams=Count("team", distinct=True))
-    shared = sent.filter(file__in=senders.filter(teams__gt=1).values("file"))
-    found: dict[str, dict[int | None, Run]] = {}
-    for run in shared.select_related("team").only("name", "file", "received_at", "team__name"):
-        found.setdefault(run.file_id, {}).setdefault(run.team_id, run)
-    return {sha256: list(by_team.values()) for sha256, by_team in found.items()}
+class Sender(NamedTuple):
+    """A team's first run with a file. It is no model, since every team may send the task's example."""
+
+    run_id: UUID
+    run: str
+    team: str
+
+
+def _teams_runs(task: Task) -> QuerySet[Run]:
+    return runs_of(task).filter(team__isnull=False)
+
+
+def _shared(runs: QuerySet[Run]) -> Iterable[str]:
+    senders = runs.order_by().values("file").annotate(teams=Count("team", distinct=True))
+    return senders.filter(teams__gt=1).values_list("file", flat=True)
+
+
+def shared_among(task: Task, hashes: Iterable[str]) -> set[str]:
+    return set(_shared(_teams_runs(task).filter(file__in=hashes)))
+
+
+def senders_of_shared_files(task: Task) -> list[list[Sender]]:
+    """Earliest first."""
+    runs = _teams_runs(task).filter(file__in=_shared(_teams_runs(task)))
+    found: dict[str, dict[int, Sender]] = {}
+    for file, team_id, pk, name, team in runs.values_list("file", "team", "pk", "name", "team__name"):
+        found.setdefault(file, {}).setdefault(team_id, Sender(pk, name, team))
+    return [list(by_team.values()) for by_team in found.values()]
+
+
+def twins_of(run: Run) -> list[Run]:
+    """Each other team's first run with a team's file."""
+    others = _teams_runs(run.phase.task).filter(file=run.file_id).exclude(team=run.team_id)
+    first: dict[int | None, Run] = {}
+    for other in others.select_related("team") if run.team_id else ():
+        first.setdefault(other.team_id, other)
+    return list(first.values())

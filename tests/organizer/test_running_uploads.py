@@ -7,6 +7,7 @@ import io
 from django.core import mail
 from django.core.files.storage import default_storage
 
+from competitions.domain.teams import create_team
 from competitions.models import Team
 from core.files import storage_name
 from tests.organizing import upload
@@ -44,6 +45,11 @@ def test_a_file_that_two_teams_sent_is_pointed_out(world, desk):
     assert "1 file was sent by more than one team, byte for byte. Ours: ours, Rivals: theirs" in page
     assert "the same file, byte for byte: Rivals" in words(desk.get("run", ours.pk))
     assert words(desk.get("team", world.rivals.pk)).count("Same file as another team") == 1
+
+    for name in ("Third", "Fourth"):
+        world.send(team=create_team(world.task, name, None, approved=True))
+    assert "Rivals: theirs, Third: clean (4 teams in all" in words(desk.get("runs"))
+    assert "Fourth" in words(desk.get("run", ours.pk))
 
 
 def test_all_uploads_come_as_one_zip_with_a_manifest(world, desk):
