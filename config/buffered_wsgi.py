@@ -67,7 +67,7 @@ def _read_body(environ: WSGIEnvironment, body: IO[bytes]) -> bool:
     source, length, chunk = environ["wsgi.input"], 0, b""
     while True:
         try:
-            require_length(environ["PATH_INFO"], max(declared, length))
+            require_length(environ, max(declared, length))
             body.write(chunk)
             body.flush()
         except Exception as cause:

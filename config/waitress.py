@@ -36,7 +36,9 @@ class Parser(HTTPRequestParser):
         try:
             consumed = super().received(data)
             if self.body_rcv is not None and not self.error:
-                require_length(self.path, max(self.content_length, self.body_bytes_received))
+                sender = {f"HTTP_{name}": value for name, value in self.headers.items()}
+                length = max(self.content_length, self.body_bytes_received)
+                require_length(sender | {"PATH_INFO": self.path}, length)
         except Exception as cause:
             if self.body_rcv is None:
                 raise

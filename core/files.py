@@ -7,6 +7,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import IO, BinaryIO, cast
 
@@ -17,14 +18,17 @@ from django.db.models import Exists, ForeignObjectRel, OuterRef
 from django.http import FileResponse
 from django.utils.translation import gettext as _
 
+from scoring.findings import Refused
 from scoring.run_files import open_path
 
-from .errors import Outage
+from .errors import Denied, Outage
 from .models import StoredFile
 
 logger = logging.getLogger(__name__)
 
 IN_MEMORY_BYTES = 16 << 20
+# The files that are new to the storage, within `discarding_if_refused`.
+_new_files: ContextVar[list[StoredFile] | None] = ContextVar("new_files", default=None)
 
 
 class StorageUnavailable(Outage):
@@ -73,6 +77,28 @@ def _save_if_missing(stored: StoredFile, stream: IO[bytes]) -> None:
     except Exception as error:  # Each storage backend has exceptions of its own.
         logger.error("could not store %s: %r", stored, error)
         raise StorageUnavailable from error
+    if (new_files := _new_files.get()) is not None:
+        new_files.append(stored)
+
+
+@contextmanager
+def discarding_if_refused() -> Iterator[None]:
+    """Where the block is refused, take the files that it brought out of the storage again."""
+    new_files: list[StoredFile] = []
+
+    def discard() -> None:
+        # A rollback may have taken their rows and left their bytes.
+        StoredFile.objects.bulk_create(new_files, ignore_conflicts=True)
+        remove_unused(file.sha256 for file in new_files)
+
+    token = _new_files.set(new_files)
+    try:
+        yield
+    except (Denied, Refused):
+        transaction.on_commit(discard, robust=True)
+        raise
+    finally:
+        _new_files.reset(token)
 
 
 def remove_unused(hashes: Iterable[str]) -> None:

@@ -6,10 +6,12 @@ from contextlib import suppress
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.translation import gettext as _
 
+from core.errors import Denied
 from submissions.domain.intake import upload_too_large
 
-from .domain.bodies import CUT_SHORT_KEY, BodyTooLong, require_length
+from .domain.bodies import CUT_SHORT_KEY, BodyTooLong, UnknownSender, require_length
 from .errors import refuse
 
 
@@ -21,9 +23,12 @@ class ProxyAndSizeMiddleware(MiddlewareMixin):
         try:
             if cause := request.META.get(CUT_SHORT_KEY):
                 raise cause
-            require_length(request.path_info, float(length) if length.isdecimal() else 0)
-        except BodyTooLong:
-            return refuse(request, upload_too_large())
+            require_length(request.META, float(length) if length.isdecimal() else 0)
+        except BodyTooLong as body:
+            return refuse(request, upload_too_large(body.limit))
+        except UnknownSender:
+            message = _("Only an approved team may send a file this large. Sign in, or check your token.")
+            return refuse(request, Denied("not-a-participant", message, status=403))
         return None
 
 

@@ -1,10 +1,12 @@
 """The cast and the small task that the site's tests share. The notes in tests/data/inputs are invented."""
 
+import hashlib
 import io
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from django.core.files.storage import default_storage
 from django.test import Client
 from django.utils import timezone
 
@@ -12,8 +14,10 @@ from accounts.models import User
 from competitions.domain.task_import import import_task
 from competitions.domain.teams import add_member, create_team
 from competitions.models import Phase, Role, Task, Team, Track
+from core.files import storage_name
 from core.jobs.dispatch import Queue
 from core.jobs.sweep import work_off
+from core.models import StoredFile
 from submissions.domain.intake import Upload, accept_run
 
 INPUTS = Path(__file__).parent / "data" / "inputs"
@@ -70,6 +74,11 @@ def zipped(files):
 def unzipped(content):
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         return {name: archive.read(name) for name in archive.namelist()}
+
+
+def is_in_storage(content):
+    sha256 = hashlib.sha256(content).hexdigest()
+    return default_storage.exists(storage_name(sha256)) or StoredFile.objects.filter(pk=sha256).exists()
 
 
 def write_task(folder, slug="notes", toml=TASK_TOML, gold=None):

@@ -4,6 +4,7 @@ import hashlib
 import secrets
 from datetime import timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from core.text import one_line
@@ -34,9 +35,14 @@ def revoke_token(token: Token) -> None:
         token.save(update_fields=["revoked_at"])
 
 
-def user_of_token(secret: str) -> User | None:
+def valid_tokens(secret: str) -> QuerySet[Token]:
+    """The one with this secret, if any."""
     valid = Token.objects.filter(revoked_at=None, user__is_active=True, user__removed_at=None)
-    token = valid.select_related("user").filter(sha256=_hash(secret)).first()
+    return valid.filter(sha256=_hash(secret))
+
+
+def user_of_token(secret: str) -> User | None:
+    token = valid_tokens(secret).select_related("user").first()
     if token is None:
         return None
     now = timezone.now()

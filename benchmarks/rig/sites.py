@@ -172,7 +172,7 @@ from competitions.domain.teams import add_member, create_team
 
 task = Task.objects.get(slug={task!r})
 for number in range(task.teams.count() + 1, task.teams.count() + {count} + 1):
-    user = User.objects.create_user(f"member{{number}}@example.org")
+    user = User.objects.create_user(f"member{{number}}@{task}.example.org")
     add_member(create_team(task, f"Team {{number}}", None, approved=True), user, None)
     print(create_token(user)[1])
 """

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from core.files import store_path
+from core.files import discarding_if_refused, store_path
 
 from ..models import Correction, Download, Page, Phase, Task, Track
 from . import pages, task_setup
@@ -41,7 +41,8 @@ def import_task(
 
     Changed gold for runs is refused, unless `change_gold` can stage a correction.
     """
-    return _Importer(read_task_file(path), uploaded_by, accept_gold_faults).run(change_gold)
+    with discarding_if_refused():
+        return _Importer(read_task_file(path), uploaded_by, accept_gold_faults).run(change_gold)
 
 
 class _Importer(TaskSources):
@@ -50,7 +51,7 @@ class _Importer(TaskSources):
         self.check_names()
         self.read_profiles()
         self.stop_on_faults()
-        # Reading gold is slow, so it comes before the transaction. Stored files that nothing uses do no harm.
+        # Reading gold is slow, so it comes before the transaction.
         task = Task.objects.filter(slug=table.slug).first() if self.uploader is None else None
         versions = [self.read_golds(index, phase, task) for index, phase in enumerate(table.phases)]
         downloads = self.read_downloads()

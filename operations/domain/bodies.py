@@ -1,43 +1,74 @@
 """The limit on a request's body, which both web servers and the middleware ask for."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from cachetools.func import ttl_cache
 from django.conf import settings
+from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.backends.db import SessionStore
 from django.db import connection
+from django.http import parse_cookie
 from django.urls import Resolver404, resolve
 from django.utils import timezone
 
-from competitions.models import Phase
+from accounts.domain.tokens import valid_tokens
+from competitions.models import Membership, Phase, Team
 
 # Room for a form's other fields. The file itself is held to the exact limit when it is accepted.
 FORM_BYTES = 64 << 10
-UPLOAD_ROUTES = ("submit", "api:runs")
+FORM_ROUTE, API_ROUTE = "submit", "api:runs"
 # Where a server leaves the exception for which it stopped reading a body.
 CUT_SHORT_KEY = "spanboard.cut_short"
 
 
 class BodyTooLong(Exception):
-    pass
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
 
 
-def require_length(path: str, length: float) -> None:
-    """Only where a team may send a container image can a body be longer than an ordinary upload."""
-    is_ordinary = length <= settings.LIMITS.upload_bytes + FORM_BYTES
-    if not is_ordinary and (length > settings.MAX_IMAGE_BYTES + FORM_BYTES or not _takes_images(path)):
-        raise BodyTooLong
+class UnknownSender(Exception):
+    """The body may be a container image, but it comes from no team of the task."""
+
+
+def require_length(request: Mapping[str, Any], length: float) -> None:
+    """Only a team that may send a container image can send more than an ordinary upload.
+
+    `request` has the path and the headers, as WSGI names them.
+    """
+    if length <= settings.LIMITS.upload_bytes + FORM_BYTES:
+        return
+    sender = request["PATH_INFO"], request.get("HTTP_AUTHORIZATION", ""), request.get("HTTP_COOKIE", "")
+    takes_images, is_participant = _look_up(*sender)
+    if not takes_images:
+        raise BodyTooLong(settings.LIMITS.upload_bytes)
+    if length > settings.MAX_IMAGE_BYTES + FORM_BYTES:
+        raise BodyTooLong(settings.MAX_IMAGE_BYTES)
+    if not is_participant:
+        raise UnknownSender
 
 
 @ttl_cache(ttl=5)
-def _takes_images(path: str) -> bool:
+def _look_up(path: str, authorization: str, cookies: str) -> tuple[bool, bool]:
+    """It only reads, since the thread that stamps uploads must not wait for a lock."""
     try:
         route = resolve(path)
     except Resolver404:
-        return False
-    if route.view_name not in UPLOAD_ROUTES:
-        return False
-    # The deadline is left to the intake, which knows the team and can say that it was late.
+        return False, False
+    if route.view_name not in (FORM_ROUTE, API_ROUTE):
+        return False, False
+    task = route.kwargs["task"]
+    # The deadline is left to the intake, which can say that the team was late.
     sealed = Phase.objects.filter(submit=Phase.Submit.SYSTEMS, opens__lte=timezone.now(), published_at=None)
+    members = Membership.objects.filter(task__slug=task, team__status=Team.Status.APPROVED)
     try:
-        return sealed.filter(task__slug=route.kwargs["task"], task__is_draft=False).exists()
+        if route.view_name == API_ROUTE:
+            tokens = valid_tokens(authorization.partition(" ")[2].strip())
+            sender = members.filter(user__in=tokens.values("user"))
+        else:
+            session = SessionStore(parse_cookie(cookies).get(settings.SESSION_COOKIE_NAME))
+            sender = members.filter(user=session.get(SESSION_KEY))
+        return sealed.filter(task__slug=task, task__is_draft=False).exists(), sender.exists()
     finally:
         # A server's own thread must not be left with a connection.
         if not connection.in_atomic_block:

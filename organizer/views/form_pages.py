@@ -11,6 +11,7 @@ from competitions.domain.access import Viewer
 from competitions.domain.task_setup import InvalidSetting
 from competitions.models import Role, Task
 from core.errors import Denied, Outage
+from core.files import discarding_if_refused
 from core.forms.pages import bound, confirmation, done
 from scoring.findings import Refused
 from submissions.domain.findings import shown_findings, stored_findings
@@ -31,7 +32,8 @@ def form_page(
     """
     if form.is_valid():
         try:
-            return act(form.cleaned_data)
+            with discarding_if_refused():
+                return act(form.cleaned_data)
         except InvalidSetting as invalid:
             form.add_error(invalid.field if invalid.field in form.fields else None, str(invalid))
         except (Denied, Outage) as denied:

@@ -25,7 +25,7 @@ from competitions.domain.schedule import is_taken_back, require_open, require_un
 from competitions.domain.teams import hold_participant
 from competitions.models import Phase, Team, Track
 from core.errors import Denied
-from core.files import store
+from core.files import discarding_if_refused, store
 from core.jobs.dispatch import Queue, nudge
 from core.jobs.leases import due_in
 from core.models import StoredFile
@@ -68,9 +68,9 @@ def upload_limit(phase: Phase | None) -> int:
     return int(settings.MAX_IMAGE_BYTES if phase and phase.is_sealed else settings.LIMITS.upload_bytes)
 
 
-def upload_too_large(phase: Phase | None = None) -> Denied:
+def upload_too_large(limit: int) -> Denied:
     message = _("This upload is over the limit of %(limit)s. Compress it, and leave out the texts.")
-    return Denied("limit-exceeded", message % {"limit": size(upload_limit(phase))}, status=413)
+    return Denied("limit-exceeded", message % {"limit": size(limit)}, status=413)
 
 
 def accept_run(team: Team | None, track: Track, phase: Phase, upload: Upload) -> Run:
@@ -81,7 +81,7 @@ def accept_runs(team: Team | None, tracks: Sequence[Track], phase: Phase, upload
     """Make one run of the upload in each track, or none. Once this returns, they cannot be lost."""
     team = require_participant(team)
     keys = [_key(upload, position) for position in range(len(tracks))]
-    with one_upload_at_a_time(team.pk):
+    with one_upload_at_a_time(team.pk), discarding_if_refused():
         if earlier := _accepted_before(team, keys):
             return earlier
         _require_acceptable(team, tracks, phase, upload)
@@ -113,8 +113,8 @@ def _accepted_before(team: Team, keys: list[str]) -> list[Run]:
 def _require_acceptable(team: Team, tracks: Sequence[Track], phase: Phase, upload: Upload) -> None:
     """Asked before the bytes are stored, so that a refused request stores nothing."""
     length = upload.content.seek(0, 2)
-    if length > upload_limit(phase):
-        raise upload_too_large(phase)
+    if length > (limit := upload_limit(phase)):
+        raise upload_too_large(limit)
     for track in tracks:
         if not _suspect_to_force(team, track, phase, upload):
             _admit(_new_run(team, track, phase, upload))

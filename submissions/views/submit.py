@@ -78,6 +78,6 @@ def _submit_page(
             "why_closed": why_closed(phase, team, now),
             "closing": closing(phase, team, now),
             "most_bytes": upload_limit(phase),
-            "too_large": upload_too_large(phase),
+            "too_large": upload_too_large(upload_limit(phase)),
         }
     return render(request, "runs/submit.html", context, status=status)

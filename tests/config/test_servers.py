@@ -213,11 +213,12 @@ def test_a_sealed_phase_takes_an_image_past_the_ordinary_limit(site, team):
 from competitions.models import Phase
 Phase.objects.filter(task__slug="sealed").update(submit="systems")
 """)
-    body, headers = form(team, bytes(3_000_000))
-    for content in (body, iter([body])):
-        # The team is of another task, so this answer is the view's.
-        answer = team.post("/api/v1/tasks/sealed/runs", content=content, headers=headers)
-        assert answer.status_code == 403
+    with site.client(add_teams(site, "sealed", 1)[0]) as own:
+        for client, status in ((own, 202), (team, 403)):
+            body, headers = form(client, bytes(3_000_000))
+            for content in (body, iter([body])):
+                answer = client.post("/api/v1/tasks/sealed/runs", content=content, headers=headers)
+                assert answer.status_code == status
 
 
 def test_an_upload_is_answered_while_visitors_hold_every_thread_for_reads(site, team):

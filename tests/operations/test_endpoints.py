@@ -1,16 +1,19 @@
 import errno
 import re
 from dataclasses import replace
+from itertools import product
 
 import pytest
 from django.db import OperationalError, connection
 from django.test import Client
 from prometheus_client.parser import text_string_to_metric_families
 
-from competitions.models import Phase, Task
+from competitions.models import Phase, Task, Team
 from core.ratelimit import client_address
 from core.storage import DRAFTS
-from operations.domain.bodies import _takes_images
+from operations.domain.bodies import _look_up
+from tests.api_calls import api_of
+from tests.world import client_of
 
 
 def refusing(error):
@@ -82,20 +85,27 @@ def test_an_oversized_body_is_refused_unread(db, client, settings):
     assert answer.json()["errors"][0]["code"] == "limit-exceeded"
 
 
-def test_only_an_open_sealed_phase_takes_a_body_of_an_images_size(world, client, settings, request):
+def test_only_a_team_in_an_open_sealed_phase_may_send_a_body_of_an_images_size(world, settings, request):
     settings.LIMITS, settings.MAX_IMAGE_BYTES = replace(settings.LIMITS, upload_bytes=10**6), 10**7
-    request.addfinalizer(_takes_images.cache_clear)
+    request.addfinalizer(_look_up.cache_clear)
 
-    def is_refused(path, length=2 * 10**6):
-        _takes_images.cache_clear()
-        return client.generic("GET", path, CONTENT_LENGTH=str(length)).status_code == 413
+    def answer(path, user=world.member, length=2 * 10**6):
+        _look_up.cache_clear()
+        client = api_of(user) if path.startswith("/api/") else client_of(user)
+        return client.generic("GET", path, CONTENT_LENGTH=str(length))
+
+    def is_refused(path):
+        return "limit of 1 MB" in answer(path).text
 
     doors = ["/tasks/notes/submit/", "/api/v1/tasks/notes/runs"]
     assert all(map(is_refused, doors))
     Phase.objects.update(submit="systems")
     assert not any(map(is_refused, doors))
     assert all(map(is_refused, ["/tasks/notes/team/", "/tasks/other/submit/", "/nowhere"]))
-    assert is_refused(doors[0], 2 * 10**7)
+    assert "limit of 10 MB" in answer(doors[0], length=2 * 10**7).text
+    Team.objects.filter(pk=world.rivals.pk).update(status=Team.Status.PENDING)
+    for door, user in product(doors, (None, world.outsider, world.rival, world.member)):
+        assert ("Only an approved team" in answer(door, user).text) == (user != world.member)
     Task.objects.update(is_draft=True)
     assert all(map(is_refused, doors))
 

@@ -1,13 +1,16 @@
 import pytest
+from django.core.files.storage import default_storage
 
 from competitions.domain import gold
 from competitions.domain.gold import GoldFiles, files_of, load_gold, prepare_gold
+from competitions.domain.task_import import import_task
 from competitions.models import Role
 from core.errors import Denied
-from core.files import store
+from core.files import storage_name, store
+from scoring.findings import Refused
 from submissions.domain.corrections import replacement as rules
-from tests.organizing import Desk, faulty_gold, gold_like_the_clean_run, upload
-from tests.world import GOLD, zipped
+from tests.organizing import Desk, faulty_gold, gold_like_the_clean_run, gold_with, upload
+from tests.world import GOLD, is_in_storage, write_task, zipped
 
 
 def in_force(world):
@@ -34,6 +37,21 @@ def test_unreadable_gold_names_file_and_line(world, desk):
         ("malformed", "a.ann", 2)
     ]
     assert in_force(world).number == 1
+
+
+def test_a_refused_form_or_import_leaves_no_file_and_takes_none_that_is_in_use(
+    transactional_db, world, desk, tmp_path
+):
+    broken, secret = b"PK\x03\x04 cut short", gold_with(nota_4="# A file of this test alone")
+    faulty = gold_with(nota_4="T1\tFECHAS 0 5\tthis test's fault\n")
+    assert desk.post("gold", "test", gold=upload(GOLD.read_bytes()), background=upload(broken)).context[
+        "findings"
+    ]
+    assert "annotations of" in desk.edit("add_download", title="Dev", upload=upload(secret)).text
+    with pytest.raises(Refused):
+        import_task(write_task(tmp_path / "other", "other", gold=faulty))
+    assert not any(map(is_in_storage, (broken, secret, faulty)))
+    assert default_storage.exists(storage_name(in_force(world).gold_id))
 
 
 @pytest.mark.parametrize("field", ["gold", "background", "sentences"])

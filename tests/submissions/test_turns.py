@@ -6,9 +6,11 @@ from threading import Barrier
 
 import pytest
 from django.db import connection
+from django.utils import timezone
 
 from competitions.domain.teams import create_team
 from core.errors import Denied
+from core.files import store
 from core.jobs.dispatch import Queue
 from core.jobs.leases import claim
 from core.jobs.sweep import work_on_next
@@ -17,7 +19,7 @@ from submissions.domain.publication import publish_phase
 from submissions.models import Run
 from tests.api_calls import api_of, refusal_of, submit
 from tests.pages import words
-from tests.world import client_of, sample, unzipped, work, zipped
+from tests.world import client_of, is_in_storage, sample, unzipped, work, zipped
 
 
 def distinct(mark):
@@ -88,6 +90,19 @@ def test_a_refused_request_stores_nothing(world, force):
         late = submit(api, distinct("late"), force=force, check_only=check_only)
         assert refusal_of(late) == (403, "phase-closed")
     assert StoredFile.objects.count() == before
+
+
+def test_an_upload_that_a_publication_overtakes_leaves_no_file(transactional_db, world, monkeypatch):
+    def store_then_publish(content):
+        stored = store(content)
+        world.set_phase(published_at=timezone.now())
+        return stored
+
+    monkeypatch.setattr("submissions.domain.intake.store", store_then_publish)
+    content = distinct("overtaken")
+    with pytest.raises(Denied):
+        world.send(content)
+    assert not is_in_storage(content)
 
 
 def test_uploads_that_race_for_the_last_slot_store_one_file(transactional_db, world):
