@@ -19,6 +19,7 @@ from itertools import count
 from typing import Any, BinaryIO
 
 from ..findings import phrase, refusal
+from . import revisions
 from .limits import MEGABYTE, Budget
 from .report import clean
 
@@ -54,6 +55,13 @@ class _Watched:
         self.read, self.seek, self.tell, self.seekable = read, stream.seek, stream.tell, stream.seekable
 
 
+class _AnyName(str):
+    """A zip names each file twice, and `zipfile` would refuse one whose archiver spelt the two apart."""
+
+    def __ne__(self, other: object) -> bool:
+        return False
+
+
 @contextmanager
 def refusing_damage(path: str) -> Iterator[None]:
     try:
@@ -62,7 +70,9 @@ def refusing_damage(path: str) -> Iterator[None]:
         message = phrase(
             "This archive is cut short or damaged. Make it again, check that it opens, and send it whole."
         )
-        raise refusal("unreadable-file", message, clean(path) or None) from error
+        refused = refusal("unreadable-file", message, clean(path) or None)
+        refused.revised = (revisions.DAMAGED_HEADERS,)
+        raise refused from error
 
 
 def decode_name(name: bytes, fallback: str = "cp1252") -> str:
@@ -138,6 +148,7 @@ class Zip:
         if entry.flag_bits & ENCRYPTED or entry.compress_type not in STEPS:
             raise refusal("unreadable-file", _why_unsupported(entry), clean(self._path) or None)
         entry.file_size = sys.maxsize  # Count what it holds, whatever it declares.
+        entry.orig_filename = _AnyName(entry.orig_filename)
         content: Any
         with self._archive.open(entry) as content:
             content.MIN_READ_SIZE = 1

@@ -6,6 +6,7 @@ FIELD_NAMES = (
     "Fields are also read under the names that annotation tools give them, characters before tokens."
 )
 REJECTED_RECORDS = "A rejected record or span does not count."
+DAMAGED_HEADERS = "An archive with damaged headers is refused, even where its files could be read."
 MORE_FORMATS = "CoNLL, PubTator, BioC, UIMA CAS, workbooks and fenced JSON are read, not skipped."
 
 # The names of columns and fields that every release reads.

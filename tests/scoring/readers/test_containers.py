@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 from scoring.findings import Refused
-from scoring.readers import Limits, read_run, unpack
+from scoring.readers import Limits, read_run, revisions, unpack
 from scoring.run_files import open_path
 from tests.run_files import (
     BRAT,
@@ -351,3 +351,17 @@ def test_limits_come_from_the_environment():
     assert Limits.from_environment({"SPANBOARD_MAX_ARCHIVE_DEPTH": "3"}) == Limits(depth=3)
     with pytest.raises(Refused, match="SPANBOARD_MAX_FILE_BYTES"):
         Limits.from_environment({"SPANBOARD_MAX_FILE_BYTES": "5 MB"})
+
+
+def test_a_zip_whose_two_lists_spell_a_name_apart_is_read_by_its_directory():
+    content = zipped(under("run", BRAT), zipfile.ZIP_STORED)
+    assert_clean(read(content.replace(b"run/", b"run\\", len(BRAT))))
+
+
+def test_damaged_headers_are_a_reason_that_verify_can_give():
+    content = bytearray(zipped(BRAT))
+    # The version that is needed to extract the first file: one that does not exist.
+    content[content.index(b"PK\1\2") + 6] = 99
+    with pytest.raises(Refused) as caught:
+        read(bytes(content))
+    assert caught.value.revised == (revisions.DAMAGED_HEADERS,)
