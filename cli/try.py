@@ -14,8 +14,9 @@ import click
 from scoring.findings import Finding, Refused, refusal
 from scoring.profile import load_profile
 from scoring.readers import Limits, read_texts
+from scoring.readers.limits import MAX_IMAGE_BYTES
 from scoring.run_files import open_path
-from scoring.sandbox import MAX_IMAGE_BYTES, Caps, Engine, EngineError, check_output, installed, run_container
+from scoring.sandbox import Caps, Engine, EngineError, check_output, installed, run_container
 
 from .common import (
     PATH,

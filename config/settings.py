@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 import django_stubs_ext
 
-from scoring.readers import Limits
+from scoring.readers import Limits, limits
 
 from . import backends, environment
 from .account_settings import *  # noqa: F403
@@ -122,7 +122,7 @@ OPERATOR_EMAILS = environment.items("OPERATOR_EMAILS")
 
 CONTAINER_ENGINE = environment.choice("CONTAINER_ENGINE", "podman", ("podman", "docker"))
 CONTAINER_RUNTIME = environment.text("CONTAINER_RUNTIME")
-MAX_IMAGE_BYTES = environment.count("MAX_IMAGE_BYTES", 10**10, least=1)
+MAX_IMAGE_BYTES = environment.count("MAX_IMAGE_BYTES", limits.MAX_IMAGE_BYTES, least=1)
 SYSTEM_CAPS = {
     "max_seconds": environment.count("SYSTEM_MAX_SECONDS", 86400, least=1),
     "max_memory_mb": environment.count("SYSTEM_MAX_MEMORY_MB", 16384, least=1),

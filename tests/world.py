@@ -11,6 +11,7 @@ from django.test import Client
 from django.utils import timezone
 
 from accounts.models import User
+from benchmarks.rig.files import zipped as zipped
 from competitions.domain.task_import import import_task
 from competitions.domain.teams import add_member, create_team
 from competitions.models import Phase, Role, Task, Team, Track
@@ -61,14 +62,6 @@ results = "live"
 def sample(name):
     """One of the sample runs. Against the gold, clean.zip has TP 13, FP 2, FN 3."""
     return (INPUTS / "runs" / name).read_bytes()
-
-
-def zipped(files):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content)
-    return packed.getvalue()
 
 
 def unzipped(content):

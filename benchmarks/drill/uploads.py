@@ -1,15 +1,14 @@
 """An invented task, and uploads whose right counts follow from how they were made, not from the scorer."""
 
 import hashlib
-import io
 import random
 import time
-import zipfile
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 import httpx
 
+from benchmarks.rig.files import zipped
 from benchmarks.rig.sites import upload
 
 DOCUMENTS = 1000
@@ -30,13 +29,6 @@ tracks = [
 ]
 phases = [{slug = "test", title = "Test", gold = "gold.zip", opens = 2020-01-01T00:00:00, results = "live"}]
 """
-
-
-def zipped(files):
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content)
-    return packed.getvalue()
 
 
 def _brat(spans):

@@ -6,9 +6,9 @@ import os
 import shutil
 import subprocess
 import tarfile
-import zipfile
 from contextlib import contextmanager
 
+from benchmarks.rig.files import zipped
 from benchmarks.rig.services import missing, program, wait_for
 from benchmarks.rig.sites import compose_site, embedded_site
 from scoring.sandbox import Engine
@@ -105,14 +105,6 @@ def tarred(files, links=None, compression=""):
             member = tarfile.TarInfo(name)
             member.size, member.mode = len(data), 0o755
             archive.addfile(member, io.BytesIO(data))
-    return packed.getvalue()
-
-
-def zipped(files):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        for path, content in files.items():
-            archive.writestr(zipfile.ZipInfo(path), content)
     return packed.getvalue()
 
 

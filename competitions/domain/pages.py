@@ -21,7 +21,7 @@ from .task_setup import InvalidSetting, require_free_slug, save_audited
 
 # SVG is left out, since it can hold scripts.
 IMAGE_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
-MAX_IMAGE_BYTES = 5 << 20
+MAX_PICTURE_BYTES = 5 << 20
 
 
 @transaction.atomic
@@ -45,9 +45,9 @@ def media_type(stream: IO[bytes]) -> str:
 
 
 def _store_image(stream: IO[bytes], field: str) -> StoredFile:
-    if stream.seek(0, 2) > MAX_IMAGE_BYTES:
+    if stream.seek(0, 2) > MAX_PICTURE_BYTES:
         message = _("An image may have at most %(limit)s. Save a smaller one.")
-        raise InvalidSetting(field, message % {"limit": size(MAX_IMAGE_BYTES)})
+        raise InvalidSetting(field, message % {"limit": size(MAX_PICTURE_BYTES)})
     stream.seek(0)
     try:
         media_type(stream)

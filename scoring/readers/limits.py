@@ -9,6 +9,8 @@ from ..findings import Refused, phrase, refusal
 from .report import clean
 
 MEGABYTE = 2**20
+# The default for a system in a sealed phase, which may be a container image.
+MAX_IMAGE_BYTES = 10**10
 VARIABLES = {
     "upload_bytes": "SPANBOARD_MAX_UPLOAD_BYTES",
     "unpacked_bytes": "SPANBOARD_MAX_UNPACKED_BYTES",

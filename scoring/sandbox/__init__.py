@@ -2,12 +2,11 @@
 
 from .container import Caps, Outcome, run_container
 from .engine import Engine, EngineError
-from .system import MAX_IMAGE_BYTES, System, installed
+from .system import System, installed
 from .trial import check_output
 from .workspace import leftovers, remove_traces
 
 __all__ = [
-    "MAX_IMAGE_BYTES",
     "Caps",
     "Engine",
     "EngineError",

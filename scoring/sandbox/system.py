@@ -20,7 +20,6 @@ from .engine import Engine
 from .image import image_files, load_image
 from .workspace import new_folder, remove_traces
 
-MAX_IMAGE_BYTES = 10 * 10**9
 # How much larger than its upload's limit an image may be once unpacked.
 UNPACKED_FACTOR = 3
 

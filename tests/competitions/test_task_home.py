@@ -11,7 +11,7 @@ import pytest
 from django.utils import timezone
 
 from competitions.domain import examples
-from competitions.domain.pages import MAX_IMAGE_BYTES
+from competitions.domain.pages import MAX_PICTURE_BYTES
 from competitions.models import Extension, Task, Track
 from scoring.profile import load_profile
 from tests.competitions.test_team_pages import DETAILS, TEAM
@@ -56,7 +56,7 @@ def test_an_image_is_replaced_only_on_request_and_served_as_what_it_is(desk, cli
         (b"<svg xmlns='http://www.w3.org/2000/svg'/>", "not a whole PNG"),
         (picture()[:60], "not a whole PNG"),
         (picture(format="TIFF"), "not a whole PNG"),
-        (picture() + bytes(MAX_IMAGE_BYTES), "at most"),
+        (picture() + bytes(MAX_PICTURE_BYTES), "at most"),
     ],
     ids=["svg", "cut short", "tiff", "large"],
 )

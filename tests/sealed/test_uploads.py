@@ -11,7 +11,8 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from accounts.domain.tokens import create_token
-from benchmarks.rig.sealed import TAGGER, TRIAL, busybox_image, code, zipped
+from benchmarks.rig.files import zipped
+from benchmarks.rig.sealed import TAGGER, TRIAL, busybox_image, code
 from cli.main import main
 from submissions.domain.sealed import parts
 from submissions.models import PartialUpload, Run

@@ -355,7 +355,7 @@ def test_limits_come_from_the_environment():
 
 def test_a_zip_whose_two_lists_spell_a_name_apart_is_read_by_its_directory():
     content = zipped(under("run", BRAT), zipfile.ZIP_STORED)
-    assert_clean(read(content.replace(b"run/", b"run\\", len(BRAT))))
+    assert_clean(content.replace(b"run/", b"run\\", len(BRAT)))
 
 
 def test_damaged_headers_are_a_reason_that_verify_can_give():
