@@ -14,6 +14,7 @@ from accounts.domain import sent_forms
 from accounts.models import SentForm
 from competitions.models import SlotGrant, SystemDescription
 from tests.pages import hidden_fields, words
+from tests.permissions.scene import Visitor
 from tests.world import PASSWORD, client_of
 
 SYSTEM = "/tasks/notes/team/system/"
@@ -119,6 +120,42 @@ def test_a_double_click_sends_one_reset_mail(world, client):
     client.post(url, data)
     client.post(url, data)
     assert len(mail.outbox) == 1
+
+
+NEW_PASSWORD = "another long password"
+REASON = {"reason": "A slip."}
+# Forms that the table of all routes sends with data that is refused, or not at all.
+FORMS = {
+    "/accounts/signup/": (None, {"name": "New", "email": "new@example.org", "password1": NEW_PASSWORD}),
+    "/accounts/password/change/": (
+        "member",
+        {"oldpassword": PASSWORD, "password1": NEW_PASSWORD, "password2": NEW_PASSWORD},
+    ),
+    "/accounts/email/": ("member", {"email": "moved@example.org", "action_add": ""}),
+    "/tasks/notes/team/": ("outsider", {"name": "New", "affiliations": "A clinic", "countries": "ES"}),
+    "/organize/new/": (
+        "organizer",
+        {"title": "New", "slug": "new", "timezone": "UTC", "template": "meddocan"},
+    ),
+    "/tasks/notes/organize/setup/tracks/spans/remove/": ("organizer", REASON),
+    "/tasks/notes/organize/setup/phases/test/remove/": ("organizer", REASON),
+    "/tasks/notes/organize/setup/phases/test/gold/remove/": ("organizer", REASON),
+    "/tasks/notes/organize/setup/delete/": ("organizer", {"slug": "notes"}),
+}
+
+
+@pytest.mark.parametrize("url", FORMS)
+def test_a_second_click_gets_the_answer_of_the_first_and_writes_nothing(world, settings, url):
+    settings.ANYONE_CREATES_TASKS = True
+    role, data = FORMS[url]
+    visitor = Visitor(role and getattr(world, role))
+    data = data | {"csrfmiddlewaretoken": hidden_fields(visitor.send("GET", url))["csrfmiddlewaretoken"]}
+    with time_machine.travel(timezone.now(), tick=False):
+        first = visitor.send("POST", url, data)
+        mails = len(mail.outbox)
+        second = visitor.send("POST", url, data)
+    assert first.status_code == 302 and first.writes
+    assert (second.get("Location"), second.writes, len(mail.outbox)) == (first["Location"], [], mails)
 
 
 def test_of_two_edits_at_one_moment_the_second_is_shown_the_first(transactional_db, world):
