@@ -15,6 +15,7 @@ from core.jobs.sweep import expire_leases, has_work, note_sighting, tidy, work_o
 from scoring.findings import refusal
 
 from . import chores
+from .warm_up import warm_up
 from .worker_process import WorkerProcess
 
 # Other processes cannot set these events, so the threads also look by themselves.
@@ -60,6 +61,7 @@ def _listen(host: str, port: int) -> socket.socket:
 def serve(host: str, port: int, on_listening: Callable[[], None]) -> None:
     from .waitress import serve_until_signal, server_on
 
+    warm_up()
     server = server_on(_listen(host, port))
     chores.start_monitor()
     if settings.REDIS_URL:

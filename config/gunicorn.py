@@ -3,10 +3,9 @@
 import os
 
 from django.conf import settings
-from django.urls import reverse
-from django.utils.module_loading import import_string
 
 from . import environment
+from .warm_up import warm_up
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
 
@@ -29,6 +28,5 @@ logconfig_dict = {
 
 
 def when_ready(server: object) -> None:
-    """Import the views and Celery before the processes fork, so that no first request waits for it."""
-    reverse("healthz")
-    import_string(settings.NUDGE_SENDER)
+    """Gunicorn calls this before the processes fork."""
+    warm_up()
