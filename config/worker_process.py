@@ -41,7 +41,8 @@ class WorkerProcess:
         seconds = LANES[self.queue].seconds() + GRACE_SECONDS
         if self.child is None or self.child.poll() is not None:
             pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
-            self.child = start_module(__name__, self.queue.value, start_new_session=True, **pipes)
+            # Not a session of its own: Linux shares the cores evenly among sessions, whatever their niceness.
+            self.child = start_module(__name__, self.queue.value, process_group=0, **pipes)
             seconds += START_SECONDS
         answer = _ask(self.child, seconds)
         if answer in (DONE, FAILED):

@@ -141,5 +141,7 @@ def test_the_embedded_scorer_is_a_capped_child_that_ends_with_its_server(tmp_pat
         assert has_ended(stuck)
 
         children = web.children()
+        # Niceness counts only within a session.
+        assert {os.getsid(child.pid) for child in children} == {os.getsid(web.popen.pid)}
         web.popen.kill()
         wait_for(lambda: all(map(has_ended, children)), "its children to end")
