@@ -50,7 +50,10 @@ def require_length(request: Mapping[str, Any], length: float) -> None:
 
 @ttl_cache(ttl=5)
 def _look_up(path: str, authorization: str, cookies: str) -> tuple[bool, bool]:
-    """It only reads, since the thread that stamps uploads must not wait for a lock."""
+    """Whether the path takes images, and whether it does from this sender.
+
+    It only reads, since the thread that stamps uploads must not wait for a lock.
+    """
     try:
         route = resolve(path)
     except Resolver404:
@@ -60,16 +63,20 @@ def _look_up(path: str, authorization: str, cookies: str) -> tuple[bool, bool]:
     task = route.kwargs["task"]
     # The deadline is left to the intake, which can say that the team was late.
     sealed = Phase.objects.filter(submit=Phase.Submit.SYSTEMS, opens__lte=timezone.now(), published_at=None)
-    members = Membership.objects.filter(task__slug=task, team__status=Team.Status.APPROVED)
     try:
-        if route.view_name == API_ROUTE:
-            tokens = valid_tokens(authorization.partition(" ")[2].strip())
-            sender = members.filter(user__in=tokens.values("user"))
-        else:
-            session = SessionStore(parse_cookie(cookies).get(settings.SESSION_COOKIE_NAME))
-            sender = members.filter(user=session.get(SESSION_KEY))
-        return sealed.filter(task__slug=task, task__is_draft=False).exists(), sender.exists()
+        if not sealed.filter(task__slug=task, task__is_draft=False).exists():
+            return False, False
+        return True, _is_participant(task, route.view_name, authorization, cookies)
     finally:
         # A server's own thread must not be left with a connection.
         if not connection.in_atomic_block:
             connection.close()
+
+
+def _is_participant(task: str, route: str, authorization: str, cookies: str) -> bool:
+    members = Membership.objects.filter(task__slug=task, team__status=Team.Status.APPROVED)
+    if route == API_ROUTE:
+        tokens = valid_tokens(authorization.partition(" ")[2].strip())
+        return members.filter(user__in=tokens.values("user")).exists()
+    session = SessionStore(parse_cookie(cookies).get(settings.SESSION_COOKIE_NAME))
+    return members.filter(user=session.get(SESSION_KEY)).exists()
