@@ -44,8 +44,10 @@ def senders_of_shared_files(task: Task) -> list[list[Sender]]:
 
 def twins_of(run: Run) -> list[Run]:
     """Each other team's first run with a team's file."""
+    if run.team_id is None:
+        return []
     others = _teams_runs(run.phase.task).filter(file=run.file_id).exclude(team=run.team_id)
     first: dict[int | None, Run] = {}
-    for other in others.select_related("team") if run.team_id else ():
+    for other in others.select_related("team"):
         first.setdefault(other.team_id, other)
     return list(first.values())
