@@ -94,14 +94,16 @@ def test_only_a_team_in_an_open_sealed_phase_may_send_a_body_of_an_images_size(w
         client = api_of(user) if path.startswith("/api/") else client_of(user)
         return client.generic("GET", path, CONTENT_LENGTH=str(length))
 
-    def is_refused(path):
-        return "limit of 1 MB" in answer(path).text
+    def is_refused(path, length=2 * 10**6):
+        return answer(path, length=length).status_code == 413
 
     doors = ["/tasks/notes/submit/", "/api/v1/tasks/notes/runs"]
     assert all(map(is_refused, doors))
+    assert all("limit of 1 MB" in answer(door).text for door in doors)
     Phase.objects.update(submit="systems")
     assert not any(map(is_refused, doors))
     assert all(map(is_refused, ["/tasks/notes/team/", "/tasks/other/submit/", "/nowhere"]))
+    assert is_refused(doors[0], 2 * 10**7)
     assert "limit of 10 MB" in answer(doors[0], length=2 * 10**7).text
     Team.objects.filter(pk=world.rivals.pk).update(status=Team.Status.PENDING)
     for door, user in product(doors, (None, world.outsider, world.rival, world.member)):
