@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, BinaryIO, TypeVar, cast
 
 from cachetools import LRUCache, cached
@@ -17,6 +18,7 @@ from django.db.models.functions import Coalesce
 
 from core.files import open_stored
 from scoring.annotations import spans_by_document
+from scoring.background import Background
 from scoring.findings import Finding, Refused, phrase
 from scoring.profile import Profile
 from scoring.readers import read_gold, read_sentences, read_texts
@@ -57,6 +59,10 @@ class LoadedGold:
     @property
     def corpus(self) -> Corpus:
         return self.scorer.corpus
+
+    @cached_property
+    def background(self) -> Background:
+        return Background(self.scorer, self.released_texts)
 
     @property
     def tokens(self) -> str | None:
@@ -171,7 +177,9 @@ def _read_texts(key: str, sha256: str) -> dict[str, str]:
 def _size(loaded: LoadedGold) -> int:
     """An estimate in bytes, with what the scorer prepares. A gold that is over the bound is kept alone."""
     texts = sum(map(sys.getsizeof, loaded.released_texts.values()))
-    return min(CACHE_BYTES, TEXT_FACTOR * texts + SPAN_BYTES * len(loaded.corpus.spans.start))
+    # Each background text borrows a gold text's spans.
+    spans = len(loaded.corpus.spans.start) * len(loaded.released_texts) // len(loaded.corpus.texts)
+    return min(CACHE_BYTES, TEXT_FACTOR * texts + SPAN_BYTES * spans)
 
 
 @cached(LRUCache(CACHE_BYTES, getsizeof=_size), lock=threading.Lock())

@@ -81,9 +81,10 @@ def _judge(run: Run, version: GoldVersion) -> tuple[dict[str, Any], Result | Non
     if run.stage:
         return judge_system_run(run, version)
     # Outside the `try`: a fault in reading the gold is ours, and its findings must never reach a team.
-    load_gold(version)
+    background = load_gold(version).background
     try:
         reading = read_upload(run, version)
+        background.check_crowding(reading.spans)
         if reading.suspect and not run.force:
             raise Refused([reading.suspect], reading.warnings)
     except Refused as refused:
@@ -93,6 +94,7 @@ def _judge(run: Run, version: GoldVersion) -> tuple[dict[str, Any], Result | Non
     warnings = stored_findings(reading.warnings)
     if run.check_only:
         return {"state": Run.State.CHECKED, "warnings": warnings}, None
+    background.count_in_vain(reading.spans, version.profile.all_measures)
     return {"state": Run.State.SCORED, "warnings": warnings}, count_result(run, version, reading.spans)
 
 

@@ -1,0 +1,70 @@
+"""Make a run's annotations cost the same time in a background text as in a gold text.
+
+Only the gold's texts are scored. A team that watched the clock could otherwise pack work into one text, and
+so learn whether it is gold.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from .annotations import annotate, spans_by_document
+from .findings import phrase, refusal
+from .readers.report import excerpt
+from .scorer import Scorer
+from .spans import Annotations, Corpus
+
+# A text may have this many spans, and one more for each of its characters.
+SPARE_SPANS = 1000
+
+
+class Background:
+    """The released texts that `scorer` does not score."""
+
+    def __init__(self, scorer: Scorer, released: Mapping[str, str]) -> None:
+        self._scorer, self._released = scorer, released
+        self._texts = {name: text for name, text in released.items() if name not in scorer.corpus.texts}
+
+    def check_crowding(self, run: Annotations) -> None:
+        """Refuse a run that has too many spans in one text, whether that is gold or background.
+
+        Matching takes a little longer in one text than in another, and the cap keeps that too short to time.
+        """
+        if not self._texts:
+            return
+        counts = np.bincount(run.document)
+        for number in np.flatnonzero(counts > SPARE_SPANS).tolist():
+            name = run.documents[number]
+            if counts[number] > (limit := SPARE_SPANS + len(self._released[name])):
+                message = phrase(
+                    "The run has {count:,} spans in {document}, and the limit for a text of its length is "
+                    "{limit:,}. Send the spans that the system chose, not all that it considered.",
+                    count=int(counts[number]),
+                    document=excerpt(name),
+                    limit=limit,
+                )
+                raise refusal("limit-exceeded", message)
+
+    def count_in_vain(self, run: Annotations, measures: Sequence[str]) -> None:
+        """Score the run's background texts as its gold texts are scored, and drop the result."""
+        if self._texts:
+            self._decoy.score(run, measures)
+
+    @cached_property
+    def _decoy(self) -> Scorer:
+        """A scorer in which each background text borrows the spans of a gold text of similar length."""
+        gold, profile = self._scorer.corpus, self._scorer.profile
+        spans = spans_by_document(gold.spans, profile)
+        lenders, borrowers = (_by_length(texts) for texts in (gold.texts, self._texts))
+        borrowed = {
+            name: spans[lenders[rank * len(lenders) // len(borrowers)]] for rank, name in enumerate(borrowers)
+        }
+        corpus = Corpus(self._texts, annotate(borrowed, profile, tuple(self._texts)))
+        return Scorer(corpus, profile, dict.fromkeys(self._texts, 1))
+
+
+def _by_length(texts: Mapping[str, str]) -> list[str]:
+    return sorted(texts, key=lambda name: len(texts[name]))
