@@ -21,7 +21,7 @@ from .domain.paper.bundles import build_bundle
 from .domain.pictures.stored import PictureSet
 from .domain.references.build import make_system
 from .domain.sealed import compute_drops
-from .domain.statistics import clear_stale_statistics, compute_statistics, has_too_many_runs
+from .domain.statistics import compute_statistics, has_too_many_runs
 from .models import Bundle
 
 
@@ -33,7 +33,6 @@ def _board(track_id: int, phase_id: int) -> Board | None:
 @job(names.BOARD)
 def refresh_board(track_id: int, phase_id: int) -> None:
     if board := _board(track_id, phase_id):
-        clear_stale_statistics(board)
         compute_statistics(board, board.official_view)
 
 

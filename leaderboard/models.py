@@ -27,23 +27,6 @@ class ReferenceRow(models.Model):
         return self.name
 
 
-class Statistics(models.Model):
-    """Intervals and p-values for one set of results. They can be computed again at any time."""
-
-    track = models.ForeignKey(Track, models.CASCADE, related_name="+")
-    phase = models.ForeignKey(Phase, models.CASCADE, related_name="+")
-    # A hash of the results, the measure and the test's settings.
-    key = models.CharField(max_length=64, unique=True)
-    measure = models.CharField(max_length=100)
-    all_runs = models.BooleanField()
-    holm = models.BooleanField(default=False)
-    # A NumPy .npz archive. See `leaderboard.domain.statistics`.
-    arrays = models.BinaryField()
-
-    def __str__(self) -> str:
-        return self.key
-
-
 class Bundle(models.Model):
     """The latest paper kit or archive of a phase, as a zip."""
 
@@ -68,11 +51,11 @@ class Bundle(models.Model):
 
 
 class StoredOutput(models.Model):
-    """One part of a picture set, an export or an error analysis. See `leaderboard.domain.outputs`."""
+    """One blob of something that a worker computed and can compute again. See `domain.outputs`."""
 
     track = models.ForeignKey(Track, models.CASCADE, related_name="+")
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="+")
-    # The name of the job that made it.
+    # The name of the job that makes it.
     kind = models.CharField(max_length=40)
     # A hash of all that the output rests on.
     key = models.CharField(max_length=64)

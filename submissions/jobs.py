@@ -1,6 +1,7 @@
 """Workers' doors to scoring, systems, rescoring and publication."""
 
-from competitions.models import Correction, Phase
+from competitions.domain.releases import store_texts_digest
+from competitions.models import Correction, GoldVersion, Phase
 from core.jobs import names
 from core.jobs.dispatch import Queue
 from core.jobs.queue import declare_worker, job
@@ -37,3 +38,9 @@ def rescore(correction_id: int) -> None:
 def publish(phase_id: int) -> None:
     if phase := Phase.objects.filter(pk=phase_id).first():
         publish_if_ready(phase)
+
+
+@job(names.TEXTS_DIGEST)
+def digest_texts(version_id: int) -> None:
+    if version := GoldVersion.objects.filter(pk=version_id).first():
+        store_texts_digest(version)

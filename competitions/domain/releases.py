@@ -56,13 +56,16 @@ def text_releases(phase: Phase) -> list[Release]:
         return releases
     by_texts: dict[str, list[Release]] = {}
     for release in releases:
-        # The audit of a version from 1.0.0 has no digest.
-        digest = release.version.audit.get("texts_digest") or load_gold(release.version).texts_digest
-        by_texts.setdefault(digest, []).append(release)
+        by_texts.setdefault(release.version.audit["texts_digest"], []).append(release)
     return [
         Release(same[0].version, [track for release in same for track in release.tracks], len(by_texts) == 1)
         for same in by_texts.values()
     ]
+
+
+def store_texts_digest(version: GoldVersion) -> None:
+    version.audit["texts_digest"] = load_gold(version).texts_digest
+    version.save(update_fields=["audit"])
 
 
 def texts_filename(version: GoldVersion) -> str:

@@ -10,6 +10,9 @@ from scoring.profile import Profile
 
 from .tasks import Phase, Task, Track, profile_from
 
+# Raise it in a release whose readers or units can give a stored file another score.
+READER_VERSION = 3
+
 
 def gold_title(phase: Phase, track: Track | None) -> str:
     return f"{phase.title} ({track.title})" if track else phase.title
@@ -44,6 +47,7 @@ class GoldVersion(models.Model):
     accepted_faults = models.JSONField(default=list, blank=True)
     # It came in a bundle from a task that had released it to its teams.
     was_released = models.BooleanField(default=False)
+    reader_version = models.PositiveSmallIntegerField(default=READER_VERSION)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -82,8 +82,7 @@ class Board:
         self.key: Hashable = (self.task.revision, *settings, filters and object())
         self.official_view, self.rank_on = View(track.rank_by), track.rank_on
         self.job_arguments: dict[str, Any] = {"track_id": track.pk, "phase_id": phase.pk}
-        # Tables of a board that F1 ranks keep the bytes that programs know.
-        self.json_fields = {} if track.rank_on == "f1" else {"rank_on": track.rank_on}
+        self.json_fields = {"rank_on": track.rank_on}
         self.threshold_measure = track.threshold_measure or track.rank_by
 
     @cached_property

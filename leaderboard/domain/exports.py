@@ -16,7 +16,7 @@ from scoring.statistics import Comparison
 from .boards import Board, View
 from .formats.files import DOWNLOADS, encoded
 from .formats.table import Table
-from .outputs import MAX_CELLS_AT_ONCE, output_key, store_output, stored_or_request, stream_part
+from .outputs import MAX_CELLS_AT_ONCE, output_key, store_output, stored_or_request, stream_blob
 from .pictures import gallery
 from .statistics import (
     MAX_COMPARED_RUNS,
@@ -109,10 +109,10 @@ class Export:
         if cells <= MAX_CELLS_AT_ONCE:
             return self._content()
         is_there = stored_or_request(names.EXPORT, self._key, **self.board.job_arguments, **self._arguments)
-        return stream_part(self._key, "file") if is_there else None
+        return stream_blob(self._key, "file") if is_there else None
 
     def store(self) -> None:
         if not (self.is_of_pairs and self.lacks_statistics):
             store_output(
-                names.EXPORT, self._key, parts=[("file", self._content())], **self.board.job_arguments
+                names.EXPORT, self._key, blobs=[("file", self._content())], **self.board.job_arguments
             )

@@ -1,6 +1,6 @@
-"""Stored outputs: the pictures, large exports and error analyses that workers make for the pages.
+"""Stored outputs: the statistics, pictures, large exports and error analyses that workers make for pages.
 
-An output is one or more named parts under a key of all that it rests on. It is made when someone first
+An output is one or more named blobs under a key of all that it rests on. It is made when someone first
 asks for it, and can be made again at any time.
 """
 
@@ -54,6 +54,7 @@ class NotMade(Denied):
 
 
 def output_key(*parts: object) -> str:
+    """The key of an output that rests on these values. No release reads another's outputs."""
     return hashlib.sha256(repr((RELEASE, *parts)).encode()).hexdigest()
 
 
@@ -100,26 +101,32 @@ def wait_for(fetch: Callable[[], Value | None]) -> Value | None:
 
 
 def _stored(key: str, names: Iterable[str]) -> dict[str, bytes]:
-    parts = StoredOutput.objects.filter(key=key, name__in=names).values_list("name", "content")
-    return {name: bytes(content) for name, content in parts}
+    blobs = StoredOutput.objects.filter(key=key, name__in=names).values_list("name", "content")
+    return {name: bytes(content) for name, content in blobs}
 
 
-def read_parts(key: str, names: Iterable[str]) -> dict[str, bytes]:
+def read_blobs(key: str, names: Iterable[str]) -> dict[str, bytes]:
     return {name: gzip.decompress(content) for name, content in _stored(key, names).items()}
 
 
-def stream_part(key: str, name: str) -> Iterator[bytes]:
-    """In pieces, as an export can be far larger unpacked."""
+def read_outputs(keys: Iterable[str]) -> dict[str, bytes]:
+    """Those outputs of a single blob that are stored, by key."""
+    blobs = StoredOutput.objects.filter(key__in=keys).values_list("key", "content")
+    return {key: gzip.decompress(content) for key, content in blobs}
+
+
+def stream_blob(key: str, name: str) -> Iterator[bytes]:
+    """A blob in pieces, as an export can be far larger unpacked."""
     stream = gzip.GzipFile(fileobj=io.BytesIO(_stored(key, [name])[name]))
     return iter(partial(stream.read, 1 << 20), b"")
 
 
-def store_output(kind: str, key: str, track_id: int, phase_id: int, parts: Iterable[File]) -> None:
-    """All parts appear at once. `kind` is the name of the job."""
+def store_output(kind: str, key: str, track_id: int, phase_id: int, blobs: Iterable[File]) -> None:
+    """Store an output, whose blobs all appear at once. `kind` is the name of the job that makes it."""
     if is_stored(key):
         return
     rows = []
-    for name, content in parts:
+    for name, content in blobs:
         packed = io.BytesIO()
         with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=2) as stream:
             stream.writelines(encoded(content))

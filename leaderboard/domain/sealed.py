@@ -1,6 +1,6 @@
 """The tables of a sealed phase: its systems' time and memory, and their F1 on other corpora."""
 
-import hashlib
+import json
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -16,10 +16,11 @@ from core.templatetags.display import figure
 from scoring.statistics.bootstrap import RESAMPLES
 from scoring.statistics.drops import drop_interval
 from submissions.domain.sealed.reports import resources_of
-from submissions.models import DropInterval, Execution, Run
+from submissions.models import Execution, Run
 
 from .boards import Board
 from .formats.table import Cell, Column, Kind, Line, Table
+from .outputs import is_stored, output_key, read_outputs, store_output
 from .standings import Row, official_standings
 from .statistics import document_counts, units_of
 
@@ -64,8 +65,8 @@ class Pair:
     @property
     def key(self) -> str:
         boards = (self.here, self.there)
-        parts = (self.before.result_id, self.after.result_id, self.here.track.rank_by, self.here.task.seed)
-        return hashlib.sha256(repr((parts, [board.phase.unit for board in boards])).encode()).hexdigest()
+        results = self.before.run_id, self.after.run_id, [(it.gold_id, it.phase.unit) for it in boards]
+        return output_key(names.DROPS, results, self.here.track.rank_by, self.here.task.seed)
 
 
 def _pairs(board: Board, is_shown: Callable[[Phase], bool]) -> Iterator[Pair]:
@@ -83,11 +84,10 @@ def compute_drops(board: Board) -> None:
     """Slow: not for a request."""
     measure = board.track.rank_by
     for pair in _pairs(board, lambda phase: True):
-        if not DropInterval.objects.filter(key=pair.key).exists():
+        if not is_stored(pair.key):
             before, after = document_counts([pair.before, pair.after], measure)
-            low, high = drop_interval(before, after, board.task.seed, units_of(board), units_of(pair.there))
-            results = {"before_id": pair.before.result_id, "after_id": pair.after.result_id}
-            DropInterval.objects.get_or_create(key=pair.key, defaults=results | {"low": low, "high": high})
+            interval = drop_interval(before, after, board.task.seed, units_of(board), units_of(pair.there))
+            store_output(names.DROPS, pair.key, blobs=[("ends", json.dumps(interval))], **board.job_arguments)
             touch(board.task.pk)
 
 
@@ -96,8 +96,8 @@ def corpora_table(board: Board, is_shown: Callable[[Phase], bool]) -> Table | No
     pairs = sorted(_pairs(board, is_shown), key=lambda pair: -pair.before.figures["f1"])
     if not pairs:
         return None
-    stored = DropInterval.objects.filter(key__in=[pair.key for pair in pairs])
-    intervals = {row.key: (row.low, row.high) for row in stored}
+    stored = read_outputs([pair.key for pair in pairs])
+    intervals = {key: tuple(json.loads(ends)) for key, ends in stored.items()}
     notes = [
         _(
             "The drop is the F1 here less the F1 there. Its 95%% interval comes from %(count)s bootstrap "

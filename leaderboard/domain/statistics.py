@@ -1,11 +1,9 @@
 """Intervals and p-values for a board: computed by a job, and kept under a key made of the results."""
 
-import hashlib
 import io
 from dataclasses import replace
 
 import numpy as np
-from django.db.models import QuerySet
 
 from competitions.domain.gold import load_gold
 from competitions.models import Phase
@@ -15,10 +13,9 @@ from scoring.statistics import Comparison, compare
 from scoring.statistics.comparison import counts_by_unit
 from submissions.models import unpack_counts
 
-from ..models import Statistics
 from .boards import Board, Ranking, View, results_of
 from .caching import get_or_compute
-from .outputs import request_job
+from .outputs import is_stored, output_key, read_outputs, request_job, store_output
 from .standings import Row
 
 # Time and memory grow with the square of the runs. Teams are always compared, however many they are.
@@ -32,17 +29,10 @@ def _ranking(board: Board, view: View) -> Ranking:
 
 
 def _key(board: Board, view: View, holm: bool) -> str:
-    # A result is one run under one version of the gold. Keys are stored, so a default adds nothing to them.
-    task, phase = board.task, board.phase
-    parts: list[object] = [_ranking(board, view).digest, board.gold_id, view.measure]
-    parts += [task.shuffles, task.seed, phase.unit]
-    parts += [board.rank_on] if board.rank_on != "f1" else []
-    parts += ["holm", task.alpha] if holm else []
-    return hashlib.sha256(" ".join(map(str, parts)).encode()).hexdigest()
-
-
-def _stored(board: Board) -> QuerySet[Statistics]:
-    return Statistics.objects.filter(track=board.track, phase=board.phase)
+    # A result is one run under one version of the gold.
+    task, results = board.task, (_ranking(board, view).digest, board.gold_id)
+    test = task.shuffles, task.seed, board.phase.unit, holm and task.alpha
+    return output_key(names.STATISTICS, results, view.measure, board.rank_on, test)
 
 
 def has_too_many_runs(board: Board, view: View) -> bool:
@@ -65,7 +55,7 @@ def current_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
         if holm and not _holm_needs_counts(board, view):
             plain = current_statistics(board, view)
             return plain and plain.with_holm()
-        packed = _stored(board).filter(key=key).values_list("arrays", flat=True).first()
+        packed = read_outputs([key]).get(key)
         return None if packed is None else _unpack(packed, board, rows)
 
     return get_or_compute((key, task.alpha), load, lambda found: 2 * found.p_values.nbytes if found else 0)
@@ -74,7 +64,7 @@ def current_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
 def has_statistics_or_request(board: Board, view: View, *, holm: bool = False) -> bool:
     """Whether they are stored, without reading them. If not, this asks a worker for them."""
     runs, holm = len(_ranking(board, view).rows), holm and _holm_needs_counts(board, view)
-    if not runs or _stored(board).filter(key=_key(board, view, holm)).exists():
+    if not runs or is_stored(_key(board, view, holm)):
         return True
     key = f"{board.track.pk}:{board.phase.pk}"
     if replace(view, macro=False) == board.official_view and not holm:
@@ -112,18 +102,10 @@ def compute_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
                 list(counts), shuffles=task.shuffles, alpha=task.alpha, seed=task.seed, rank_on=board.rank_on
             )
         )
-    # This process may have cached a table that was cleared since. The others read it from the database.
-    if rows and not _stored(board).filter(key=key).exists():
-        fields = {"key": key, "measure": view.measure, "all_runs": view.all_runs, "holm": holm}
-        computed = Statistics(**board.job_arguments, **fields, arrays=_pack(statistics))
-        Statistics.objects.bulk_create([computed], ignore_conflicts=True)
+    # This process may have cached a table that has made room since. The others read it from the database.
+    if rows and not is_stored(key):
+        store_output(names.STATISTICS, key, blobs=[("arrays", _pack(statistics))], **board.job_arguments)
     return statistics
-
-
-def clear_stale_statistics(board: Board) -> None:
-    stored = _stored(board).values_list("pk", "key", "holm", "measure", "all_runs")
-    stale = [pk for pk, key, holm, measure, runs in stored if key != _key(board, View(measure, runs), holm)]
-    Statistics.objects.filter(pk__in=stale).delete()
 
 
 def units_of(board: Board) -> Integers | None:
@@ -154,12 +136,11 @@ def _pack(statistics: Comparison) -> bytes:
             np.uint32
         )
     packed = io.BytesIO()
-    np.savez_compressed(packed, **arrays)
+    np.savez(packed, **arrays)
     return packed.getvalue()
 
 
-def _unpack(packed: bytes | memoryview, board: Board, rows: list[Row]) -> Comparison:
-    """Release 1.0.0 stored only `f1_intervals`, `rank_intervals` and `numerators`."""
+def _unpack(packed: bytes, board: Board, rows: list[Row]) -> Comparison:
     with np.load(io.BytesIO(packed)) as archive:
         arrays = dict(archive)
     task, p_values = board.task, np.ones((len(rows), len(rows), 3))

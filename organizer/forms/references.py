@@ -149,7 +149,7 @@ class RowForm(EditForm, forms.ModelForm[ReferenceRow]):
                 self.add_error(f"{measure}-f1", _("This track has no such measure. Leave its figures empty."))
                 continue
             try:
-                measures[measure] = completed(typed, self.instance.measures.get(measure, {}), track)
+                measures[measure] = completed(typed, track)
             except Denied as denied:
                 self.add_error(f"{measure}-{'f1' if denied.code == 'bad-f1' else track.rank_on}", str(denied))
         if not measures and not self.errors:

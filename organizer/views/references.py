@@ -186,8 +186,6 @@ def silver_corpus(request: HttpRequest, viewer: Viewer, system: int) -> HttpResp
 def row_page(request: HttpRequest, viewer: Viewer, phase: str, row: int | None = None) -> HttpResponseBase:
     parent = _phase(viewer, phase)
     found = ReferenceRow(phase=parent) if row is None else get_object_or_404(parent.reference_rows, pk=row)
-    if found.pk and "remove" in request.POST:  # As release 1.0.0's form sends it.
-        return _confirm_row_removal(request, viewer, found)
     form = RowForm(found, request.POST if request.method == "POST" else None)
     if not form.is_valid():
         return render(request, "references/row.html", {"phase": parent, "form": form})
@@ -207,11 +205,6 @@ def row_page(request: HttpRequest, viewer: Viewer, phase: str, row: int | None =
 @reads_and_posts
 @organizer_page()
 def row_removal(request: HttpRequest, viewer: Viewer, phase: str, row: int) -> HttpResponse:
-    return _confirm_row_removal(
-        request, viewer, get_object_or_404(_phase(viewer, phase).reference_rows, pk=row)
-    )
-
-
-def _confirm_row_removal(request: HttpRequest, viewer: Viewer, row: ReferenceRow) -> HttpResponse:
+    found = get_object_or_404(_phase(viewer, phase).reference_rows, pk=row)
     explanation = _("It leaves the boards and the paper's tables.")
-    return _confirm_removal(request, row, lambda: remove_row(row, viewer.user), explanation)
+    return _confirm_removal(request, found, lambda: remove_row(found, viewer.user), explanation)

@@ -80,18 +80,13 @@ def count_result(run: Run, version: GoldVersion, spans: Annotations) -> Result:
 
 def recount_result(run: Run, version: GoldVersion) -> Result:
     """For a run that already stands. A correction may leave it nothing to count, but cannot refuse it."""
-    return reread_result(run, version)[0]
-
-
-def reread_result(run: Run, version: GoldVersion) -> tuple[Result, tuple[str, ...]]:
-    """With the reasons, if any, why an earlier release read this file differently."""
     try:
         reading = read_upload(run, version)
     except Refused as refused:
         result = count_result(run, version, annotate({}, version.profile, []))
         result.errors = stored_findings(refused.errors)
-        return without_system_words(result), refused.revised
-    return count_result(run, version, reading.spans), reading.revised
+        return without_system_words(result)
+    return count_result(run, version, reading.spans)
 
 
 def keep(result: Result) -> None:

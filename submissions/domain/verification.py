@@ -13,17 +13,18 @@ import numpy as np
 
 from competitions.domain.gold import gold_in_force, load_gold
 from competitions.models import GoldVersion, Task
+from competitions.models.gold import READER_VERSION
 from core.files import DamagedFile, open_stored
 from scoring.counts import figures
 from scoring.findings import Finding, Refused
 
 from ..models import Result, Run
-from ..models.results import READER_VERSION
-from .results import reread_result
+from .results import recount_result
 
 FIGURES = ("signature", "measures", "leak", "breakdown")
 # Sums of floats may differ in their last bits from one machine to another. Counts must be equal.
 TOLERANCE = 1e-12
+SEE_CHANGELOG = "CHANGELOG.md lists what each release reads or scores differently."
 
 
 @dataclass
@@ -40,8 +41,8 @@ class Verification:
 
 class GoldStatus(NamedTuple):
     is_readable: bool
-    # A corrected reader gives other gold than the release that stored it.
-    is_revised: bool = False
+    # This release reads other gold from its files than the release that stored it.
+    reads_differently: bool = False
 
 
 def verify_task(task: Task, show: Callable[[int, int], None] = lambda done, total: None) -> Verification:
@@ -56,7 +57,7 @@ def verify_task(task: Task, show: Callable[[int, int], None] = lambda done, tota
             continue
         status = _check_version(version, report)
         for result in results.filter(gold=version).select_related("run__track").iterator(chunk_size=50):
-            if status.is_revised and result.reader_version < READER_VERSION:
+            if status.reads_differently and result.reader_version < READER_VERSION:
                 _check_unrepeatable(result, version, report)
             elif status.is_readable and result.run.scored_file[0] not in damaged:
                 _check_result(result, version, report)
@@ -104,19 +105,20 @@ def _check_version(version: GoldVersion, report: Verification) -> GoldStatus:
     try:
         loaded = load_gold(version)
     except Refused as refused:
-        code, problem, reasons = "unreadable-gold", f"can no longer be read: {refused}", refused.revised
+        code, problem = "unreadable-gold", f"can no longer be read: {refused}"
     else:
         if loaded.scorer.signature == version.signature:
             return GoldStatus(True)
-        code, reasons = "different-signature", loaded.corpus.revised
+        code = "different-signature"
         problem = f"was stored as {version.signature}, and now gives {loaded.scorer.signature}."
     message = f"The {_described(version)} {problem}"
-    if reasons:
+    is_earlier = version.reader_version < READER_VERSION
+    if is_earlier:
         advice = "Its results stand. Before it takes more runs, correct it, so that all are scored alike."
-        report.rereadings.append(Finding("gold-read-differently", " ".join([message, *reasons, advice])))
+        report.rereadings.append(Finding("gold-read-differently", f"{message} {advice} {SEE_CHANGELOG}"))
     else:
         report.note(code, message)
-    return GoldStatus(code != "unreadable-gold", bool(reasons))
+    return GoldStatus(code != "unreadable-gold", is_earlier)
 
 
 def _title(result: Result, version: GoldVersion) -> str:
@@ -129,15 +131,15 @@ def _check_unrepeatable(stored: Result, version: GoldVersion, report: Verificati
 
 
 def _check_result(stored: Result, version: GoldVersion, report: Verification) -> None:
-    fresh, reasons = reread_result(stored.run, version)
+    fresh = recount_result(stored.run, version)
     is_earlier = stored.reader_version < READER_VERSION
     if not (places := list(_result_differences(stored, fresh, is_earlier))):
         return
     more = f"; and {len(places) - 3} more" if len(places) > 3 else ""
     message = f"{_title(stored, version)}: {'; '.join(places[:3])}{more}."
-    if is_earlier and reasons and _is_consistent(stored) and _gold_side(stored) == _gold_side(fresh):
-        explanation = "An earlier release scored it, and that result stands. It now reads differently:"
-        report.rereadings.append(Finding("read-differently", " ".join([message, explanation, *reasons])))
+    if is_earlier and _is_consistent(stored) and _gold_side(stored) == _gold_side(fresh):
+        explanation = "An earlier release scored it, and that result stands. Its file reads differently now."
+        report.rereadings.append(Finding("read-differently", f"{message} {explanation} {SEE_CHANGELOG}"))
     else:
         report.note("different-result", message)
 

@@ -2,11 +2,10 @@
 
 from .results import Result, pack_counts, unpack_counts
 from .runs import Run
-from .sealed import ContainerReport, DropInterval, Execution, PartialUpload
+from .sealed import ContainerReport, Execution, PartialUpload
 
 __all__ = [
     "ContainerReport",
-    "DropInterval",
     "Execution",
     "PartialUpload",
     "Result",

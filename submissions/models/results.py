@@ -8,13 +8,11 @@ from django.db import models
 from django.utils import timezone
 
 from competitions.models import GoldVersion
+from competitions.models.gold import READER_VERSION
 from core.models import AppendOnly
 from scoring.spans import Integers
 
 from .runs import Run
-
-# Raise it in a release whose readers read some file differently. 1 is release 1.0.0.
-READER_VERSION = 2
 
 
 class Result(AppendOnly):

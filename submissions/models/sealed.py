@@ -8,7 +8,6 @@ from django.utils import timezone
 from competitions.models import Team
 from core.models import Claimable, StoredFile
 
-from .results import Result
 from .runs import Run
 
 
@@ -69,17 +68,3 @@ class PartialUpload(models.Model):
 
     def __str__(self) -> str:
         return f"upload {self.pk}"
-
-
-class DropInterval(models.Model):
-    """The interval of a system's loss in F1 between two corpora. It can be computed again at any time."""
-
-    before = models.ForeignKey(Result, models.CASCADE, related_name="+")
-    after = models.ForeignKey(Result, models.CASCADE, related_name="+")
-    # A hash of the results, the measure, the units and the seed.
-    key = models.CharField(max_length=64, unique=True)
-    low = models.FloatField()
-    high = models.FloatField()
-
-    def __str__(self) -> str:
-        return self.key

@@ -5,9 +5,8 @@ from competitions.domain.task_setup import save_task
 from core.models import Job
 from leaderboard.domain import outputs, statistics
 from leaderboard.domain.answers import leaderboard_answer
-from leaderboard.models import Statistics
+from leaderboard.models import StoredOutput
 from scoring.statistics import compare
-from submissions.domain.interventions import disqualify_run, reinstate_run
 from submissions.models import unpack_counts
 from tests.boards import add_runs, board_url, body, fill_board, significance_answer
 from tests.world import client_of, work
@@ -28,7 +27,7 @@ def test_an_empty_board_has_empty_answers(world):
     assert not Job.objects.exists()
 
 
-def test_a_stale_table_is_never_given_and_is_cleared(world):
+def test_a_stale_table_is_never_given(world):
     fill_board(world.ner, world.phase, 3)
     work()
     assert len(significance_answer(world.ner, world.phase)["runs"]) == 3
@@ -37,7 +36,6 @@ def test_a_stale_table_is_never_given_and_is_cleared(world):
     assert "being computed" in body(client_of(None).get(board_url(world, "significance/")))
     work()
     assert len(significance_answer(world.ner, world.phase)["runs"]) == 4
-    assert Statistics.objects.count() == 1
 
 
 def test_new_settings_make_a_new_table(world):
@@ -122,14 +120,12 @@ def test_the_matrix_marks_what_does_not_differ(world, holm):
     assert p_f1.min() == pytest.approx(0.005 * (15 if holm else 1))
 
 
-def test_a_table_that_was_cleared_is_stored_again_when_its_runs_stand_again(world):
+def test_a_table_that_made_room_is_stored_again(world):
     """The worker still remembers it, but a web process that does not can only wait for the database."""
-    runs = fill_board(world.ner, world.phase, 3)
+    fill_board(world.ner, world.phase, 3)
     work()
     expected = significance_answer(world.ner, world.phase)
-    first_key = Statistics.objects.get().key
-    for rule in (disqualify_run, reinstate_run):
-        rule(runs[0], None, "A mistake")
-        work()
-    assert list(Statistics.objects.values_list("key", flat=True)) == [first_key]
+    StoredOutput.objects.all().delete()
+    assert significance_answer(world.ner, world.phase) is None
+    work()
     assert significance_answer(world.ner, world.phase) == expected

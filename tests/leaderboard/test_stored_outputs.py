@@ -75,7 +75,7 @@ def test_a_large_export_is_made_by_a_worker_and_equals_a_small_one(world, monkey
     url = "/api/v1/tasks/notes/significance?track=ner&phase=test" if file == "API" else board_url(world, file)
     client = client_of(world.member)
     at_once = when_made(client, url).getvalue()
-    assert not StoredOutput.objects.exists()
+    assert not StoredOutput.objects.filter(kind="export").exists()
     monkeypatch.setattr(exports, "MAX_CELLS_AT_ONCE", 10)
     assert client.get(url).status_code == 202
     work()
@@ -166,7 +166,7 @@ def test_a_click_reads_the_same_at_any_size_and_never_the_gold(world, tmp_path, 
     monkeypatch.delattr(runs, "_parts")
     monkeypatch.setattr("core.files._open", None)
     monkeypatch.setattr(
-        storage, "read_parts", lambda *args: read.append(outputs.read_parts(*args)) or read[-1]
+        storage, "read_blobs", lambda *args: read.append(outputs.read_blobs(*args)) or read[-1]
     )
 
     def bytes_read(url):

@@ -1,11 +1,9 @@
 """Boards follow their track: its gold, its profile, its unit and the figure that it ranks on."""
 
-import io
 import json
 import subprocess
 import sys
 
-import numpy as np
 import openpyxl
 import pytest
 from lxml import html
@@ -16,11 +14,10 @@ from competitions.domain.task_import import import_task
 from competitions.domain.task_setup import save_track
 from competitions.domain.teams import create_team
 from competitions.models import Role
-from leaderboard.domain import caching
 from leaderboard.domain.answers import leaderboard_answer
 from leaderboard.domain.paper import report
 from leaderboard.domain.paper.bundles import write_bundle
-from leaderboard.models import Bundle, ReferenceRow, Statistics
+from leaderboard.models import Bundle, ReferenceRow
 from scoring.statistics import compare
 from submissions.domain.publication import publish_phase
 from submissions.models import Result
@@ -200,17 +197,6 @@ def test_results_without_a_later_measure_are_said_to_lack_it(world):
     assert {row["run"]: row["overlap_f1"] for row in rows} == {"run-0": None, "new": 16 / 18}
     for rest in ("", "significance/", "head-to-head/"):
         assert "One run is left out here" in get(board_url(world, rest + "?measure=overlap"))
-
-
-def test_statistics_as_the_first_release_stored_them_open(world):
-    fill_board(world.ner, world.phase, 4)
-    work()
-    expected, packed = significance_answer(world.ner, world.phase), io.BytesIO()
-    arrays = np.load(io.BytesIO(Statistics.objects.get().arrays))
-    np.savez(packed, **{name: arrays[name] for name in ("f1_intervals", "rank_intervals", "numerators")})
-    Statistics.objects.update(arrays=packed.getvalue())
-    caching.clear()
-    assert significance_answer(world.ner, world.phase) == expected
 
 
 @pytest.mark.slow

@@ -44,7 +44,7 @@ def test_figures_are_added_changed_and_removed(world, client):
     client.post(url, fields | {"entity-f1": "0.94"})
     change = AuditEntry.objects.first()
     assert [side["measures"]["entity"]["f1"] for side in (change.before, change.after)] == [0.936, 0.94]
-    client.post(url, {"remove": ""})
+    client.post(url + "remove/")
     assert not ReferenceRow.objects.exists()
     assert actions()[-3:] == ["reference.added", "reference.changed", "reference.removed"]
 
@@ -68,13 +68,9 @@ def test_wrong_figures_are_explained(world, fields, message):
     assert not ReferenceRow.objects.exists()
 
 
-@pytest.mark.parametrize("sends_the_old_f1", [False, True])
-def test_a_computed_f1_follows_a_corrected_precision(world, client, sends_the_old_f1):
+def test_a_computed_f1_follows_a_corrected_precision(world, client):
     add_row(client, world.ner, entity__precision="0.59", entity__recall="0.95")
-    old = {"entity-f1": ReferenceRow.objects.get().measures["entity"]["f1"]} if sends_the_old_f1 else {}
-    client.post(
-        row_url(), shown_form(client.get(row_url()), "entity-f1") | {"entity-precision": "0.95"} | old
-    )
+    client.post(row_url(), shown_form(client.get(row_url()), "entity-f1") | {"entity-precision": "0.95"})
     assert ReferenceRow.objects.get().measures["entity"]["f1"] == pytest.approx(0.95)
 
 

@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 
 from cli.main import main
 from competitions.models import Download, GoldVersion, Track
+from competitions.models.gold import READER_VERSION
 from core.files import storage_name, store
-from scoring.readers.revisions import BRAT_LOOKALIKES
 from submissions.models import Result, Run, pack_counts, unpack_counts
 from tests.api_calls import api_of
 from tests.organizing import Desk, gold_like_the_clean_run, upload
@@ -109,7 +109,7 @@ def test_an_earlier_result_may_lack_later_measures_and_no_other_may(world):
     assert verify() == {"task": "notes", "files": 2, "results": 1, "errors": []}
     assert "0.8387" in client_of(world.member).get(run.get_absolute_url()).text
     assert api_of(world.member).get(f"/api/v1/runs/{run.pk}").json()["type_macro_f1"] > 0
-    behind_the_models_back(result).update(reader_version=2)
+    behind_the_models_back(result).update(reader_version=READER_VERSION)
     assert [error["code"] for error in verify()["errors"]] == ["different-result"]
 
 
@@ -129,22 +129,20 @@ def test_a_run_that_a_corrected_reader_reads_differently_keeps_its_result(misrea
 
     [warning] = answer["warnings"]
     assert not answer["errors"] and warning["code"] == "read-differently"
-    assert BRAT_LOOKALIKES in warning["message"]
+    assert "CHANGELOG.md" in warning["message"]
     assert (
         "Read differently since an earlier release: 1" in CliRunner().invoke(main, ["verify", "notes"]).stdout
     )
 
 
-@pytest.mark.parametrize("damage", ["figure", "counts", "signature", "age", "other run"])
+@pytest.mark.parametrize("damage", ["figure", "counts", "signature", "age"])
 def test_a_corrected_reader_excuses_no_damage(misread, damage):
-    if damage == "other run":
-        Run.objects.update(file=store(sample("clean.zip")))
     swapped = {measure: unpack_counts(misread.counts, measure)[::-1] for measure in misread.measures}
     changes = {
         "figure": {"measures": misread.measures | {"entity": misread.measures["entity"] | {"f1": 0.9}}},
         "counts": {"counts": pack_counts(swapped)},
         "signature": {"signature": "another"},
-        "age": {"reader_version": 2},
+        "age": {"reader_version": READER_VERSION},
     }
     behind_the_models_back(misread).update(**changes.get(damage, {}))
 
@@ -166,11 +164,11 @@ def with_a_rejected_record(gold):
 @pytest.mark.parametrize("rewritten", [with_a_huge_offset, with_a_rejected_record])
 def test_gold_that_a_corrected_reader_reads_differently_keeps_its_results(world, rewritten):
     result = as_the_first_release_stored_it(world.scored().results.get())
-    GoldVersion.objects.update(gold=store(zipped(rewritten(unzipped(GOLD.read_bytes())))))
+    GoldVersion.objects.update(gold=store(zipped(rewritten(unzipped(GOLD.read_bytes())))), reader_version=1)
 
     assert [warning["code"] for warning in verify()["warnings"]] == ["gold-read-differently"]
     assert not verify()["errors"]
     behind_the_models_back(result).update(counts=b"junk")
     assert [error["code"] for error in verify()["errors"]] == ["different-result"]
-    GoldVersion.objects.update(gold=store(b"no gold at all"))
+    GoldVersion.objects.update(gold=store(b"no gold at all"), reader_version=READER_VERSION)
     assert [error["code"] for error in verify()["errors"]] == ["unreadable-gold"]

@@ -38,7 +38,7 @@ def store_consensus(board: Board) -> None:
     """Slow: it reads every team's run."""
     if board.gold and board.official.rows:
         store_output(
-            names.CONSENSUS, consensus_key(board), parts=_parts(board, board.gold), **board.job_arguments
+            names.CONSENSUS, consensus_key(board), blobs=_parts(board, board.gold), **board.job_arguments
         )
 
 

@@ -28,7 +28,7 @@ from scoring.spans import Span
 
 from ..caching import get_or_compute
 from ..formats.files import File
-from ..outputs import read_parts
+from ..outputs import read_blobs
 from .rows import Side, SpanRow
 
 Value = TypeVar("Value")
@@ -162,7 +162,7 @@ class StoredAnalysis:
         """What `parse` makes of some parts, once in each process, in `growth` times their bytes."""
 
         def load() -> tuple[Value, int]:
-            parts = read_parts(self.key, names)
+            parts = read_blobs(self.key, names)
             return parse(*(parts[name] for name in names)), sum(map(len, parts.values()))
 
         return get_or_compute((self.key, *names), load, lambda loaded: growth * loaded[1])[0]
@@ -182,7 +182,7 @@ class StoredAnalysis:
         return self.parsed(["documents"], parse)
 
     def items(self, name: str, numbers: Sequence[int], size: int) -> list[Any]:
-        parts = read_parts(self.key, {f"{name}/{number // size}" for number in numbers})
+        parts = read_blobs(self.key, {f"{name}/{number // size}" for number in numbers})
         lines = {part: content.split(b"\n") for part, content in parts.items()}
         return [json.loads(lines[f"{name}/{number // size}"][number % size]) for number in numbers]
 

@@ -14,7 +14,7 @@ from submissions.models import unpack_counts
 from ..caching import get_or_compute
 from ..formats.files import DOWNLOADS, encoded
 from ..formats.table import Column, Line, Table
-from ..outputs import MAX_CELLS_AT_ONCE, output_key, read_parts, store_output, stored_or_request, stream_part
+from ..outputs import MAX_CELLS_AT_ONCE, output_key, read_blobs, store_output, stored_or_request, stream_blob
 from .rows import span_columns
 from .storage import Listing, StoredAnalysis
 
@@ -33,7 +33,7 @@ class DocumentRows:
 
     def __init__(self, analysis: StoredAnalysis, measure: str, order: str) -> None:
         def load() -> tuple[Any, Any]:
-            counts = unpack_counts(read_parts(analysis.key, ["counts"])["counts"], measure)
+            counts = unpack_counts(read_blobs(analysis.key, ["counts"])["counts"], measure)
             # Documents are stored in the order of their names.
             weights = {"missed": (0, 0, -1), "name": (0, 0, 0)}.get(order, (0, -1, -1))
             return counts, np.argsort(counts @ weights, kind="stable")
@@ -112,7 +112,7 @@ class AnalysisExport:
         is_there = stored_or_request(
             names.ANALYSIS_EXPORT, key, track_id=track_id, phase_id=phase_id, **fields
         )
-        return stream_part(key, "file") if is_there else None
+        return stream_blob(key, "file") if is_there else None
 
     def store(self, track_id: int, phase_id: int) -> None:
         store_output(names.ANALYSIS_EXPORT, output_key(self), track_id, phase_id, [("file", self._content())])

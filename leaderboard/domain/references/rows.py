@@ -28,10 +28,10 @@ def is_computed(figures: Figures) -> bool:
     return figures.get("f1") is not None and figures["f1"] == _f1(figures)
 
 
-def completed(typed: Figures, stored: Figures, track: Track) -> Figures:
+def completed(typed: Figures, track: Track) -> Figures:
     """One measure's figures with their F1. They must agree, and hold the one that the track ranks on."""
     computed, f1 = _f1(typed), typed["f1"]
-    if f1 is None or (computed is not None and is_computed(stored) and f1 == stored["f1"]):
+    if f1 is None:
         f1 = computed
     elif computed is not None and abs(f1 - computed) > ROUNDING:
         message = _("This precision and recall give an F1 of %(f1).4f. Correct them, or leave F1 empty.")
