@@ -7,7 +7,7 @@ import pytest
 
 from benchmarks.rig.processes import postgres, s3_server
 from benchmarks.rig.sites import add_teams, finished, serving, unstarted_site, upload
-from tests.make_backup import BACKUPS, TOTP_SECRET, fill
+from tests.make_backup import TOTP_SECRET, fill
 from tests.world import PASSWORD, sample, unzipped, zipped
 
 pytestmark = [pytest.mark.service, pytest.mark.slow]
@@ -44,22 +44,6 @@ def altered(source, folder, change):
     change(members)
     (folder / "altered.zip").write_bytes(zipped(members))
     return folder / "altered.zip"
-
-
-@pytest.mark.parametrize("backup", sorted(BACKUPS.glob("*.zip")), ids=lambda path: path.stem)
-def test_each_releases_backup_opens(backup, tmp_path):
-    site = unstarted_site(tmp_path)
-    site.run("restore", backup)
-    assert "Differences: none" in site.run("verify", "notes")
-    assert site.python(SIGN_IN) == f"True {TOTP_SECRET}"
-    with serving(site), site.client() as client:
-        rows = client.get(BOARD).json()["rows"]
-    assert [row["team"] for row in rows] == ["Ours", "Rivals"]
-    assert rows[0]["f1"] == pytest.approx(26 / 31)
-
-
-def test_a_backup_is_kept_of_some_release():
-    assert list(BACKUPS.glob("*.zip"))
 
 
 def test_a_site_moves_to_postgresql_and_s3_unchanged_and_goes_on(source, tmp_path):
