@@ -17,9 +17,8 @@ from .findings import Finding, phrase
 from .measures.breakdown import count_by_label
 from .measures.sentences import estimate_sentences
 from .measures.side import GoldIndex
-from .measures.units import count
+from .measures.units import Measure, count
 from .profile import Profile, load_profile
-from .profile_measures import Measure
 from .score import Score
 from .spans import Annotations, Corpus, Counts, Integers
 

@@ -8,7 +8,6 @@ from functools import cached_property
 from ..annotations import codes_by_document, has_codes, select, spans_by_document, take
 from ..measures.side import GoldIndex, Side, spans_with_missed_tokens
 from ..profile import Profile
-from ..profile_measures import Measure
 from ..spans import Annotations, Corpus, Span
 from .errors import KINDS, Error, sort_errors
 from .segments import Segment, cut_segments
@@ -71,7 +70,7 @@ class RunAnalysis:
 
     def exposed_patients(self, subset: str | None = None) -> dict[str, list[tuple[str, Span]]]:
         """Each exposed patient, with the (document, gold span) of each identifier with a missed token."""
-        rows = spans_with_missed_tokens(*self._sides, Measure(subset, "binary", "token"))
+        rows = spans_with_missed_tokens(*self._sides, subset)
         exposed = defaultdict(list)
         for name, spans in spans_by_document(take(self.corpus.spans, rows), self.profile).items():
             for span in spans:

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Iterable
+import re
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..annotations import compared_codes
-from ..codes import Code
+from ..codes import Code, CodeRules
 from ..spans import Annotations, Corpus, Integers, Label
 from .links import Links
 from .merged import Merged, Merger
@@ -18,15 +18,34 @@ from .text import TextAxis
 from .tokenizers import ClassTokenizer, PatternTokenizer, tokenizer_for
 from .tokens import Tokens, missed_labels
 
-if TYPE_CHECKING:
-    from ..profile import Profile
-    from ..profile_measures import Measure
+
+class Rules(Protocol):
+    """What the measures need of a profile."""
+
+    @property
+    def subsets(self) -> Mapping[str, frozenset[Label]]: ...
+    @property
+    def token_pattern(self) -> re.Pattern[str]: ...
+    @property
+    def codes(self) -> CodeRules | None: ...
+    @property
+    def labels(self) -> tuple[Label, ...]: ...
+    @property
+    def categories(self) -> tuple[str, ...]: ...
+    def label_name(self, label: Label) -> str: ...
+
+
+class Scope(NamedTuple):
+    """Which labels count, and how much of each is compared: "type", "category" or "binary" (nothing)."""
+
+    subset: str | None
+    grain: str
 
 
 class GoldIndex:
     """The gold and its texts, indexed for all runs when a measure first asks."""
 
-    def __init__(self, corpus: Corpus, profile: Profile) -> None:
+    def __init__(self, corpus: Corpus, profile: Rules) -> None:
         self.profile = profile
         self.axis = TextAxis([corpus.texts[name] for name in corpus.spans.documents])
         self._gold = Side(corpus.spans, self)
@@ -64,28 +83,28 @@ class Side:
         self.rows = Rows(spans.document, spans.start, spans.end, label)
         self._merged: dict[str | None, Merged] = {}
 
-    def spans(self, measure: Measure) -> Rows:
-        return self._narrow(self.rows, measure)
+    def spans(self, scope: Scope) -> Rows:
+        return self._narrow(self.rows, scope)
 
-    def tokens(self, measure: Measure) -> Tokens:
-        return Tokens(*(self._narrow(rows, measure) for rows in self._tokens))
+    def tokens(self, scope: Scope) -> Tokens:
+        return Tokens(*(self._narrow(rows, scope) for rows in self._tokens))
 
-    def merged(self, measure: Measure) -> Merged:
-        if measure.subset not in self._merged:
-            self._merged[measure.subset] = self.index.merger.merge(self.spans(measure))
-        return self._merged[measure.subset]
+    def merged(self, scope: Scope) -> Merged:
+        if scope.subset not in self._merged:
+            self._merged[scope.subset] = self.index.merger.merge(self.spans(scope))
+        return self._merged[scope.subset]
 
-    def links(self, measure: Measure) -> Links:
+    def links(self, scope: Scope) -> Links:
         row, code, _ = self._codes
-        if measure.subset is not None:
-            kept = self.in_subset[measure.subset][self.rows.label[row]]
+        if scope.subset is not None:
+            kept = self.in_subset[scope.subset][self.rows.label[row]]
             row, code = row[kept], code[kept]
-        return Links(self._narrow(self.rows.take(row), measure), code)
+        return Links(self._narrow(self.rows.take(row), scope), code)
 
-    def concepts(self, measure: Measure) -> Rows:
+    def concepts(self, scope: Scope) -> Rows:
         """A row for each part of a code, whose number stands in for the offsets."""
         row, part, _ = self._parts
-        return self._narrow(self.rows.take(row)._replace(start=part, end=part), measure)
+        return self._narrow(self.rows.take(row)._replace(start=part, end=part), scope)
 
     @cached_property
     def _codes(self) -> Numbered:
@@ -97,7 +116,8 @@ class Side:
 
     @cached_property
     def _codes_by_row(self) -> list[frozenset[Code]]:
-        return compared_codes(self._spans, self.index.profile)
+        rules, written = self.index.profile.codes, self._spans.codes
+        return [] if rules is None or written is None else rules.meanings(written.tolist())
 
     def _numbered(
         self, items: Callable[[frozenset[Code]], Iterable[Hashable]], gold: Numbered | None
@@ -111,13 +131,13 @@ class Side:
         row, number = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
         return Numbered(row, number, numbers)
 
-    def _narrow(self, rows: Rows, measure: Measure) -> Rows:
+    def _narrow(self, rows: Rows, scope: Scope) -> Rows:
         """Keep the measure's subset, then reduce each label to the part that it compares."""
-        if measure.subset is not None:
-            rows = rows.take(self.in_subset[measure.subset][rows.label])
-        if measure.grain == "category":
+        if scope.subset is not None:
+            rows = rows.take(self.in_subset[scope.subset][rows.label])
+        if scope.grain == "category":
             return rows._replace(label=self._category[rows.label])
-        return rows._replace(label=np.zeros_like(rows.label)) if measure.grain == "binary" else rows
+        return rows._replace(label=np.zeros_like(rows.label)) if scope.grain == "binary" else rows
 
     @cached_property
     def _tokens(self) -> Tokens:
@@ -134,10 +154,10 @@ class Side:
         return {name: np.array([label in subsets[name] for label in self.labels]) for name in subsets}
 
 
-def spans_with_missed_tokens(gold: Side, run: Side, measure: Measure) -> Integers:
+def spans_with_missed_tokens(gold: Side, run: Side, subset: str | None) -> Integers:
     """The row numbers of the gold spans that have a token which a `binary_token` measure misses."""
     rows = np.arange(len(gold.rows.label))
-    if measure.subset is not None:
-        rows = rows[gold.in_subset[measure.subset][gold.rows.label]]
+    if subset is not None:
+        rows = rows[gold.in_subset[subset][gold.rows.label]]
     numbered = gold.index.tokenizer.tokenize(gold.rows.take(rows)._replace(label=rows))
-    return missed_labels(numbered, run.tokens(measure))
+    return missed_labels(numbered, run.tokens(Scope(subset, "binary")))

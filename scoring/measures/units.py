@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ..findings import phrase
 from ..spans import Counts
@@ -11,18 +11,17 @@ from .entity import count_entities, count_relaxed
 from .links import count_links
 from .merged import count_merged
 from .overlap import count_overlaps, count_partial
-from .side import Side
+from .side import Scope, Side
 from .tokens import count_tokens
 
-if TYPE_CHECKING:
-    from ..profile_measures import Measure
+GRAINS = {"type": phrase("by type"), "category": phrase("by category"), "binary": phrase("labels ignored")}
 
 
 class Unit(NamedTuple):
     """`items` gives what a side holds under a measure, and `counter` compares two sides' by document."""
 
     description: str
-    items: Callable[[Side, Measure], Any]
+    items: Callable[[Side, Scope], Any]
     counter: Callable[[Any, Any, int], Counts]
     ignores_labels: bool = False
     needs_codes: bool = False
@@ -40,7 +39,26 @@ UNITS = {
 }
 
 
+class Measure(NamedTuple):
+    """A unit, with the `Scope` in which it counts."""
+
+    subset: str | None
+    grain: str
+    unit: str
+
+    @property
+    def needs_codes(self) -> bool:
+        return UNITS[self.unit].needs_codes
+
+    @property
+    def description(self) -> str:
+        unit, labels = UNITS[self.unit].description, GRAINS[self.grain]
+        if self.subset:
+            labels = phrase("{labels}, {subset} labels only", labels=labels, subset=self.subset)
+        return phrase("{unit}, {labels}", unit=unit, labels=labels)
+
+
 def count(gold: Side, run: Side, measure: Measure) -> Counts:
     """TP, FP and FN for each document."""
-    unit = UNITS[measure.unit]
-    return unit.counter(unit.items(gold, measure), unit.items(run, measure), len(gold.index.axis.texts))
+    unit, scope = UNITS[measure.unit], Scope(measure.subset, measure.grain)
+    return unit.counter(unit.items(gold, scope), unit.items(run, scope), len(gold.index.axis.texts))

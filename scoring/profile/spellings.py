@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from .spans import Label
+from ..spans import Label
 
 
 class Spellings:

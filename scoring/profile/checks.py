@@ -7,12 +7,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
-from .codes import CodeRules
-from .findings import Finding, phrase
-from .profile_labels import Spellings
-from .profile_measures import compose_measures, did_you_mean, unknown_measure
-from .spans import Label
-from .tomlfile import line_of
+from ..codes import CodeRules
+from ..findings import Finding, phrase
+from ..spans import Label
+from ..tomlfile import line_of
+from .measure_names import compose_measures, did_you_mean, unknown_measure
+from .spellings import Spellings
 
 TABLES = ("labels", "aliases", "subsets", "codes", "uima", "surrogates")
 KEYS = ("name", "extends", "measures", "token_pattern", "patient_pattern", *TABLES)
@@ -28,7 +28,7 @@ class UimaLayer(NamedTuple):
 
 
 class ProfileChecker:
-    """Each method returns what is sound in its part, so that one pass reports all faults."""
+    """Checks a profile's keys. Each method returns what is sound, so that one pass reports all faults."""
 
     def __init__(self, table: dict[str, Any], source: str, file: str | None) -> None:
         self.table, self.source, self.file = table, source, file
