@@ -15,15 +15,18 @@ if TYPE_CHECKING:
     from .profile import Profile, load_profile
     from .score import Score
     from .scorer import Scorer
-    from .spans import CodedSpan, Span
+    from .spans import CodedSpan, DetailedSpan, DocumentCode, Relation, Span
     from .statistics import Comparison, compare, detectable_difference
 
 __all__ = [
     "CodedSpan",
     "Comparison",
+    "DetailedSpan",
+    "DocumentCode",
     "Finding",
     "Profile",
     "Refused",
+    "Relation",
     "Score",
     "Scorer",
     "Span",
@@ -35,7 +38,10 @@ __all__ = [
 _MODULES = {
     "CodedSpan": "spans",
     "Comparison": "statistics",
+    "DetailedSpan": "spans",
+    "DocumentCode": "spans",
     "Profile": "profile",
+    "Relation": "spans",
     "Score": "score",
     "Scorer": "scorer",
     "Span": "spans",

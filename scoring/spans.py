@@ -1,7 +1,8 @@
-"""Spans, one at a time and as arrays."""
+"""Annotations, one at a time and as arrays."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -12,6 +13,9 @@ from numpy.typing import NDArray
 from .findings import Finding
 
 Integers = NDArray[np.int64]
+Objects = NDArray[np.object_]
+# The start and end of each fragment of a span, in order. A span in one piece has none.
+Fragments = tuple[tuple[int, int], ...]
 # Of TP, FP and FN: int64, or float64 where a unit counts halves, which floats hold and add exactly.
 Counts = NDArray[Any]
 
@@ -33,6 +37,33 @@ class CodedSpan(NamedTuple):
     code: str | None
 
 
+class DetailedSpan(NamedTuple):
+    """A span in one or more fragments, each a start and an end, with attributes' values by name."""
+
+    fragments: Sequence[tuple[int, int]]
+    label: str
+    code: str | None = None
+    attributes: Mapping[str, object] | None = None
+
+
+AnySpan = tuple[int, int, str] | tuple[int, int, str, str | None] | DetailedSpan
+
+
+class Relation(NamedTuple):
+    """A relation between two of its document's spans, or between two codes."""
+
+    type: str
+    head: AnySpan | str
+    tail: AnySpan | str
+
+
+class DocumentCode(NamedTuple):
+    """A code of a whole document. List the best first. Without a label it has the profile's only one."""
+
+    code: str
+    label: str | None = None
+
+
 class Label(NamedTuple):
     """Both parts are upper case. An unknown bare type has an empty category."""
 
@@ -40,12 +71,38 @@ class Label(NamedTuple):
     type: str
 
 
+class Relations(NamedTuple):
+    """Distinct relations, sorted by `head`. That and `tail` are rows of spans, in order if symmetric."""
+
+    type: Integers
+    head: Integers
+    tail: Integers
+
+
+class CodeRelations(NamedTuple):
+    """Relations between codes, sorted by document. `head` and `tail` hold the codes as written."""
+
+    document: Integers
+    type: Integers
+    head: Objects
+    tail: Objects
+
+
+class DocumentCodes(NamedTuple):
+    """Codes that have no span, as written. They are sorted by document, and within one the best is first."""
+
+    document: Integers
+    label: Integers
+    code: Objects
+
+
 @dataclass(frozen=True)
 class Annotations:
-    """The distinct spans of many documents as parallel arrays, sorted by document, start, end and label.
+    """The annotations of many documents as parallel arrays, with a row for each distinct span.
 
-    `document` indexes `documents`. `label` indexes `labels`: the profile's, in its order, then unknown ones.
-    `codes` holds a tuple for each span, of its concept codes as written. It is None where none were read.
+    Rows are sorted by document, start, end, label and fragments. `start` and `end` are the outer offsets.
+    `document` indexes `documents`. `label` indexes `labels`, and a relation's `type` indexes
+    `relation_types`: the profile's, in its order, then unknown ones. What is not used is None.
     """
 
     documents: tuple[str, ...]
@@ -54,7 +111,23 @@ class Annotations:
     start: Integers
     end: Integers
     label: Integers
-    codes: NDArray[np.object_] | None = None
+    codes: Objects | None = None
+    """For each span, a tuple of its concept codes as written."""
+    fragments: Objects | None = None
+    """For each span, its `Fragments`."""
+    attributes: Objects | None = None
+    """For each span, a tuple with one entry, or more where repeats of the span disagree.
+
+    An entry holds the upper-case value of each of the profile's attributes, or "" where it is absent.
+    """
+    relation_types: tuple[str, ...] = ()
+    relations: Relations | None = None
+    code_relations: CodeRelations | None = None
+    document_codes: DocumentCodes | None = None
+
+    @property
+    def is_empty(self) -> bool:
+        return not len(self.start) and self.code_relations is None and self.document_codes is None
 
 
 @dataclass(frozen=True)

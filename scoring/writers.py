@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from .annotations import codes_by_document, spans_by_document
 from .findings import Finding, Refused, phrase, refusal
-from .readers.collector import LONGEST_MENTION
+from .readers.mentions import LONGEST_MENTION
 from .readers.formats import FORMATS
 from .readers.formats.output import Output, Row
 from .readers.names import BRAT, XML, classify

@@ -15,8 +15,10 @@ import numpy as np
 
 from ..annotations import LabelIndex
 from ..findings import Example, phrase
+from ..structure import SpanKey
 from .drift import Flags, Mentions, explain
-from .mentions import Text
+from .mentions import LONGEST_MENTION, Text, squeeze
+from .names import composed
 from .padding import Padding
 from .report import EXAMPLES, Report, clean, excerpt, listing, sentences, span_example
 
@@ -25,6 +27,9 @@ if TYPE_CHECKING:
 
 
 TELLING_MENTIONS = 4
+ELLIPSIS = re.compile(r"\.\.\.|…")
+# File, line, document, start, end and mention.
+Place = tuple[str, int, str, int, int, str]
 TAG_PREFIX = re.compile(r"[BIESLU][-_](.+)")
 
 
@@ -86,7 +91,9 @@ class Checks:
         self._with_mentions: set[str] = set()
         self._known = len(profile.labels)
         self._unknown_labels: Counter[int] = Counter()
-        self._label_examples: dict[int, tuple[str, int, str, int, int, str]] = {}
+        self._label_examples: dict[int, Place] = {}
+        self._unknown_relations: Counter[str] = Counter()
+        self._relation_examples: list[Example] = []
         self._doubts: dict[str, Doubt] = {}
 
     def check(self, batch: Batch, fits: bool) -> None:
@@ -123,6 +130,35 @@ class Checks:
             doubt.mentions += mentions
             doubt.wrong.extend(wrong)
 
+    def check_fragments(
+        self, file: str, line: int, document: str, key: SpanKey, written: Sequence[tuple[int, int]], mention: str
+    ) -> str:
+        """Check a span in fragments, and return the mention that `check` is to find at its outer offsets."""
+        text = self.texts.get(document)
+        if text is None or not 0 <= key.start < key.end <= len(text):
+            return mention
+        if bad := [(start, end) for start, end in key.fragments if start >= end]:
+            self._report_bad_offsets(Batch(document, file, [line], [key.label], [bad[0][0]], [bad[0][1]], [""]), [0])
+            return ""
+        if key.end - key.start > LONGEST_MENTION:
+            return ""
+        # Tools join a mention's fragments with spaces or with dots, and some keep the order of writing.
+        bare = {composed(squeeze(each)) for each in (mention, ELLIPSIS.sub("", mention))}
+        readings = ("".join(text[start:end] for start, end in each) for each in (key.fragments, written))
+        is_right = any(composed(squeeze(reading)) in bare for reading in readings)
+        return text[key.start : key.end] if is_right else mention
+
+    def check_label(self, label: int, place: Place) -> None:
+        if label >= self._known:
+            self._unknown_labels[label] += 1
+            self._label_examples.setdefault(label, place)
+
+    def unknown_relation(self, type: str, example: Example) -> None:
+        name = excerpt(type.strip().upper())
+        if name not in self._unknown_relations and len(self._relation_examples) < EXAMPLES:
+            self._relation_examples.append(replace(example, label=name))
+        self._unknown_relations[name] += 1
+
     def count_tokens(self, count: int, wrong: int) -> None:
         self.tokens += count
         self.wrong_tokens += wrong
@@ -137,16 +173,14 @@ class Checks:
         return span_example(file, line, document, name, start, end, mention, text)
 
     @staticmethod
-    def _place(batch: Batch, row: int) -> tuple[str, int, str, int, int, str]:
+    def _place(batch: Batch, row: int) -> Place:
         offsets = batch.starts[row], batch.ends[row]
         return batch.file, batch.lines[row], batch.document, *offsets, batch.mentions[row]
 
     def _count_unknown_labels(self, batch: Batch) -> None:
         for row, label in enumerate(batch.labels):
             if label >= self._known:
-                self._unknown_labels[label] += 1
-                if label not in self._label_examples:
-                    self._label_examples[label] = self._place(batch, row)
+                self.check_label(label, self._place(batch, row))
 
     def _why_bad(self, batch: Batch, row: int) -> str:
         start, end = batch.starts[row], batch.ends[row]
@@ -214,6 +248,16 @@ class Checks:
         )
         self.report.add("unknown-label", message, examples, self._unknown_labels.total())
 
+    def _report_unknown_relations(self) -> None:
+        message = phrase(
+            "The profile {profile} lacks these types of relation, which are scored as written: {types}. "
+            "Its types are {known}.",
+            profile=self.profile.name,
+            types=listing([f"{name} ({n:,})" for name, n in self._unknown_relations.most_common()], EXAMPLES),
+            known=listing(self.profile.relations.types if self.profile.relations else (), 8),
+        )
+        self.report.extend("unknown-label", message, self._relation_examples, self._unknown_relations.total())
+
     def _mention_examples(self, chosen: Mapping[int, Flags]) -> Iterator[Example]:
         each = -(-EXAMPLES // sum(1 for flags in chosen.values() if flags.any()))
         for position, (document, doubt) in enumerate(self._doubts.items()):
@@ -274,6 +318,8 @@ class Checks:
         """Report what needs the whole run."""
         if self._unknown_labels:
             self._report_unknown_labels()
+        if self._unknown_relations:
+            self._report_unknown_relations()
         if self.mixed_up:
             message = phrase(
                 "The record of {document} carries the text of {other}, so the names may be mixed up. "

@@ -12,14 +12,16 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ..annotations import HUGE, LabelIndex, WrittenLabel, distinct_order, distinct_spans, take
+from ..annotations import HUGE, LabelIndex, WrittenLabel, take
+from ..arrays import distinct_order
 from ..findings import Example, phrase
-from ..spans import Annotations, Integers
+from ..spans import Annotations, Fragments, Integers
+from ..structure import SpanKey, Structure, span_key
 from . import revisions
 from .checks import Batch, Checks
-from .left_out import CODES, LeftOut
+from .left_out import CODES, RELATIONS, LeftOut
 from .limits import Budget, exceeded
-from .mentions import squeeze
+from .mentions import LONGEST_MENTION, squeeze
 from .names import Names, document_in
 from .report import EXAMPLES, Report, clean, excerpt
 from .run_parts import Account
@@ -34,8 +36,6 @@ Row = tuple[int, WrittenLabel, int, int, str]
 BATCH = 50_000
 MOST_LABELS = 100_000
 MOST_FAULTS_IN_A_FILE = 100
-# A mention only helps to check offsets. Copying those of many long, overlapping spans is quadratic.
-LONGEST_MENTION = 2000
 
 
 def with_mention(row: Row, own_text: str) -> Row:
@@ -83,7 +83,8 @@ class Collector:
         self.texts, self.names, self.budget, self.report = texts, names, budget, report
         self.index = LabelIndex(profile)
         self.checks = Checks(texts, profile, self.index, report, is_gold)
-        self.is_gold, self.code_rules = is_gold, profile.codes
+        self.profile, self.is_gold, self.code_rules = profile, is_gold, profile.codes
+        self.structure = Structure(profile)
         self.left_out = LeftOut()
         self.file = ""
         # The first part of each document that the run covers.
@@ -108,13 +109,13 @@ class Collector:
         self._files = 0
         self._open_parts: dict[str, int] = {}
         self._pending: defaultdict[str, list[Row]] = defaultdict(list)
-        self._pending_codes: defaultdict[str, list[str]] = defaultdict(list)
+        # By document, the detail of each pending row up to the last that has one.
+        self._pending_details: defaultdict[str, list[int]] = defaultdict(list)
         self._pending_count = 0
         self._batch_parts, self._batch_sizes = array("q"), array("q")
         self._lines, self._labels, self._starts, self._ends = (array("q") for _ in range(4))
-        # Each row's code, as its number among the spellings. Only where the profile reads codes.
-        self._codes = array("q")
-        self._spellings = {"": 0}
+        # The number in `structure` of each row's detail, up to the last row that has one.
+        self._details = array("q")
 
     def begin(self, file: str) -> None:
         self.file, self._faults, self._files = file, 0, self._files + 1
@@ -186,20 +187,112 @@ class Collector:
     def leave_out(self, kind: str, line: int | None, count: int = 1) -> None:
         self.left_out.add(kind, self.file, line, count)
 
+    def attribute_named(self, name: str) -> str | None:
+        """The profile's attribute that a column, field or feature of this name holds."""
+        return name if (name := name.strip().upper()) in self.profile.attributes else None
+
     def add_row(self, document: str, row: Row, codes: Sequence[str] = ()) -> None:
-        """A span with several codes is held once for each."""
-        if self.code_rules is None:
-            self._pending[document].append(row)
-            if codes and any(map(str.strip, codes)):
-                self.leave_out(CODES, row[0])
+        """Add a span in one piece that has no attributes, and to which no relation points."""
+        if codes:
+            self._add_detailed(document, row, codes, (), ())
         else:
-            codes = list(dict.fromkeys(filter(None, map(str.strip, codes)))) or [""]
-            self._pending[document] += [row] * len(codes)
-            self._pending_codes[document] += codes
-            self._pending_count += len(codes) - 1
-        self._pending_count += 1
+            self._pending[document].append(row)
+            self._pending_count += 1
         if self._pending_count >= BATCH:
             self.flush()
+
+    def add_span(
+        self,
+        document: str,
+        line: int,
+        label: WrittenLabel,
+        fragments: Sequence[tuple[int, int]],
+        mention: str = "",
+        codes: Sequence[str] = (),
+        attributes: Mapping[str, object] | None = None,
+    ) -> SpanKey:
+        """Add any span, and return its key for `add_relation`. `attributes` are by `attribute_named`."""
+        text = self.texts.get(document)
+        key = span_key(fragments, self.index[label], text)
+        if len(fragments) > 1:
+            self.budget.add_spans(len(fragments) - 1, self.file)
+            if (furthest := max(map(abs, chain.from_iterable(fragments)))) > HUGE:
+                key = SpanKey(0, furthest, key.label, ())
+        if key.fragments:
+            mention = self.checks.check_fragments(self.file, line, document, key, fragments, mention)
+        values = self.structure.values(attributes) if attributes else ()
+        self._add_detailed(document, (line, label, key.start, key.end, mention), codes, key.fragments, values)
+        if self._pending_count >= BATCH:
+            self.flush()
+        return key
+
+    def _add_detailed(
+        self, document: str, row: Row, codes: Sequence[str], fragments: Fragments, values: tuple[str, ...]
+    ) -> None:
+        """Hold a span once for each of its codes."""
+        codes = list(dict.fromkeys(filter(None, map(str.strip, codes)))) if codes else ()
+        if codes and self.code_rules is None:
+            self.leave_out(CODES, row[0])
+            codes = ()
+        rows = self._pending[document]
+        for code in codes or ("",):
+            if code or fragments or values:
+                details = self._pending_details[document]
+                details += [0] * (len(rows) - len(details))
+                details.append(self.structure.detail(fragments, code, values))
+            rows.append(row)
+            self._pending_count += 1
+
+    def add_relation(self, document: str, line: int, type: str, head: SpanKey, tail: SpanKey) -> None:
+        """Add a relation between two spans of the document's current part."""
+        number = self._relation_type(document, line, type)
+        if number is not None and max(map(abs, (*head[:2], *tail[:2]))) <= HUGE:
+            self.structure.add_relation(self._current_part(document), number, head, tail)
+
+    def add_code_relation(self, document: str, line: int, type: str, head: str, tail: str) -> None:
+        if self.code_rules is None:
+            self.leave_out(RELATIONS, line)
+        elif (number := self._relation_type(document, line, type)) is not None:
+            self.structure.add_code_relation(self._current_part(document), number, head.strip(), tail.strip())
+
+    def add_document_code(self, document: str, line: int, label: WrittenLabel | None, code: str) -> None:
+        """Add a code that has no span. A document's codes rank in the order in which they are added."""
+        part = self._current_part(document)
+        if self.code_rules is None:
+            self.leave_out(CODES, line)
+        elif not label and len(self.profile.labels) > 1:
+            message = phrase("This code has no label, and the profile has several. Add a “label” column.")
+            self.malformed(message, line)
+        else:
+            self.budget.add_spans(1, self.file)
+            number = self.index[label] if label else 0
+            self._check_labels()
+            self.checks.check_label(number, (self.file, line, document, 0, 0, ""))
+            self.structure.add_document_code(part, number, code.strip())
+
+    def _relation_type(self, document: str, line: int, type: str) -> int | None:
+        """Count a relation, and number its type. None where the profile reads no relations."""
+        self.budget.add_spans(1, self.file)
+        if self.profile.relations is None:
+            self.leave_out(RELATIONS, line)
+            return None
+        number = self.structure.type_number(type)
+        if number >= len(self.profile.relations.types):
+            self._check_labels()
+            self.checks.unknown_relation(type, Example(clean(self.file) or None, line, clean(document)))
+        return number
+
+    def _current_part(self, document: str) -> int:
+        return self._open_parts[document] if document in self._open_parts else self.part_of(document)
+
+    def _check_labels(self) -> None:
+        if len(self.index) + len(self.structure.types) > MOST_LABELS:
+            message = phrase(
+                "The upload holds more than the limit of {limit:,} different labels. "
+                "Check that mentions or identifiers are not written in the label's place.",
+                limit=MOST_LABELS,
+            )
+            raise exceeded(message, self.file)
 
     def flush(self) -> None:
         if not self._pending:
@@ -207,8 +300,8 @@ class Collector:
         pending, self._pending, self._pending_count = self._pending, defaultdict(list), 0
         for document, rows in pending.items():
             lines, labels, starts, ends, mentions = zip(*rows, strict=True)
-            codes = self._pending_codes.pop(document, ())
-            self.add(document, lines, labels, list(starts), list(ends), mentions, codes)
+            details = self._pending_details.pop(document, ())
+            self.add(document, lines, labels, list(starts), list(ends), mentions, details)
 
     def add(
         self,
@@ -218,18 +311,12 @@ class Collector:
         starts: list[int],
         ends: list[int],
         mentions: Sequence[str],
-        codes: Sequence[str] = (),
+        details: Sequence[int] = (),
     ) -> None:
         """Add at least one span to the document's part in the current file."""
         self.budget.add_spans(len(starts), self.file)
         numbers = list(map(self.index.__getitem__, labels))
-        if len(self.index) > MOST_LABELS:
-            message = phrase(
-                "The upload holds more than the limit of {limit:,} different labels. "
-                "Check that mentions or identifiers are not written in the label's place.",
-                limit=MOST_LABELS,
-            )
-            raise exceeded(message, self.file)
+        self._check_labels()
         part = self.part_of(document)
         batch = Batch(document, self.file, lines, numbers, starts, ends, mentions)
         text = self.texts.get(document)
@@ -244,17 +331,15 @@ class Collector:
             self.mentions.update(
                 ((document, start, end), mention) for start, end, mention in spans if mention
             )
+        if details:
+            self._details.frombytes(bytes(8 * (len(self._starts) - len(self._details))))
+            self._details.extend(details)
         self._batch_parts.append(part)
         self._batch_sizes.append(len(starts))
         self._lines.fromlist(list(lines))
         self._labels.fromlist(numbers)
         self._starts.fromlist(starts)
         self._ends.fromlist(ends)
-        if self.code_rules is not None:
-            spellings = self._spellings
-            self._codes.extend(
-                spellings.setdefault(code, len(spellings)) for code in codes or [""] * len(ends)
-            )
 
     def _refuse_huge_offsets(self, batch: Batch) -> None:
         message = phrase(
@@ -265,24 +350,20 @@ class Collector:
             if max(abs(start), abs(end)) > HUGE:
                 self.report.note("malformed", message, self.file, line)
 
+    def _detail_column(self) -> Integers:
+        return np.pad(np.frombuffer(self._details, dtype=np.int64), (0, len(self._starts) - len(self._details)))
+
     def _columns(self) -> tuple[Integers, list[Integers]]:
-        """Each row's part, and what makes it the span that it is: offsets, label and any code's meaning."""
-        held = self._batch_parts, self._batch_sizes, self._starts, self._ends, self._labels, self._codes
-        batch_parts, sizes, start, end, label, code = (
-            np.frombuffer(column, dtype=np.int64) for column in held
-        )
-        columns = [start, end, label]
-        if self.code_rules is not None:
-            numbers: dict[frozenset[str], int] = {}
-            meanings = [
-                numbers.setdefault(self.code_rules.parts(each), len(numbers)) for each in self._spellings
-            ]
-            columns.append(np.array(meanings, dtype=np.int64)[code])
+        """Each row's part, and what the row says: offsets, label, and the meaning of any detail."""
+        held = self._batch_parts, self._batch_sizes, self._starts, self._ends, self._labels
+        batch_parts, sizes, *columns = (np.frombuffer(column, dtype=np.int64) for column in held)
+        if self._details:
+            columns.append(self.structure.meanings()[self._detail_column()])
         return np.repeat(batch_parts, sizes), columns
 
     @property
     def has_codes(self) -> bool:
-        return self.code_rules is not None and any(map(self.code_rules.parts, self._spellings))
+        return self.code_rules is not None and any(map(self.code_rules.parts, self.structure.codes))
 
     def accounts(self) -> list[Account]:
         """What each part says of its document."""
@@ -290,18 +371,19 @@ class Collector:
         rows = distinct_order(part, *columns)
         bounds = np.searchsorted(part[rows], np.arange(len(self._parts) + 1)).tolist()
         table = np.column_stack(columns)[rows]
-        return [
-            Account(
-                file, document, hashlib.sha256(table[bounds[number] : bounds[number + 1]].tobytes()).digest()
-            )
-            for number, (document, file, _) in enumerate(self._parts)
-        ]
+        statements, accounts = self.structure.statements(), []
+        for number, (document, file, _) in enumerate(self._parts):
+            digest = hashlib.sha256(table[bounds[number] : bounds[number + 1]].tobytes())
+            digest.update(ascii(statements.get(number)).encode())
+            accounts.append(Account(file, document, digest.digest()))
+        return accounts
 
     def finish(self, documents: Sequence[str]) -> Annotations:
         self.checks.finish()
         part, columns = self._columns()
         numbers = {name: number for number, name in enumerate(documents)}
-        document = np.array([numbers[name] for name, _, _ in self._parts], dtype=np.int64)[part]
+        of_part = np.array([numbers[name] for name, _, _ in self._parts], dtype=np.int64)
+        document = of_part[part]
         spans = Annotations(
             tuple(documents), tuple(self.index.labels), document, columns[0], columns[1], columns[2]
         )
@@ -312,10 +394,9 @@ class Collector:
         rows = distinct_order(document, *columns)
         counted[rows] = False
         self._report_repeats(spans, part, np.flatnonzero(counted))
-        if self.code_rules is None:
+        if self.code_rules is None and not self.structure:
             return take(spans, rows)
-        spellings = [clean(code, len(code)) for code in self._spellings]
-        return distinct_spans(take(spans, rows), [spellings[self._codes[row]] for row in rows.tolist()])
+        return self.structure.annotations(take(spans, rows), self._detail_column()[rows], of_part)
 
     def _report_repeats(self, spans: Annotations, part: Integers, rows: Integers) -> None:
         examples = []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from functools import cached_property
 
@@ -10,12 +9,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..spans import Integers
+from ..structure import BLANKS
 from .names import LONGEST_COMPOSED, composed
 from .text import BOM
 
-BLANKS = re.compile(rf"[\s{BOM}]*")
 # A span much longer than its mention is not copied: thousands of those would take quadratic time.
 SLACK = 200
+# A mention only helps to check offsets. Copying those of many long, overlapping spans is quadratic.
+LONGEST_MENTION = 2000
 
 
 def squeeze(text: str) -> str:

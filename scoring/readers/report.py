@@ -112,6 +112,12 @@ class Report:
             first = kept[0] if kept else Example()
             self._first[code] = Finding(code, message, first.file, first.line, cause=cause)
 
+    def extend(self, code: str, message: str, examples: Iterable[Example], count: int) -> None:
+        """Add instances that have a cause of their own, which the code's message then gives too."""
+        if first := self._first.get(code):
+            self._first[code] = replace(first, message=sentences(first.message, message))
+        self.add(code, message, examples, count)
+
     def note(self, code: str, message: str, file: str, line: int | None = None) -> None:
         """Add one instance. Where its cause is not that of the first, its example says so."""
         differs = code in self._first and self._first[code].message != message

@@ -51,7 +51,7 @@ def read_run(
     """
     collector = collect(source, profile, texts, Names(texts), limits, folder, name, part)
     spans, report = collector.finish(tuple(texts)), collector.report
-    if not len(spans.start) and not report.has_errors:
+    if spans.is_empty and not report.has_errors:
         message = phrase("The run has no span at all. Check that the system's output was exported with it.")
         report.add("no-spans", sentences(message, *filter(None, [collector.why_no_spans])), [])
     return Reading(spans, report.close(), _suspect(collector, needs_codes), tuple(sorted(report.revised)))
