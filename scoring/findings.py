@@ -87,9 +87,6 @@ class Finding:
 class Refused(Exception):
     """The input cannot be used. `errors` say why; `warnings` hold what else the same pass found."""
 
-    # The rules by which an earlier release may have accepted the input.
-    revised: tuple[str, ...] = ()
-
     def __init__(self, errors: Iterable[Finding], warnings: Iterable[Finding] = ()) -> None:
         self.errors = tuple(errors)
         self.warnings = tuple(warnings)

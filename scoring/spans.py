@@ -140,11 +140,9 @@ class Corpus:
     background: dict[str, str] = field(default_factory=dict)
     """The texts that came with the gold and are not scored."""
     notices: tuple[Finding, ...] = ()
-    """What the gold holds and no measure reads. Unlike `warnings`, these are no faults."""
+    """What the gold holds and no measure reads, and how its files were read. Unlike `warnings`, these are no faults."""
     tokens: str | None = None
     """For CoNLL gold, its tokens without their tags, as the one file that teams download."""
-    revised: tuple[str, ...] = ()
-    """Why release 1.0.0 read this gold differently, if it did."""
 
     @cached_property
     def released_texts(self) -> dict[str, str]:

@@ -165,7 +165,7 @@ def _opened(key: str, sha256: str) -> Iterator[BinaryIO]:
             yield stream
         except Refused as refused:
             unreadable = UnreadableFile(refused.errors)
-            unreadable.key, unreadable.revised = key, refused.revised
+            unreadable.key = key
             raise unreadable from None
 
 
@@ -212,8 +212,7 @@ def _load(files: GoldFiles, profile_source: str) -> LoadedGold:
 def prepare_gold(files: GoldFiles, profile_source: str, *, accept_faults: bool = False) -> GoldVersion:
     """Read and audit gold, and give an unsaved version of it. Slow: call it outside a transaction."""
     loaded = _load(files, profile_source)
-    # How a file was encoded says nothing against its spans.
-    faults = [warning for warning in loaded.corpus.warnings if warning.code != "encoding"]
+    faults = loaded.corpus.warnings
     if faults and not accept_faults:
         raise FaultyGold(faults)
     return GoldVersion(

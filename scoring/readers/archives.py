@@ -47,7 +47,6 @@ class Member:
     kind: str
     data: bytes = b""
     alone: bool = False
-    is_sheet: bool = False
     _head: str | None = None
 
     @property
@@ -67,7 +66,7 @@ class Member:
         aside = Report()
         content, self.data = decode_lines(self.data, self.path, aside), b""
         yield content
-        for finding in aside.close():
+        for finding in aside.findings(["encoding", "unreadable-file"]):
             report.add(finding.code, finding.message, finding.examples)
 
 
@@ -267,11 +266,11 @@ class Unpacker:
             self._leave_unopened(unopened, alone=not prefix)
         elif len(sheets) == 1:
             self.members.append(
-                Member(path, classify(path)[0], TABLE, sheets.popitem()[1], not prefix, is_sheet=True)
+                Member(path, classify(path)[0], TABLE, sheets.popitem()[1], not prefix)
             )
         else:
             self.members += (
-                Member(f"{path}/{name}".lstrip("/"), name, TABLE, table, is_sheet=True)
+                Member(f"{path}/{name}".lstrip("/"), name, TABLE, table)
                 for name, table in sheets.items()
             )
 

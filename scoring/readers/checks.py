@@ -84,6 +84,8 @@ class Checks:
         self.texts, self.profile, self.index, self.report = texts, profile, index, report
         self.spans = self.mentions = self.misplaced = 0
         self.tokens = self.wrong_tokens = 0
+        # For the documents that are put in here, the end of the last mention that matches the text.
+        self.reach: dict[str, int] = {}
         # Where a file carries the text of another document, and that document.
         self.mixed_up: list[tuple[Example, str]] = []
         # The gold decides where its spans start and end.
@@ -105,6 +107,9 @@ class Checks:
             for row in self._padding.rows(text, batch.starts, batch.ends, batch.mentions)[:EXAMPLES]:
                 if len(self._padding.examples) < EXAMPLES:
                     self._padding.examples.append(self.example(*self._place(batch, row), batch.labels[row]))
+        if batch.document in self.reach:
+            holds = map(Text(text or "").holds, batch.mentions, batch.starts, batch.ends)
+            self.reach[batch.document] = max(self.reach[batch.document], *compress(batch.ends, holds), 0)
         if fits:
             self.mentions += len(batch.starts)
             self._with_mentions.add(batch.document)

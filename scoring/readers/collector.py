@@ -17,7 +17,6 @@ from ..arrays import distinct_order
 from ..findings import Example, phrase
 from ..spans import Annotations, Fragments, Integers
 from ..structure import SpanKey, Structure, span_key
-from . import revisions
 from .checks import Batch, Checks
 from .left_out import CODES, RELATIONS, LeftOut
 from .limits import Budget, exceeded
@@ -345,7 +344,6 @@ class Collector:
         message = phrase(
             "An offset is far larger than any text. Count characters from the start of the document."
         )
-        self.report.revised.add(revisions.HUGE_OFFSETS)
         for line, start, end in zip(batch.lines, batch.starts, batch.ends, strict=True):
             if max(abs(start), abs(end)) > HUGE:
                 self.report.note("malformed", message, self.file, line)

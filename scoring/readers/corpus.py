@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 from ..annotations import select
 from ..findings import phrase, refusal
 from ..spans import Corpus
-from . import revisions
 from .archives import Member, Source, Unpacker
 from .collector import Collector, Malformed
 from .coverage import report_coverage, report_links, report_unopened_archives
-from .formats import FORMATS, conll, format_of
+from .formats import FORMATS, conll, format_of, holds_spans, is_tags
+from .gold_encoding import encoding_findings
 from .limits import DEFAULT_LIMITS, Budget, Limits
-from .members import annotation_files, holds_spans, read_members
+from .members import annotation_files, read_members
 from .names import BRAT, NOT_A_TEXT, TEXT, XML, Names, composed, document_in
 from .report import Report, clean, listing, sentences
-from .text import decode_text
+from .text import decode
 
 if TYPE_CHECKING:
     from ..profile import Profile
@@ -31,8 +31,15 @@ class Texts:
     def __init__(self, report: Report) -> None:
         self.report = report
         self.found: dict[str, tuple[str, str]] = {}
+        # The file of each text whose letters are in doubt, since it is not UTF-8.
+        self.doubtful: dict[str, str] = {}
 
-    def add(self, name: str, text: str, path: str) -> None:
+    def by_name(self) -> dict[str, str]:
+        return {name: self.found[name][0] for name in sorted(self.found)}
+
+    def add(self, name: str, text: str, path: str, doubt: str | None = None) -> None:
+        if doubt:
+            self.doubtful[composed(name)] = path
         first_text, first_path = self.found.setdefault(composed(name), (text, path))
         if first_text == text:
             return
@@ -55,46 +62,46 @@ class Texts:
     def add_carried(self, files: Iterable[tuple[Member, str | None]]) -> None:
         for member, format in files:
             if format and (texts_of := FORMATS[format].texts):
+                doubt = decode(member.data).doubt
                 try:
                     for name, text in texts_of(member):
-                        self.add(name, text, member.path)
+                        self.add(name, text, member.path, doubt)
                 except Malformed as error:
                     self.report.note(error.code, error.message, member.path, error.line)
 
 
-def texts_in(
-    members: Sequence[Member], report: Report, given: Mapping[str, str] | None = None
-) -> dict[str, str]:
-    """The texts, sorted by name. The `.txt` members that hold them are emptied.
+def texts_in(members: Sequence[Member], report: Report, given: Texts | None = None) -> Texts:
+    """The texts that the members hold, after those `given`. The `.txt` members among them are emptied.
 
-    They are the `.txt` files and the `<TEXT>` of i2b2 XML. The texts inside other formats are added unless
-    some file annotates those.
+    They are the `.txt` files and the files that stand for one. The texts inside other formats are added
+    unless some file annotates those.
     """
     plain, carried = Texts(report), Texts(report)
-    for name, text in (given or {}).items():
-        plain.add(name, text, phrase("the texts"))
+    if given:
+        plain.found = {name: (text, phrase("the texts")) for name, (text, _) in given.found.items()}
+        plain.doubtful = dict(given.doubtful)
     annotated = {member.stem for member in members if member.kind == BRAT}
     for member in members:
         if member.kind == TEXT and (member.stem in annotated or not holds_spans(member)):
             if member.stem in annotated or not NOT_A_TEXT.match(member.stem):
-                plain.add(member.stem, decode_text(member.data, member.path, report), member.path)
+                text, doubt = decode(member.data)
+                plain.add(member.stem, text, member.path, doubt)
             member.data = b""
     files = annotation_files([member for member in members if member.data])
-    plain.add_carried(file for file in files if file[1] == "i2b2")
+    plain.add_carried(file for file in files if file[1] and FORMATS[file[1]].is_text_file)
     is_annotated = annotated or any(
         composed(document_in(member.stem)) in plain.found
-        or (format in ("tsv", "jsonl") and holds_spans(member))
+        or (format and FORMATS[format].cites_texts and holds_spans(member))
         for member, format in files
     )
     if not (plain.found and is_annotated):
-        carried.add_carried(file for file in files if file[1] != "i2b2")
-    if carried.found:
-        report.revised.add(revisions.MORE_FORMATS)
-    return {name: text for name, (text, _) in sorted((carried.found | plain.found).items())}
+        carried.add_carried(file for file in files if file[1] and not FORMATS[file[1]].is_text_file)
+    plain.found, plain.doubtful = carried.found | plain.found, carried.doubtful | plain.doubtful
+    return plain
 
 
-def _require(texts: Mapping[str, str], unpacker: Unpacker, report: Report, advice: str) -> None:
-    if not texts and not report.has_errors:
+def _require(texts: Texts, unpacker: Unpacker, report: Report, advice: str) -> None:
+    if not texts.found and not report.has_errors:
         for file in unpacker.unopened:
             report.note("unreadable-file", file.reason, file.path)
         if names := listing([member.path or phrase("one file") for member in unpacker.members]):
@@ -120,11 +127,15 @@ def own_texts(source: Source, folder: str | None, limits: Limits) -> dict[str, s
         for member in unpacker.members
         if member.kind != TEXT or not member.alone or holds_spans(member)
     ]
-    return texts_in(chosen, Report())
+    return texts_in(chosen, Report()).by_name()
 
 
 def read_texts(source: Source, *, limits: Limits = DEFAULT_LIMITS) -> dict[str, str]:
-    """Raises `Refused`."""
+    """The texts in a file, a folder or an archive, sorted by name. Raises `Refused`."""
+    return _read_texts(source, limits).by_name()
+
+
+def _read_texts(source: Source, limits: Limits) -> Texts:
     unpacker, report = _unpack_texts(source, limits), Report()
     texts = texts_in(unpacker.members, report)
     _require(
@@ -137,8 +148,8 @@ def read_texts(source: Source, *, limits: Limits = DEFAULT_LIMITS) -> dict[str, 
 
 
 def _texts_of_gold(
-    unpacker: Unpacker, gold_folder: str | None, given: Mapping[str, str], report: Report
-) -> dict[str, str]:
+    unpacker: Unpacker, gold_folder: str | None, given: Texts | None, report: Report
+) -> Texts:
     """Narrow the unpacker to the gold's folder, and take the texts from it or else from the whole archive."""
     everything = unpacker.members
     if gold_folder and not unpacker.pick_folder(gold_folder):
@@ -153,10 +164,10 @@ def _texts_of_gold(
     # Tags that are named after texts would otherwise be taken for texts of their own.
     names = {member.stem for member in everything if member.kind == TEXT}
     is_tags_alone = all(member.kind != TEXT for member in members) and any(
-        document_in(member.stem) in names and format_of(member) == "conll" for member in members
+        document_in(member.stem) in names and is_tags(format_of(member)) for member in members
     )
-    released = {} if is_tags_alone else texts_in(members, report, given)
-    if gold_folder and not released and not report.has_errors:
+    released = Texts(report) if is_tags_alone else texts_in(members, report, given)
+    if gold_folder and not released.found and not report.has_errors:
         released = texts_in([member for member in everything if member.kind in (TEXT, XML)], report, given)
     return released
 
@@ -178,23 +189,22 @@ def read_gold(
     """
     if scored not in SCORED:
         raise ValueError(f"scored must be 'all' or 'annotated', not {scored!r}.")
-    given = {} if texts is None else read_texts(texts, limits=limits)
+    given = None if texts is None else _read_texts(texts, limits)
     unpacker, report = Unpacker(Budget(limits), lambda stem, kind: True), Report()
     unpacker.open(source, name)
-    released = _texts_of_gold(unpacker, gold_folder, given, report)
+    found = _texts_of_gold(unpacker, gold_folder, given, report)
     members = unpacker.members
     advice = phrase(
         "Put a .txt file for each document beside the annotations, or give the texts apart (--texts)."
     )
-    _require(released, unpacker, report, advice)
+    _require(found, unpacker, report, advice)
+    released = found.by_name()
 
-    tagged = (
-        [member for member, format in annotation_files(members) if format == "conll"]
-        if conll.tokenized_documents(released)
-        else []
-    )
-    tokens = conll.without_tags(tagged[0]) if tagged else None
+    files = annotation_files(members) if conll.tokenized_documents(released) else []
+    untag = ((member, FORMATS[format].without_tags) for member, format in files if format)
+    tokens = next((without_tags(member) for member, without_tags in untag if without_tags), None)
     collector = Collector(profile, released, Names(released), unpacker.budget, report, is_gold=True)
+    collector.checks.reach = dict.fromkeys(found.doubtful, 0)
     report_coverage(collector, members, read_members(members, collector), expects_all=scored == "all")
     report_unopened_archives(unpacker.unopened, report)
     report_links(members, report)
@@ -208,14 +218,16 @@ def read_gold(
         raise refusal(
             "no-documents", phrase("The gold annotates none of the texts, so nothing would be scored.")
         )
+    gold_texts = {name: text for name, text in released.items() if name in counted}
+    # The mentions of tags are made from the text, so they confirm nothing.
+    reach = {} if collector.checks.tokens else collector.checks.reach
+    faults, notices = encoding_findings(gold_texts, found.doubtful, reach, report.findings(["encoding"]))
+    notices += collector.left_out.findings("unscored-annotations", phrase("These annotations are not scored:"))
     return Corpus(
-        {name: text for name, text in released.items() if name in counted},
+        gold_texts,
         select(spans, sorted(counted)),
-        warnings,
+        (*(warning for warning in warnings if warning.code != "encoding"), *faults),
         background={name: text for name, text in released.items() if name not in counted},
-        notices=collector.left_out.findings(
-            "unscored-annotations", phrase("These annotations are not scored:")
-        ),
+        notices=notices,
         tokens=tokens,
-        revised=tuple(sorted(report.revised)),
     )

@@ -7,23 +7,13 @@ from collections.abc import Sequence
 from itertools import islice
 
 from ..findings import phrase
-from . import revisions
 from .archives import Member
-from .cells import looks_like_table
 from .collector import Collector, GiveUp, Malformed, NotAnnotations
-from .formats import FORMATS, format_of, jsonl
+from .formats import FORMATS, format_of, is_tags
 from .limits import MEGABYTE, Budget, exceeded
 from .names import BRAT, NOT_A_TEXT, XML
 
 SHORTEST_SPAN = len("d,A,0,1\n")
-
-
-def holds_spans(member: Member) -> bool:
-    """Whether a `.txt` file is really annotations, as a table that Excel saved as “Unicode Text” is."""
-    format = format_of(member)
-    if format == "jsonl":
-        return jsonl.starts_as_json(member.head) and jsonl.lists_spans(member.head)
-    return looks_like_table(member.head) if format == "tsv" else format not in (None, "i2b2", "brat")
 
 
 def annotation_files(members: Sequence[Member]) -> list[tuple[Member, str | None]]:
@@ -47,26 +37,8 @@ def read_members(members: Sequence[Member], collector: Collector) -> list[NotAnn
     files = annotation_files(known)
     _refuse_too_many_spans(files, collector.budget)
     # Tags come last: beside offsets they were nearly always made from those, less what did not fit.
-    files.sort(key=lambda file: (file[1] == "conll", _is_later_format(*file)))
-    skipped, has_first_formats = [], False
-    for member, format in files:
-        if not _is_later_format(member, format):
-            skipped.append(_read(member, format, collector))
-            has_first_formats = bool(collector.covered)
-        elif not (collector.is_gold and has_first_formats):
-            skipped.append(_read(member, format, collector))
-        elif holds_spans(member):
-            message = phrase(
-                "This file is not read, since the gold has its spans in another format too. "
-                "Leave one of them out, or name the folder to read (gold_folder)."
-            )
-            collector.report.note("skipped-file", message, member.path)
-    return list(filter(None, skipped))
-
-
-def _is_later_format(member: Member, format: str | None) -> bool:
-    """Gold that a site has stored must read the same, whatever else lies beside its annotations."""
-    return member.is_sheet or format not in (None, *revisions.FIRST_FORMATS)
+    files.sort(key=lambda file: is_tags(file[1]))
+    return list(filter(None, (_read(member, format, collector) for member, format in files)))
 
 
 def _refuse_too_many_spans(files: Sequence[tuple[Member, str | None]], budget: Budget) -> None:
@@ -102,9 +74,7 @@ def _read(member: Member, format: str | None, collector: Collector) -> NotAnnota
         message = phrase("This file needs more memory than there is. Split it by document.")
         raise exceeded(message, member.path) from error
     collector.flush()
-    if format != "conll":
+    if not is_tags(format):
         collector.settled |= collector.documents_in_file
-    if _is_later_format(member, format) and (not skipped or skipped.documents):
-        collector.report.revised.add(revisions.MORE_FORMATS)
     member.data = b""
     return skipped

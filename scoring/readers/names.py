@@ -5,16 +5,12 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Collection
-from contextlib import suppress
 from functools import cached_property
-from itertools import product
 
-# A TABLE is any file whose suffix promises annotations, but not in a file for each document.
+# The kinds of file that a suffix promises. BRAT and XML hold one document, and a TABLE any number.
 BRAT, XML, TEXT, TABLE, OTHER, LINK = "brat", "xml", "text", "table", "other", "link"
-KINDS = {"ann": BRAT, "xml": XML, "txt": TEXT} | dict.fromkeys(
-    ("tsv", "csv", "tab", "jsonl", "ndjson", "json", "xlsx", "ods", "conll", "bio", "iob", "xmi", "pubtator"),
-    TABLE,
-)
+# By suffix. The package `formats` adds the `suffixes` of each format.
+KINDS = {"txt": TEXT}
 LONGEST_COMPOSED = 300
 HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\.?/)|__MACOSX/)")
 CONTAINER_SUFFIX = re.compile(r"\.(zip|tgz|tar(\.\w+)?|rar|7z|xlsx?|ods)/")
@@ -39,7 +35,7 @@ def classify(path: str) -> tuple[str, str]:
         inner = stem[-3:].lower()
         if inner == "txt" and kind != TEXT:
             return stem[:-4], kind
-        if inner == "ann" and kind == TEXT:  # Notepad adds .txt unasked.
+        if KINDS.get(inner) == BRAT and kind == TEXT:  # Notepad adds .txt unasked.
             return classify(stem)
     return stem, kind
 
@@ -76,16 +72,8 @@ class Names:
     def find(self, name: str) -> str | None:
         if name in self.released:
             return name
-        found = self._folded.get(name.lower()) if name.isascii() else self._find_accented(name)
-        return found or (composed(name) if self.any_name else None)
-
-    def _find_accented(self, name: str) -> str | None:
-        spellings = [name]
-        # A zip's unmarked names are read as UTF-8 or code page 437, but Windows writes them in its own.
-        for read_as, written_as in product(("cp437", "utf-8"), ("cp850", "cp1252")):
-            with suppress(UnicodeError):
-                spellings.append(name.encode(read_as).decode(written_as))
-        return next(filter(None, (self._folded.get(composed(each).lower()) for each in spellings)), None)
+        name = composed(name)
+        return self._folded.get(name.lower()) or (name if self.any_name else None)
 
     def find_cell(self, cell: str) -> str | None:
         return cell if cell in self.released else self.find(document_in(cell))

@@ -19,9 +19,9 @@ from itertools import count
 from typing import Any, BinaryIO
 
 from ..findings import phrase, refusal
-from . import revisions
 from .limits import MEGABYTE, Budget
 from .report import clean
+from .text import DOS, LEGACY, decode
 
 BLOCK = tarfile.BLOCKSIZE
 ZIP = (b"PK\3\4", b"PK\5\6", b"PK\7\x08", b"PK00PK")
@@ -55,13 +55,6 @@ class _Watched:
         self.read, self.seek, self.tell, self.seekable = read, stream.seek, stream.tell, stream.seekable
 
 
-class _AnyName(str):
-    """A zip names each file twice, and `zipfile` would refuse one whose archiver spelt the two apart."""
-
-    def __ne__(self, other: object) -> bool:
-        return False
-
-
 @contextmanager
 def refusing_damage(path: str) -> Iterator[None]:
     try:
@@ -70,17 +63,12 @@ def refusing_damage(path: str) -> Iterator[None]:
         message = phrase(
             "This archive is cut short or damaged. Make it again, check that it opens, and send it whole."
         )
-        refused = refusal("unreadable-file", message, clean(path) or None)
-        refused.revised = (revisions.DAMAGED_HEADERS,)
-        raise refused from error
+        raise refusal("unreadable-file", message, clean(path) or None) from error
 
 
-def decode_name(name: bytes, fallback: str = "cp1252") -> str:
-    """A path with `/`. Many programs write UTF-8 names without saying so."""
-    try:
-        return name.decode().replace("\\", "/")
-    except UnicodeDecodeError:
-        return name.decode(fallback, "replace").replace("\\", "/")
+def decode_name(name: bytes, legacy: str = LEGACY) -> str:
+    """A file's path, written with `/`."""
+    return decode(name, legacy).text.replace("\\", "/")
 
 
 def read_bounded(read: Callable[[int], bytes], budget: Budget, path: str, step: int = MEGABYTE) -> bytes:
@@ -134,7 +122,7 @@ class Zip:
         for entry in self._archive.infolist():
             name = entry.orig_filename.replace("\\", "/")
             if not (name.isascii() or entry.flag_bits & UTF8_NAME):
-                name = decode_name(name.encode("cp437"), "cp437")
+                name = decode_name(name.encode("cp437"), DOS)  # `zipfile` decoded it so.
             if stat.S_ISLNK(entry.external_attr >> 16):
                 self.links.append(prefix + name)
             elif name[-1:] != "/":
@@ -148,7 +136,6 @@ class Zip:
         if entry.flag_bits & ENCRYPTED or entry.compress_type not in STEPS:
             raise refusal("unreadable-file", _why_unsupported(entry), clean(self._path) or None)
         entry.file_size = sys.maxsize  # Count what it holds, whatever it declares.
-        entry.orig_filename = _AnyName(entry.orig_filename)
         content: Any
         with self._archive.open(entry) as content:
             content.MIN_READ_SIZE = 1

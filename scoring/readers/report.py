@@ -95,8 +95,6 @@ def span_example(
 
 class Report:
     def __init__(self) -> None:
-        # The rules of `revisions` that the files met.
-        self.revised: set[str] = set()
         self._first: dict[str, Finding] = {}
         self._counts: dict[str, int] = {}
         self._examples: dict[str, list[Example]] = {}
@@ -140,7 +138,5 @@ class Report:
     def close(self) -> tuple[Finding, ...]:
         """The warnings, unless there are errors to raise."""
         if self.has_errors:
-            refused = Refused(self.findings(ERRORS), self.findings(WARNINGS))
-            refused.revised = tuple(sorted(self.revised))
-            raise refused
+            raise Refused(self.findings(ERRORS), self.findings(WARNINGS))
         return self.findings(WARNINGS)

@@ -12,7 +12,8 @@ from .archives import Member, Source, Unpacker, rereadable
 from .collector import Collector, NotAnnotations
 from .coverage import report_coverage, report_links, report_unopened_archives
 from .limits import DEFAULT_LIMITS, Budget, Limits
-from .members import holds_spans, read_members
+from .formats import holds_spans
+from .members import read_members
 from .mentions import squeeze
 from .names import BRAT, TEXT, Names
 from .report import Report, sentences
@@ -30,8 +31,6 @@ class Reading:
     spans: Annotations
     warnings: tuple[Finding, ...] = ()
     suspect: Finding | None = None
-    # The rules by which an earlier release may have read the run differently.
-    revised: tuple[str, ...] = ()
 
 
 def read_run(
@@ -54,7 +53,7 @@ def read_run(
     if spans.is_empty and not report.has_errors:
         message = phrase("The run has no span at all. Check that the system's output was exported with it.")
         report.add("no-spans", sentences(message, *filter(None, [collector.why_no_spans])), [])
-    return Reading(spans, report.close(), _suspect(collector, needs_codes), tuple(sorted(report.revised)))
+    return Reading(spans, report.close(), _suspect(collector, needs_codes))
 
 
 def list_runs(

@@ -5,17 +5,15 @@ from __future__ import annotations
 import codecs
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..findings import phrase
 from .report import Report, excerpt
 
 BOM = "\ufeff"
-MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+LEGACY = "windows-1252"
+# It gives every byte a letter, so nothing is guessed after it. Windows names a zip's files in it.
+DOS = "cp850"
 # As much of a file as is looked at to tell its format.
 HEAD = 4096
 # Python converts at most 4,300 digits.
@@ -28,35 +26,46 @@ SCIENTIFIC = re.compile(r"[0-9](\.[0-9]{1,15})?[eE]\+?0?[0-9]")
 NEXT_LINE = re.compile(r"\s*+(.*+)")
 
 
-def wide_encoding(data: bytes) -> str | None:
-    """UTF-16 or UTF-32, known by a mark or by the zero bytes of the first two characters."""
-    if data[:1] in b"\xff\xfe\0" or data[1:2] == b"\0":
-        for mark, encoding in MARKS:
-            if data.startswith(mark):
-                return encoding
-        zeros = [byte == 0 for byte in data[:4]]
-        if zeros == [False, True, False, True]:
-            return "utf-16-le"
-        if zeros == [True, False, True, False]:
-            return "utf-16-be"
-    return None
+class Decoded(NamedTuple):
+    """`doubt` is the code of a finding, unless the bytes are sound Unicode or XML declares their encoding."""
+
+    text: str
+    doubt: str | None = None
+
+
+def decode(data: bytes, legacy: str = LEGACY) -> Decoded:
+    """The text exactly as stored, with its byte-order mark and its line ends."""
+    try:
+        # Beautiful Soup would read UTF-8 the same, but importing it takes a tenth of a second.
+        return Decoded(data.decode(), "unreadable-file" if 0 in data[:2] else None)
+    except UnicodeDecodeError:
+        from bs4.dammit import EncodingDetector, UnicodeDammit
+    if data in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # An empty file, whose mark it would miss.
+        return Decoded(BOM)
+    declared = EncodingDetector.find_declared_encoding(data)
+    read = UnicodeDammit(data, user_encodings=[declared or legacy, legacy, DOS])
+    marked, found = read.detector.sniffed_encoding, read.original_encoding or DOS
+    is_read = found == marked if marked else (found != DOS or found == declared) and 0 not in data[:2]
+    if not is_read:
+        return Decoded(data.decode(marked or legacy, "replace"), "unreadable-file")
+    return Decoded(data.decode(found), "encoding" if found == legacy != declared else None)
 
 
 def decode_text(data: bytes, file: str = "", report: Report | None = None) -> str:
-    """The text exactly as stored, with its byte-order mark and its line ends."""
-    if encoding := wide_encoding(data):
-        return data.decode(encoding, "replace")
-    try:
-        return data.decode()
-    except UnicodeDecodeError as error:
+    """`decode`, which notes its doubt in the report."""
+    text, doubt = decode(data)
+    if report and doubt == "encoding":
         message = phrase(
             "This file is not UTF-8, so it was read as Windows-1252. Save it as UTF-8 to keep every letter."
         )
-        if report:
-            report.note("encoding", message, file, data.count(b"\n", 0, error.start) + 1)
-    if data.startswith(codecs.BOM_UTF8):
-        return BOM + data[3:].decode("cp1252", "replace")
-    return data.decode("cp1252", "replace")
+        report.note(doubt, message, file, data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1)
+    elif report and doubt:
+        message = phrase(
+            "This file is not text in UTF-8, in Windows-1252, or in UTF-16 or UTF-32 with a byte-order mark. "
+            "Save it as UTF-8."
+        )
+        report.note(doubt, message, file, text.partition("\ufffd")[0].count("\n") + 1 if "\ufffd" in text else 1)
+    return text
 
 
 def decode_lines(data: bytes, file: str = "", report: Report | None = None) -> str:
@@ -67,7 +76,7 @@ def decode_lines(data: bytes, file: str = "", report: Report | None = None) -> s
         content = content.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     if BOM in content:
         content = content.lstrip(BOM).replace(f"\n{BOM}", "\n")
-    return content.removesuffix("\x1a")
+    return content
 
 
 def filled_lines(content: str, number: int = 1) -> Iterator[tuple[int, str]]:

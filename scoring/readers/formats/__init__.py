@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from ..archives import Member
 from ..collector import Collector
+from ..names import BRAT, KINDS, TABLE, XML
 from . import bioc, brat, conll, conll_writer, i2b2, jsonl, pubtator, tables, uima
 from .output import Files, Output
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Format:
     title: str
+    # The kind of file that each of the format's suffixes promises.
+    suffixes: Mapping[str, str]
     recognizes: Callable[[Member], bool]
     read: Callable[[Member, Collector], None]
     # A pattern that matches once for each span, so that too many are refused without parsing.
@@ -23,16 +26,43 @@ class Format:
     write: Callable[[Output], Files] | None = None
     # A file's name, and its content with {name} and {date} for labels. A format with `write` makes its own.
     example: tuple[str, str] | None = None
+    # Whether a recognized file is surely annotations, even under the name of a text.
+    holds_spans: Callable[[Member], bool] = lambda file: True
+    # Whether a file stands for a text, as a .txt file does. Other formats' texts give way to those.
+    is_text_file: bool = False
+    # Whether the format's records are expected to name texts that lie beside them.
+    cites_texts: bool = False
+    # For a format of tagged tokens, a gold file without its tags, as teams get it.
+    without_tags: Callable[[Member], str] | None = None
 
 
 # A file has the first format that recognizes it, so the loosest come last.
 FORMATS = {
-    "brat": Format("brat", brat.recognizes, brat.read, brat.span_pattern, write=brat.write),
-    "bioc": Format("BioC", bioc.recognizes, bioc.read, bioc.span_pattern, bioc.texts, example=bioc.EXAMPLE),
-    "uima": Format("UIMA CAS", uima.recognizes, uima.read, texts=uima.texts),
-    "i2b2": Format("i2b2 XML", i2b2.recognizes, i2b2.read, i2b2.span_pattern, i2b2.texts, i2b2.write),
+    "brat": Format(
+        "brat",
+        {"ann": BRAT},
+        brat.recognizes,
+        brat.read,
+        brat.span_pattern,
+        write=brat.write,
+        holds_spans=lambda file: False,
+    ),
+    "bioc": Format("BioC", {}, bioc.recognizes, bioc.read, bioc.span_pattern, bioc.texts, example=bioc.EXAMPLE),
+    "uima": Format("UIMA CAS", {"xmi": TABLE}, uima.recognizes, uima.read, texts=uima.texts),
+    "i2b2": Format(
+        "i2b2 XML",
+        {"xml": XML},
+        i2b2.recognizes,
+        i2b2.read,
+        i2b2.span_pattern,
+        i2b2.texts,
+        i2b2.write,
+        holds_spans=lambda file: False,
+        is_text_file=True,
+    ),
     "pubtator": Format(
         "PubTator",
+        {"pubtator": TABLE},
         pubtator.recognizes,
         pubtator.read,
         pubtator.span_pattern,
@@ -40,12 +70,48 @@ FORMATS = {
         example=pubtator.EXAMPLE,
     ),
     "conll": Format(
-        "CoNLL", conll.recognizes, conll.read, conll.span_pattern, conll.texts, conll_writer.write
+        "CoNLL",
+        dict.fromkeys(["conll", "bio", "iob"], TABLE),
+        conll.recognizes,
+        conll.read,
+        conll.span_pattern,
+        conll.texts,
+        conll_writer.write,
+        without_tags=conll.without_tags,
     ),
-    "jsonl": Format("JSON Lines", jsonl.recognizes, jsonl.read, jsonl.span_pattern, jsonl.texts, jsonl.write),
-    "tsv": Format("TSV", tables.recognizes, tables.read, tables.span_pattern, write=tables.write),
+    "jsonl": Format(
+        "JSON Lines",
+        dict.fromkeys(["jsonl", "ndjson", "json"], TABLE),
+        jsonl.recognizes,
+        jsonl.read,
+        jsonl.span_pattern,
+        jsonl.texts,
+        jsonl.write,
+        holds_spans=jsonl.holds_spans,
+        cites_texts=True,
+    ),
+    "tsv": Format(
+        "TSV",
+        dict.fromkeys(["tsv", "csv", "tab", "xlsx", "ods"], TABLE),
+        tables.recognizes,
+        tables.read,
+        tables.span_pattern,
+        write=tables.write,
+        holds_spans=tables.holds_spans,
+        cites_texts=True,
+    ),
 }
+KINDS.update(suffix for format in FORMATS.values() for suffix in format.suffixes.items())
 
 
 def format_of(file: Member) -> str | None:
     return next((name for name, format in FORMATS.items() if format.recognizes(file)), None)
+
+
+def holds_spans(file: Member) -> bool:
+    """Whether a file is surely annotations, as a table that Excel saved as “Unicode Text” is."""
+    return (format := format_of(file)) is not None and FORMATS[format].holds_spans(file)
+
+
+def is_tags(format: str | None) -> bool:
+    return format is not None and FORMATS[format].without_tags is not None

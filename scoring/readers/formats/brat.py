@@ -8,7 +8,6 @@ from itertools import count
 from typing import NamedTuple
 
 from ...findings import phrase
-from .. import revisions
 from ..archives import Member
 from ..cells import code_in, looks_like_table
 from ..collector import Collector
@@ -186,7 +185,6 @@ def _read_other(line: str, number: int, codes: Codes | None, collector: Collecto
         if collector.is_gold:  # A fault and no error, since gold that a site has stored must stay readable.
             collector.report.note("skipped-line", message, collector.file, number)
         else:
-            collector.report.revised.add(revisions.BRAT_LOOKALIKES)
             collector.malformed(message, number)
     elif coded and (code := code_in(coded[2] or coded[4])):
         if codes:

@@ -5,10 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..cells import COLUMNS, key
-from ..revisions import FIRST_NAMES
 
 SPANS_FIELDS = ("spans", "entities", "label", "labels")
 # These hold other things too, so they count only where they are lists of objects or of lists.
@@ -44,13 +43,6 @@ Fields = dict[str, Any]
 _key = lru_cache(maxsize=256)(key)
 
 
-class Layout(NamedTuple):
-    """For each of `FIELDS`, the keys of a span that may hold it, the best first."""
-
-    keys: list[tuple[str, ...]]
-    has_new_names: bool
-
-
 def fields_of(record: Any) -> Fields:
     if isinstance(record, list) and len(record) == 2 and isinstance(record[1], dict):
         record = {"text": record[0], **record[1]}  # spaCy's training pairs.
@@ -58,12 +50,11 @@ def fields_of(record: Any) -> Fields:
 
 
 @lru_cache(maxsize=64)
-def layout_of(names: tuple[str, ...]) -> Layout:
+def layout_of(names: tuple[str, ...]) -> list[tuple[str, ...]]:
+    """For each of `FIELDS`, the keys of a span that may hold it, the best first."""
     # spaCy's `label` is a number, and `label_` its name.
     by_key = {key(name[:40]): name for name in sorted(names, key=lambda name: name.endswith("_"))}
-    found = [[each for each in COLUMNS[field] if each in by_key] for field in FIELDS]
-    is_new = any(keys and (keys[0] not in FIRST_NAMES or by_key[keys[0]].endswith("_")) for keys in found[:3])
-    return Layout([tuple(by_key[each] for each in keys) for keys in found], is_new)
+    return [tuple(by_key[each] for each in COLUMNS[field] if each in by_key) for field in FIELDS]
 
 
 def first_of(fields: Fields, names: Sequence[str]) -> Any:

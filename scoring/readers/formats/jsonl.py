@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...findings import phrase
-from .. import revisions
 from ..archives import Member
 from ..cells import COLUMNS, code_in, key
 from ..collector import Collector, Malformed, NotAnnotations, with_mention
@@ -51,6 +50,10 @@ def starts_as_json(head: str) -> bool:
 def recognizes(file: Member) -> bool:
     may_have_title = file.alone or file.kind == TABLE
     return starts_as_json(file.head) or bool(may_have_title and JSON_AFTER_TITLE.match(file.head))
+
+
+def holds_spans(file: Member) -> bool:
+    return starts_as_json(file.head) and lists_spans(file.head)
 
 
 def span_pattern(file: Member) -> bytes | None:
@@ -103,8 +106,6 @@ def read(file: Member, collector: Collector) -> None:
         else:
             message = phrase("This JSON lists no documents with spans. {shape}", shape=_shape())
             raise NotAnnotations("malformed", message, collector.file, 1)
-        if content is not fenced:
-            collector.report.revised.add(revisions.MORE_FORMATS)
 
 
 def _starts_with_a_text(content: str, collector: Collector) -> bool:
@@ -119,10 +120,7 @@ def _name(fields: Fields, named: str | None, collector: Collector) -> str | None
     name = next(released, None)
     if name is None and named in collector.texts and not first_of(fields, COLUMNS["document"]):
         name = named
-    name = name or next(iter(names), None) or collector.document_with(text_in(fields)) or named
-    if name and name != str(first_of(fields, (*COLUMNS["document"], "id"))):
-        collector.report.revised.add(revisions.FIELD_NAMES)
-    return name
+    return name or next(iter(names), None) or collector.document_with(text_in(fields)) or named
 
 
 def _read_records(content: str, named: str | None, collector: Collector) -> None:
@@ -146,14 +144,11 @@ def _read_records(content: str, named: str | None, collector: Collector) -> None
             collector.malformed(message, line)
             continue
         collector.has_table |= is_one_span and name != named
-        if found[0] not in revisions.FIRST_NAMES:
-            collector.report.revised.add(revisions.FIELD_NAMES)
         text = "" if is_one_span else text_in(fields)
         if not (document := collector.names.find_cell(name)):
             collector.add_unknown(document_in(name), line, sum(map(len, found[1])), text)
         elif is_rejected(fields):
             rejected.setdefault(document, line)
-            collector.report.revised.add(revisions.REJECTED_RECORDS)
         else:
             own = collector.carried_text(document, text, line)
             collector.leave_out(
@@ -184,12 +179,9 @@ def _add(span: Any, document: str, own: str, line: int, collector: Collector) ->
                 return
             span = value
         if "answer" in span and is_rejected(span):
-            collector.report.revised.add(revisions.REJECTED_RECORDS)
             return
-        keys, has_new_names = layout_of(tuple(span))
+        keys = layout_of(tuple(span))
         start, end, label, mention, code = (first_of(span, each) for each in keys)
-        if has_new_names:
-            collector.report.revised.add(revisions.FIELD_NAMES)
         is_decoded = bool(keys[3]) and key(keys[3][0]) == "word"
     elif isinstance(span, list) and len(span) in (3, 4):
         is_mention_first = len(span) == 4 and whole_number(span[0]) is None and isinstance(span[3], str)

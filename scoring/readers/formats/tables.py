@@ -5,9 +5,8 @@ from __future__ import annotations
 import re
 
 from ...findings import phrase
-from .. import revisions
 from ..archives import Member
-from ..cells import COLUMNS, FORMULA, REQUIRED, Header, find_header, first_rows, key, span_header
+from ..cells import COLUMNS, FORMULA, REQUIRED, Header, find_header, first_rows, key, looks_like_table, span_header
 from ..collector import Collector, NotAnnotations
 from ..names import document_in
 from ..report import listing
@@ -19,6 +18,10 @@ from .table_rows import Table
 def recognizes(file: Member) -> bool:
     """Any other text is tried as a table, so that a near miss is explained."""
     return "\0" not in file.head[:16] and bool(file.data.strip())
+
+
+def holds_spans(file: Member) -> bool:
+    return looks_like_table(file.head)
 
 
 def span_pattern(file: Member) -> bytes | None:
@@ -44,8 +47,6 @@ def _read_table(content: str, collector: Collector) -> None:
             message = phrase("The header has two columns for “{field}”. Remove or rename one.", field=field)
             collector.malformed(message, header.line)
             return
-    if any(keys[header.columns[field]] not in revisions.FIRST_NAMES for field in REQUIRED):
-        collector.report.revised.add(revisions.FIELD_NAMES)
     collector.has_table = True
     Table(content, header, collector).read()
 

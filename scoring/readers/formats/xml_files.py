@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
-import codecs
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ...findings import phrase
 from ..collector import Malformed
 from ..report import Report, clean, excerpt
-from ..text import BOM, decode_text, wide_encoding
+from ..text import BOM, decode_text
 
 if TYPE_CHECKING:
     from lxml.etree import _Element
 
 # lxml takes quadratic time to list them.
 MOST_ATTRIBUTES = 100
-DECLARED_ENCODING = re.compile(rb"\s*<\?xml[^>]{0,100}?encoding\s*=\s*[\"']([\w.-]{1,40})")
-NOT_CHARACTER_SETS = ("utf", "punycode", "idna", "unicode-escape", "raw-unicode-escape", "undefined")
 DECLARATION = re.compile(r"\s*<\?xml\s[^>]*\?>", re.I)
 DOCTYPE = re.compile(r"(?>(?:\s++|(?><\?.*?\?>)|(?><!--.*?-->))*)<!DOCTYPE", re.S)
 ROOT = re.compile(
@@ -49,22 +45,8 @@ def attributes(element: _Element) -> dict[str, str]:
     return {str(key).rpartition("}")[2]: str(value) for key, value in element.items()}
 
 
-def _decode(data: bytes, file: str, report: Report) -> str:
-    """Editors change a file's encoding and leave its declaration, so the bytes are believed first."""
-    declared = DECLARED_ENCODING.match(data)
-    if declared and not wide_encoding(data):
-        with suppress(UnicodeDecodeError):
-            if not data.isascii():
-                return data.decode()
-        with suppress(LookupError, UnicodeError):
-            encoding = codecs.lookup(declared[1].decode()).name
-            if not encoding.startswith(NOT_CHARACTER_SETS):
-                return data.decode(encoding)
-    return decode_text(data, file, report).lstrip(BOM)
-
-
 def _prepare(data: bytes, file: str, report: Report) -> bytes:
-    content = _decode(data, file, report)
+    content = decode_text(data, file, report).lstrip(BOM)
     if "\r" in content:  # XML reads all of these as \n, but libxml2 would not count a lone \r as a line.
         content = content.replace("\r\n", "\n").replace("\r", "\n")
     if declaration := DECLARATION.match(content):

@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 from scoring.findings import Refused
-from scoring.readers import Limits, read_run, revisions, unpack
+from scoring.readers import Limits, read_run, unpack
 from scoring.run_files import open_path
 from tests.run_files import (
     BRAT,
@@ -188,7 +188,7 @@ def test_one_file_alone(name, content):
     assert codes(reading) == ["missing-document"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "cp437", "cp850", "cp1252", "decomposed"])
+@pytest.mark.parametrize("encoding", ["utf-8", "cp437", "cp850", "decomposed"])
 def test_accented_names(encoding):
     name = "Íñigo" if encoding != "cp437" else "niño"
     written = (
@@ -353,15 +353,10 @@ def test_limits_come_from_the_environment():
         Limits.from_environment({"SPANBOARD_MAX_FILE_BYTES": "5 MB"})
 
 
-def test_a_zip_whose_two_lists_spell_a_name_apart_is_read_by_its_directory():
-    content = zipped(under("run", BRAT), zipfile.ZIP_STORED)
-    assert_clean(content.replace(b"run/", b"run\\", len(BRAT)))
-
-
-def test_damaged_headers_are_a_reason_that_verify_can_give():
+def test_damaged_headers_are_refused():
     content = bytearray(zipped(BRAT))
     # The version that is needed to extract the first file: one that does not exist.
     content[content.index(b"PK\1\2") + 6] = 99
     with pytest.raises(Refused) as caught:
         read(bytes(content))
-    assert caught.value.revised == (revisions.DAMAGED_HEADERS,)
+    assert caught.value.errors[0].code == "unreadable-file"

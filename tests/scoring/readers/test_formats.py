@@ -174,7 +174,7 @@ XML_CHANGES = {
     "Latin-1": lambda xml: xml.replace("UTF-8", "ISO-8859-1").encode("latin-1", "xmlcharrefreplace"),
     "Mac Roman": lambda xml: xml.replace("UTF-8", "macintosh").encode("mac-roman", "replace"),
     "stale declaration": lambda xml: xml.replace("UTF-8", "ISO-8859-1"),
-    "UTF-16 without a mark": lambda xml: xml.encode("utf-16-le"),
+    "UTF-16": lambda xml: xml.encode("utf-16"),
     "blank first lines": lambda xml: f"\n\n{xml}",
     "comments": lambda xml: xml.replace("<TAGS>", "<TAGS><!-- none -->"),
     "unread DTD": lambda xml: xml.replace("<MEDDOCAN>", '<!DOCTYPE MEDDOCAN SYSTEM "x.dtd"><MEDDOCAN>'),

@@ -9,7 +9,7 @@ import pytest
 
 import scoring
 from scoring.findings import Refused
-from scoring.readers import read_gold, revisions
+from scoring.readers import read_gold
 from tests.run_files import (
     BRAT,
     CLEAN,
@@ -170,7 +170,7 @@ TOOLS = {
 @pytest.mark.parametrize("content", TOOLS.values(), ids=TOOLS)
 def test_tools(content):
     assert_clean(content)
-    assert read(content).revised or content is TOOLS["GLiNER"] or content is TOOLS["doccano's relations"]
+
 
 
 def test_a_doccano_export_is_gold_with_its_own_texts():
@@ -264,7 +264,6 @@ def test_a_span_under_another_identifier_is_not_skipped(line):
     assert [(error.code, error.file, error.line) for error in caught.value.errors] == [
         ("malformed", "nota-4.ann", 1)
     ]
-    assert caught.value.revised == (revisions.BRAT_LOOKALIKES,)
 
 
 @pytest.mark.parametrize(
@@ -274,10 +273,6 @@ def test_a_run_without_spans_is_suspect(run):
     reading = read(run)
     assert "no-spans" in codes(reading)
     assert reading.suspect
-
-
-def test_an_ordinary_run_met_no_revised_rule():
-    assert read(BRAT).revised == read(XML).revised == read(PLAIN).revised == ()
 
 
 def test_a_mismatch_shows_where_long_mentions_differ():
