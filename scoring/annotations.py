@@ -16,10 +16,8 @@ from .findings import phrase, refusal
 from .spans import (
     Annotations,
     AnySpan,
-    CodeRelations,
     DetailedSpan,
     DocumentCode,
-    DocumentCodes,
     Fragments,
     Integers,
     Label,
@@ -38,7 +36,6 @@ HUGE = 2**61
 # A label's spelling, alone or with the category that XML gives it.
 WrittenLabel = str | tuple[str, str]
 SpansInMemory = Mapping[str, Iterable[AnySpan | Relation | DocumentCode]]
-Table = TypeVar("Table", CodeRelations, DocumentCodes)
 T = TypeVar("T")
 
 
@@ -94,7 +91,7 @@ def select(annotations: Annotations, documents: Sequence[str]) -> Annotations:
         rows = np.flatnonzero(renumbered[document] >= 0)
         return rows[np.argsort(renumbered[document[rows]], kind="stable")]
 
-    def narrowed(table: Table | None) -> Table | None:
+    def narrowed(table: Any) -> Any:
         if table is None or not len(rows := kept(table.document)):
             return None
         return table._make([renumbered[table.document[rows]], *(column[rows] for column in table[1:])])
@@ -148,7 +145,9 @@ def annotate(
         columns = np.array([*chain.from_iterable(listed)], dtype=np.int64).reshape(-1, 4).T
     numbers = np.arange(len(listed), dtype=np.int64)
     document = np.repeat(numbers, list(map(len, listed)))
-    unsorted = Annotations(tuple(documents), tuple(index.labels), document, columns[0], columns[1], columns[2])
+    unsorted = Annotations(
+        tuple(documents), tuple(index.labels), document, columns[0], columns[1], columns[2]
+    )
     if is_flat:
         return take(unsorted, distinct_order(document, *columns))
     if profile.codes is None and any(structure.codes):
@@ -163,7 +162,7 @@ def _check_offsets(offsets: Iterable[int]) -> None:
 
 def _rows(
     items: list[Any], document: int, text: str | None, index: LabelIndex, structure: Structure
-) -> list[tuple[int, ...]]:
+) -> list[tuple[int, int, int, int]]:
     """The start, end, label and detail of one document's spans. All else goes to `structure`."""
     profile = index.profile
 
@@ -217,7 +216,9 @@ def objects_by_document(
         [()] * len(document) if column is None else column.tolist()
         for column in (annotations.fragments, annotations.codes, annotations.attributes)
     )
-    for number, start, end, label, fragments, codes, readings in zip(document, *columns, *details, strict=True):
+    for number, start, end, label, fragments, codes, readings in zip(
+        document, *columns, *details, strict=True
+    ):
         named = [{n: v for n, v in zip(profile.attributes, each, strict=True) if v} for each in readings]
         repeats = [
             DetailedSpan(fragments or ((start, end),), names[label], code, attributes)

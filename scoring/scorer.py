@@ -81,7 +81,7 @@ class Scorer:
             raise ValueError(f"The gold has spans for {without_text[0]!r}, which is not among the texts.")
         profile = _loaded(profile)
         texts = dict(sorted(texts.items()))
-        return cls(Corpus(texts, annotate(gold, profile, tuple(texts))), profile, sentences)
+        return cls(Corpus(texts, annotate(gold, profile, tuple(texts), texts)), profile, sentences)
 
     @classmethod
     def from_tags(cls, gold: TagLists, profile: Profile | str | Path | None = None) -> Scorer:
@@ -131,7 +131,7 @@ class Scorer:
         names = self.profile.measures if measures is None else measures
         wanted = {name: self.profile.measure(name) for name in names}
         if not isinstance(spans, Annotations):
-            spans = annotate(spans, self.profile, self.documents)
+            spans = annotate(spans, self.profile, self.documents, self.corpus.texts)
         gold, run = self._index.sides(select(spans, self.documents))
         counted: dict[Measure, Counts] = {}
 

@@ -140,7 +140,7 @@ class Corpus:
     background: dict[str, str] = field(default_factory=dict)
     """The texts that came with the gold and are not scored."""
     notices: tuple[Finding, ...] = ()
-    """What the gold holds and no measure reads, and how its files were read. Unlike `warnings`, these are no faults."""
+    """What no measure reads, and how files were decoded. Unlike `warnings`, these are no faults."""
     tokens: str | None = None
     """For CoNLL gold, its tokens without their tags, as the one file that teams download."""
 

@@ -101,7 +101,9 @@ class Structure:
         return self.types.setdefault(storable(written).strip().upper(), len(self.types))
 
     def add_relation(self, group: int, type: int, head: SpanKey, tail: SpanKey) -> None:
-        self._relations.extend((group, type, *head[:3], self._shape(head[3]), *tail[:3], self._shape(tail[3])))
+        self._relations.extend(
+            (group, type, *head[:3], self._shape(head[3]), *tail[:3], self._shape(tail[3]))
+        )
 
     def add_code_relation(self, group: int, type: int, head: str, tail: str) -> None:
         self._code_relations[group, type, storable(head), storable(tail)] = None
@@ -124,7 +126,9 @@ class Structure:
     def statements(self) -> dict[int, list[Any]]:
         """By group, its relations and codes in a form that is equal where two groups say the same."""
         symmetric = self._symmetric()
-        pairs = [(row[0], row[1], row[2:6], row[6:]) for row in self._relation_rows().tolist()]
+        pairs: list[tuple[Any, ...]] = [
+            (row[0], row[1], row[2:6], row[6:]) for row in self._relation_rows().tolist()
+        ]
         pairs += [(*row[:2], *map(self._meaning, row[2:])) for row in self._code_relations]
         said: dict[int, set[str]] = {}
         for group, type, *ends in pairs:
@@ -135,7 +139,9 @@ class Structure:
         return found
 
     def _symmetric(self) -> list[int]:
-        return [self.types[name] for name in self.profile.relations.symmetric] if self.profile.relations else []
+        return (
+            [self.types[name] for name in self.profile.relations.symmetric] if self.profile.relations else []
+        )
 
     def _relation_rows(self) -> Integers:
         return np.frombuffer(self._relations, dtype=np.int64).reshape(-1, 10)
@@ -158,7 +164,10 @@ class Structure:
         of_span, head, tail = np.split(place, [len(detail), len(detail) + len(related)])
         kept = Annotations(flat.documents, flat.labels, document[rows], start[rows], end[rows], label[rows])
         absent = ("",) * len(self.profile.attributes)
-        codes, values = [storable(each.code) for each in details], [each.attributes or absent for each in details]
+        codes, values = (
+            [storable(each.code) for each in details],
+            [each.attributes or absent for each in details],
+        )
         return replace(
             kept,
             fragments=objects(shapes)[rank[shape[rows]]] if len(shapes) > 1 else None,

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, BinaryIO
 
 from .annotations import codes_by_document, spans_by_document
 from .findings import Finding, Refused, phrase, refusal
-from .readers.mentions import LONGEST_MENTION
 from .readers.formats import FORMATS
 from .readers.formats.output import Output, Row
+from .readers.mentions import LONGEST_MENTION
 from .readers.names import BRAT, XML, classify
 from .readers.report import Report, listing
 from .spans import Annotations, Span

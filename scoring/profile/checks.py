@@ -14,8 +14,10 @@ from ..tomlfile import line_of
 from .measure_names import compose_measures, did_you_mean, unknown_measure
 from .spellings import Spellings
 
-TABLES = ("labels", "aliases", "subsets", "codes", "uima", "surrogates")
-KEYS = ("name", "extends", "measures", "token_pattern", "patient_pattern", *TABLES)
+TABLES = ("labels", "aliases", "subsets", "codes", "relations", "uima", "surrogates")
+KEYS = ("name", "extends", "measures", "token_pattern", "patient_pattern", "attributes", *TABLES)
+# Files hold a span's own fields under these names.
+SPAN_FIELDS = ("DOCUMENT", "ID", "LABEL", "START", "END", "OFFSETS", "FRAGMENTS", "TEXT", "CODE")
 MAX_FAULTS = 50
 Where = Sequence[str | int]
 
@@ -25,6 +27,13 @@ class UimaLayer(NamedTuple):
 
     type: str
     feature: str
+
+
+class RelationRules(NamedTuple):
+    """A profile's `[relations]` table, sorted and in upper case."""
+
+    types: tuple[str, ...]
+    symmetric: tuple[str, ...] = ()
 
 
 class ProfileChecker:
@@ -165,6 +174,33 @@ class ProfileChecker:
         }
         return CodeRules("".join(sorted(set(separators))), **lists) if "codes" in self.table else None
 
+    def attributes(self) -> tuple[str, ...]:
+        names = self._names(["attributes"], self.table.get("attributes", []))
+        for name in set(names).intersection(SPAN_FIELDS):
+            message = phrase(
+                "“{name}” cannot name an attribute, since it is a field of every span.", name=name
+            )
+            self.fault(["attributes"], message)
+        return names
+
+    def relations(self) -> RelationRules | None:
+        table = self._settings("relations", RelationRules._fields)
+        if "relations" not in self.table:
+            return None
+        types = self._names(["relations", "types"], table.get("types") or None)
+        symmetric = self._names(["relations", "symmetric"], table.get("symmetric", []))
+        for name in sorted(set(symmetric) - set(types)):
+            message = phrase("“{name}” is not among the relations' types. Add it there.", name=name)
+            self.fault(["relations", "symmetric"], message)
+        return RelationRules(types, symmetric)
+
+    def _names(self, where: Where, value: Any) -> tuple[str, ...]:
+        """The names in a list that may be empty, sorted and in upper case."""
+        names = {name.strip().upper() for _, name in ([] if value == [] else self._words(where, value))}
+        if not all(name and name.isprintable() for name in names):
+            self.fault(where, phrase('“{key}” must be a list of names, as in ["A", "B"].', key=where[-1]))
+        return tuple(sorted(names))
+
     def uima(self) -> UimaLayer | None:
         table = self._settings("uima", UimaLayer._fields)
         if all(isinstance(table.get(key), str) and table[key] for key in UimaLayer._fields):
@@ -213,7 +249,7 @@ class ProfileChecker:
             self.fault([key], phrase("“{key}” must be a table. Start it with the line [{key}].", key=key))
             return
         for name, value in table.items():
-            if name in ("measures", "token_pattern", "patient_pattern", "extends"):
+            if name in ("measures", "token_pattern", "patient_pattern", "extends", "attributes"):
                 message = phrase(
                     "“{name}” has landed in [{key}]. Move it above the first table.", name=name, key=key
                 )

@@ -70,6 +70,8 @@ def parse_profile(source: str, file: str | None = None) -> Profile:
         token_pattern=checker.token_pattern(),
         patient_pattern=checker.pattern("patient_pattern"),
         codes=checker.codes(),
+        attributes=checker.attributes(),
+        relations=checker.relations(),
         uima=checker.uima(),
         surrogates=checker.surrogates(labels, aliases),
     )

@@ -13,7 +13,7 @@ from ..codes import CodeRules
 from ..findings import refusal
 from ..measures.units import Measure
 from ..spans import Label
-from .checks import UimaLayer
+from .checks import RelationRules, UimaLayer
 from .measure_names import compose_measures, unknown_measure
 from .spellings import Spellings
 
@@ -34,6 +34,8 @@ class Profile:
     codes: CodeRules | None = field(default=None, repr=False)
     uima: UimaLayer | None = field(default=None, repr=False)
     surrogates: Mapping[Label, str] = field(default_factory=dict, repr=False)
+    attributes: tuple[str, ...] = field(default=(), repr=False)
+    relations: RelationRules | None = field(default=None, repr=False)
 
     @cached_property
     def categories(self) -> tuple[str, ...]:
@@ -59,6 +61,7 @@ class Profile:
         ]
         # Only a table that is present counts, so that the hash of a profile without them stays as published.
         rules += [table for table in (self.codes, self.uima) if table]
+        rules += [{key: value} for key in ("attributes", "relations") if (value := getattr(self, key))]
         return hashlib.sha256(json.dumps(rules).encode()).hexdigest()[:8]
 
     def resolve(self, written: str, category: str | None = None) -> Label:

@@ -265,13 +265,10 @@ class Unpacker:
         if not sheets:
             self._leave_unopened(unopened, alone=not prefix)
         elif len(sheets) == 1:
-            self.members.append(
-                Member(path, classify(path)[0], TABLE, sheets.popitem()[1], not prefix)
-            )
+            self.members.append(Member(path, classify(path)[0], TABLE, sheets.popitem()[1], not prefix))
         else:
             self.members += (
-                Member(f"{path}/{name}".lstrip("/"), name, TABLE, table)
-                for name, table in sheets.items()
+                Member(f"{path}/{name}".lstrip("/"), name, TABLE, table) for name, table in sheets.items()
             )
 
     def _zip(self, stream: BinaryIO, path: str, prefix: str, depth: int) -> None:

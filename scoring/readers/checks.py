@@ -136,14 +136,22 @@ class Checks:
             doubt.wrong.extend(wrong)
 
     def check_fragments(
-        self, file: str, line: int, document: str, key: SpanKey, written: Sequence[tuple[int, int]], mention: str
+        self,
+        file: str,
+        line: int,
+        document: str,
+        key: SpanKey,
+        written: Sequence[tuple[int, int]],
+        mention: str,
     ) -> str:
         """Check a span in fragments, and return the mention that `check` is to find at its outer offsets."""
         text = self.texts.get(document)
         if text is None or not 0 <= key.start < key.end <= len(text):
             return mention
         if bad := [(start, end) for start, end in key.fragments if start >= end]:
-            self._report_bad_offsets(Batch(document, file, [line], [key.label], [bad[0][0]], [bad[0][1]], [""]), [0])
+            self._report_bad_offsets(
+                Batch(document, file, [line], [key.label], [bad[0][0]], [bad[0][1]], [""]), [0]
+            )
             return ""
         if key.end - key.start > LONGEST_MENTION:
             return ""

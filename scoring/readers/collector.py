@@ -349,7 +349,9 @@ class Collector:
                 self.report.note("malformed", message, self.file, line)
 
     def _detail_column(self) -> Integers:
-        return np.pad(np.frombuffer(self._details, dtype=np.int64), (0, len(self._starts) - len(self._details)))
+        return np.pad(
+            np.frombuffer(self._details, dtype=np.int64), (0, len(self._starts) - len(self._details))
+        )
 
     def _columns(self) -> tuple[Integers, list[Integers]]:
         """Each row's part, and what the row says: offsets, label, and the meaning of any detail."""

@@ -147,9 +147,7 @@ def _read_texts(source: Source, limits: Limits) -> Texts:
     return texts
 
 
-def _texts_of_gold(
-    unpacker: Unpacker, gold_folder: str | None, given: Texts | None, report: Report
-) -> Texts:
+def _texts_of_gold(unpacker: Unpacker, gold_folder: str | None, given: Texts | None, report: Report) -> Texts:
     """Narrow the unpacker to the gold's folder, and take the texts from it or else from the whole archive."""
     everything = unpacker.members
     if gold_folder and not unpacker.pick_folder(gold_folder):
@@ -222,7 +220,9 @@ def read_gold(
     # The mentions of tags are made from the text, so they confirm nothing.
     reach = {} if collector.checks.tokens else collector.checks.reach
     faults, notices = encoding_findings(gold_texts, found.doubtful, reach, report.findings(["encoding"]))
-    notices += collector.left_out.findings("unscored-annotations", phrase("These annotations are not scored:"))
+    notices += collector.left_out.findings(
+        "unscored-annotations", phrase("These annotations are not scored:")
+    )
     return Corpus(
         gold_texts,
         select(spans, sorted(counted)),

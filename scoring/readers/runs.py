@@ -11,8 +11,8 @@ from ..spans import Annotations
 from .archives import Member, Source, Unpacker, rereadable
 from .collector import Collector, NotAnnotations
 from .coverage import report_coverage, report_links, report_unopened_archives
-from .limits import DEFAULT_LIMITS, Budget, Limits
 from .formats import holds_spans
+from .limits import DEFAULT_LIMITS, Budget, Limits
 from .members import read_members
 from .mentions import squeeze
 from .names import BRAT, TEXT, Names

@@ -58,13 +58,17 @@ def decode_text(data: bytes, file: str = "", report: Report | None = None) -> st
         message = phrase(
             "This file is not UTF-8, so it was read as Windows-1252. Save it as UTF-8 to keep every letter."
         )
-        report.note(doubt, message, file, data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1)
+        report.note(
+            doubt, message, file, data.decode(errors="replace").partition("\ufffd")[0].count("\n") + 1
+        )
     elif report and doubt:
         message = phrase(
             "This file is not text in UTF-8, in Windows-1252, or in UTF-16 or UTF-32 with a byte-order mark. "
             "Save it as UTF-8."
         )
-        report.note(doubt, message, file, text.partition("\ufffd")[0].count("\n") + 1 if "\ufffd" in text else 1)
+        report.note(
+            doubt, message, file, text.partition("\ufffd")[0].count("\n") + 1 if "\ufffd" in text else 1
+        )
     return text
 
 

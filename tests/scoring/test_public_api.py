@@ -17,6 +17,7 @@ GOLD = {"b": [(0, 3, "PATIENT"), (5, 7, "ODD")], "a": [(0, 4, "ODDER")]}
 def test_the_public_names():
     names = {name for name in vars(spanboard_scoring) if not name.startswith("_")}
     classes = {"CodedSpan", "Comparison", "Finding", "Profile", "Refused", "Score", "Scorer", "Span"}
+    classes |= {"DetailedSpan", "DocumentCode", "Relation"}
     assert names == classes | {"compare", "detectable_difference", "load_profile"}
 
 

@@ -47,7 +47,9 @@ FORMATS = {
         write=brat.write,
         holds_spans=lambda file: False,
     ),
-    "bioc": Format("BioC", {}, bioc.recognizes, bioc.read, bioc.span_pattern, bioc.texts, example=bioc.EXAMPLE),
+    "bioc": Format(
+        "BioC", {}, bioc.recognizes, bioc.read, bioc.span_pattern, bioc.texts, example=bioc.EXAMPLE
+    ),
     "uima": Format("UIMA CAS", {"xmi": TABLE}, uima.recognizes, uima.read, texts=uima.texts),
     "i2b2": Format(
         "i2b2 XML",

@@ -6,7 +6,17 @@ import re
 
 from ...findings import phrase
 from ..archives import Member
-from ..cells import COLUMNS, FORMULA, REQUIRED, Header, find_header, first_rows, key, looks_like_table, span_header
+from ..cells import (
+    COLUMNS,
+    FORMULA,
+    REQUIRED,
+    Header,
+    find_header,
+    first_rows,
+    key,
+    looks_like_table,
+    span_header,
+)
 from ..collector import Collector, NotAnnotations
 from ..names import document_in
 from ..report import listing

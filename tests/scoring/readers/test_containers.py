@@ -190,7 +190,7 @@ def test_one_file_alone(name, content):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "cp437", "cp850", "decomposed"])
 def test_accented_names(encoding):
-    name = "Íñigo" if encoding != "cp437" else "niño"
+    name = "Íker" if encoding != "cp437" else "niño"
     written = (
         unicodedata.normalize("NFD", name).encode() if encoding == "decomposed" else name.encode(encoding)
     )

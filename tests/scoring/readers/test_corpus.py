@@ -137,16 +137,14 @@ def test_other_formats_beside_annotated_texts_add_no_documents():
     assert (gold.texts, gold.tokens, codes(gold)) == (TEXTS, None, ["skipped-file"])
 
 
-@pytest.mark.parametrize(
-    ("files", "code"),
-    [
-        ({"nota-4.ann": "E1\tPAIS 0 3\tExp"}, "skipped-line"),
-        ({"copy.pubtator": "nota-4|t|Exp\nnota-4\t0\t3\tExp\tPAIS\nrubbish"}, "skipped-file"),
-    ],
-)
-def test_gold_that_the_first_release_took_keeps_its_spans(files, code):
-    gold = read_gold(stream(FILES | files), PROFILE)
-    assert (spans_of(gold), codes(gold)) == (spans_of(read_gold(stream(FILES), PROFILE)), [code])
+def test_a_span_under_another_identifier_is_a_fault_of_the_gold():
+    gold = read_gold(stream(FILES | {"nota-4.ann": "E1\tPAIS 0 3\tExp"}), PROFILE)
+    assert (spans_of(gold), codes(gold)) == (spans_of(read_gold(stream(FILES), PROFILE)), ["skipped-line"])
+
+
+def test_gold_in_two_formats_must_agree():
+    with pytest.raises(Refused, match=r"both nota-4\.ann and copy\.pubtator"):
+        read_gold(stream(FILES | {"copy.pubtator": "nota-4|t|Exp\nnota-4\t0\t3\tExp\tPAIS"}), PROFILE)
 
 
 def test_an_empty_archive_is_called_empty():

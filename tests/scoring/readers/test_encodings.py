@@ -11,7 +11,7 @@ STRAY = TEXT.encode() + b"\xa0"
 LEGACY = TEXT.encode("cp1252")
 
 
-def record(text, **mention):
+def record(text, /, **mention):
     spans = [{"start": 14, "end": 18, "label": "TERRITORIO", **mention}]
     return json.dumps({"document": "a", "text": "TEXT", "spans": spans}).encode().replace(b"TEXT", text)
 

@@ -172,7 +172,6 @@ def test_tools(content):
     assert_clean(content)
 
 
-
 def test_a_doccano_export_is_gold_with_its_own_texts():
     gold = read_gold(stream(TOOLS["doccano's relations"]), PROFILE)
     assert (gold.texts, spans_of(gold)) == (TEXTS, CLEAN)
