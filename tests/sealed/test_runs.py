@@ -12,6 +12,7 @@ from core.errors import Denied
 from core.jobs.dispatch import Queue
 from core.jobs.leases import due_in
 from core.jobs.sweep import work_off, work_on_next
+from core.models import WorkerSighting
 from scoring.sandbox import leftovers
 from submissions.domain.intake import Upload, accept_runs
 from submissions.domain.publication import publish_phase
@@ -142,11 +143,23 @@ def test_a_publication_waits_for_the_runner(sealed):
 
 def test_without_an_engine_the_phase_does_not_open(sealed, settings):
     settings.CONTAINER_ENGINE = "no-such-engine"
+    WorkerSighting.objects.all().delete()
+    engine._answered_lately.cache_clear()
 
     with pytest.raises(Denied) as denied:
         sealed.send(code(TAGGER))
     assert denied.value.code == "phase-closed"
     assert [level for level, _ in sealed_checks(sealed.phase)] == ["error"]
+
+
+def test_a_web_process_need_not_know_the_runners_engine(sealed, settings):
+    settings.REDIS_URL = "redis://unused"
+    WorkerSighting.objects.all().delete()
+    assert not engine.has_engine()
+    upkeep.tidy()
+
+    settings.CONTAINER_ENGINE = "no-such-engine"
+    assert outcome(sealed.send(code(TAGGER))) == ("queued", [], 1)
 
 
 def test_an_outage_of_the_engine_delays_a_run_and_refuses_none(sealed, monkeypatch):

@@ -22,7 +22,8 @@ COPY = 'cp "$inputDataset"/* "$outputDir"'
 
 def run(upload, limits=None, image=None, most_bytes=10**9, **caps):
     name = f"spanboard-test-{uuid.uuid4().hex}"
-    image = busybox_image() if image is None else image
+    default = busybox_image()
+    image = default if image is None else image
     try:
         with installed(ENGINE, io.BytesIO(upload), name, image, limits or Limits(), most_bytes) as system:
             return run_container(ENGINE, system, TEXTS, Caps(**{"seconds": 60} | caps))

@@ -16,7 +16,7 @@ from scoring.sandbox import EngineError, check_output, installed, remove_traces,
 from ...models import Phase, Rehearsal
 from ..gold import board_profile
 from ..releases import trial_texts
-from .engine import caps_of, has_engine, site_engine
+from .engine import caps_of, has_engine, reached_engines, site_engine
 from .starter_kit import starter_kit
 
 # The starter kit is slow, and a few texts prove as much as all.
@@ -25,7 +25,7 @@ TEXTS = 20
 
 def _settings_sha256(phase: Phase) -> str:
     return hashlib.sha256(
-        repr((site_engine(), phase.image, phase.trial_id, caps_of(phase))).encode()
+        repr((reached_engines(), phase.image, phase.trial_id, caps_of(phase))).encode()
     ).hexdigest()
 
 
@@ -35,7 +35,7 @@ def request_rehearsal(phase: Phase) -> Rehearsal:
 
 
 def sealed_checks(phase: Phase) -> Iterator[tuple[Literal["error", "warning", "success"], str]]:
-    """Asks for a rehearsal where the phase's settings have had none."""
+    """The checklist's lines for a sealed phase. Settings that have had no rehearsal get one asked for."""
     names = {"phase": phase.title, "image": phase.image}
     if not has_engine():
         message = _("%(phase)s is sealed, but no runner has reached a container engine. Ask the operator.")
@@ -60,7 +60,7 @@ def sealed_checks(phase: Phase) -> Iterator[tuple[Literal["error", "warning", "s
 
 
 def rehearse_waiting(container_name: Callable[[int], str]) -> None:
-    """For the runner."""
+    """Try the starter kit for each rehearsal that waits. The runner calls this."""
     for rehearsal in Rehearsal.objects.filter(finished_at=None).select_related("phase__task"):
         failure = _rehearse(rehearsal.phase, container_name(rehearsal.pk))
         unchanged = Rehearsal.objects.filter(pk=rehearsal.pk, settings_sha256=rehearsal.settings_sha256)
