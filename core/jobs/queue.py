@@ -7,10 +7,10 @@ import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from importlib import import_module
 from typing import Any, TypeVar
 
 from django.db.models import QuerySet
+from django.db.models.functions import Least
 from django.utils import timezone
 from django.utils.module_loading import autodiscover_modules
 
@@ -73,7 +73,6 @@ def declare_worker(queue: Queue, model: type[Claimable], work: Callable[[str], N
 
 @cache
 def _declared() -> dict[str, Kind]:
-    import_module("core.mail")
     autodiscover_modules("jobs")
     return _kinds
 
@@ -84,14 +83,15 @@ def worker_of(queue: Queue) -> Worker:
 
 
 def rows_of(queue: Queue) -> QuerySet[Claimable]:
-    """The rows whose work is not over."""
+    """The rows of a queue whose work is not over."""
     return worker_of(queue).rows.filter(due_at__isnull=False)
 
 
 def enqueue(name: str, /, *, key: str = "", **arguments: Any) -> None:
-    """Ask for a job. While one with the same key is still waiting, it serves this request too."""
+    """Ask for a job. A waiting job with the same key serves this request too, and starts afresh for it."""
+    waiting = Job.objects.filter(kind=name, key=key, claim=None, due_at__isnull=False)
     # The update locks the waiting job until we commit, so it cannot start without seeing our changes.
-    if key and Job.objects.filter(kind=name, key=key, claim=None, due_at__isnull=False).update(key=key):
+    if key and waiting.update(attempts=0, failure="", due_at=Least("due_at", due_in())):
         return
     queue = _declared()[name].queue
     created = Job.objects.create(kind=name, queue=queue, key=key, arguments=arguments, due_at=due_in())
@@ -116,6 +116,9 @@ def run_job(job_id: str) -> None:
             if is_outage(error):
                 logger.warning("job %s waits: %s", row, failure)
                 _wait_out(error, row, lease)
+            elif row.attempts == kind.max_attempts:
+                logger.error("job %s failed for good: %s", row, failure)
+                lease.finish(failure=failure)
             else:
                 logger.error("job %s failed on attempt %d: %s", row, row.attempts, failure)
                 lease.give_back(min(2**row.attempts, 1800), failure=failure)

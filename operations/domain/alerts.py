@@ -8,9 +8,9 @@ from django.conf import settings
 from accounts.models import User
 from core.errors import Denied, Outage
 from core.jobs.health import queue_health
-from core.mail import deliver_mail
 
 from .checks import services
+from .mail_delivery import deliver_mail
 
 logger = logging.getLogger(__name__)
 
@@ -19,7 +19,7 @@ RETRY_SECONDS = 120
 
 
 class Monitor:
-    """It keeps its state in memory and sends by itself: the queues and the database are what it watches."""
+    """The monitor keeps its state in memory and mails directly, since it watches the database and queues."""
 
     def __init__(self) -> None:
         self.operators: list[str] = settings.OPERATOR_EMAILS

@@ -60,6 +60,19 @@ def test_a_failing_job_is_retried_then_kept_without_its_message(db, caplog):
     assert "Peñalver" not in failed.failure + caplog.text
 
 
+@pytest.mark.parametrize("attempts", [1, 2])
+def test_a_job_that_waits_after_failing_starts_afresh_for_a_new_request(db, attempts):
+    enqueue("test-note", key="k", what="crash")
+    Job.objects.update(attempts=attempts, failure="ValueError", due_at=due_in(1800))
+
+    enqueue("test-note", key="k", what="crash")
+    work()
+    Job.objects.filter(due_at__isnull=False).update(due_at=due_in())
+    work()
+
+    assert (calls, Job.objects.get().due_at) == (["crash", "crash"], None)
+
+
 def test_a_denied_job_is_not_retried(db):
     enqueue("test-note", what="deny")
     work()
