@@ -61,7 +61,7 @@ services:
   # Statistics, rescoring, figures and training give way to the teams' runs.
   background:
     <<: *celery
-    command: [nice, celery, -A, config, worker, --queues, background, --exclude-queues, "mail,pages", --concurrency, "2"]
+    command: [nice, celery, -A, config, worker, --queues, background, --concurrency, "2"]
     cpu_shares: 128
 
   pages:

@@ -147,13 +147,6 @@ def require_broker(**kwargs: Any) -> None:
         raise SystemExit("Set REDIS_URL for Celery. Without it, `spanboard serve` scores the runs itself.")
 
 
-@signals.celeryd_init.connect
-def add_companion_queues(options: dict[str, Any], **kwargs: Any) -> None:
-    """Celery reads this list next, and then takes out what `--exclude-queues` names."""
-    named = options.get("queues") or []
-    named += [queue.value for queue in Queue if LANES[queue].comes_with in named]
-
-
 @signals.worker_process_init.connect
 def cap_new_process(**kwargs: Any) -> None:
     cap_memory(LANES[Queue.SCORING])

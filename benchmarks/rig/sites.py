@@ -92,11 +92,11 @@ def embedded_site(folder, **settings):
     return serving(unstarted_site(folder, **settings))
 
 
-def compose_config(folder, *profiles, file=ROOT / "docker-compose.yml", **settings):
+def compose_config(folder, *profiles, **settings):
     """The services as Compose resolves them, after the operator's first step and with `settings` in .env."""
     project = folder / "project"
     shutil.copytree(ROOT / "deploy", project / "deploy")
-    shutil.copy(file, project / "docker-compose.yml")
+    shutil.copy(ROOT / "docker-compose.yml", project)
     subprocess.run([project / "deploy" / "make-env"], check=True, capture_output=True)
     with (project / ".env").open("a") as env_file:
         env_file.writelines(f"SPANBOARD_{name}='{value}'\n" for name, value in settings.items())

@@ -15,8 +15,6 @@ class Lane:
     caps_memory: bool = True
     # The embedded site works on it in a child process, at this niceness. With None, in a thread.
     niceness: int | None = 10
-    # A Celery worker for that queue takes this one too, unless `--exclude-queues` names it.
-    comes_with: Queue | None = None
     # A Celery worker takes it only where `--queues` names it.
     is_opt_in: bool = False
     # All its rows need one outside service. So one is in hand at a time, and an outage pauses them all.
@@ -29,8 +27,8 @@ LANES = {
     Queue.SCORING: Lane(lambda: settings.SCORING_SECONDS, niceness=0, has_long_rows=False),
     Queue.BACKGROUND: Lane(),
     Queue.TRAINING: Lane(),
-    Queue.MAIL: Lane(niceness=None, comes_with=Queue.BACKGROUND, is_serial=True),
-    Queue.PAGES: Lane(comes_with=Queue.BACKGROUND),
+    Queue.MAIL: Lane(niceness=None, is_serial=True),
+    Queue.PAGES: Lane(),
     # A trial and an execution, each within its own caps. The engine's client would inherit a memory cap.
     Queue.SYSTEMS: Lane(
         lambda: 2 * settings.SYSTEM_CAPS["max_seconds"] + 3600, caps_memory=False, is_opt_in=True

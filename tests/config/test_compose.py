@@ -10,7 +10,6 @@ import pytest
 import redis
 from playwright.sync_api import expect
 
-from benchmarks.rig.mail_server import mail_server
 from benchmarks.rig.services import ROOT, program, wait_for
 from benchmarks.rig.sites import add_teams, bare_environment, compose_config, compose_site, finished, upload
 from tests.browser import sign_in
@@ -177,17 +176,6 @@ def test_mail_has_a_worker_of_its_own(site, team):
     finally:
         mail.start()
     wait_for(lambda: run["sha256"] in saved_mail(), "the receipt")
-
-
-def test_the_first_releases_compose_file_gets_all_work_done(tmp_path):
-    file = ROOT / "tests" / "config" / "docker-compose-1.0.0.yml"
-    with mail_server() as mail, compose_site(tmp_path, file=file, SWEEP_SECONDS=0.5, **mail.settings) as old:
-        old.run("task", "import", write_task(tmp_path / "task"))
-        with old.client(*add_teams(old, "notes", 1)) as team:
-            run = finished(team, upload(team, sample("clean.zip")).json())
-        wait_for(lambda: run["sha256"] in mail.text, "the receipt")
-        seen = "from core.models import WorkerSighting as W; print(*W.objects.order_by('pk'))"
-        wait_for(lambda: old.python(seen) == "background mail pages scoring training", "every queue's worker")
 
 
 def test_workers_have_a_memory_cap(site):
