@@ -16,14 +16,13 @@ from typing import IO
 from wsgiref.types import InputStream, StartResponse, WSGIEnvironment
 
 from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
 from django.db import connections
 from django.http import HttpResponse, StreamingHttpResponse
 from django.utils import timezone
 
-from core.arrival import ARRIVAL_KEY
-from operations.domain.bodies import CUT_SHORT_KEY, require_length
-
-from .precedence import ChangesFirst, only_reads
+from core.arrival import ARRIVAL_KEY, only_reads
+from operations.domain.request_limits import CUT_SHORT_KEY, ask_body_limit, is_ordinary
 
 CHUNK_BYTES = 1 << 20
 SILENCE_SECONDS = 120
@@ -32,7 +31,7 @@ DISCARD_SECONDS = 30
 
 class BufferedApplication:
     def __init__(self) -> None:
-        self.django = ChangesFirst()
+        self.django = WSGIHandler()
         self.readers = ThreadPoolExecutor(settings.WEB_THREADS, "reads")
         self.writers = ThreadPoolExecutor(settings.WEB_THREADS, "changes")
 
@@ -57,17 +56,19 @@ class BufferedApplication:
 
 
 def _read_body(environ: WSGIEnvironment, body: IO[bytes]) -> bool:
-    """False where the client broke off. A body that cannot be kept is left for a middleware to refuse."""
+    """Buffer a body, and give False if its client broke off. A middleware refuses one that cannot be kept."""
     declared = int(environ.get("CONTENT_LENGTH") or 0)
     is_chunked = "HTTP_TRANSFER_ENCODING" in environ
     if not (declared or is_chunked):
         return True
     if client := environ.get("gunicorn.socket"):
         client.settimeout(SILENCE_SECONDS)
-    source, length, chunk = environ["wsgi.input"], 0, b""
+    source, length, chunk, limit = environ["wsgi.input"], 0, b"", None
     while True:
         try:
-            require_length(environ, max(declared, length))
+            if not is_ordinary(max(declared, length)):
+                limit = limit or ask_body_limit(environ).result()
+                limit.require(max(declared, length))
             body.write(chunk)
             body.flush()
         except Exception as cause:
@@ -86,7 +87,7 @@ def _read_body(environ: WSGIEnvironment, body: IO[bytes]) -> bool:
 
 @dataclass
 class _EarlyAnswer:
-    """Hanging up on a proxy that is still sending would show it a broken connection, not the answer."""
+    """An answer that drains the unread body. A proxy that is still sending would else see a broken pipe."""
 
     answer: Iterable[bytes]
     unread: InputStream
@@ -95,7 +96,7 @@ class _EarlyAnswer:
         yield from self.answer
 
     def close(self) -> None:
-        """The server calls this once all of the answer is sent."""
+        """Discard the rest of the body. The server calls this once all of the answer is sent."""
         deadline = time.monotonic() + DISCARD_SECONDS
         with suppress(OSError):
             while time.monotonic() < deadline and self.unread.read(CHUNK_BYTES):

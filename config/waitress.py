@@ -5,11 +5,13 @@ import socket
 import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
 from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
 from django.utils import timezone
 from waitress import wasyncore
 from waitress.channel import HTTPChannel
@@ -17,10 +19,8 @@ from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
 from waitress.task import ThreadedTaskDispatcher, WSGITask
 
-from core.arrival import ARRIVAL_KEY
-from operations.domain.bodies import CUT_SHORT_KEY, require_length
-
-from .precedence import ChangesFirst, only_reads
+from core.arrival import ARRIVAL_KEY, only_reads
+from operations.domain.request_limits import CUT_SHORT_KEY, BodyLimit, ask_body_limit, is_ordinary
 
 # How long requests under way may take to finish once the server is told to stop.
 DRAIN_SECONDS = 30
@@ -31,14 +31,16 @@ class Parser(HTTPRequestParser):
     arrived_at: datetime
     # Why the body was not read to its end: it is too long, or the disk is full.
     cut_short_by: Exception | None = None
+    # Asked for once the body proves longer than an ordinary one.
+    limit: Future[BodyLimit] | None = None
+
+    @property
+    def length(self) -> int:
+        return max(self.content_length, self.body_bytes_received)
 
     def received(self, data: bytes) -> int:
         try:
             consumed = super().received(data)
-            if self.body_rcv is not None and not self.error:
-                sender = {f"HTTP_{name}": value for name, value in self.headers.items()}
-                length = max(self.content_length, self.body_bytes_received)
-                require_length(sender | {"PATH_INFO": self.path}, length)
         except Exception as cause:
             if self.body_rcv is None:
                 raise
@@ -46,6 +48,13 @@ class Parser(HTTPRequestParser):
             consumed = len(data)
         self.arrived_at = timezone.now()
         return consumed
+
+    def apply_limit(self) -> None:
+        try:
+            if self.limit and self.limit.done():
+                self.limit.result().require(self.length)
+        except Exception as cause:
+            self._cut_short(cause)
 
     def _cut_short(self, cause: Exception) -> None:
         # On a full disk, closing fails as the write did.
@@ -69,9 +78,37 @@ class Channel(HTTPChannel):
     task_class = Task
     has_unread_body = False
     is_discarding = False
+    request: Any
+    server: Any
 
     def received(self, data: bytes) -> bool:
-        return self.is_discarding or super().received(data)
+        if self.is_discarding:
+            return True
+        is_open = super().received(data)
+        self._hold_to_limit()
+        return is_open
+
+    def _hold_to_limit(self) -> None:
+        """Refuse a long body that is under way. The middleware refuses one that came whole meanwhile."""
+        with self.requests_lock:
+            if not (request := self.request) or is_ordinary(request.length) or not self.connected:
+                return
+            if request.limit is None:
+                headers = {f"HTTP_{name}": value for name, value in request.headers.items()}
+                request.limit = ask_body_limit(headers | {"PATH_INFO": request.path})
+                request.limit.add_done_callback(self._resume)
+            request.apply_limit()
+            if request.completed:
+                self.request, self.requests = None, [*self.requests, request]
+                if len(self.requests) == 1:
+                    self.server.add_task(self)
+
+    def _resume(self, limit: Future[BodyLimit]) -> None:
+        self.server.trigger.pull_trigger(self._hold_to_limit)
+
+    def readable(self) -> bool:
+        awaits_limit = self.request and self.request.limit and not self.request.limit.done()
+        return not awaits_limit and super().readable()
 
     def handle_close(self) -> None:
         if self.socket and self.has_unread_body and not self.is_discarding:
@@ -89,12 +126,12 @@ class Channel(HTTPChannel):
 
 def server_on(listener: socket.socket) -> Any:
     server: Any = create_server(
-        ChangesFirst(),
+        WSGIHandler(),
         sockets=[listener],
         threads=settings.WEB_THREADS,
         connection_limit=900,
         asyncore_use_poll=True,
-        # The parser has the limit.
+        # The channel has the limit.
         max_request_body_size=10**100,
         # After each read the thread waits its turn behind the others, so reads must be few.
         recv_bytes=1 << 20,

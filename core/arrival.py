@@ -9,6 +9,11 @@ from django.utils import timezone
 ARRIVAL_KEY = "spanboard.arrived_at"
 
 
+def only_reads(method: str) -> bool:
+    """The servers give reads threads of their own, so that an upload never queues behind a crawl."""
+    return method in ("GET", "HEAD")
+
+
 def arrived_at(request: HttpRequest) -> datetime:
     """The time that a deadline applies to."""
     if noted := request.META.get(ARRIVAL_KEY):

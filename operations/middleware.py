@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from core.errors import Denied
 from submissions.domain.intake import upload_too_large
 
-from .domain.bodies import CUT_SHORT_KEY, BodyTooLong, UnknownSender, require_length
+from .domain.request_limits import CUT_SHORT_KEY, BodyTooLong, UnknownSender, body_limit, is_ordinary
 from .errors import refuse
 
 
@@ -23,7 +23,8 @@ class ProxyAndSizeMiddleware(MiddlewareMixin):
         try:
             if cause := request.META.get(CUT_SHORT_KEY):
                 raise cause
-            require_length(request.META, float(length) if length.isdecimal() else 0)
+            if length.isdecimal() and not is_ordinary(float(length)):
+                body_limit(request.META).require(float(length))
         except BodyTooLong as body:
             return refuse(request, upload_too_large(body.limit))
         except UnknownSender:

@@ -11,7 +11,6 @@ from prometheus_client.parser import text_string_to_metric_families
 from competitions.models import Phase, Task, Team
 from core.ratelimit import client_address
 from core.storage import DRAFTS
-from operations.domain.bodies import _look_up
 from tests.api_calls import api_of
 from tests.world import client_of
 
@@ -85,12 +84,10 @@ def test_an_oversized_body_is_refused_unread(db, client, settings):
     assert answer.json()["errors"][0]["code"] == "limit-exceeded"
 
 
-def test_only_a_team_in_an_open_sealed_phase_may_send_a_body_of_an_images_size(world, settings, request):
+def test_only_a_team_in_an_open_sealed_phase_may_send_a_body_of_an_images_size(world, settings):
     settings.LIMITS, settings.MAX_IMAGE_BYTES = replace(settings.LIMITS, upload_bytes=10**6), 10**7
-    request.addfinalizer(_look_up.cache_clear)
 
     def answer(path, user=world.member, length=2 * 10**6):
-        _look_up.cache_clear()
         client = api_of(user) if path.startswith("/api/") else client_of(user)
         return client.generic("GET", path, CONTENT_LENGTH=str(length))
 

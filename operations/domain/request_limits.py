@@ -1,9 +1,10 @@
-"""The limit on a request's body, which both web servers and the middleware ask for."""
+"""The limit on a request's body, which both web servers and the middleware apply."""
 
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
 from typing import Any
 
-from cachetools.func import ttl_cache
 from django.conf import settings
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.backends.db import SessionStore
@@ -21,6 +22,8 @@ FORM_ROUTE, API_ROUTE = "submit", "api:runs"
 # Where a server leaves the exception for which it stopped reading a body.
 CUT_SHORT_KEY = "spanboard.cut_short"
 
+_asker = ThreadPoolExecutor(1, "body-limits")
+
 
 class BodyTooLong(Exception):
     def __init__(self, limit: int) -> None:
@@ -31,46 +34,54 @@ class UnknownSender(Exception):
     """The body may be a container image, but it comes from no team of the task."""
 
 
-def require_length(request: Mapping[str, Any], length: float) -> None:
-    """Only a team that may send a container image can send more than an ordinary upload.
-
-    `request` has the path and the headers, as WSGI names them.
-    """
-    if length <= settings.LIMITS.upload_bytes + FORM_BYTES:
-        return
-    sender = request["PATH_INFO"], request.get("HTTP_AUTHORIZATION", ""), request.get("HTTP_COOKIE", "")
-    takes_images, is_participant = _look_up(*sender)
-    if not takes_images:
-        raise BodyTooLong(settings.LIMITS.upload_bytes)
-    if length > settings.MAX_IMAGE_BYTES + FORM_BYTES:
-        raise BodyTooLong(settings.MAX_IMAGE_BYTES)
-    if not is_participant:
-        raise UnknownSender
+def is_ordinary(length: float) -> bool:
+    """Whether anyone may send a body of this length, to any address."""
+    return bool(length <= settings.LIMITS.upload_bytes + FORM_BYTES)
 
 
-@ttl_cache(ttl=5)
-def _look_up(path: str, authorization: str, cookies: str) -> tuple[bool, bool]:
-    """Whether the path takes images, and whether it does from this sender.
+@dataclass(frozen=True)
+class BodyLimit:
+    """The limit on a body that is not ordinary. Only a team that may send an image has room for it."""
 
-    It only reads, since the thread that stamps uploads must not wait for a lock.
-    """
+    takes_images: bool = False
+    is_participant: bool = False
+
+    def require(self, length: float) -> None:
+        if not self.takes_images:
+            raise BodyTooLong(settings.LIMITS.upload_bytes)
+        if length > settings.MAX_IMAGE_BYTES + FORM_BYTES:
+            raise BodyTooLong(settings.MAX_IMAGE_BYTES)
+        if not self.is_participant:
+            raise UnknownSender
+
+
+def body_limit(request: Mapping[str, Any]) -> BodyLimit:
+    """The limit for a request, from its path and its headers as WSGI names them."""
     try:
-        route = resolve(path)
+        route = resolve(request["PATH_INFO"])
     except Resolver404:
-        return False, False
+        return BodyLimit()
     if route.view_name not in (FORM_ROUTE, API_ROUTE):
-        return False, False
+        return BodyLimit()
     task = route.kwargs["task"]
     # The deadline is left to the intake, which can say that the team was late.
     sealed = Phase.objects.filter(submit=Phase.Submit.SYSTEMS, opens__lte=timezone.now(), published_at=None)
-    try:
-        if not sealed.filter(task__slug=task, task__is_draft=False).exists():
-            return False, False
-        return True, _is_participant(task, route.view_name, authorization, cookies)
-    finally:
-        # A server's own thread must not be left with a connection.
-        if not connection.in_atomic_block:
+    if not sealed.filter(task__slug=task, task__is_draft=False).exists():
+        return BodyLimit()
+    credentials = request.get("HTTP_AUTHORIZATION", ""), request.get("HTTP_COOKIE", "")
+    return BodyLimit(True, _is_participant(task, route.view_name, *credentials))
+
+
+def ask_body_limit(request: Mapping[str, Any]) -> Future[BodyLimit]:
+    """Find a request's limit in another thread, so that a server's own threads never use the database."""
+
+    def ask() -> BodyLimit:
+        try:
+            return body_limit(request)
+        finally:
             connection.close()
+
+    return _asker.submit(ask)
 
 
 def _is_participant(task: str, route: str, authorization: str, cookies: str) -> bool:
