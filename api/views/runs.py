@@ -16,8 +16,8 @@ from core.errors import Denied
 from core.ratelimit import throttle
 from submissions.domain.answers import run_answers
 from submissions.domain.intake import Upload, accept_runs, submit_anyway
-from submissions.domain.sealed.parts import assembled
 from submissions.domain.sealed.reports import shown_reports
+from submissions.domain.sealed.resumable_uploads import assembled
 from submissions.domain.stored_uploads import enter_parts, require_may_enter, submit_checks
 from submissions.domain.withdrawals import choose_run, withdraw_run
 from submissions.models import Run

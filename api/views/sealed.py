@@ -5,7 +5,7 @@ from typing import IO, Annotated, Any, cast
 from django.http import HttpRequest
 from ninja import Field, File, Form, Router, Schema, UploadedFile
 
-from submissions.domain.sealed.parts import receive_part
+from submissions.domain.sealed.resumable_uploads import receive_chunk
 
 from .. import schemas
 from ..callers import phase_named, viewer_in
@@ -46,4 +46,4 @@ def send_part(
     """
     viewer = viewer_in(request, task)
     phase, content = phase_named(viewer.task, entry.phase), cast(IO[bytes] | None, part and part.file)
-    return receive_part(viewer.team, phase, entry.key, entry.filename, entry.size, entry.offset, content)
+    return receive_chunk(viewer.team, phase, entry.key, entry.filename, entry.size, entry.offset, content)

@@ -15,8 +15,8 @@ from competitions.models import Phase
 from competitions.views.guards import task_page
 from core.errors import Denied, Outage
 
-from ..domain.sealed.parts import receive_part
 from ..domain.sealed.reports import may_see_report
+from ..domain.sealed.resumable_uploads import receive_chunk
 from ..models import ContainerReport
 
 
@@ -48,7 +48,7 @@ def part(request: HttpRequest, viewer: Viewer, phase: str) -> JsonResponse:
     if not form.is_valid():
         return JsonResponse({"problems": [form.errors.as_text()]}, status=400)
     try:
-        return JsonResponse(receive_part(viewer.team, sealed, **form.cleaned_data))
+        return JsonResponse(receive_chunk(viewer.team, sealed, **form.cleaned_data))
     except (Denied, Outage) as denied:
         return JsonResponse({"problems": [str(denied)]}, status=denied.status)
 

@@ -19,7 +19,7 @@ from core.ratelimit import throttle
 
 from ..domain.intake import accept_runs, upload_limit, upload_too_large
 from ..domain.quota import quota_of
-from ..domain.sealed.parts import assembled
+from ..domain.sealed.resumable_uploads import assembled
 from ..forms import RunForm
 from ..models import Run
 

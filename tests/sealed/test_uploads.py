@@ -14,7 +14,7 @@ from accounts.domain.tokens import create_token
 from benchmarks.rig.files import zipped
 from benchmarks.rig.sealed import TAGGER, TRIAL, busybox_image, code
 from cli.main import main
-from submissions.domain.sealed import parts
+from submissions.domain.sealed import resumable_uploads
 from submissions.models import PartialUpload, Run
 from tests.api_calls import TASK, api_of, refusal_of
 from tests.browser import sign_in
@@ -28,15 +28,15 @@ SMALL = code(TAGGER, weights=random.Random(0).randbytes(2000))
 
 @pytest.fixture
 def large(tmp_path):
-    """A system of three parts."""
+    """A system of three chunks."""
     path = tmp_path / "system.zip"
-    path.write_bytes(code(TAGGER, weights=random.Random(0).randbytes(2 * parts.PART_BYTES)))
+    path.write_bytes(code(TAGGER, weights=random.Random(0).randbytes(2 * resumable_uploads.CHUNK_BYTES)))
     return path
 
 
 @pytest.fixture
 def offsets(monkeypatch):
-    """The number of each part that is stored. The third is refused the first time."""
+    """The number of each chunk that is stored. The third is refused the first time."""
     stored, save = [], default_storage.save
 
     def save_or_drop(name, content):
@@ -61,8 +61,8 @@ def submit(api, upload):
     return api.post(f"{TASK}/runs", {"track": "ner", "phase": "test", "upload": upload, "consent": True})
 
 
-def test_parts_are_safe_to_repeat_and_make_one_run(sealed, monkeypatch):
-    monkeypatch.setattr(parts, "PART_BYTES", 1000)
+def test_chunks_are_safe_to_repeat_and_make_one_run(sealed, monkeypatch):
+    monkeypatch.setattr(resumable_uploads, "CHUNK_BYTES", 1000)
     api = api_of(sealed.member)
     upload = send(api).json()["id"]
 
@@ -80,7 +80,7 @@ def test_parts_are_safe_to_repeat_and_make_one_run(sealed, monkeypatch):
     assert (counts_of(run), run.filename, run.execution.has_consent) == ((3, 1, 5), "s.zip", True)
 
 
-def test_parts_are_bounded(sealed, settings):
+def test_chunks_are_bounded(sealed, settings):
     api = api_of(sealed.member)
     assert refusal_of(send(api, size=settings.MAX_IMAGE_BYTES + 1)) == (413, "limit-exceeded")
     assert refusal_of(send(api_of(sealed.outsider))) == (403, "not-a-participant")
@@ -90,13 +90,13 @@ def test_parts_are_bounded(sealed, settings):
     assert kept == set(ids[2:])
 
     PartialUpload.objects.update(touched_at=timezone.now() - timedelta(days=3))
-    parts.remove_stale_parts()
+    resumable_uploads.remove_stale_chunks()
     assert not default_storage.listdir("parts")[1]
     sealed.set_phase(closes=timezone.now() - timedelta(seconds=2))
     assert refusal_of(send(api)) == (403, "phase-closed")
 
 
-def test_an_upload_whose_parts_are_gone_starts_afresh(sealed):
+def test_an_upload_whose_chunks_are_gone_starts_afresh(sealed):
     api = api_of(sealed.member)
     upload = send(api, 0, len(SMALL)).json()["id"]
     default_storage.delete(f"parts/{upload}.0")

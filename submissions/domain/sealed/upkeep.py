@@ -12,7 +12,7 @@ from core.jobs.leases import in_hand
 from scoring.sandbox import leftovers, remove_traces
 
 from ...models import Execution
-from .parts import remove_stale_parts
+from .resumable_uploads import remove_stale_chunks
 
 
 def _prefix() -> str:
@@ -44,5 +44,5 @@ def tidy() -> None:
     is_needed = settings.REDIS_URL or Phase.objects.filter(submit=Phase.Submit.SYSTEMS).exists()
     if is_needed and engine_answers():
         remove_leftovers()
-        remove_stale_parts()
+        remove_stale_chunks()
         rehearse_waiting(_rehearsal_name)

@@ -1,4 +1,4 @@
-"""Uploads in parts, so that a dropped connection costs one part and not gigabytes."""
+"""Uploads in chunks, so that a dropped connection costs one chunk and not gigabytes."""
 
 import hashlib
 import io
@@ -27,19 +27,19 @@ from scoring.readers.limits import size as size_text
 from ...models import PartialUpload
 
 FOLDER = "parts"
-PART_BYTES = 8 << 20
+CHUNK_BYTES = 8 << 20
 UPLOADS_A_TEAM = 3
 LIFETIME = timedelta(days=2)
 
 
-def _part_name(upload_id: UUID, offset: int) -> str:
-    return f"{FOLDER}/{upload_id}.{offset // PART_BYTES}"
+def _chunk_name(upload_id: UUID, offset: int) -> str:
+    return f"{FOLDER}/{upload_id}.{offset // CHUNK_BYTES}"
 
 
-def receive_part(
+def receive_chunk(
     team: Team | None, phase: Phase, key: str, filename: str, size: int, offset: int, part: IO[bytes] | None
 ) -> dict[str, Any]:
-    """Keep the part if it is the next one, and say where to go on. Without a part it only says that."""
+    """Keep a chunk, which the API calls `part`, if it is the next one. The answer says where to go on."""
     team = require_participant(team)
     require_open(phase, team, timezone.now())
     if not phase.is_sealed:
@@ -49,19 +49,19 @@ def receive_part(
         raise Denied("limit-exceeded", message % {"limit": size_text(settings.MAX_IMAGE_BYTES)}, status=413)
     upload = _find_or_begin(team, key, one_line(filename, 200), size)
     if part and offset == upload.received < size:
-        length = min(PART_BYTES, size - offset)
+        length = min(CHUNK_BYTES, size - offset)
         if part.seek(0, io.SEEK_END) != length:
             raise Denied(
                 "bad-part", _("This part must have %(length)d bytes.") % {"length": length}, status=400
             )
         try:
-            default_storage.save(_part_name(upload.pk, offset), File(part))
+            default_storage.save(_chunk_name(upload.pk, offset), File(part))
         except Exception as error:  # Each storage backend has exceptions of its own.
             raise StorageUnavailable from error
         upload.received = offset + length
         unmoved = PartialUpload.objects.filter(pk=upload.pk, received=offset)
         unmoved.update(received=upload.received, touched_at=timezone.now())
-    return {"id": str(upload.pk), "received": upload.received, "part_bytes": PART_BYTES}
+    return {"id": str(upload.pk), "received": upload.received, "part_bytes": CHUNK_BYTES}
 
 
 def _find_or_begin(team: Team, key: str, filename: str, size: int) -> PartialUpload:
@@ -75,14 +75,14 @@ def _find_or_begin(team: Team, key: str, filename: str, size: int) -> PartialUpl
         own.filter(
             pk__in=list(own.order_by("-touched_at").values_list("pk", flat=True)[UPLOADS_A_TEAM:])
         ).delete()
-    remove_stale_parts()
+    remove_stale_chunks()
     return upload
 
 
-def remove_stale_parts() -> None:
+def remove_stale_chunks() -> None:
     PartialUpload.objects.filter(touched_at__lt=timezone.now() - LIFETIME).delete()
     with suppress(FileNotFoundError):
-        # Listed before the rows are read, so that no part is newer than what is known of them.
+        # Listed before the rows are read, so that no chunk is newer than what is known of them.
         names = default_storage.listdir(FOLDER)[1]
         current = {str(pk) for pk in PartialUpload.objects.values_list("pk", flat=True)}
         for name in names:
@@ -97,7 +97,7 @@ def assembled(team: Team | None, upload_id: str) -> UploadedFile:
     if upload is None:
         raise _incomplete()
     return UploadedFile(
-        io.BufferedReader(_Parts(upload), PART_BYTES), upload.filename or "system", size=upload.size
+        io.BufferedReader(_Chunks(upload), CHUNK_BYTES), upload.filename or "system", size=upload.size
     )
 
 
@@ -107,7 +107,7 @@ def _incomplete() -> Denied:
     )
 
 
-class _Parts(io.RawIOBase):
+class _Chunks(io.RawIOBase):
     def __init__(self, upload: PartialUpload) -> None:
         self.upload, self.position = upload, 0
 
@@ -125,11 +125,11 @@ class _Parts(io.RawIOBase):
         if self.position >= self.upload.size:
             return 0
         try:
-            with default_storage.open(_part_name(self.upload.pk, self.position)) as part:
-                part.seek(self.position % PART_BYTES)
-                data = part.read(len(buffer))
+            with default_storage.open(_chunk_name(self.upload.pk, self.position)) as chunk:
+                chunk.seek(self.position % CHUNK_BYTES)
+                data = chunk.read(len(buffer))
         except FileNotFoundError:
-            # As after a restore, since a backup holds no parts. Without its row the upload starts afresh.
+            # As after a restore, since a backup holds no chunks. Without its row the upload starts afresh.
             self.upload.delete()
             raise _incomplete() from None
         except Exception as error:
