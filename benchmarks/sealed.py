@@ -4,6 +4,7 @@ python -m benchmarks.sealed [production|embedded]
 """
 
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -14,6 +15,7 @@ from benchmarks.rig.sealed import IMAGE, NAMES, TAGGER, code, podman, saved_imag
 from benchmarks.rig.sites import add_teams, finished, upload
 
 ROUNDS = 5
+MOST_ADDED_SECONDS = 3
 
 
 def bare_run(folder):
@@ -36,6 +38,7 @@ def seconds(action):
 @click.command(help=__doc__)
 @click.argument("setup", type=click.Choice(["production", "embedded"]), default="embedded")
 def main(setup):
+    added = []
     with tempfile.TemporaryDirectory() as scratch, sealed_site(Path(scratch), setup) as (site, _):
         for token, pack in zip(add_teams(site, "notes", 2), (code, saved_image), strict=True):
             system = pack(TAGGER)
@@ -50,8 +53,10 @@ def main(setup):
             bare, ours = map(statistics.median, zip(*rounds, strict=True))
             click.echo(
                 f"{pack.__name__}: bare {bare:.2f} s, trial, execution and score {ours:.2f} s "
-                f"({ours / bare:.1f}x), added {ours - bare:.2f} s (target: at most 3 s)"
+                f"({ours / bare:.1f}x), added {ours - bare:.2f} s (target: at most {MOST_ADDED_SECONDS} s)"
             )
+            added.append(ours - bare)
+    sys.exit(max(added) > MOST_ADDED_SECONDS)
 
 
 main()

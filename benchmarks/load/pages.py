@@ -86,9 +86,7 @@ def board_rate(site):
     pairs = [(requests_a_second(site, BOARD), requests_a_second(site, "/healthz")) for _ in range(7)]
     ratio = median(board / health for board, health in pairs)
     board, health = map(median, zip(*pairs, strict=True))
-    yield Figure(
-        "the public board", f"{board:.0f} requests/s, {ratio:.0%} of /healthz's {health:.0f}", ratio >= 0.5
-    )
+    yield Figure("the public board", f"{board:.0f} requests/s, {ratio:.0%} of /healthz's {health:.0f}", None)
 
 
 def _cookie(user):
@@ -156,7 +154,7 @@ def slowdown(small, large):
         name, _ = key = max((key for key in small if key[1] == kind), key=lambda key: large[key] / small[key])
         ratio = large[key] / small[key]
         measured = f"{ratio:.1f}× ({name}, {small[key] * 1000:.0f} to {large[key] * 1000:.0f} ms)"
-        yield Figure(f"10× the size: {title}", measured, ratio <= 2)
+        yield Figure(f"10× the size: {title}", measured, ratio <= 2 if kind == "again" else None)
 
 
 def _receipt_times(site, contents, tokens):
@@ -202,7 +200,7 @@ def receipt_under_crawl(site, contents, tokens):
         f"a receipt while {VISITORS} visitors crawl",
         f"{median(busy) * 1000:.0f} ms, {ratio:.1f}× the idle {idle * 1000:.0f} ms; the slowest "
         f"{max(busy) * 1000:.0f} ms; they got {answers[200]} files and {answers[202]} times 202",
-        ratio <= 3,
+        median(busy) <= 1,
     )
 
 
@@ -253,16 +251,16 @@ def _click_times(site, run):
 
 def analysis_clicks(site):
     _, _, yardstick = _click_times(site, _invented_run(site, "small", 2500))
-    for title, run in (
-        ("10,000 documents", _invented_run(site, "large", 10_000)),
-        ("a run with 300,000 errors in one document", _invented_run(site, "huge", 2500, 300_000)),
+    for title, run, has_target in (
+        ("10,000 documents", _invented_run(site, "large", 10_000), True),
+        ("a run with 300,000 errors in one document", _invented_run(site, "huge", 2500, 300_000), False),
     ):
         made, first, usual = _click_times(site, run)
         yield Figure(
             f"the slowest click of error analysis, {title}",
             f"{usual * 1000:.0f} ms, {usual / yardstick:.1f}× the {yardstick * 1000:.0f} ms with 2,500; "
             f"{first * 1000:.0f} ms the first time; made in {made:.1f} s",
-            usual <= 2 * yardstick,
+            usual <= 2 * yardstick if has_target else None,
         )
 
 

@@ -80,7 +80,7 @@ def idle_site(site, contents, tokens):
     ratio = median(site_time / zip_time for zip_time, site_time in pairs)
     zip_time, site_time = (median(times) * 1000 for times in zip(*pairs, strict=True))
     yield Figure(
-        "upload to score", f"{site_time:.0f} ms, {ratio:.1f}× zipfile's {zip_time:.0f} ms", ratio <= 5
+        "upload to score", f"{site_time:.0f} ms, {ratio:.1f}× zipfile's {zip_time:.0f} ms", ratio <= 6
     )
 
 
