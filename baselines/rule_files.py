@@ -55,6 +55,16 @@ def load_rules(sources: Sequence[str | Path], profile: Profile) -> list[RuleFile
     return [_Reader(source, profile, kinds).read() for source in sources]
 
 
+def files_for(rule_files: Sequence[RuleFile], folded_words: Sequence[str]) -> list[RuleFile]:
+    """The rule files for a text: those that name no language, and any with the most of its words."""
+    counts = [sum(word in file.common_words for word in folded_words) for file in rule_files]
+    return [
+        file
+        for file, count in zip(rule_files, counts, strict=True)
+        if not file.common_words or count == max(counts)
+    ]
+
+
 class _Reader:
     def __init__(self, source: str | Path, profile: Profile, kinds: dict[str, list[str]]) -> None:
         self.file, self.profile, self.kinds = str(source), profile, kinds

@@ -8,7 +8,7 @@ from scoring.spans import Span
 from .dictionary import UNMARKED, Votes, verdict
 from .documents import Document
 from .overlaps import longest
-from .rule_files import Rule, RuleFile
+from .rule_files import Rule, RuleFile, files_for
 from .tagger import State, Tagger, Training
 
 # A match is labelled with its rule's name.
@@ -41,19 +41,10 @@ class Rules(Tagger):
         """Every match of the rules for the document's language, in the rules' order."""
         return [
             (rule, Span(*match.span("span"), rule.name))
-            for file in self._files_for(document)
+            for file in files_for(self.files, document.folded)
             for rule in file.rules
             for match in rule.pattern.finditer(document.text)
             if match["span"].strip()
-        ]
-
-    def _files_for(self, document: Document) -> list[RuleFile]:
-        """Those that name no language, and of the others any with the most common words in the text."""
-        counts = [sum(word in file.common_words for word in document.folded) for file in self.files]
-        return [
-            file
-            for file, count in zip(self.files, counts, strict=True)
-            if not file.common_words or count == max(counts)
         ]
 
     def _learn(self, document: Document) -> None:

@@ -1,4 +1,4 @@
-"""`spanboard surrogate`: a corpus with realistic stand-ins for its annotated identifiers."""
+"""`spanboard surrogate`: a corpus with realistic stand-ins for its identifiers."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from baselines.surrogates import replace_identifiers
+from baselines.surrogates import Replaced, replace_identifiers
+from scoring.findings import refusal
 from scoring.profile import load_profile
 from scoring.readers import Limits
 from scoring.writers import write_spans
@@ -35,6 +36,10 @@ OUTCOMES = ("replaced", "masked", "kept")
 @click.option("--locale", metavar="L", help="Faker's locale, such as es_ES. By default, the texts' language.")
 @click.option("--seed", type=int, metavar="N", help="Repeat a result. Choose a long one, and keep it secret.")
 @click.option("--mask", is_flag=True, help="Write [LABEL] for every mention.")
+@click.option("--keep-names", is_flag=True, help="Keep the documents' names, if they hold no identifier.")
+@click.option(
+    "--keep-unannotated", is_flag=True, help="Leave unannotated identifiers in, and documents without spans."
+)
 @click.option(
     "--to", "format", default="brat", type=click.Choice(["brat", "i2b2"]), help="The format to write."
 )
@@ -47,22 +52,33 @@ def command(
     locale: str | None,
     seed: int | None,
     mask: bool,
+    keep_names: bool,
+    keep_unannotated: bool,
     format: str,
     as_json: bool,
     gold: Path,
     out: Path,
     **of_gold: Any,
 ) -> None:
-    """Replace a corpus's annotated identifiers by realistic ones.
+    """Replace a corpus's identifiers by realistic ones.
 
-    OUT is a folder, or a zip if it ends in .zip. Only what is annotated is replaced, so the result is not
-    certain to be anonymous.
+    OUT is a folder, or a zip if it ends in .zip. An identifier that is annotated nowhere, and that no rule
+    finds, stays. So the result is not certain to be anonymous.
     """
     keep_inputs_safe(out, (gold, of_gold["texts"]))
     profile = load_profile(profile_name)
     corpus = load_gold(gold, profile, Limits.from_environment(os.environ), **of_gold)
     with progress("Replacing"):
-        done = replace_identifiers(corpus, profile, locale=locale, seed=seed, mask=mask)
+        done = replace_identifiers(
+            corpus,
+            profile,
+            locale=locale,
+            seed=seed,
+            mask=mask,
+            keep_names=keep_names,
+            keep_unannotated=keep_unannotated,
+        )
+    _refuse_other_files(out, done)
     write_spans(done.spans, profile, out, format, done.texts, with_texts=True)
 
     warnings = [warning.as_json() for warning in (*about("the gold", corpus.warnings), *done.warnings)]
@@ -71,16 +87,48 @@ def command(
         for label, kind in done.kinds.items()
     }
     if as_json:
-        unannotated = [survivor._asdict() for survivor in done.survivors]
-        summary = {"locale": done.locale, "documents": len(done.texts), "labels": labels}
-        print_json(summary | {"unannotated": unannotated, "warnings": warnings})
+        print_json(
+            {
+                "locale": done.locale,
+                "documents": len(done.texts),
+                "labels": labels,
+                "unannotated": [
+                    each._asdict() | {"replaced": not keep_unannotated} for each in done.survivors
+                ],
+                "ordinary_words": dict(done.ordinary_words.most_common()),
+                "left_out": done.left_out,
+                "warnings": warnings,
+            }
+        )
         return
     print_findings(warnings, "warning")
     rows = ([label, *counts.values()] for label, counts in labels.items())
     print_table(["label", "kind", *OUTCOMES], rows, None if mask else f"Locale {done.locale}", text_columns=2)
-    if done.survivors:
-        title = f"Mentions that also occur unannotated, and are still in the output ({len(done.survivors):,})"
-        found = ([each.document, each.mention, each.label, each.start, each.end] for each in done.survivors)
-        print_table(["document", "mention", "annotated as", "start", "end"], found, title, text_columns=3)
+    _print_lists(done, keep_unannotated)
     print_written(out, len(done.texts), sum(map(len, done.spans.values())))
-    click.echo("Only what was annotated is replaced. This is no guarantee of anonymity.")
+    click.echo("What is annotated nowhere, and found by no rule, stays. This is no guarantee of anonymity.")
+
+
+def _refuse_other_files(out: Path, done: Replaced) -> None:
+    """Refuse a folder that holds anything but this output, since it would be released with it."""
+    files = sorted(out.glob("[!.]*")) if out.is_dir() else []
+    if others := [file.name for file in files if file.stem not in done.texts]:
+        message = f"The folder already holds other files, such as {others[0]}. Choose a new one, or empty it."
+        raise refusal("unwritable", message, str(out))
+
+
+def _print_lists(done: Replaced, keep_unannotated: bool) -> None:
+    if done.survivors:
+        fate = "still in the output" if keep_unannotated else "replaced too"
+        rows = (
+            [each.document, each.mention, each.label or "", each.found_by, each.start, each.end]
+            for each in done.survivors
+        )
+        title = f"Unannotated identifiers, which are {fate} ({len(done.survivors):,})"
+        print_table(["document", "mention", "label", "found by", "start", "end"], rows, title, text_columns=4)
+    if done.ordinary_words:
+        title = "Words of other patients' names that were left, as ordinary words"
+        print_table(["word", "times"], done.ordinary_words.most_common(), title)
+    if done.left_out:
+        title = f"Documents without spans, which are left out ({len(done.left_out):,})"
+        print_table(["document"], ([name] for name in done.left_out), title)

@@ -1,5 +1,6 @@
-"""Realistic stand-ins for the identifiers that a corpus annotates. See docs/surrogates.md."""
+"""Realistic stand-ins for the identifiers of a corpus. See docs/surrogates.md."""
 
 from .corpus import Replaced, replace_identifiers
+from .survivors import Survivor, SurvivorSearch
 
-__all__ = ["Replaced", "replace_identifiers"]
+__all__ = ["Replaced", "Survivor", "SurvivorSearch", "replace_identifiers"]

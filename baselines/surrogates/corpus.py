@@ -1,54 +1,59 @@
-"""A corpus written again, with each annotated mention replaced and its offsets moved."""
+"""A corpus written again, with each identifier replaced and the offsets moved."""
 
 import secrets
-import tomllib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
-from itertools import islice, pairwise
-from random import Random
+from itertools import pairwise
 from typing import NamedTuple
 
 from scoring.annotations import spans_by_document
-from scoring.findings import Finding, Refused, phrase
+from scoring.findings import Finding, Refused, phrase, refusal
 from scoring.profile import Profile
 from scoring.profile_measures import did_you_mean
+from scoring.readers.report import listing
 from scoring.spans import Corpus, Span
 
-from ..rule_files import DATA
-from ..tokens import fold
-from .ages import capped_age
-from .dates import DateReader, draw_shift
-from .inventions import Inventions, Locale
+from .ages import follows_birth_word
+from .dates import DateReader
+from .inventions import real_words
 from .kinds import KIND_NAMED, KINDS, kinds_of_labels
-from .survivors import Survivor, Watchlist
-from .words import VOCABULARY, folded_tokens
+from .numbering import numbered
+from .patients import Mention, Sources, surrogates_of_patient
+from .pools import Pools
+from .survivors import Survivor, SurvivorSearch
+from .words import locale_of
 
-# With these, spans miss their identifiers, which would stay in the text.
-MISPLACED = ("bad-offsets", "offset-drift")
-TEXTS_TO_TELL_LANGUAGE = 50
+# After any other warning about the gold, a span may have been lost or may miss its identifier.
+HARMLESS = ("duplicate-span", "discontinuous-span", "unknown-label", "missing-document", "encoding")
 
 
 class Piece(NamedTuple):
-    """A stretch of annotated text within which no span starts or ends, with the label that rules it."""
+    """A stretch of text within which no span starts or ends, with the label that rules it."""
 
     start: int
     end: int
     label: str
-    text: str
+    mention: Mention
 
 
 @dataclass
 class Replaced:
-    """`outcomes` counts the pieces by (label, "replaced", "masked" or "kept")."""
+    """The new corpus, and the report on it. Only `texts` and `spans` are free of identifiers.
+
+    `outcomes` counts pieces by (label, "replaced", "masked" or "kept"). `names` has each document's new name.
+    """
 
     locale: str
     kinds: dict[str, str]
     texts: dict[str, str] = field(default_factory=dict)
     spans: dict[str, list[Span]] = field(default_factory=dict)
+    names: dict[str, str] = field(default_factory=dict)
     outcomes: Counter[tuple[str, str]] = field(default_factory=Counter)
     survivors: list[Survivor] = field(default_factory=list)
+    ordinary_words: Counter[str] = field(default_factory=Counter)
+    left_out: list[str] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
 
 
@@ -59,93 +64,146 @@ def replace_identifiers(
     locale: str | None = None,
     seed: int | None = None,
     mask: bool = False,
+    keep_names: bool = False,
+    keep_unannotated: bool = False,
 ) -> Replaced:
-    """Without a `locale`, the texts' language gives it. Raises `Refused`."""
-    if misplaced := [warning for warning in corpus.warnings if warning.code in MISPLACED]:
-        message = phrase("Spans that miss their mentions would leave identifiers behind. Correct them first.")
-        raise Refused([Finding("faulty-gold", message), *misplaced])
-    spans = spans_by_document(corpus.spans, profile)
-    known = {profile.label_name(label): kind for label, kind in kinds_of_labels(profile).items()}
-    labels = sorted({span.label for each in spans.values() for span in each})
-    kinds = {label: "mask" if mask else known.get(label, "mask") for label in labels}
-    done = Replaced((locale or _locale_of(corpus.texts.values())).replace("-", "_"), kinds)
-
-    pieces = {name: list(_pieces(text, spans[name], kinds)) for name, text in corpus.texts.items()}
-    dates = DateReader(
-        done.locale, (p.text for each in pieces.values() for p in each if kinds[p.label] == "date")
-    )
-    faker = None if mask else Locale(done.locale)
-    secret = secrets.token_hex() if seed is None else str(seed)
+    """Replace every identifier that is annotated or can be found. Raises `Refused`."""
+    _refuse_faulty_gold(corpus)
+    texts, spans = corpus.texts, spans_by_document(corpus.spans, profile)
+    search = SurvivorSearch(texts, spans, profile)
+    done = Replaced((locale or locale_of(texts.values())).replace("-", "_"), {})
     records = defaultdict(list)
-    for name in corpus.texts:
-        records[profile.patient_of(name)].append(name)
+    for name in texts:
+        if spans[name] or keep_unannotated:
+            records[profile.patient_of(name)].append(name)
+            done.survivors += search.survivors(name)
+        else:
+            done.left_out.append(name)
+    if not records:
+        raise refusal("no-spans", phrase("No document has a span, so none is known to be free of names."))
+    done.ordinary_words = search.passed_over
+    _refuse_telling_labels(spans, search, profile)
+
+    known = kinds_of_labels(profile)
+    replaced = {name: list(each) for name, each in spans.items()}
+    for found in () if keep_unannotated else done.survivors:
+        if found.label:
+            spans[found.document].append(Span(found.start, found.end, found.label))
+        else:
+            known[found.kind] = found.kind
+        replaced[found.document].append(Span(found.start, found.end, found.label or found.kind))
+    labels = sorted({span.label for each in replaced.values() for span in each})
+    done.kinds = {label: "mask" if mask else known.get(label, "mask") for label in labels}
+    pieces = {name: list(_pieces(text, replaced[name], done.kinds)) for name, text in texts.items()}
+    mentions = {piece.mention for each in pieces.values() for piece in each}
+    real = real_words(text for text, kind in mentions if kind != "keep")
+    secret = secrets.token_hex() if seed is None else str(seed)
+    _name_documents(done, records, search, secret, real, keep_names)
+
+    dates = DateReader(done.locale).following(text for text, kind in mentions if kind == "date")
+    sources = None if mask else Sources(Pools(done.locale), dates, real)
+    masked_births = 0
     for patient, names in records.items():
-        mentions = {(piece.text, piece.label) for name in names for piece in pieces[name]}
-        surrogates = _surrogates(mentions, kinds, dates, faker, f"{secret}:{patient}")
-        watchlist = Watchlist()
-        for (mention, label), surrogate in surrogates.items():
-            if surrogate != mention:
-                watchlist.add(mention, label, is_name=known.get(label) == "name")
+        own = [(name, piece) for name in names for piece in pieces[name]]
+        surrogates, too_old = _surrogates(own, search, sources, patient, secret)
+        masked_births += sum(
+            piece.mention.kind == "date" and piece.mention.text in too_old for _, piece in own
+        )
         for name in names:
-            _rewrite(done, name, corpus.texts[name], spans[name], pieces[name], surrogates)
-            done.survivors += watchlist.survivors(name, corpus.texts[name], spans[name])
+            _rewrite(done, name, texts[name], sorted(spans[name]), pieces[name], surrogates)
     unknown = [] if mask else [label for label in labels if label not in known]
-    done.warnings += _warnings(done, unknown, corpus, profile)
+    done.warnings += _warnings(done, unknown, masked_births, corpus, profile)
     return done
 
 
-def _locale_of(texts: Iterable[str]) -> str:
-    words = Counter(word for text in islice(texts, TEXTS_TO_TELL_LANGUAGE) for word in folded_tokens(text))
+def _refuse_faulty_gold(corpus: Corpus) -> None:
+    if faults := [warning for warning in corpus.warnings if warning.code not in HARMLESS]:
+        message = phrase(
+            "A span that is lost or misses its mention would leave an identifier behind. Mend the gold first."
+        )
+        raise Refused([Finding("faulty-gold", message, faults[0].file, faults[0].line), *faults])
 
-    def common_words(language: str) -> int:
-        rules = tomllib.loads((DATA / f"{language}.toml").read_text(encoding="utf-8"))
-        return sum(words[fold(word)] for word in rules["common_words"])
 
-    return str(VOCABULARY[max(VOCABULARY, key=common_words)]["locale"])
+def _refuse_telling_labels(
+    spans: Mapping[str, Sequence[Span]], search: SurvivorSearch, profile: Profile
+) -> None:
+    """Refuse a label that is not the profile's and holds an identifier, since labels are written."""
+    listed = set(map(profile.label_name, profile.labels))
+    for name, each in spans.items():
+        for label in sorted({span.label for span in each} - listed):
+            if search.holds_identifier(label, name):
+                message = phrase(
+                    "The label {label} holds an identifier. Give its span a label of the profile.",
+                    label=label,
+                )
+                raise refusal("faulty-gold", message, name)
+
+
+def _name_documents(
+    done: Replaced,
+    records: Mapping[str, Sequence[str]],
+    search: SurvivorSearch,
+    secret: str,
+    real: set[str],
+    keep_names: bool,
+) -> None:
+    if keep_names:
+        done.names = {name: name for names in records.values() for name in names}
+        if telling := [name for name in done.names if search.holds_identifier(name, name)]:
+            message = phrase(
+                "These documents' names hold an identifier that is replaced: {names}. "
+                "Rename them, or leave out --keep-names to have them numbered.",
+                names=listing(telling),
+            )
+            raise Refused([Finding("identifier-in-name", message, telling[0], count=len(telling))])
+        return
+    done.names, fits_pattern = numbered(records, search.profile, secret, real)
+    if not fits_pattern:
+        message = phrase(
+            "The profile's patient_pattern does not fit numbered documents. Read the output with {pattern}.",
+            pattern="patient_pattern = '^([^-]+)-'",
+        )
+        done.warnings.append(Finding("patient-pattern", message))
 
 
 def _pieces(text: str, spans: Sequence[Span], kinds: Mapping[str, str]) -> Iterator[Piece]:
-    """Where spans overlap, the shortest rules, but one that may keep its text gives way to any other."""
+    """Cut spans where they overlap. The shortest rules, but one that may keep its text gives way to any."""
     waiting = sorted(spans, reverse=True)
-    covering: list[tuple[bool, int, Span]] = []
+    covering: list[tuple[int, int, Span]] = []
     for start, end in pairwise(sorted({edge for span in spans for edge in span[:2]})):
         while waiting and waiting[-1].start == start:
             span = waiting.pop()
-            heappush(covering, (kinds[span.label] in ("keep", "age"), span.end - span.start, span))
+            heappush(covering, ({"age": 1, "keep": 2}.get(kinds[span.label], 0), span.end - span.start, span))
         while covering and covering[0][2].end <= start:
             heappop(covering)
         if covering:
             span = covering[0][2]
             # The space between two nested spans is no mention.
             if (start, end) == span[:2] or not text[start:end].isspace():
-                yield Piece(start, end, span.label, text[start:end])
+                yield Piece(start, end, span.label, Mention(text[start:end], kinds[span.label]))
 
 
 def _surrogates(
-    mentions: set[tuple[str, str]],
-    kinds: Mapping[str, str],
-    dates: DateReader,
-    faker: Locale | None,
+    pieces: Sequence[tuple[str, Piece]],
+    search: SurvivorSearch,
+    sources: Sources | None,
+    patient: str,
     secret: str,
-) -> dict[tuple[str, str], str | None]:
-    """For each (mention, label) of one patient. None stands for a mask."""
-    inventions = faker and Inventions(faker, secret, (mention for mention, _ in mentions))
-    days = draw_shift(Random(f"shift:{secret}".encode(errors="replace")))
-    year = dates.usual_year(mention for mention, label in mentions if kinds[label] == "date")
-
-    def surrogate(mention: str, kind: str) -> str | None:
-        if kind == "mask" or not inventions:
-            return None
-        if kind == "date":
-            return dates.shifted(mention, days, year)
-        if kind == "age":
-            return capped_age(mention)
-        return mention if kind == "keep" else inventions.surrogate(kind, mention)
-
-    # Names and towns come first, so that a street or hospital that is called after one follows it.
-    places = {kind: place for place, kind in enumerate(KINDS)}
-    ordered = sorted(mentions, key=lambda pair: (places[kinds[pair[1]]], pair))
-    return {(mention, label): surrogate(mention, kinds[label]) for mention, label in ordered}
+) -> tuple[dict[Mention, str | None], set[str]]:
+    """`surrogates_of_patient` for pieces with their documents, less any that still holds an identifier."""
+    mentions = {piece.mention for _, piece in pieces}
+    if not sources:
+        return dict.fromkeys(mentions), set()
+    births = {
+        piece.mention.text
+        for name, piece in pieces
+        if piece.mention.kind == "date" and follows_birth_word(search.texts[name], piece.start)
+    }
+    surrogates, too_old = surrogates_of_patient(mentions, births, sources, f"{secret}:{patient}")
+    for mention, surrogate in surrogates.items():
+        if surrogate and mention.kind != "keep" and search.repeats_patient(surrogate, patient):
+            surrogates[mention] = None
+    return surrogates, too_old
 
 
 def _rewrite(
@@ -154,24 +212,27 @@ def _rewrite(
     text: str,
     spans: Sequence[Span],
     pieces: Sequence[Piece],
-    surrogates: Mapping[tuple[str, str], str | None],
+    surrogates: Mapping[Mention, str | None],
 ) -> None:
     by_start = {piece.start: piece for piece in pieces}
+    edges = {edge for stretch in (*spans, *pieces) for edge in stretch[:2]}
     parts, moved = [], {0: 0}
-    for start, end in pairwise(sorted({0, len(text), *(edge for span in spans for edge in span[:2])})):
+    for start, end in pairwise(sorted({0, len(text), *edges})):
         part = text[start:end]
         if piece := by_start.get(start):
-            surrogate = surrogates[piece.text, piece.label]
+            surrogate = surrogates[piece.mention]
             outcome = "masked" if surrogate is None else "kept" if surrogate == part else "replaced"
             done.outcomes[piece.label, outcome] += 1
-            part = surrogate or f"[{piece.label}]"
+            part = surrogate or f"[{piece.label.upper()}]"
         parts.append(part)
         moved[end] = moved[start] + len(part)
-    done.texts[name] = "".join(parts)
-    done.spans[name] = [Span(moved[start], moved[end], label) for start, end, label in spans]
+    done.texts[done.names[name]] = "".join(parts)
+    done.spans[done.names[name]] = [Span(moved[start], moved[end], label) for start, end, label in spans]
 
 
-def _warnings(done: Replaced, unknown: Iterable[str], corpus: Corpus, profile: Profile) -> Iterator[Finding]:
+def _warnings(
+    done: Replaced, unknown: Iterable[str], masked_births: int, corpus: Corpus, profile: Profile
+) -> Iterator[Finding]:
     for label in unknown:
         given = profile.surrogates.get(profile.resolve(label), "")
         fix = did_you_mean(given, KIND_NAMED, phrase("The kinds are {kinds}.", kinds=", ".join(KINDS)))
@@ -181,9 +242,19 @@ def _warnings(done: Replaced, unknown: Iterable[str], corpus: Corpus, profile: P
             fix=fix,
         )
         yield Finding("unknown-kind", message, count=done.outcomes[label, "masked"])
-    if masked := sum(done.outcomes[label, "masked"] for label, kind in done.kinds.items() if kind == "date"):
-        yield Finding("unparsed-date", phrase("A date that cannot be parsed is masked."), count=masked)
-    if bare := [name for name, spans in done.spans.items() if not spans]:
+    masked = sum(done.outcomes[label, "masked"] for label, kind in done.kinds.items() if kind == "date")
+    if unparsed := masked - masked_births:
+        yield Finding("unparsed-date", phrase("A date that cannot be parsed is masked."), count=unparsed)
+    if masked_births:
+        message = phrase("A date from which an age over 89 could be worked out is masked.")
+        yield Finding("birth-date", message, count=masked_births)
+    if done.left_out:
+        message = phrase(
+            "A document without spans is left out, since nobody may have read it: {names}.",
+            names=listing(done.left_out),
+        )
+        yield Finding("no-spans", message, count=len(done.left_out))
+    elif bare := [name for name, new in done.names.items() if not done.spans[new]]:
         message = phrase("A document without spans, such as {name}, is copied as it is.", name=bare[0])
         yield Finding("no-spans", message, count=len(bare))
     if corpus.background:

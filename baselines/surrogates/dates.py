@@ -3,10 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from copy import copy
 from datetime import date, timedelta
 from random import Random
 from statistics import median_low
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from ..tokens import fold
 from .words import TOKEN, VOCABULARY, in_case_of, listed
@@ -14,8 +15,16 @@ from .words import TOKEN, VOCABULARY, in_case_of, listed
 # The locales that write the month before the day.
 MONTH_FIRST = ("en", "en_US", "en_CA", "en_PH")
 ORDINALS = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}
-COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)")
+COMPACT = re.compile(r"((?:19|20)\d\d)(\d\d)(\d\d)(?:T?[0-2]\d[0-5]\d(?:[0-5]\d)?Z?|\s*)")
 LEAP_YEAR = 2000
+TIME_OF_DAY = re.compile(
+    r"(?i)(?:(?<=\d)T|(?<![\d:]))\d\d?:\d\d(?::\d\d(?:[.,]\d+)?(?:[+-]\d\d:?\d\d)?)?"
+    r"(?: ?(?:[ap]\.?m|z|utc|gmt|uhr|horas|hrs?|h)\b)?|(?<![\d:])\d\d? ?(?:[ap]\.?m|uhr)\b"
+)
+IN_DIGITS = re.compile(r"(?<![\d./-])(\d\d?)([./-] ?| )(\d\d?)\2\d\d")
+DASH = "[-\u2010-\u2015]"
+RANGE_SIGN = re.compile(rf"(?i)\.?(?:\s*{DASH}\s*|\s+(?:{'|'.join(sorted(listed('range_words')))})\s+)")
+LONGEST_DATE = 100
 
 
 class Named(NamedTuple):
@@ -36,26 +45,42 @@ class Field(NamedTuple):
     names: Sequence[str] = ()
 
 
+class Range(NamedTuple):
+    """Two dates, each in full, that were written with `sign` between them and `before` and `after` once."""
+
+    first: str
+    last: str
+    sign: str
+    before: str
+    after: str
+
+
 def draw_shift(chance: Random) -> int:
-    """Days, one to six years either way. It is near no whole year or week, so every part of a date moves."""
+    """A shift in days, of one to six years either way. It is no whole number of years or weeks."""
     days = round(365.25 * chance.randint(1, 5)) + chance.randint(45, 319)
     return chance.choice((-1, 1)) * (days + (days % 7 == 0))
 
 
 class DateReader:
-    """Whether 03/04 begins with the day follows the corpus's unambiguous dates, and else the locale."""
+    """Reads and shifts the dates of a locale."""
 
-    def __init__(self, locale: str, mentions: Iterable[str]) -> None:
+    def __init__(self, locale: str) -> None:
         language = locale.partition("_")[0]
         self.slash_before_year = VOCABULARY.get(language, {}).get("slash_before_year", False)
         self.named: dict[str, Named] = {}
         for lists in (VOCABULARY[name] for name in sorted(VOCABULARY, key=language.__ne__)):
             self._learn("month", lists["months"])
             self._learn("weekday", lists["weekdays"])
-        triples = (re.fullmatch(r"(\d\d?)\D+(\d\d?)\D+\d+", mention) for mention in mentions)
-        above_twelve = Counter((int(found[1]) > 12, int(found[2]) > 12) for found in triples if found)
-        lead = above_twelve[True, False] - above_twelve[False, True]
-        self.is_day_first = lead > 0 if lead else locale not in MONTH_FIRST
+        self.is_day_first = locale not in MONTH_FIRST
+
+    def following(self, mentions: Iterable[str]) -> Self:
+        """A reader for which 03/04 begins with the day if most of the unambiguous mentions do."""
+        found = (each for mention in mentions for each in IN_DIGITS.finditer(mention))
+        above_twelve = Counter((int(each[1]) > 12, int(each[3]) > 12) for each in found)
+        reader = copy(self)
+        if lead := above_twelve[True, False] - above_twelve[False, True]:
+            reader.is_day_first = lead > 0
+        return reader
 
     def _learn(self, part: str, entries: list[str]) -> None:
         spellings = [entry.split() for entry in entries]
@@ -66,7 +91,8 @@ class DateReader:
                 self.named.setdefault(fold(word.rstrip(".")), Named(part, number, names))
 
     def fields(self, mention: str) -> list[Field]:
-        """In the mention's order. Empty unless all of it is understood, and is a day that exists."""
+        """The parts of one date, in order. Empty unless all of it is understood, and the day exists."""
+        mention = TIME_OF_DAY.sub(lambda time: " " * len(time[0]), mention)
         numbers: list[tuple[int, int]] = []
         in_words: list[Field] = []
         if compact := COMPACT.fullmatch(mention):
@@ -95,7 +121,7 @@ class DateReader:
         return []
 
     def _readings(self, mention: str, numbers: list[tuple[int, int]], month: Field | None) -> list[str]:
-        """What the numbers may stand for, the likeliest first."""
+        """What the numbers of a date may stand for, the likeliest first."""
         orders = ["day month", "month day"][:: 1 if self.is_day_first else -1]
         if not numbers:
             return [""]
@@ -115,14 +141,58 @@ class DateReader:
             return ["month year", *orders] if is_year else [orders[0], "month year", orders[1]]
         return [*(f"{order} year" for order in orders), "year month day"] if len(numbers) == 3 else []
 
+    def _range(self, mention: str) -> Range | None:
+        """The mention as two dates, if it is that: “3-5 May” is “3 May” and “5 May”."""
+        # 03-04-2019 is one date, and 03-04/2019 is two months.
+        if len(mention) > LONGEST_DATE or (len(re.findall(DASH, mention)) != 1 and self.fields(mention)):
+            return None
+        for sign in RANGE_SIGN.finditer(mention):
+            left, right = mention[: sign.start()], mention[sign.end() :]
+            cuts = [
+                (first.start(), last.end())
+                for first in TOKEN.finditer(left)
+                for last in reversed(list(TOKEN.finditer(right)))
+                if first[0].isdecimal() == right[:1].isdecimal()
+            ]
+            for start, end in [(0, len(right)), *cuts]:
+                before, after = left[:start], right[end:]
+                found = Range(left + after, before + right, sign[0], before, after)
+                first_parts, last_parts = ({field.part for field in self.fields(end)} for end in found[:2])
+                if first_parts and first_parts == last_parts:
+                    return found
+        return None
+
+    def _dates_in(self, mention: str) -> list[list[Field]]:
+        ends = found[:2] if (found := self._range(mention)) else [mention]
+        return list(filter(None, map(self.fields, ends)))
+
     def usual_year(self, mentions: Iterable[str]) -> int:
-        """The year in which to place a patient's dates that have none."""
-        years = [
-            _year(field) for mention in mentions for field in self.fields(mention) if field.part == "year"
-        ]
-        return median_low(years or [LEAP_YEAR])
+        """The year in which to place a patient's dates that have none, or that have no century."""
+        dates = (fields for mention in mentions for fields in self._dates_in(mention))
+        years = [field for fields in dates for field in fields if field.part == "year"]
+        in_full = [field for field in years if field.end - field.start == 4]
+        return median_low([_year(field, LEAP_YEAR) for field in in_full or years] or [LEAP_YEAR])
+
+    def days(self, mention: str, usual_year: int) -> list[date]:
+        """The days that a mention names with their year."""
+        dated = (each for each in self._dates_in(mention) if any(field.part == "year" for field in each))
+        return [day for fields in dated if (day := _day(fields, usual_year))]
 
     def shifted(self, mention: str, days: int, usual_year: int) -> str | None:
+        """A date, a timestamp or a range, moved by `days`. None if it cannot be read."""
+        if not (found := self._range(mention)):
+            return self._shifted_date(mention, days, usual_year)
+        first, last = (self._shifted_date(end, days, usual_year) or "" for end in found[:2])
+        # What the two ends shared is written once again, unless they now differ in it.
+        head, tail = len(TOKEN.findall(found.before)), len(TOKEN.findall(found.after))
+        ones, others = list(TOKEN.finditer(first)), list(TOKEN.finditer(last))
+        if all(ones[index][0] == others[index][0] for index in range(-tail, head)):
+            first = first[: ones[-tail - 1].end()] if found.after else first
+            last = last[others[head].start() :] if found.before else last
+            return first + found.sign + last
+        return first + found.sign.lstrip(".") + last
+
+    def _shifted_date(self, mention: str, days: int, usual_year: int) -> str | None:
         if not (fields := self.fields(mention)):
             return None
         moved = (_day(fields, usual_year) or _day(fields, LEAP_YEAR) or date.min) + timedelta(days)
@@ -145,15 +215,18 @@ class DateReader:
         return mention
 
 
-def _year(field: Field) -> int:
+def _year(field: Field, usual_year: int) -> int:
+    """A year of two digits lies in the century that brings it nearest to the usual year."""
     if field.end - field.start == 4:
         return field.value
-    return field.value + (2000 if field.value < 50 else 1900)
+    return usual_year + (field.value - usual_year + 50) % 100 - 50
 
 
 def _day(fields: Sequence[Field], usual_year: int) -> date | None:
-    """A month without a day, or a year without a month, stands for its middle."""
-    values = {field.part: _year(field) if field.part == "year" else field.value for field in fields}
+    """The day that fields name. A month without a day, or a year without a month, is its middle."""
+    values = {
+        field.part: _year(field, usual_year) if field.part == "year" else field.value for field in fields
+    }
     day = values.get("day", 15 if "month" in values else 1)
     try:
         return date(values.get("year", usual_year), values.get("month", 7), day)
@@ -167,7 +240,7 @@ def _is_sound(fields: Sequence[Field]) -> bool:
         return False
     for field in fields:
         digits = 0 if field.names else field.end - field.start
-        if field.part == "year" and not (digits in (2, 4) and 1800 <= _year(field) < 2200):
+        if field.part == "year" and not (digits in (2, 4) and 1800 <= _year(field, LEAP_YEAR) < 2200):
             return False
         if field.part != "year" and digits > 2:
             return False

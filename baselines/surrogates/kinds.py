@@ -3,7 +3,6 @@
 import tomllib
 
 from scoring.profile import Profile
-from scoring.spans import Label
 
 from ..rule_files import DATA
 
@@ -31,22 +30,35 @@ KINDS = {
 KIND_NAMED = {name: kind for kind, others in KINDS.items() for name in (kind, *others)}
 
 
-def kinds_of_labels(profile: Profile) -> dict[Label, str]:
-    """The labels whose kind is known: from [surrogates], else by their name, else by their category's."""
+def kinds_of_labels(profile: Profile) -> dict[str, str]:
+    """The kind of each label that has a known one: from [surrogates], else by the label's name."""
+    names = _usual_names(profile) | _given_names(profile)
+    return {label: KIND_NAMED[name] for label, name in names.items() if name in KIND_NAMED}
+
+
+def contents_of_labels(profile: Profile) -> dict[str, str]:
+    """What each label's mentions are: as `kinds_of_labels`, but a masked name is a "name", and sex "sex"."""
+    given = {label: name for label, name in _given_names(profile).items() if name != "mask"}
+    names = _usual_names(profile) | {label: name for label, name in given.items() if name in KIND_NAMED}
+    return {label: name if name in KINDS["mask"] else KIND_NAMED[name] for label, name in names.items()}
+
+
+def _given_names(profile: Profile) -> dict[str, str]:
+    return {profile.label_name(label): name for label, name in profile.surrogates.items()}
+
+
+def _usual_names(profile: Profile) -> dict[str, str]:
+    """For each label, the name of a kind that its own name suggests, or else its category's."""
     usual = tomllib.loads((DATA / "labels.toml").read_text(encoding="utf-8"))
     # Only a profile's word keeps a mention, never a label that happens to be called KEEP.
-    spellings = {name.upper(): kind for name, kind in KIND_NAMED.items() if kind != "keep"}
-    for name, kind in KIND_NAMED.items():
+    spellings = {name.upper(): name for name in KIND_NAMED if name != "keep"}
+    for name in KIND_NAMED:
         for spelling in usual.get(name, ()):
-            spellings.setdefault(spelling, kind)
-    by_name = {profile.resolve(spelling): kind for spelling, kind in reversed(spellings.items())}
-    kinds = {}
-    for label in profile.labels:
-        if label in profile.surrogates:
-            kind = KIND_NAMED.get(profile.surrogates[label], "")
-        else:
-            # In a plain list of labels, NAME_RELATIVE has its category in front.
-            kind = by_name.get(label) or spellings.get(label.category.partition("_")[0], "")
-        if kind:
-            kinds[label] = kind
-    return kinds
+            spellings.setdefault(spelling, name)
+    by_name = {profile.resolve(spelling): name for spelling, name in reversed(spellings.items())}
+    # In a plain list of labels, NAME_RELATIVE has its category in front.
+    return {
+        profile.label_name(label): found
+        for label in profile.labels
+        if (found := by_name.get(label) or spellings.get(label.category.partition("_")[0]))
+    }
