@@ -11,7 +11,7 @@ from typing import NamedTuple
 from scoring.annotations import spans_by_document
 from scoring.findings import Finding, Refused, phrase, refusal
 from scoring.profile import Profile
-from scoring.profile_measures import did_you_mean
+from scoring.profile.measure_names import did_you_mean
 from scoring.readers.report import listing
 from scoring.spans import Corpus, Span
 
@@ -26,7 +26,7 @@ from .survivors import Survivor, SurvivorSearch
 from .words import locale_of
 
 # After any other warning about the gold, a span may have been lost or may miss its identifier.
-HARMLESS = ("duplicate-span", "discontinuous-span", "unknown-label", "missing-document", "encoding")
+HARMLESS = ("duplicate-span", "discontinuous-span", "unknown-label", "missing-document")
 
 
 class Piece(NamedTuple):
@@ -215,7 +215,7 @@ def _rewrite(
     surrogates: Mapping[Mention, str | None],
 ) -> None:
     by_start = {piece.start: piece for piece in pieces}
-    edges = {edge for stretch in (*spans, *pieces) for edge in stretch[:2]}
+    edges = {edge for span in spans for edge in span[:2]} | {edge for piece in pieces for edge in piece[:2]}
     parts, moved = [], {0: 0}
     for start, end in pairwise(sorted({0, len(text), *edges})):
         part = text[start:end]

@@ -6,7 +6,7 @@ from importlib import import_module
 from typing import Any
 
 from scoring.findings import phrase, refusal
-from scoring.profile_measures import did_you_mean
+from scoring.profile.measure_names import did_you_mean
 
 from ..tokens import fold
 from .words import VOCABULARY, listed

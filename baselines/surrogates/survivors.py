@@ -153,7 +153,9 @@ class SurvivorSearch:
             return not written.islower() or text[words[first - 1].end : start] in (" ", ". ")
         is_ordinary = key in self._ordinary
         if not is_own:
-            is_acronym = written.isupper() and len(key) < SHORTEST_RESPACED and written != clue.written
+            is_acronym = (
+                written.isupper() and written != clue.written and (not key[3:] or key in listed("acronyms"))
+            )
             return not (
                 is_ordinary or is_acronym or (is_prose and written.islower() != clue.written.islower())
             )
