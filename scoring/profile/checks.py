@@ -14,7 +14,7 @@ from ..tomlfile import line_of
 from .measure_names import compose_measures, did_you_mean, unknown_measure
 from .spellings import Spellings
 
-TABLES = ("labels", "aliases", "subsets", "codes", "relations", "uima", "surrogates")
+TABLES = ("labels", "aliases", "subsets", "codes", "relations", "conll", "table", "uima", "surrogates")
 KEYS = ("name", "extends", "measures", "token_pattern", "patient_pattern", "attributes", *TABLES)
 # Files hold a span's own fields under these names.
 SPAN_FIELDS = ("DOCUMENT", "ID", "LABEL", "START", "END", "OFFSETS", "FRAGMENTS", "TEXT", "CODE")
@@ -105,12 +105,12 @@ class ProfileChecker:
             )
             self.fault(["labels"], message)
         elif isinstance(self.table["labels"], list):
-            for where, name in self._words(["labels"], self.table["labels"]):
+            for where, name in self.words(["labels"], self.table["labels"]):
                 self._add_label(labels, where, Label(name.upper(), name.upper()))
         else:
             for category, types in self._entries("labels"):
                 if self._is_label_name(["labels", category], category):
-                    for where, name in self._words(["labels", category], types):
+                    for where, name in self.words(["labels", category], types):
                         self._add_label(labels, where, Label(category.upper(), name.upper()))
         return tuple(labels)
 
@@ -144,7 +144,7 @@ class ProfileChecker:
                 )
                 self.fault(["subsets", name], message)
             chosen: list[Label] = []
-            for where, member in self._words(["subsets", name], members):
+            for where, member in self.words(["subsets", name], members):
                 chosen += self._type_or_category(where, member, labels, spellings)
             subsets[name] = frozenset(chosen)
         return subsets
@@ -152,7 +152,7 @@ class ProfileChecker:
     def measures(self, subsets: Mapping[str, object]) -> tuple[str, ...]:
         known = [*compose_measures(subsets, "codes" in self.table), "leak"]
         names = []
-        for where, name in self._words(["measures"], self.table.get("measures", ["entity"])):
+        for where, name in self.words(["measures"], self.table.get("measures", ["entity"])):
             names.append(name)
             if name not in known:
                 self.fault(where, unknown_measure(name, known), "unknown-measure")
@@ -161,14 +161,14 @@ class ProfileChecker:
         return tuple(dict.fromkeys(names))
 
     def codes(self) -> CodeRules | None:
-        table = self._settings("codes", CodeRules._fields)
+        table = self.settings("codes", CodeRules._fields)
         separators = table.pop("separators", "")
         if not isinstance(separators, str):
             message = phrase('“separators” must be characters in quotes, as in "+|".')
             self.fault(["codes", "separators"], message)
             separators = ""
         lists = {
-            key: tuple(sorted({word.strip().upper() for _, word in self._words(["codes", key], words)}))
+            key: tuple(sorted({word.strip().upper() for _, word in self.words(["codes", key], words)}))
             for key, words in table.items()
             if words != []
         }
@@ -184,7 +184,7 @@ class ProfileChecker:
         return names
 
     def relations(self) -> RelationRules | None:
-        table = self._settings("relations", RelationRules._fields)
+        table = self.settings("relations", RelationRules._fields)
         if "relations" not in self.table:
             return None
         types = self._names(["relations", "types"], table.get("types") or None)
@@ -196,13 +196,13 @@ class ProfileChecker:
 
     def _names(self, where: Where, value: Any) -> tuple[str, ...]:
         """The names in a list that may be empty, sorted and in upper case."""
-        names = {name.strip().upper() for _, name in ([] if value == [] else self._words(where, value))}
+        names = {name.strip().upper() for _, name in ([] if value == [] else self.words(where, value))}
         if not all(name and name.isprintable() for name in names):
             self.fault(where, phrase('“{key}” must be a list of names, as in ["A", "B"].', key=where[-1]))
         return tuple(sorted(names))
 
     def uima(self) -> UimaLayer | None:
-        table = self._settings("uima", UimaLayer._fields)
+        table = self.settings("uima", UimaLayer._fields)
         if all(isinstance(table.get(key), str) and table[key] for key in UimaLayer._fields):
             return UimaLayer(**table)
         if "uima" in self.table:
@@ -234,7 +234,7 @@ class ProfileChecker:
             return category
         return [label] if (label := self._find(where, name, spellings)) else []
 
-    def _settings(self, key: str, known: Sequence[str]) -> dict[str, Any]:
+    def settings(self, key: str, known: Sequence[str]) -> dict[str, Any]:
         return {name: value for name, value in self._entries(key) if self._is_known([key], name, known)}
 
     def _is_known(self, table: Where, key: str, known: Sequence[str]) -> bool:
@@ -257,7 +257,7 @@ class ProfileChecker:
             else:
                 yield name, value
 
-    def _words(self, where: Where, value: Any) -> list[tuple[Where, str]]:
+    def words(self, where: Where, value: Any) -> list[tuple[Where, str]]:
         if isinstance(value, list) and value and all(isinstance(item, str) for item in value):
             return [([*where, index], item) for index, item in enumerate(value)]
         self.fault(where, phrase('“{key}” must be a list of names, as in ["A", "B"].', key=where[-1]))

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..findings import Refused, phrase, refusal
 from ..tomlfile import decode_toml, parse_toml
 from .checks import ProfileChecker
+from .columns import table_columns, tag_columns
 from .measure_names import did_you_mean
 from .rules import Profile
 
@@ -59,6 +60,7 @@ def parse_profile(source: str, file: str | None = None) -> Profile:
     aliases = checker.aliases(labels)
     subsets = checker.subsets(labels, aliases)
     reported = checker.measures(subsets)
+    attributes = checker.attributes()
     profile = Profile(
         name=name,
         source=source,
@@ -70,8 +72,10 @@ def parse_profile(source: str, file: str | None = None) -> Profile:
         token_pattern=checker.token_pattern(),
         patient_pattern=checker.pattern("patient_pattern"),
         codes=checker.codes(),
-        attributes=checker.attributes(),
+        attributes=attributes,
         relations=checker.relations(),
+        conll=tag_columns(checker, labels),
+        table=table_columns(checker, attributes),
         uima=checker.uima(),
         surrogates=checker.surrogates(labels, aliases),
     )

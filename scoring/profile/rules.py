@@ -14,6 +14,7 @@ from ..findings import refusal
 from ..measures.units import Measure
 from ..spans import Label
 from .checks import RelationRules, UimaLayer
+from .columns import TableColumns, TagColumn
 from .measure_names import compose_measures, unknown_measure
 from .spellings import Spellings
 
@@ -36,6 +37,8 @@ class Profile:
     surrogates: Mapping[Label, str] = field(default_factory=dict, repr=False)
     attributes: tuple[str, ...] = field(default=(), repr=False)
     relations: RelationRules | None = field(default=None, repr=False)
+    conll: tuple[TagColumn, ...] = field(default=(), repr=False)
+    table: TableColumns | None = field(default=None, repr=False)
 
     @cached_property
     def categories(self) -> tuple[str, ...]:
@@ -61,7 +64,8 @@ class Profile:
         ]
         # Only a table that is present counts, so that the hash of a profile without them stays as published.
         rules += [table for table in (self.codes, self.uima) if table]
-        rules += [{key: value} for key in ("attributes", "relations") if (value := getattr(self, key))]
+        keys = ("attributes", "relations", "conll", "table")
+        rules += [{key: value} for key in keys if (value := getattr(self, key))]
         return hashlib.sha256(json.dumps(rules).encode()).hexdigest()[:8]
 
     def resolve(self, written: str, category: str | None = None) -> Label:

@@ -47,6 +47,8 @@ class Member:
     kind: str
     data: bytes = b""
     alone: bool = False
+    # What a format made of the file for its texts, kept so that its spans need no second pass.
+    parsed: object = None
     _head: str | None = None
 
     @property

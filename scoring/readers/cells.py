@@ -8,26 +8,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
+from ..column_names import COLUMNS as COLUMNS
+from ..column_names import key as key
+
 SEPARATORS = ("\t", ",", ";", "|")
-DOCUMENT_NAMES = ("document", "filename", "docid", "documentid", "doc", "file")
-COLUMNS = {
-    "document": DOCUMENT_NAMES,
-    "label": ("label", "type", "entitygroup", "entitytype", "labels", "entity"),
-    # spaCy's `start` counts tokens where there is a `start_char`.
-    "start": (
-        "startchar",
-        "charstart",
-        "start",
-        "startspan",
-        "off0",
-        "startoffset",
-        "begin",
-        "startposition",
-    ),
-    "end": ("endchar", "charend", "end", "endspan", "off1", "endoffset", "endposition"),
-    "text": ("text", "span", "mention", "entityvalue", "word"),
-    "code": ("code", "codes", "kbid", "conceptid"),
-}
 REQUIRED = ("document", "label", "start", "end")
 HEADER_SEARCH = 2**16
 # White space but the line feed.
@@ -42,11 +26,6 @@ FORMULA = re.compile(r"'*[=+\-@]")
 NO_VALUE = ("", "na", "nan", "<na>", "none", "null")
 # pandas writes a column of numbers with a gap so. ICD-9's 250.0 is shorter than any SNOMED CT code.
 LONG_FLOAT = re.compile(r"[0-9]{6,}\.0")
-
-
-def key(name: str) -> str:
-    """A column's or a field's name, without letter case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", name).lower()
 
 
 def without_guard(cell: str) -> str:

@@ -161,9 +161,9 @@ class Checks:
         is_right = any(composed(squeeze(reading)) in bare for reading in readings)
         return text[key.start : key.end] if is_right else mention
 
-    def check_label(self, label: int, place: Place) -> None:
+    def check_label(self, label: int, place: Place, times: int = 1) -> None:
         if label >= self._known:
-            self._unknown_labels[label] += 1
+            self._unknown_labels[label] += times
             self._label_examples.setdefault(label, place)
 
     def unknown_relation(self, type: str, example: Example) -> None:

@@ -7,7 +7,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, count
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -339,6 +339,35 @@ class Collector:
         self._labels.fromlist(numbers)
         self._starts.fromlist(starts)
         self._ends.fromlist(ends)
+
+    def add_tagged(
+        self, documents: Sequence[str], labels: Sequence[WrittenLabel], columns: Sequence[Integers]
+    ) -> None:
+        """Add all the spans of these documents at once. They were cut from the texts, so they fit them.
+
+        The columns are each span's place in `documents`, its line, its place in `labels`, its start and end.
+        """
+        document, line, written, start, end = columns
+        self.flush()
+        self.budget.add_spans(len(start), self.file)
+        label = np.array([self.index[each] for each in labels], dtype=np.int64)[written]
+        self._check_labels()
+        first = len(self._parts)
+        self._parts += ((name, self.file, None) for name in documents)
+        self._readings += array("q", [self._files]) * len(documents)
+        self._open_parts = dict(zip(documents, count(first)))
+        self.covered = self._open_parts | self.covered
+        self.checks.spans += len(start)
+        unknown = np.flatnonzero(label >= len(self.profile.labels))
+        _, firsts, uses = np.unique(label[unknown], return_index=True, return_counts=True)
+        for row, times in sorted(zip(unknown[firsts].tolist(), uses.tolist(), strict=True)):
+            name, left, right = documents[document[row]], int(start[row]), int(end[row])
+            place = self.file, int(line[row]), name, left, right, self.texts[name][left:right]
+            self.checks.check_label(int(label[row]), place, times)
+        held = self._batch_parts, self._batch_sizes, self._lines, self._labels, self._starts, self._ends
+        added = document + first, np.ones_like(start), line, label, start, end
+        for kept, column in zip(held, added, strict=True):
+            kept.frombytes(column.astype(np.int64, copy=False).tobytes())
 
     def _refuse_huge_offsets(self, batch: Batch) -> None:
         message = phrase(

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
+from ..column_names import DOCUMENT_NAMES
 from ..findings import phrase
 from .archives import Source, Unpacker
-from .cells import DOCUMENT_NAMES, Header, find_header, first_rows
+from .cells import Header, find_header, first_rows
 from .collector import MOST_FAULTS_IN_A_FILE
 from .limits import DEFAULT_LIMITS, Budget, Limits
 from .names import BRAT, TABLE, composed, document_in
