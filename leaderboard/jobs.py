@@ -14,25 +14,25 @@ from .domain.analysis.consensus import store_consensus
 from .domain.analysis.runs import store_analysis
 from .domain.analysis.storage import StoredAnalysis
 from .domain.analysis.tables import AnalysisExport, Query
-from .domain.boards import Board, View
+from .domain.boards import Board, View, completed_board
 from .domain.exports import Export
 from .domain.outputs import is_stored
 from .domain.paper.bundles import build_bundle
 from .domain.pictures.stored import PictureSet
 from .domain.references.build import make_system
 from .domain.sealed import compute_drops
-from .domain.statistics import compute_statistics, has_too_many_runs
+from .domain.statistics import compute_statistics, is_tested
 from .models import Bundle
 
 
-def _board(track_id: int, phase_id: int) -> Board | None:
+def _board(track_id: int, phase_id: int, measure: str = "") -> Board | None:
     track, phase = Track.objects.filter(pk=track_id).first(), Phase.objects.filter(pk=phase_id).first()
-    return Board(track, phase) if track and phase else None
+    return completed_board(track, phase, measure) if track and phase else None
 
 
 @job(names.BOARD)
 def refresh_board(track_id: int, phase_id: int) -> None:
-    if board := _board(track_id, phase_id):
+    if (board := _board(track_id, phase_id)) and is_tested(board, board.official_view):
         compute_statistics(board, board.official_view)
 
 
@@ -41,21 +41,21 @@ def refresh_board(track_id: int, phase_id: int) -> None:
 def requested_statistics(
     track_id: int, phase_id: int, measure: str, all_runs: bool, holm: bool = False
 ) -> None:
-    board, view = _board(track_id, phase_id), View(measure, all_runs)
-    if board and not has_too_many_runs(board, view):
+    board, view = _board(track_id, phase_id, measure), View(measure, all_runs)
+    if board and is_tested(board, view):
         compute_statistics(board, view, holm=holm)
 
 
 @job(names.PICTURES, Queue.PAGES, max_attempts=2)
 def draw_pictures(track_id: int, phase_id: int, view: dict[str, Any], page: int, language: str) -> None:
-    if board := _board(track_id, phase_id):
+    if board := _board(track_id, phase_id, view["measure"]):
         with translation.override(language), timezone.override(board.task.zone):
             PictureSet(board, View(**view), page).store()
 
 
 @job(names.EXPORT, Queue.PAGES, max_attempts=2)
 def write_export(track_id: int, phase_id: int, view: dict[str, Any], language: str, **choices: Any) -> None:
-    if board := _board(track_id, phase_id):
+    if board := _board(track_id, phase_id, view["measure"]):
         with translation.override(language), timezone.override(board.task.zone):
             Export(board, View(**view), **choices).store()
 

@@ -1,11 +1,14 @@
 """Workers' doors to scoring, systems, rescoring and publication."""
 
+from uuid import UUID
+
 from competitions.domain.releases import store_texts_digest
-from competitions.models import Correction, GoldVersion, Phase
+from competitions.models import Correction, GoldVersion, Phase, Track
 from core.jobs import names
 from core.jobs.dispatch import Queue
 from core.jobs.queue import declare_worker, job
 
+from .domain.completion import complete_results, request_completion
 from .domain.corrections.staging import start_rescore
 from .domain.corrections.switch import rescore_some, switch_if_ready
 from .domain.publication import publish_if_ready
@@ -32,6 +35,21 @@ def rescore(correction_id: int) -> None:
         start_rescore(correction)
     else:
         switch_if_ready(correction)
+
+
+@job(names.COMPLETE, max_attempts=2)
+def complete(
+    track_id: int, phase_id: int, gold_id: int, measure: str = "", run_id: str | None = None
+) -> None:
+    track, phase = Track.objects.filter(pk=track_id).first(), Phase.objects.filter(pk=phase_id).first()
+    version, run = GoldVersion.objects.filter(pk=gold_id).first(), UUID(run_id) if run_id else None
+    if (
+        track
+        and phase
+        and version
+        and not complete_results(track, phase, version, measure, run, RESCORE_BATCH)
+    ):
+        request_completion(track, phase, gold_id, measure, run)
 
 
 @job(names.PUBLISH, max_attempts=20)

@@ -12,8 +12,9 @@ from core.models import Job
 from leaderboard.domain.answers import significance_json
 from leaderboard.domain.pictures import stored
 from scoring.counts import figures, micro_figures
+from submissions.domain.tallies import pack_tally, tallies_of
 from submissions.domain.worker import board_changed
-from submissions.models import Result, Run, pack_counts
+from submissions.models import Result, Run, StoredTally
 from tests.world import work
 
 START = datetime(2024, 5, 1, tzinfo=UTC)
@@ -26,7 +27,8 @@ def add_runs(track, phase, entries):
     runs, results = [], []
     for number, (team, name, counts) in enumerate(entries, earlier):
         given = counts if isinstance(counts, dict) else {"entity": counts}
-        counts = {measure: np.array(given.get(measure, given["entity"])) for measure in profile.all_measures}
+        given = {measure: np.array(rows) for measure, rows in given.items()}
+        counts = {measure: given.get(measure, given["entity"]) for measure in profile.all_measures}
         kind, at = Run.Kind.TEAM if team else Run.Kind.BASELINE, START + timedelta(hours=number)
         fields = {"track": track, "phase": phase, "file": file, "state": Run.State.SCORED, "finished_at": at}
         runs.append(Run(kind=kind, team=team, name=name, received_at=at, slot=team and number + 1, **fields))
@@ -35,12 +37,29 @@ def add_runs(track, phase, entries):
         result = Result(run=runs[-1], gold=gold, signature=gold.signature, leak=totals["fn"] / 1000)
         result.measures = {measure: figures(rows) for measure, rows in counts.items()}
         result.breakdown = {"categories": categories, "types": {}, "patients": None, "leak_estimated": True}
-        result.counts = pack_counts(counts)
+        result.unsaved_tallies = counts
         results.append(result)
     Run.objects.bulk_create(runs)
     Result.objects.bulk_create(results, batch_size=100)
+    StoredTally.objects.bulk_create(_tally_rows(results), batch_size=200)
     board_changed(runs[-1])
     return runs
+
+
+def _tally_rows(results):
+    for result in results:
+        # Most measures share one tally, and packing it once keeps a long board quick.
+        packed = {
+            id(tally): pack_tally(tally)
+            for tally in {id(it): it for it in result.unsaved_tallies.values()}.values()
+        }
+        for measure, tally in result.unsaved_tallies.items():
+            yield StoredTally(result=result, measure=measure, arrays=packed[id(tally)])
+
+
+def counts_of(run, measure="entity"):
+    """TP, FP and FN by document, from a run's only result."""
+    return tallies_of(run.results.get())[measure]
 
 
 def fill_board(track, phase, names, runs_each=1, documents=20, seed=0):

@@ -10,6 +10,7 @@ from competitions.domain.access import may_see_scores
 from competitions.models import Phase, Track
 from core.errors import Denied
 from leaderboard.domain.answers import leaderboard_answer, significance_json
+from leaderboard.domain.standings import when_counted
 
 from .. import schemas
 from ..callers import PUBLIC, phase_named, track_named, viewer_in
@@ -40,7 +41,7 @@ def get_leaderboard(request: HttpRequest, task: str, track: TrackName, phase: Ph
     It is public where the phase is `live` or published. Until then it answers 404 to all but the
     task's organizers and advisors.
     """
-    return leaderboard_answer(*_board(request, task, track, phase))
+    return when_counted(lambda: leaderboard_answer(*_board(request, task, track, phase)))
 
 
 @router.get(
@@ -56,7 +57,7 @@ def get_significance(
 
     202 means that they are being computed: ask again after `Retry-After` seconds.
     """
-    content = significance_json(*_board(request, task, track, phase))
+    content = when_counted(lambda: significance_json(*_board(request, task, track, phase)))
     if content is None:
         response["Retry-After"] = 2
         return Status(202, {"state": "computing"})

@@ -22,8 +22,10 @@ from accounts.models import User
 from competitions.domain.audit import record, touch
 from competitions.models import Membership, Role, Team
 from scoring.counts import figures
+from submissions.domain.results import keep
+from submissions.domain.tallies import tallies_of
 from submissions.domain.worker import board_changed
-from submissions.models import Result, Run, pack_counts, unpack_counts
+from submissions.models import Result, Run
 
 from .report import TASK, Figure
 from .uploads import the_phase, upload_request, wait_until_idle
@@ -47,12 +49,12 @@ phases = [{{ slug = "test", title = "Test", gold = "gold.zip", opens = 2020-01-0
 
 def _varied(result, run, chance):
     """A real result in which a few spans more are missed, so that no two runs are the same."""
-    counts = {measure: unpack_counts(result.counts, measure) for measure in result.measures}
+    counts = tallies_of(result)
     for by_document in counts.values():
         for document in chance.sample(range(len(by_document)), 20):
             by_document[document] += (-1, 0, 1) if by_document[document, 0] else 0
     varied = copy.copy(result)
-    varied.pk, varied.run, varied.counts = None, run, pack_counts(counts)
+    varied.pk, varied.run, varied.unsaved_tallies = None, run, counts
     varied.measures = {measure: figures(by_document) for measure, by_document in counts.items()}
     return varied
 
@@ -74,7 +76,7 @@ def grow_to(teams):
                 run = copy.copy(result.run)
                 run.pk, run.team, run.slot = uuid.uuid4(), team, slot
                 Run.objects.bulk_create([run])
-                Result.objects.bulk_create([_varied(result, run, chance)])
+                keep(_varied(result, run, chance))
                 record(task, None, "run.received", run, team=team, changes_boards=False)
     board_changed(results[0].run)
     wait_until_idle()
@@ -122,11 +124,12 @@ def _replace_run(result):
     Run.objects.filter(pk=result.run_id).update(state=Run.State.WITHDRAWN, slot=None)
     run, result = copy.copy(result.run), copy.copy(result)
     run.pk, run.received_at = uuid.uuid4(), timezone.now()
+    result.unsaved_tallies = tallies_of(result)
     result.pk, result.run = None, run
     Run.objects.bulk_create([run])
-    Result.objects.bulk_create([result])
+    keep(result)
     touch(run.phase.task_id)
-    return result
+    return run.results.get()
 
 
 def page_times(site):

@@ -120,9 +120,18 @@ def _changes(plan: GoldPlan) -> Iterator[tuple[Slot, GoldVersion | None]]:
     """The slots whose gold would differ, each with its version saved."""
     for slot, version in plan.golds.items():
         present = slot.gold
-        if (present and present.fingerprint) != (version and version.fingerprint):
+        if (present and present.fingerprint) != (version and version.fingerprint) or _is_outdated(present):
             require_unpublished(slot.phase)
             yield slot, version and _saved(version, slot)
+
+
+def _is_outdated(version: GoldVersion | None) -> bool:
+    """Whether an unpublished gold needs a correction, as this release counts some of its runs otherwise."""
+    return (
+        version is not None
+        and not version.phase.published_at
+        and version.results.filter(reads_differently=True).exists()
+    )
 
 
 def _require_gold_for_runs(slot: Slot, plan: GoldPlan) -> None:
@@ -144,7 +153,8 @@ def _start_meanwhile(
 def _saved(version: GoldVersion, slot: Slot) -> GoldVersion:
     versions = slot.phase.gold_versions
     # Going back to an earlier version reuses it, and so its results.
-    if known := versions.filter(track=slot.track, fingerprint=version.fingerprint).first():
+    alike = versions.filter(track=slot.track, fingerprint=version.fingerprint)
+    if known := alike.exclude(results__reads_differently=True).first():
         return known
     version.phase, version.track = slot
     version.number = versions.aggregate(last=Max("number", default=0))["last"] + 1

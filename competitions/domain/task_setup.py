@@ -15,10 +15,12 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from core.errors import Denied
+from core.jobs import names as jobs
+from core.jobs.queue import enqueue
 from scoring.profile import Profile
 from scoring.tomlfile import nearest
 
-from ..models import Download, GoldVersion, Phase, Role, Task, Team, Track
+from ..models import Download, Phase, Role, Task, Team, Track
 from ..models.tasks import settings_of
 from . import exposure
 from .access import teams_see_scores
@@ -73,16 +75,6 @@ def check_profiles_fit(task: Task, profiles: Mapping[Track, Profile]) -> None:
         if by_patient and not profile.patient_pattern:
             message = _("The statistics of %(phase)s go by patient, so the profile needs a patient_pattern.")
             raise Denied("invalid-profile", message % {"phase": by_patient.title}, status=400)
-
-
-def require_counted(track: Track, version: GoldVersion, field: str, measure: str) -> None:
-    """A result never changes, so one from an earlier release lacks the measures that came since."""
-    if version.results.filter(run__track=track).exclude(measures__has_key=measure).exists():
-        message = _(
-            "Runs of %(track)s were scored without the measure “%(name)s”. "
-            "Add it to the measures of the profile first, which rescores them."
-        )
-        raise InvalidSetting(field, message % {"track": track.title, "name": measure})
 
 
 def next_position(siblings: Any) -> int:
@@ -156,13 +148,11 @@ def _check_scored_track(track: Track, phase: Phase, changed: Collection[str]) ->
     if {"rank_by", "rank_on", "counts"}.intersection(changed):
         require_unpublished(phase)
         if version:
-            # Its results hold the measures of the profile in force, not of one that is staged.
+            # Results are counted under the profile in force, not under one that is staged.
             version.profile.check_measure(track.rank_by)
-    if version and not (phase.follows or phase).published_at:
-        for field, names in _measures_of(track).items():
-            for name in names:
-                if field in changed and name in version.profile.all_measures:
-                    require_counted(track, version, field, name)
+    if version and {"rank_by", "rank_on", "also_show", "threshold_measure"}.intersection(changed):
+        board = {"track_id": track.pk, "phase_id": phase.pk, "gold_id": version.pk}
+        enqueue(jobs.COMPLETE, **board)
 
 
 @transaction.atomic

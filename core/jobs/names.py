@@ -2,6 +2,7 @@
 
 MAIL = "mail"
 RESCORE = "rescore"
+COMPLETE = "complete"
 PUBLISH = "publish"
 BOARD = "board"
 STATISTICS = "statistics"

@@ -3,9 +3,8 @@
 import hashlib
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -18,15 +17,15 @@ from competitions.domain.gold import gold_for
 from competitions.models import Phase, Task, Track
 from scoring.profile import Profile
 from submissions.domain.answers import reported_measures
+from submissions.domain.completion import complete_results, figure_under, mixes_rules
+from submissions.domain.tallies import IDS_IN_A_QUERY
 from submissions.models import Result
 
 from ..models import ReferenceRow
 from .caching import get_or_compute
 from .redaction import Filters
-from .standings import Row, counting_rows, ranked, rows_of, standing_results
+from .standings import Row, await_counting, counting_rows, ranked, rows_of, standing_results
 
-# Well below any database's limit on a query's parameters.
-IDS_IN_A_QUERY = 900
 ROW_BYTES = 1500
 
 
@@ -71,6 +70,13 @@ class Details:
     categories: dict[str, dict[str, Any]]
 
 
+class Rules(NamedTuple):
+    """What a board's results were counted under."""
+
+    signatures: list[str]
+    are_mixed: bool
+
+
 class Board:
     def __init__(self, track: Track, phase: Phase, filters: Filters | None = None) -> None:
         self.track, self.phase, self.filters = track, phase, filters
@@ -91,7 +97,9 @@ class Board:
 
     @property
     def signature(self) -> str | None:
-        return self.gold.signature if self.gold else None
+        """The signature that the results share, or else the gold's."""
+        signatures = self.rules.signatures
+        return signatures[0] if len(signatures) == 1 else self.gold and self.gold.signature
 
     @cached_property
     def references(self) -> list[ReferenceRow]:
@@ -106,7 +114,7 @@ class Board:
         """Every run that stands, earliest first."""
 
         def read() -> list[Row]:
-            rows = rows_of(standing_results(self.track, self.phase, self.gold_id), measure, self.rank_on)
+            rows = rows_of(self.track, self.phase, self.gold_id, measure)
             if self.filters is None:
                 return rows
             name, prose = self.filters
@@ -114,29 +122,50 @@ class Board:
 
         return get_or_compute((self.key, measure), read, _row_bytes)
 
-    @cached_property
-    def _held(self) -> tuple[int, list[str]]:
-        def read() -> tuple[int, list[str]]:
-            results = standing_results(self.track, self.phase, self.gold_id)
-            oldest = results.order_by("pk").values_list("measures", flat=True).first()
-            return results.count(), [
-                name for name in self.profile.all_measures if not oldest or name in oldest
-            ]
-
-        return get_or_compute((self.key, "measures held"), read, lambda held: 64 * len(held[1]))
+    @property
+    def results(self) -> QuerySet[Result]:
+        return standing_results(self.track, self.phase, self.gold_id)
 
     @property
-    def measures(self) -> list[str]:
-        """Those that every result holds. A later release may have more, so the oldest result tells."""
-        return self._held[1]
+    def run_count(self) -> int:
+        return get_or_compute((self.key, "run count"), lambda: self.results.count(), int.bit_length)
+
+    @cached_property
+    def rules(self) -> Rules:
+        def read() -> Rules:
+            signatures = self.results.order_by("signature").values_list("signature", flat=True).distinct()
+            return Rules(list(signatures), mixes_rules(self.results))
+
+        return get_or_compute((self.key, "rules"), read, len)
+
+    def has_tallies(self, measure: str) -> bool:
+        """Whether every row under a measure has the tally behind its figures, as statistics need."""
+        bare = self.results.filter(measures__has_key=measure).exclude(tallies__measure=measure)
+        return get_or_compute((self.key, "has tallies", measure), lambda: not bare.exists(), int)
 
     @property
     def reported_measures(self) -> list[str]:
-        return [name for name in reported_measures(self.track, self.phase) if name in self.measures]
+        """The measures that the board reports, and that no run is left out of."""
+        return [name for name in reported_measures(self.track, self.phase) if not self.runs_without(name)]
 
     def runs_without(self, measure: str) -> int:
-        """How many runs stand, but were scored before there was such a measure."""
-        return 0 if measure in self.measures else self._held[0] - len(self.rows(measure))
+        """How many runs stand, but can have no score under a measure."""
+        return self.run_count - len(self.rows(measure))
+
+    def details(self, rows: Sequence[Row], measures: Sequence[str] = ()) -> dict[int, Details]:
+        """The details of these rows, by result id. Raises `BeingCounted`."""
+        fields = [KeyTransform(name, "breakdown") for name in ("leak_estimated", "categories")]
+        fields += [KeyTransform(name, "measures") for name in measures]
+        details = {}
+        for results in results_of(rows):
+            columns = results.values_list("pk", "gold", "reads_differently", "leak", *fields)
+            for pk, gold, reads_differently, leak, is_estimated, categories, *figures in columns:
+                held = {name: it or {} for name, it in zip(measures, figures, strict=True)}
+                for name in () if reads_differently else measures:
+                    if figure_under(self.track, name) not in held[name]:
+                        await_counting(self.track, self.phase, gold, name)
+                details[pk] = Details(held, leak, is_estimated, categories or {})
+        return details
 
     @cached_property
     def digest(self) -> str:
@@ -144,7 +173,7 @@ class Board:
 
         def of_rows() -> str:
             rows = [(row.run_id, row.run, row.team, row.is_chosen) for row in self.rows(self.track.rank_by)]
-            return hashlib.sha256(repr((rows, self._held)).encode()).hexdigest()
+            return hashlib.sha256(repr((rows, self.rules, self.run_count)).encode()).hexdigest()
 
         task, phase = self.task, self.phase
         parts: list[object] = [
@@ -177,13 +206,13 @@ class Board:
         return self.track.threshold if self.threshold_measure in self.profile.all_measures else None
 
     def meeting_threshold(self) -> frozenset[int]:
-        """The ids of the results whose micro F1 is at least the threshold, compared exactly."""
+        """The ids of the results whose micro F1 is at least the threshold."""
         if self.threshold is None:
             return frozenset()
-        least, measure = Fraction(str(self.threshold)), self.threshold_measure
+        least, measure = self.threshold, self.threshold_measure
         return get_or_compute(
             (self.key, measure, least),
-            lambda: frozenset(row.result_id for row in self.rows(measure) if row.f1 >= least),
+            lambda: frozenset(row.result_id for row in self.rows(measure) if row.figures["f1"] >= least),
             lambda ids: len(ids) * 64,
         )
 
@@ -200,6 +229,13 @@ class Board:
             return records
 
         return get_or_compute((self.key, "records", view.measure, view.macro), find, _row_bytes)
+
+
+def completed_board(track: Track, phase: Phase, measure: str = "", filters: Filters | None = None) -> Board:
+    """A board whose results hold all that it shows, and `measure`. Slow: not for a request."""
+    if gold := gold_for(track, phase):
+        complete_results(track, phase, gold, measure or track.rank_by)
+    return Board(track, phase, filters)
 
 
 def _row_bytes(rows: Sequence[Row]) -> int:
@@ -222,14 +258,3 @@ def default_phase(viewer: Viewer, track: Track) -> Phase | None:
 def results_of(rows: Sequence[Row]) -> Iterator[QuerySet[Result]]:
     for first in range(0, len(rows), IDS_IN_A_QUERY):
         yield Result.objects.filter(pk__in=[row.result_id for row in rows[first : first + IDS_IN_A_QUERY]])
-
-
-def details_of(rows: Sequence[Row], measures: Sequence[str] = ()) -> dict[int, Details]:
-    """By result id."""
-    fields = [KeyTransform(name, "breakdown") for name in ("leak_estimated", "categories")]
-    fields += [KeyTransform(name, "measures") for name in measures]
-    return {
-        pk: Details(dict(zip(measures, figures, strict=True)), leak, is_estimated, categories)
-        for results in results_of(rows)
-        for pk, leak, is_estimated, categories, *figures in results.values_list("pk", "leak", *fields)
-    }

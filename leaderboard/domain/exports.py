@@ -37,6 +37,11 @@ RUN_CELLS, PAIR_CELLS = 20, 8
 
 
 def require_comparable(board: Board, view: View) -> None:
+    if not board.has_tallies(view.measure):
+        message = _(
+            "These runs cannot be compared: some results have figures alone, without counts by document."
+        )
+        raise Denied("no-statistics", message)
     if has_too_many_runs(board, view):
         message = _(
             "All runs are compared only while there are at most %(limit)s. Compare the teams instead."

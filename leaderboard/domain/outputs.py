@@ -100,6 +100,11 @@ def wait_for(fetch: Callable[[], Value | None]) -> Value | None:
     return value
 
 
+def wait_for_job(name: str, key: str) -> bool:
+    """Wait as `wait_for` does, and say whether the job is over."""
+    return bool(wait_for(lambda: not job_status(name, key).is_pending or None))
+
+
 def _stored(key: str, names: Iterable[str]) -> dict[str, bytes]:
     blobs = StoredOutput.objects.filter(key=key, name__in=names).values_list("name", "content")
     return {name: bytes(content) for name, content in blobs}

@@ -1,20 +1,27 @@
 """The ranking rules: which run counts for a team, and at what rank. Callers check `may_see_scores` first."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
-from fractions import Fraction
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
 from django.db.models import QuerySet
 from django.db.models.fields.json import KeyTransform
+from django.utils.translation import gettext as _
 
 from competitions.domain.gold import gold_for
-from competitions.models import Phase, Track
-from scoring.counts import exact_figure, ranks
+from competitions.models import GoldVersion, Phase, Track
+from core.errors import Denied
+from core.jobs import names
+from scoring.counts import ranks
+from submissions.domain.completion import completion_job, figure_under, scored_results
 from submissions.domain.counting import counting_one
-from submissions.models import Result, Run
+from submissions.models import Result
+
+from .outputs import NotMade, request_job, wait_for_job
+
+Value = TypeVar("Value")
 
 EARLIEST_FIRST = attrgetter("received_at", "run_id")
 
@@ -30,36 +37,55 @@ class Row(NamedTuple):
     is_chosen: bool
     # Under the measure that the rows are ordered by.
     figures: dict[str, Any]
-    # Compares exactly as the track's `rank_on` figure does, and many times faster than a fraction.
-    order: int
+    # The figure that orders the rows. It was rounded once from its exact value, so equal ones are equal here.
+    value: float
     rank: int | None = None
 
-    @property
-    def f1(self) -> Fraction:
-        return _exact("f1", self.figures)
+
+class BeingCounted(Denied):
+    """Some of a board's results lack a figure, and a worker is counting it. No partial ranking is given."""
+
+    def __init__(self, job_key: str) -> None:
+        message = _("The runs are being counted under this measure. Try again in a moment.")
+        super().__init__("being-counted", message, status=503)
+        self.job_key = job_key
 
 
-def _exact(name: str, figures: dict[str, Any]) -> Fraction:
-    return exact_figure(name, figures["tp"], figures["fp"], figures["fn"])
+def when_counted(answer: Callable[[], Value]) -> Value:
+    """Give an answer about a board, after a short wait for any counting. Raises `BeingCounted`."""
+    try:
+        return answer()
+    except BeingCounted as counting:
+        if not wait_for_job(names.COMPLETE, counting.job_key):
+            raise
+    return answer()
 
 
-def _order(name: str, figures: dict[str, Any]) -> int:
-    # Figures that differ do so within 128 bits.
-    value = _exact(name, figures)
-    return (value.numerator << 128) // value.denominator
+def await_counting(track: Track, phase: Phase, gold_id: int, measure: str) -> None:
+    """Ask a worker for a measure that a board's results lack, and raise `BeingCounted` or `NotMade`."""
+    # A published phase keeps its profile, which may lack the measure.
+    if measure not in GoldVersion.objects.get(pk=gold_id).profile.all_measures:
+        return
+    key, arguments = completion_job(track, phase, gold_id, measure)
+    failure = request_job(names.COMPLETE, key, is_limited=measure != track.rank_by, **arguments)
+    raise NotMade(failure) if failure else BeingCounted(key)
 
 
 def standing_results(track: Track, phase: Phase, gold_id: int | None = None) -> QuerySet[Result]:
     """The results of the runs that stand, baselines included, under the gold in force or another version."""
-    results = Result.objects.filter(
-        gold=gold_id or gold_for(track, phase), run__track=track, run__phase=phase
-    )
-    return results.filter(run__state=Run.State.SCORED, run__is_disqualified=False)
+    gold_id = gold_id or getattr(gold_for(track, phase), "pk", None)
+    return scored_results(track, phase, gold_id).filter(run__is_disqualified=False)
 
 
-def rows_of(results: QuerySet[Result], measure: str, rank_on: str) -> list[Row]:
-    """Unranked rows, earliest first, in one query."""
-    columns = results.order_by("run__received_at", "run_id").values_list(
+def rows_of(track: Track, phase: Phase, gold_id: int | None, measure: str) -> list[Row]:
+    """Unranked rows, earliest first, in one query. Raises `BeingCounted`.
+
+    A result that lacks the figure and reads differently now can never have it, and is left out.
+    """
+    results = standing_results(track, phase, gold_id).order_by("run__received_at", "run_id")
+    columns = results.values_list(
+        "gold_id",
+        "reads_differently",
         "pk",
         "run_id",
         "run__name",
@@ -70,15 +96,22 @@ def rows_of(results: QuerySet[Result], measure: str, rank_on: str) -> list[Row]:
         "run__is_chosen",
         KeyTransform(measure, "measures"),
     )
-    # A result lacks the measures that its task's profile, or Spanboard, has gained since.
-    return [Row._make((*values, _order(rank_on, values[-1]), None)) for values in columns if values[-1]]
+    rows, figure, lacking = [], figure_under(track, measure), None
+    for gold, reads_differently, *values in columns:
+        if figure in (values[-1] or ()):
+            rows.append(Row._make((*values, values[-1][figure], None)))
+        elif not reads_differently:
+            lacking = gold
+    if lacking:
+        await_counting(track, phase, lacking, measure)
+    return rows
 
 
 def ranked(rows: Iterable[Row], by: str | None = None) -> list[Row]:
-    """Teams' rows in their `order`, or `by` another figure. Equal ones share a rank, earliest first."""
+    """Teams' rows by their `value`, or `by` another figure. Equal ones share a rank, earliest first."""
 
     def score(row: Row) -> float:
-        return float(row.figures[by]) if by else row.order
+        return float(row.figures[by]) if by else row.value
 
     ordered = sorted((row for row in rows if row.team_id), key=EARLIEST_FIRST)
     ordered.sort(key=score, reverse=True)
@@ -92,9 +125,9 @@ def counting_rows(track: Track, rows: Iterable[Row]) -> list[Row]:
     for row in rows:
         if row.team_id:
             by_team.setdefault(row.team_id, []).append(row)
-    return [counting_one(track, own, attrgetter("order")) for own in by_team.values()]
+    return [counting_one(track, own, attrgetter("value")) for own in by_team.values()]
 
 
 def official_standings(track: Track, phase: Phase, gold_id: int | None = None) -> list[Row]:
-    rows = rows_of(standing_results(track, phase, gold_id), track.rank_by, track.rank_on)
+    rows = rows_of(track, phase, gold_id, track.rank_by)
     return ranked(counting_rows(track, rows))

@@ -5,15 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from competitions.domain.gold import load_gold
 from competitions.models import Phase
 from core.jobs import names
 from scoring.spans import Counts, Integers
 from scoring.statistics import Comparison, compare
 from scoring.statistics.comparison import counts_by_unit
-from submissions.models import unpack_counts
+from submissions.domain.tallies import patients_of, tallies_under
 
-from .boards import Board, Ranking, View, results_of
+from .boards import Board, Ranking, View
 from .caching import get_or_compute
 from .outputs import is_stored, output_key, read_outputs, request_job, store_output
 from .standings import Row
@@ -78,7 +77,7 @@ def has_statistics_or_request(board: Board, view: View, *, holm: bool = False) -
 
 def is_tested(board: Board, view: View) -> bool:
     """Whether the view has, or will have, intervals and p-values."""
-    return not view.macro and not has_too_many_runs(board, view)
+    return not view.macro and board.has_tallies(view.measure) and not has_too_many_runs(board, view)
 
 
 def statistics_or_request(board: Board, view: View, *, holm: bool = False) -> Comparison | None:
@@ -110,18 +109,11 @@ def compute_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
 
 def units_of(board: Board) -> Integers | None:
     """Each gold document's patient, where the phase's statistics go by patients."""
-    if board.phase.unit != Phase.Unit.PATIENT or board.gold is None:
-        return None
-    return load_gold(board.gold).scorer.patients
+    return patients_of(board.gold) if board.gold and board.phase.unit == Phase.Unit.PATIENT else None
 
 
 def document_counts(rows: list[Row], measure: str) -> list[Counts]:
-    counts = {
-        pk: unpack_counts(packed, measure)
-        for results in results_of(rows)
-        for pk, packed in results.values_list("pk", "counts").iterator(chunk_size=50)
-    }
-    return [counts[row.result_id] for row in rows]
+    return tallies_under(measure, [row.result_id for row in rows])
 
 
 def _pack(statistics: Comparison) -> bytes:
@@ -154,7 +146,7 @@ def _unpack(packed: bytes, board: Board, rows: list[Row]) -> Comparison:
         task.shuffles,
         task.alpha,
         task.seed,
-        f1=[float(row.f1) for row in rows],
+        f1=[row.figures["f1"] for row in rows],
         ranks=[row.rank or 0 for row in rows],
         p_values=p_values,
         rank_on=board.rank_on,

@@ -22,12 +22,12 @@ from scoring.statistics import Comparison
 
 from ..domain.boards import Board, View
 from ..domain.outputs import wait_for
-from ..domain.standings import Row
+from ..domain.standings import BeingCounted, Row, when_counted
 from ..domain.statistics import MAX_COMPARED_RUNS, has_too_many_runs, is_tested, statistics_or_request
 from ..domain.status import corrections_of, status_of
 from ..domain.tables.columns import describe_measure, figure_name
 from ..domain.tables.ranking import RankingTable
-from .downloads import download_links
+from .downloads import being_made, download_links
 from .page_cache import WAITING, cached_for_the_public
 
 Value = TypeVar("Value")
@@ -51,6 +51,11 @@ class Visit:
     @cached_property
     def board(self) -> Board:
         return Board(self.track, self.phase)
+
+    def anew(self) -> "Visit":
+        """This visit, with its board to be read again."""
+        vars(self).pop("board", None)
+        return self
 
     @cached_property
     def view(self) -> View:
@@ -113,7 +118,7 @@ class Visit:
 
         def attempt() -> Value | None:
             if (value := fetch()) is None:
-                del self.board
+                self.anew()
             return value
 
         return wait_for(attempt)
@@ -153,12 +158,13 @@ class Visit:
             "has_rows": bool(board.official.rows),
             "is_official": view == board.official_view,
             "reported_measures": reported,
-            "other_measures": [name for name in board.measures if name not in reported],
+            "other_measures": [name for name in profile.all_measures if name not in reported],
             "measure_description": view.measure in profile.all_measures
             and describe_measure(profile, view.measure),
             "run_limit": has_too_many_runs(board, view) and not view.macro and MAX_COMPARED_RUNS,
             "waiting_url": self.statistics_url,
             "runs_without": board.runs_without(view.measure),
+            "lacks_tallies": not board.has_tallies(view.measure),
             "figure": figure_name(board.rank_on),
             "holm": self.holm,
             "shows_p_values": self.shows_p_values,
@@ -196,7 +202,11 @@ def board_page(
                     raise Http404
                 sees_own = viewer.team and may_see_scores(viewer, visit.phase, viewer.team.pk)
                 return render(request, "leaderboard/hidden.html", visit.frame() | {"sees_own": sees_own})
-            response = view(visit, **more)
+            try:
+                response = when_counted(lambda: view(visit.anew(), **more))
+            except BeingCounted:
+                visit.is_waiting = True
+                response = being_made(request) if is_file else _being_counted(visit)
             if visit.is_waiting:
                 response[WAITING] = "1"
             return response
@@ -204,6 +214,12 @@ def board_page(
         return page
 
     return decorate
+
+
+def _being_counted(visit: Visit) -> HttpResponse:
+    response = render(visit.request, "leaderboard/being_counted.html", visit.frame(), status=202)
+    response["Refresh"] = response["Retry-After"] = "3"
+    return response
 
 
 def refresh_unless(is_waiting: bool) -> HttpResponse:

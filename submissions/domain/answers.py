@@ -10,14 +10,13 @@ from scoring.counts import type_macro_f1
 
 from ..models import Result, Run
 from .findings import run_findings
+from .results import measures_shown
 from .visibility import visible_results
 
 
 def reported_measures(track: Track, phase: Phase) -> list[str]:
-    """The profile's measures, then any others that the track shows."""
-    profile = board_profile(track, phase)
-    names = [*profile.measures, track.rank_by, *track.also_show, track.threshold_measure]
-    return [name for name in dict.fromkeys(names) if name in profile.all_measures]
+    """The measures that a board reports."""
+    return measures_shown(track, board_profile(track, phase))
 
 
 def run_answers(viewer: Viewer, runs: Sequence[Run]) -> list[dict[str, Any]]:

@@ -20,6 +20,7 @@ from core.errors import Denied
 from core.templatetags.display import time_text
 
 from ..models import Run
+from .completion import mixes_rules, scored_results
 from .sealed.reports import outdated_runs
 
 POST_EVALUATION_RUNS = 100
@@ -162,6 +163,16 @@ def publishing_warnings(phase: Phase) -> list[str]:
             "These runs were entered after the gold was released, so they may not be blind: %(runs)s."
         )
         warnings.append(message % {"runs": ", ".join(f"{run.name} ({run.team})" for run in informed)})
+    for version, tracks in golds_of(phase).items():
+        warnings += [
+            _(
+                "The runs of %(track)s were not all counted under the same rules. Upload its gold again: "
+                "that stages a correction, which scores them all alike."
+            )
+            % {"track": track.title}
+            for track in tracks
+            if mixes_rules(scored_results(track, phase, version.pk))
+        ]
     if phase.is_sealed and outdated_runs(phase.runs.all()):
         warnings.append(_("Some systems ran on other texts than those in force. Run them again first."))
     if lacking := [track.title for track in phase.task.tracks.all() if gold_for(track, phase) is None]:

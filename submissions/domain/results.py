@@ -1,23 +1,26 @@
 """Results: reading a run's stored file, and counting it against a version of the gold."""
 
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from django.conf import settings
+from django.db import transaction
 
 from competitions.domain.gold import load_gold
-from competitions.models import GoldVersion
+from competitions.models import GoldVersion, Track
 from core.files import open_stored
 from scoring.annotations import annotate
 from scoring.findings import Refused
+from scoring.profile import Profile
 from scoring.readers import Reading, list_runs, read_run
 from scoring.spans import Annotations
 
-from ..models import Result, Run, pack_counts
+from ..models import Result, Run
 from ..models.runs import PART_LENGTH
 from .findings import stored_findings
 from .sealed.secrecy import without_system_words
+from .tallies import keep_patients, store_tallies
 
 # An archive of more runs is refused without a list.
 MOST_PARTS = 100
@@ -59,12 +62,24 @@ def _read(reader: Callable[..., Read], run: Run, version: GoldVersion, **options
         )
 
 
-def count_result(run: Run, version: GoldVersion, spans: Annotations) -> Result:
-    """An unsaved Result."""
+def measures_shown(track: Track, profile: Profile) -> list[str]:
+    """The profile's measures, then any others that the track shows."""
+    names = [*profile.measures, track.rank_by, *track.also_show, track.threshold_measure]
+    return [name for name in dict.fromkeys(names) if name in profile.all_measures]
+
+
+def measures_counted(track: Track, profile: Profile, more: Sequence[str] = ()) -> list[str]:
+    """The measures that a new result holds. Breakdowns and error analyses rest on `entity`."""
+    names = dict.fromkeys([*measures_shown(track, profile), "entity", *more])
+    return [name for name in names if name in profile.all_measures]
+
+
+def count_result(run: Run, version: GoldVersion, spans: Annotations, more: Sequence[str] = ()) -> Result:
+    """An unsaved result, under the measures that the run's track needs and any `more`."""
     scorer = load_gold(version).scorer
-    score = scorer.score(spans, version.profile.all_measures)
+    score = scorer.score(spans, measures_counted(run.track, version.profile, more))
     figures = score.as_json()
-    # It is derived from the types when it is shown, so results of every age have it.
+    # Pages derive this from the types.
     del figures["type_macro_f1"]
     result = Result(
         run=run,
@@ -73,22 +88,28 @@ def count_result(run: Run, version: GoldVersion, spans: Annotations) -> Result:
         measures=figures.pop("measures"),
         leak=figures.pop("leak"),
         breakdown=figures,
-        counts=pack_counts(score.counts),
     )
+    result.unsaved_tallies = score.counts
+    if version.profile.patient_pattern:
+        keep_patients(version)
     return without_system_words(result)
 
 
-def recount_result(run: Run, version: GoldVersion) -> Result:
-    """For a run that already stands. A correction may leave it nothing to count, but cannot refuse it."""
+def recount_result(run: Run, version: GoldVersion, more: Sequence[str] = ()) -> Result:
+    """Count a run that already stands. A correction may leave it nothing to count, but cannot refuse it."""
     try:
         reading = read_upload(run, version)
     except Refused as refused:
-        result = count_result(run, version, annotate({}, version.profile, []))
+        result = count_result(run, version, annotate({}, version.profile, []), more)
         result.errors = stored_findings(refused.errors)
         return without_system_words(result)
-    return count_result(run, version, reading.spans)
+    return count_result(run, version, reading.spans, more)
 
 
+@transaction.atomic
 def keep(result: Result) -> None:
-    """Save a result, unless another worker has just saved the same."""
+    """Save a result with its tallies, unless another worker has just saved the same."""
     Result.objects.bulk_create([result], ignore_conflicts=True)
+    stored = Result.objects.filter(run=result.run, gold=result.gold, tallies=None)
+    for pk in stored.values_list("pk", flat=True):
+        store_tallies(pk, result.unsaved_tallies)

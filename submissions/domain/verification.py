@@ -1,6 +1,5 @@
 """Checking that a task's files are as they were stored, and that its scores follow from them."""
 
-import io
 import json
 import math
 import zipfile
@@ -20,8 +19,9 @@ from scoring.findings import Finding, Refused
 
 from ..models import Result, Run
 from .results import recount_result
+from .tallies import tallies_of
 
-FIGURES = ("signature", "measures", "leak", "breakdown")
+FIELDS = ("signature", "measures", "leak", "breakdown")
 # Sums of floats may differ in their last bits from one machine to another. Counts must be equal.
 TOLERANCE = 1e-12
 SEE_CHANGELOG = "CHANGELOG.md lists what each release reads or scores differently."
@@ -131,53 +131,57 @@ def _check_unrepeatable(stored: Result, version: GoldVersion, report: Verificati
 
 
 def _check_result(stored: Result, version: GoldVersion, report: Verification) -> None:
-    fresh = recount_result(stored.run, version)
+    fresh = recount_result(stored.run, version, list(stored.measures))
     is_earlier = stored.reader_version < READER_VERSION
-    if not (places := list(_result_differences(stored, fresh, is_earlier))):
+    if not (places := list(_result_differences(stored, fresh))):
         return
     more = f"; and {len(places) - 3} more" if len(places) > 3 else ""
     message = f"{_title(stored, version)}: {'; '.join(places[:3])}{more}."
-    if is_earlier and _is_consistent(stored) and _gold_side(stored) == _gold_side(fresh):
+    if is_earlier and _is_consistent(stored) and _has_the_same_gold(stored, fresh):
         explanation = "An earlier release scored it, and that result stands. Its file reads differently now."
         report.rereadings.append(Finding("read-differently", f"{message} {explanation} {SEE_CHANGELOG}"))
     else:
         report.note("different-result", message)
 
 
-def _result_differences(stored: Result, fresh: Result, is_earlier: bool) -> Iterator[str]:
-    """An earlier release knew fewer measures, so its result is held to those that it has."""
-    expected = {name: json.loads(json.dumps(getattr(fresh, name))) for name in FIGURES}
-    counts, fresh_counts = _counts(stored), _counts(fresh) or {}
-    if is_earlier:
-        known = {"entity", *stored.measures, *(counts or ())}
-        expected["measures"] = {name: it for name, it in expected["measures"].items() if name in known}
-        fresh_counts = {name: rows for name, rows in fresh_counts.items() if name in known}
+def _result_differences(stored: Result, fresh: Result) -> Iterator[str]:
+    """Where a result differs from a fresh count, in the measures and figures that it holds."""
+    expected = {name: json.loads(json.dumps(getattr(fresh, name))) for name in FIELDS}
+    expected["measures"] = _narrowed(expected["measures"], stored.measures)
     if bool(stored.errors) != bool(fresh.errors):
         yield "the upload can no longer be read" if fresh.errors else "the upload can now be read"
-    for name in FIGURES:
+    for name in FIELDS:
         yield from _differences(name, getattr(stored, name), expected[name])
-    if counts != fresh_counts:
+    tallies = _tallies(stored)
+    if not all(
+        np.array_equal(tallies.get(name), fresh.unsaved_tallies.get(name)) for name in stored.measures
+    ):
         yield "the counts by document differ"
 
 
+def _narrowed(measures: dict[str, Any], held: dict[str, Any]) -> dict[str, Any]:
+    return {name: {key: measures.get(name, {}).get(key) for key in figures} for name, figures in held.items()}
+
+
 def _is_consistent(stored: Result) -> bool:
-    """Whether its figures follow from its counts, as they do whichever reader made it."""
-    counts = _counts(stored) or {}
-    derived = {measure: figures(np.array(rows)) for measure, rows in counts.items()}
-    return "entity" in counts and not any(_differences("measures", stored.measures, derived))
+    """Whether a result's figures follow from its tallies, as they do whichever reader made it."""
+    tallies = _tallies(stored)
+    derived = _narrowed({name: figures(tally) for name, tally in tallies.items()}, stored.measures)
+    return "entity" in tallies and not any(_differences("measures", stored.measures, derived))
 
 
-def _gold_side(result: Result) -> tuple[str, list[int]]:
-    """What no reading of the run can change: the signature, and the gold's spans in each document."""
-    return result.signature, [tp + fn for tp, _fp, fn in (_counts(result) or {})["entity"]]
+def _has_the_same_gold(stored: Result, fresh: Result) -> bool:
+    """Compare what no reading of the run can change: the signature, and the gold's spans in each document."""
+    before, now = (it["entity"] @ (1, 0, 1) for it in (_tallies(stored), fresh.unsaved_tallies))
+    return stored.signature == fresh.signature and np.array_equal(before, now)
 
 
-def _counts(result: Result) -> dict[str, Any] | None:
+def _tallies(result: Result) -> dict[str, Any]:
+    """A result's tallies, or none where one is damaged."""
     try:
-        with np.load(io.BytesIO(result.counts)) as archive:
-            return {measure: archive[measure].tolist() for measure in archive.files}
-    except (ValueError, EOFError, OSError, zipfile.BadZipFile, zlib.error):
-        return None
+        return tallies_of(result)
+    except (ValueError, LookupError, EOFError, OSError, zipfile.BadZipFile, zlib.error):
+        return {}
 
 
 def _differences(place: str, stored: Any, fresh: Any) -> Iterator[str]:

@@ -19,7 +19,7 @@ def visible_results(viewer: Viewer, runs: Sequence[Run]) -> dict[UUID, Result]:
         if (run.state == Run.State.SCORED or viewer.is_staff or run.slot is not None)
         and may_see_scores(viewer, run.phase, run.team_id)
     ]
-    results = Result.objects.filter(run__in=shown, gold=gold_in_force("run__")).defer("counts")
+    results = Result.objects.filter(run__in=shown, gold=gold_in_force("run__"))
     return {result.run_id: result for result in results}
 
 

@@ -20,10 +20,11 @@ from core.jobs.queue import enqueue
 from scoring.findings import Finding, Refused, phrase
 
 from ..models import Result, Run
+from .completion import check_earlier_results
 from .corrections.staging import staged_correction, start_rescore
 from .counting import make_chosen, standing
 from .findings import run_findings, stored_findings
-from .results import count_result, keep, parts_of, read_upload
+from .results import count_result, keep, measures_counted, parts_of, read_upload
 from .sealed.verdict import judge_system_run
 
 logger = logging.getLogger(__name__)
@@ -94,7 +95,7 @@ def _judge(run: Run, version: GoldVersion) -> tuple[dict[str, Any], Result | Non
     warnings = stored_findings(reading.warnings)
     if run.check_only:
         return {"state": Run.State.CHECKED, "warnings": warnings}, None
-    background.count_in_vain(reading.spans, version.profile.all_measures)
+    background.count_in_vain(reading.spans, measures_counted(run.track, version.profile))
     return {"state": Run.State.SCORED, "warnings": warnings}, count_result(run, version, reading.spans)
 
 
@@ -135,6 +136,7 @@ def _finish(run: Run, lease: Lease[Run], outcome: dict[str, Any], result: Result
         make_chosen(run)
     if result is not None:
         keep(result)
+        check_earlier_results(result)
         touch(task.pk)
         if correction := staged_correction(task):
             start_rescore(correction)

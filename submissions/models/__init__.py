@@ -1,6 +1,6 @@
 """Runs, their results, and the systems of sealed phases."""
 
-from .results import Result, pack_counts, unpack_counts
+from .results import Result, StoredPatients, StoredTally
 from .runs import Run
 from .sealed import ContainerReport, Execution, PartialUpload
 
@@ -10,6 +10,6 @@ __all__ = [
     "PartialUpload",
     "Result",
     "Run",
-    "pack_counts",
-    "unpack_counts",
+    "StoredPatients",
+    "StoredTally",
 ]

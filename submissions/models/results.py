@@ -1,37 +1,37 @@
-"""The model of a run's result, and the format of its counts by document."""
+"""The models of a run's result: its figures, and the tallies behind them."""
 
-import io
-from collections.abc import Mapping
+from typing import Any
 
-import numpy as np
 from django.db import models
 from django.utils import timezone
 
 from competitions.models import GoldVersion
 from competitions.models.gold import READER_VERSION
 from core.models import AppendOnly
-from scoring.spans import Integers
 
 from .runs import Run
 
 
 class Result(AppendOnly):
-    """A run's scores against one version of the gold, under every measure that its profile can compose."""
+    """A run's scores against one version of the gold. It may gain figures, but no stored figure changes."""
 
     run = models.ForeignKey(Run, models.PROTECT, related_name="results")
     gold = models.ForeignKey(GoldVersion, models.PROTECT, related_name="results")
     signature = models.CharField(max_length=250)
-    # {measure: {"tp", "fp", "fn", "precision", "recall", "f1", "macro_…"}}
+    # {measure: {figure: value}}, with "tp", "fp" and "fn" among the figures where they were counted.
     measures = models.JSONField()
     leak = models.FloatField()
     # {"categories", "types", "patients", "leak_estimated"}, as `spanboard score` gives them.
     breakdown = models.JSONField()
-    # A NumPy .npz archive with each measure's (TP, FP, FN) by gold document.
-    counts = models.BinaryField()
     # Why a run that was scored before could not be read against this version, and so has no predictions.
     errors = models.JSONField(default=list, blank=True)
     reader_version = models.PositiveSmallIntegerField(default=READER_VERSION)
+    # Whether this release scores the same files otherwise. Null until it has read them.
+    reads_differently = models.BooleanField(null=True, default=False)
     created_at = models.DateTimeField(default=timezone.now)
+
+    # By measure, from when the result is counted until `domain.results.keep` stores them.
+    unsaved_tallies: dict[str, Any]
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "gold"], name="one_result_a_version")]
@@ -40,13 +40,26 @@ class Result(AppendOnly):
         return f"result {self.pk}"
 
 
-def pack_counts(counts: Mapping[str, Integers]) -> bytes:
-    packed = io.BytesIO()
-    np.savez_compressed(packed, **counts)  # type: ignore[arg-type]
-    return packed.getvalue()
+class StoredTally(models.Model):
+    """The tally behind a result's figures under one measure. See `domain.tallies`."""
+
+    result = models.ForeignKey(Result, models.CASCADE, related_name="tallies")
+    measure = models.CharField(max_length=100)
+    # A NumPy .npz archive.
+    arrays = models.BinaryField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["result", "measure"], name="one_tally_a_measure")]
+
+    def __str__(self) -> str:
+        return f"{self.measure} of result {self.result_id}"
 
 
-def unpack_counts(packed: bytes | memoryview, measure: str) -> Integers:
-    with np.load(io.BytesIO(packed)) as archive:
-        counts: Integers = archive[measure]
-    return counts
+class StoredPatients(models.Model):
+    """The patient of each document of a gold, which all tallies against that gold share."""
+
+    gold = models.OneToOneField(GoldVersion, models.CASCADE, primary_key=True, related_name="+")
+    numbers = models.JSONField()
+
+    def __str__(self) -> str:
+        return f"patients of gold {self.pk}"

@@ -20,6 +20,7 @@ from scoring.run_files import part_name
 
 from ..domain import stored_uploads, withdrawals
 from ..domain.checks import waiting_checks
+from ..domain.completion import request_completion
 from ..domain.counting import counting_runs, displaced_by
 from ..domain.findings import run_findings
 from ..domain.quota import quota_of
@@ -86,6 +87,9 @@ def run(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
     if is_unchanged(request, upload):
         return HttpResponse(status=204)
     result = visible_results(viewer, [shown]).get(shown.pk)
+    tables = result and score_tables(shown, result)
+    if result and tables and tables["uncounted"] and request.GET.get("measures") == "all":
+        request_completion(shown.track, shown.phase, result.gold_id, tables["uncounted"][0], shown.pk)
     is_own = viewer.owns(shown.team_id) and viewer.is_participant
     context = {
         "run": shown,
@@ -94,7 +98,7 @@ def run(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
         **_upload_context(viewer, shown, upload),
         "result": result,
         "reports": shown_reports(shown, viewer),
-        "tables": result and score_tables(shown, result),
+        "tables": tables,
         "quota": shown.team and quota_of(shown.team, shown.track, shown.phase, now),
         "counting": counting_runs(viewer, shown.same_board()) if shown.team else [],
         "withdrawal": shown.state == Run.State.WITHDRAWN and withdrawals.withdrawal_of(shown),

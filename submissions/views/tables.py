@@ -26,6 +26,9 @@ def score_tables(run: Run, result: Result) -> dict[str, Any]:
         "type_macro_f1": type_macro_f1(result.breakdown["types"]),
         "reported": [(name, result.measures[name]) for name in reported if name in result.measures],
         "others": [(name, result.measures[name]) for name in others if name in result.measures],
+        "uncounted": []
+        if result.reads_differently
+        else [name for name in others if name not in result.measures],
         "categories": _in_use(result.breakdown["categories"], profile.categories),
         "types": _in_use(result.breakdown["types"], map(profile.label_name, profile.labels)),
     }

@@ -13,8 +13,7 @@ from leaderboard.domain.paper.bundles import write_bundle
 from leaderboard.models import Bundle
 from scoring.statistics import compare, correction
 from submissions.domain.publication import publish_phase
-from submissions.models import unpack_counts
-from tests.boards import add_runs, board_url, body, fill_board, when_made
+from tests.boards import add_runs, board_url, body, counts_of, fill_board, when_made
 from tests.world import client_of, work
 
 
@@ -40,9 +39,7 @@ def test_a_worker_draws_the_shuffles_that_holm_needs(board):
     caching.clear()
     answer = json.loads(get(board, "p-values.json?holm=1"))
     teams = [row["team"] for row in json.loads(get(board, "ranking.json"))["rows"]]
-    counts = [
-        unpack_counts(board.phase.runs.get(team__name=team).results.get().counts, "entity") for team in teams
-    ]
+    counts = [counts_of(board.phase.runs.get(team__name=team)) for team in teams]
     expected = compare(counts, shuffles=199).with_holm().as_json(teams)["pairs"]
     assert [row["p_f1"] for row in answer["rows"]] == [pair["p_f1"] for pair in expected]
     assert answer["rows"][10]["not_different"] == ""

@@ -18,8 +18,7 @@ from leaderboard.models import Bundle
 from scoring.statistics import compare
 from submissions.domain.intake import Upload, accept_run
 from submissions.domain.publication import publish_phase
-from submissions.models import unpack_counts
-from tests.boards import body, significance_answer
+from tests.boards import body, counts_of, significance_answer
 from tests.typesetting import typeset
 from tests.world import client_of, work
 
@@ -83,7 +82,7 @@ def test_i2b2_style_goes_by_patients(shared_data, tmp_path):
 
     answer = significance_answer(track, phase)
     names = [run["name"] for run in answer["runs"]]
-    counts = [unpack_counts(phase.runs.get(team__name=name).results.get().counts, "entity") for name in names]
+    counts = [counts_of(phase.runs.get(team__name=name)) for name in names]
     by_patients = compare(counts, units=load_gold(phase.gold).scorer.patients).as_json(names)
     assert answer["runs"] == by_patients["runs"] != compare(counts).as_json(names)["runs"]
 

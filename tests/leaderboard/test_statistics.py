@@ -7,15 +7,14 @@ from leaderboard.domain import outputs, statistics
 from leaderboard.domain.answers import leaderboard_answer
 from leaderboard.models import StoredOutput
 from scoring.statistics import compare
-from submissions.models import unpack_counts
-from tests.boards import add_runs, board_url, body, fill_board, significance_answer
+from tests.boards import add_runs, board_url, body, counts_of, fill_board, significance_answer
 from tests.world import client_of, work
 
 
 def test_the_stored_table_is_what_compare_gives(world):
     runs = fill_board(world.ner, world.phase, 6)
     work()
-    counts = {run.team.name: unpack_counts(run.results.get().counts, "entity") for run in runs}
+    counts = {run.team.name: counts_of(run) for run in runs}
     names = [row["team"] for row in leaderboard_answer(world.ner, world.phase)["rows"]]
     expected = compare([counts[name] for name in names], shuffles=199).as_json(names)
     assert significance_answer(world.ner, world.phase) == {"measure": "entity", **expected}

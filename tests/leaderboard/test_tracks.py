@@ -20,7 +20,6 @@ from leaderboard.domain.paper.bundles import write_bundle
 from leaderboard.models import Bundle, ReferenceRow
 from scoring.statistics import compare
 from submissions.domain.publication import publish_phase
-from submissions.models import Result
 from tests.boards import add_runs, board_url, body, fill_board, significance_answer, when_made
 from tests.world import client_of, work, zipped
 
@@ -181,22 +180,6 @@ def test_the_kit_and_the_archive_have_each_tracks_gold(world, two, tmp_path, mon
     assert book["en ranking"]["E2"].value == 1.5
     checked = recompute(tmp_path / "archive")
     assert checked.returncode == 0 and "0.7500" in checked.stdout and "0.5000" in checked.stdout
-
-
-def test_results_without_a_later_measure_are_said_to_lack_it(world):
-    (old,) = fill_board(world.ner, world.phase, 1)
-    measures = {
-        name: figures for name, figures in old.results.get().measures.items() if "overlap" not in name
-    }
-    Result._base_manager.filter(run=old).update(measures=measures)
-    add_runs(world.ner, world.phase, [(world.team, "new", BALANCED)])
-    world.task.tracks.update(also_show=["overlap"])
-    page = get(board_url(world))
-    assert "?measure=token" in page and "?measure=overlap" not in page and "left out" not in page
-    rows = json.loads(get(board_url(world, "ranking.json")))["rows"]
-    assert {row["run"]: row["overlap_f1"] for row in rows} == {"run-0": None, "new": 16 / 18}
-    for rest in ("", "significance/", "head-to-head/"):
-        assert "One run is left out here" in get(board_url(world, rest + "?measure=overlap"))
 
 
 @pytest.mark.slow

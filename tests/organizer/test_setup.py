@@ -2,7 +2,6 @@ from datetime import UTC, datetime
 
 import pytest
 from django.core import mail
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from competitions.domain.task_import import import_task
@@ -200,19 +199,6 @@ def test_a_stale_form_does_not_undo_a_colleagues_change(desk, route, ours, their
         shown = {field.name: field.value() for field in form if field.value() is not None}
     assert desk.edit(*route, **theirs).status_code == 302
     assert "someone else changed this" in desk.post(*route, **shown | ours).text
-
-
-def test_a_track_does_not_rank_by_a_measure_that_its_stored_results_lack(world, desk):
-    result = world.scored().results.get()
-    QuerySet(type(result)).update(measures={"entity": result.measures["entity"]})
-    assert (
-        "scored without the measure “token”" in errors(desk.edit("track", "ner", rank_by="token"))["rank_by"]
-    )
-    desk.edit("labels", measures=["entity", "token"], reason="Tokens")
-    work()
-    desk.do("switch", world.task.corrections.get().pk)
-    assert desk.edit("track", "ner", rank_by="token").status_code == 302
-    assert "scored without" in desk.post("undo", world.task.corrections.get().pk, reason="Back").text
 
 
 def test_gold_with_two_right_codes_for_a_span_passes_the_checklist(desk):

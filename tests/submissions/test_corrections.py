@@ -12,6 +12,7 @@ from submissions.domain.corrections.switch import (
     undo_correction,
 )
 from submissions.domain.publication import publish_phase
+from submissions.domain.results import recount_result
 from submissions.models import Result, Run
 from tests.world import GOLD, TASK_TOML, sample, unzipped, work, write_task, zipped
 
@@ -137,7 +138,8 @@ def test_a_new_profile_is_staged_like_gold(world):
     work()
     world.task.refresh_from_db()
     assert world.task.profile.name == "wide"
-    assert len({result.measures["token"]["tp"] for result in Result.objects.all()}) == 2
+    tokens = (recount_result(it.run, it.gold, ["token"]).measures["token"] for it in Result.objects.all())
+    assert len({figures["tp"] for figures in tokens}) == 2
 
 
 def test_a_run_that_fits_no_new_document_counts_as_empty_and_says_why(world):

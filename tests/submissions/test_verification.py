@@ -6,13 +6,13 @@ from click.testing import CliRunner
 from django.db.models import QuerySet
 
 from cli.main import main
-from competitions.models import Download, GoldVersion, Track
+from competitions.models import Download, GoldVersion
 from competitions.models.gold import READER_VERSION
 from core.files import storage_name, store
-from submissions.models import Result, Run, pack_counts, unpack_counts
-from tests.api_calls import api_of
+from submissions.domain.tallies import store_tallies, tallies_of
+from submissions.models import Result, Run
 from tests.organizing import Desk, gold_like_the_clean_run, upload
-from tests.world import GOLD, client_of, sample, unzipped, work, zipped
+from tests.world import GOLD, sample, unzipped, work, zipped
 
 
 @pytest.fixture(autouse=True)
@@ -43,6 +43,10 @@ def verify():
 
 def behind_the_models_back(result):
     return QuerySet(Result).filter(pk=result.pk)
+
+
+def swap_documents(result):
+    store_tallies(result.pk, {measure: tally[::-1] for measure, tally in tallies_of(result).items()})
 
 
 def test_a_sound_task_passes(run):
@@ -80,9 +84,12 @@ def test_an_altered_figure_is_found_in_a_version_that_is_not_in_force(run):
 
 def test_altered_counts_are_found_though_their_sums_hold(run):
     result = run.results.get(gold__number=1)
-    swapped = {measure: unpack_counts(result.counts, measure)[::-1] for measure in result.measures}
-    for counts in (pack_counts(swapped), b"junk"):
-        behind_the_models_back(result).update(counts=counts)
+    for damage in (
+        swap_documents,
+        lambda it: it.tallies.update(arrays=b"junk"),
+        lambda it: it.tallies.all().delete(),
+    ):
+        damage(result)
         assert "counts by document differ" in verify()["errors"][0]["message"]
 
 
@@ -92,25 +99,9 @@ def test_a_lost_result_is_found(run):
 
 
 def as_the_first_release_stored_it(result):
-    """It knew neither `overlap` nor `partial`."""
-    old = [name for name in result.measures if not name.endswith(("overlap", "partial"))]
-    counts = pack_counts({name: unpack_counts(result.counts, name) for name in old})
-    measures = {name: result.measures[name] for name in old}
-    behind_the_models_back(result).update(reader_version=1, measures=measures, counts=counts)
+    behind_the_models_back(result).update(reader_version=1, reads_differently=None)
     result.refresh_from_db()
     return result
-
-
-def test_an_earlier_result_may_lack_later_measures_and_no_other_may(world):
-    run = world.scored()
-    result = as_the_first_release_stored_it(run.results.get())
-    Track.objects.update(also_show=["overlap"])
-
-    assert verify() == {"task": "notes", "files": 2, "results": 1, "errors": []}
-    assert "0.8387" in client_of(world.member).get(run.get_absolute_url()).text
-    assert api_of(world.member).get(f"/api/v1/runs/{run.pk}").json()["type_macro_f1"] > 0
-    behind_the_models_back(result).update(reader_version=READER_VERSION)
-    assert [error["code"] for error in verify()["errors"]] == ["different-result"]
 
 
 @pytest.fixture
@@ -137,10 +128,10 @@ def test_a_run_that_a_corrected_reader_reads_differently_keeps_its_result(misrea
 
 @pytest.mark.parametrize("damage", ["figure", "counts", "signature", "age"])
 def test_a_corrected_reader_excuses_no_damage(misread, damage):
-    swapped = {measure: unpack_counts(misread.counts, measure)[::-1] for measure in misread.measures}
+    if damage == "counts":
+        swap_documents(misread)
     changes = {
         "figure": {"measures": misread.measures | {"entity": misread.measures["entity"] | {"f1": 0.9}}},
-        "counts": {"counts": pack_counts(swapped)},
         "signature": {"signature": "another"},
         "age": {"reader_version": READER_VERSION},
     }
@@ -168,7 +159,7 @@ def test_gold_that_a_corrected_reader_reads_differently_keeps_its_results(world,
 
     assert [warning["code"] for warning in verify()["warnings"]] == ["gold-read-differently"]
     assert not verify()["errors"]
-    behind_the_models_back(result).update(counts=b"junk")
+    result.tallies.update(arrays=b"junk")
     assert [error["code"] for error in verify()["errors"]] == ["different-result"]
     GoldVersion.objects.update(gold=store(b"no gold at all"), reader_version=READER_VERSION)
     assert [error["code"] for error in verify()["errors"]] == ["unreadable-gold"]

@@ -16,7 +16,8 @@ from submissions.domain.findings import shown_findings
 from submissions.domain.verification import verify_task
 from submissions.domain.visibility import visible_results
 from submissions.domain.worker import MAX_ATTEMPTS, score_run
-from submissions.models import Result, Run, unpack_counts
+from submissions.models import Result, Run
+from tests.boards import counts_of
 from tests.organizing import gold_like_the_clean_run
 from tests.world import TASK_TOML, sample, unzipped, work, write_task, zipped
 
@@ -31,8 +32,8 @@ def test_a_result_holds_every_measure_by_document(world):
     result = world.scored("clean.zip").results.get()
 
     assert [result.measures["entity"][name] for name in ("tp", "fp", "fn")] == [13, 2, 3]
-    assert set(result.measures) == set(world.task.profile.all_measures)
-    by_document = unpack_counts(result.counts, "entity")
+    assert set(result.measures) == set(world.task.profile.measures)
+    by_document = counts_of(result.run)
     assert by_document.shape == (4, 3)
     assert by_document.sum(axis=0).tolist() == [13, 2, 3]
     assert result.signature == world.phase.gold.signature

@@ -43,7 +43,7 @@ def store_consensus(board: Board) -> None:
 
 
 def _parts(board: Board, version: GoldVersion) -> Iterator[File]:
-    results = Result.objects.select_related("run", "gold").defer("counts")
+    results = Result.objects.select_related("run", "gold")
     runs: Iterable[Annotations] = (
         counted_spans(results.get(pk=row.result_id)) for row in board.official.rows
     )

@@ -64,10 +64,10 @@ def _parts(result: Result) -> Iterator[File]:
         yield from writer.listing(f"patients:{subset}", rows)
     cells = analysis.confusion()
     yield "confusion", json.dumps([(*pair, spans) for pair, spans in cells.most_common()])
-    yield "counts", bytes(result.counts)
     scored = result.measures["entity"]
     found = sum(spans for (gold, run), spans in cells.items() if gold == run)
     yield writer.finish(
+        result_id=result.pk,
         has_codes=has_codes,
         exposed=exposed,
         patients=len(set(map(profile.patient_of, corpus.texts))),

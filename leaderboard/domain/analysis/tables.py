@@ -9,12 +9,12 @@ import numpy as np
 
 from core.jobs import names
 from scoring.counts import micro_figures
-from submissions.models import unpack_counts
+from submissions.domain.tallies import tallies_under
 
 from ..caching import get_or_compute
 from ..formats.files import DOWNLOADS, encoded
 from ..formats.table import Column, Line, Table
-from ..outputs import MAX_CELLS_AT_ONCE, output_key, read_blobs, store_output, stored_or_request, stream_blob
+from ..outputs import MAX_CELLS_AT_ONCE, output_key, store_output, stored_or_request, stream_blob
 from .rows import span_columns
 from .storage import Listing, StoredAnalysis
 
@@ -33,7 +33,7 @@ class DocumentRows:
 
     def __init__(self, analysis: StoredAnalysis, measure: str, order: str) -> None:
         def load() -> tuple[Any, Any]:
-            counts = unpack_counts(read_blobs(analysis.key, ["counts"])["counts"], measure)
+            (counts,) = tallies_under(measure, [analysis.summary["result_id"]])
             # Documents are stored in the order of their names.
             weights = {"missed": (0, 0, -1), "name": (0, 0, 0)}.get(order, (0, -1, -1))
             return counts, np.argsort(counts @ weights, kind="stable")

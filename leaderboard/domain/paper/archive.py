@@ -87,7 +87,7 @@ def _track(section: Section) -> str:
             {
                 "run": numbers[row.run_id],
                 "rank": row.rank,
-                "f1": float(row.f1),
+                "f1": row.figures["f1"],
                 board.rank_on: row.figures[board.rank_on],
             }
             for row in board.official.rows

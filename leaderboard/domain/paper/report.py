@@ -14,7 +14,7 @@ from competitions.domain.access import Viewer
 from competitions.models import GoldVersion, Membership, Phase, Task
 from core.errors import Denied
 
-from ..boards import Board, View
+from ..boards import Board, View, completed_board
 from ..formats.table import Table
 from ..pictures.canvas import Picture
 from ..pictures.gallery import pictures_of
@@ -65,7 +65,7 @@ class Report:
     def __init__(self, phase: Phase, filters: Filters, reader: Viewer) -> None:
         name, prose = filters = Filters(*map(cache, filters))
         task = phase.task
-        boards = [Board(track, phase, filters) for track in task.tracks.all()]
+        boards = [completed_board(track, phase, filters=filters) for track in task.tracks.all()]
         for board in boards:
             if board.runs_without(board.track.rank_by):
                 message = _(

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext as _
 
-from ..boards import Board, View, details_of
+from ..boards import Board, View
 from ..formats.table import Column, Kind, Line, Medium, Table
 from ..standings import Row
 from .columns import averaged_name, figure_name
@@ -16,7 +16,7 @@ def gold_categories(board: Board, figures: dict[str, dict[str, float]]) -> list[
 
 
 def categories_table(board: Board, view: View, rows: Sequence[Row]) -> Table:
-    details = details_of(rows)
+    details = board.details(rows)
     names = gold_categories(board, details[rows[0].result_id].categories) if rows else []
     columns = [
         Column("rank", _("Rank"), Kind.INTEGER),

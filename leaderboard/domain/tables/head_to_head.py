@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from core.errors import Denied
 from scoring.statistics import Comparison
 
-from ..boards import Board, View, details_of
+from ..boards import Board, View
 from ..formats.table import Cell, Column, Kind, Line, Table
 from ..standings import Row
 from .breakdowns import gold_categories
@@ -57,7 +57,7 @@ def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Compari
     """`statistics` are the view's."""
     measure, rank_on = view.measure, board.rank_on
     others = [name for name in board.profile.measures if name != measure]
-    details = details_of(pair, others)
+    details = board.details(pair, others)
     a, b = (details[row.result_id] for row in pair)
     p_cells = _p_cells(board, view, pair, statistics) if statistics else {}
 
@@ -88,6 +88,7 @@ def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Compari
         lines += [
             line(f"{name}_{rank_on}", name.replace("_", " "), [run.measures[name][rank_on] for run in (a, b)])
             for name in others
+            if rank_on in a.measures[name] and rank_on in b.measures[name]
         ]
     lines.append(Line(divider=_("Micro %(figure)s in each category, under the measure entity") % named))
     lines += [

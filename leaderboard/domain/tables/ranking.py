@@ -13,7 +13,7 @@ from scoring.statistics import Comparison
 from submissions.models import Run
 
 from ...models import ReferenceRow
-from ..boards import Board, Details, View, details_of
+from ..boards import Board, Details, View
 from ..formats.table import Cell, Column, Kind, Line, Medium, Table
 from ..standings import Row
 from .columns import FIGURES, OFF_SCREEN, figure_columns, figure_name, p_cell, quoted, ranking_caption
@@ -51,7 +51,7 @@ class RankingTable:
     @cached_property
     def details(self) -> dict[int, Details]:
         needed = self.shows_leak or self.other_measures
-        return details_of([*self.rows, *self.ranking.unranked], self.other_measures) if needed else {}
+        return self.board.details([*self.rows, *self.ranking.unranked], self.other_measures) if needed else {}
 
     @cached_property
     def other_measures(self) -> list[str]:
@@ -189,7 +189,7 @@ class RankingTable:
                 styles += self._add_tests(cells, self.ranking.positions[row.run_id], self.statistics)
         if details := self.details.get(row.result_id):
             for name in self.other_measures:
-                cells |= {f"{name}_{key}": value for key, value in (details.measures[name] or {}).items()}
+                cells |= {f"{name}_{key}": value for key, value in details.measures[name].items()}
             cells["leak"] = Cell(details.leak, figure(details.leak) + ("*" if details.leak_estimated else ""))
             cells["leak_estimated"] = details.leak_estimated
         cells["meets_threshold"] = _flag(row.result_id in self.meeting)

@@ -23,7 +23,7 @@ def results_of_team(viewer: Viewer, team: Team) -> QuerySet[Result]:
         if may_see_scores(viewer, phase, team.pk):
             for track in tracks:
                 results |= standing_results(track, phase)
-    results = results.select_related("run__track", "run__phase").defer("counts", "breakdown", "run__warnings")
+    results = results.select_related("run__track", "run__phase").defer("breakdown", "run__warnings")
     return results.filter(run__team=team).order_by(
         "-run__phase__position", "run__phase", "run__track__position", "run__track", "run__received_at"
     )

@@ -119,4 +119,4 @@ def profile_differences(correction: Correction) -> list[tuple[Track | None, str]
 def unreadable_results(correction: Correction) -> list[Result]:
     """The results of the runs that cannot be read under the correction's versions."""
     results = Result.objects.filter(run__state=Run.State.SCORED, gold__in=correction.changes.values("new"))
-    return list(results.exclude(errors=[]).select_related("run__team").defer("counts", "measures"))
+    return list(results.exclude(errors=[]).select_related("run__team").defer("measures"))

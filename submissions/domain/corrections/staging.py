@@ -20,7 +20,6 @@ from competitions.domain.gold_plans import (
 from competitions.domain.locks import lock_task
 from competitions.domain.schedule import require_unpublished
 from competitions.domain.task_import import Imported, import_task
-from competitions.domain.task_setup import require_counted
 from competitions.models import Correction, GoldChange, GoldVersion, Task
 from core.errors import Denied
 from core.jobs import names
@@ -110,8 +109,6 @@ def stage(
         for phase, track in slot.with_post_evaluation():
             old = Slot(phase, track).gold_or_shared
             assert old is not None and new is not None
-            for reader in Slot(phase, track).tracks:
-                require_counted(reader, new, "rank_by", reader.rank_by)
             correction.changes.create(phase=phase, track=track, old=old, new=new)
             after[f"{phase.slug}/{track.slug}" if track else phase.slug] = described(new)
     record(task, actor, "correction.staged", correction, after=after, reason=reason)

@@ -1,0 +1,93 @@
+"""Results gain what they lack when it is first wanted, and no stored figure changes."""
+
+import pytest
+from django.db.models import QuerySet
+
+from core.files import store
+from core.models import Job
+from submissions.domain.publication import publishing_warnings
+from submissions.domain.verification import verify_task
+from submissions.models import Result, Run
+from tests.boards import board_url, body, when_made
+from tests.organizing import Desk, upload
+from tests.world import GOLD, client_of, sample, work
+
+LEADERBOARD = "/api/v1/tasks/notes/leaderboard?track=ner&phase=test"
+MIXED = "not all counted under the same rules"
+
+
+@pytest.fixture
+def runs(world):
+    return world.scored(), world.scored("missing-document.zip", team=world.rivals, force=True)
+
+
+def test_a_measure_is_counted_when_a_visitor_first_asks_for_it(world, runs):
+    before, public = runs[0].results.get().measures, client_of(None)
+    assert "token" not in before
+    page = public.get(board_url(world, "?measure=token"))
+    assert page.status_code == 202 and "being counted" in page.text and "Ours" not in page.text
+    assert public.get(board_url(world, "ranking.csv?measure=token")).status_code == 202
+    assert Job.objects.count() == 1
+    work()
+
+    rows = when_made(public, board_url(world, "ranking.json?measure=token")).json()["rows"]
+    assert [row["team"] for row in rows] == ["Ours", "Rivals"] and rows[0]["tp"] > 13 and rows[0]["p_next"]
+    after = runs[0].results.get().measures
+    assert {name: after[name] for name in before} == before
+    assert set(after) == set(world.task.profile.all_measures)
+    assert not verify_task(world.task).differences
+
+
+def test_a_track_that_changes_its_measure_never_shows_a_partial_ranking(world, runs):
+    assert Desk(world.task, world.organizer).edit("track", "ner", rank_by="token").status_code == 302
+    waiting = client_of(None).get(LEADERBOARD)
+    assert (waiting.status_code, waiting.json()["errors"][0]["code"]) == (503, "being-counted")
+    work()
+    assert len(client_of(None).get(LEADERBOARD).json()["rows"]) == 2
+
+
+def test_a_team_has_its_own_run_counted_under_all_measures(world, runs):
+    member, url = client_of(world.member), runs[0].get_absolute_url()
+    assert "relaxed" not in member.get(url).text and not Job.objects.exists()
+    assert "being counted" in member.get(url + "?measures=all").text
+    work()
+    assert "category_relaxed" in member.get(url).text
+    assert "relaxed" not in runs[1].results.get().measures
+
+
+@pytest.fixture
+def misread(world):
+    """An earlier release's result, whose file gives other spans now."""
+    run = world.scored()
+    QuerySet(Result).update(reader_version=2, reads_differently=None)
+    Run.objects.update(file=store(sample("missing-document.zip")))
+    return run
+
+
+def test_a_result_that_reads_differently_stands_and_gains_nothing(world, misread):
+    before = misread.results.get().measures
+    page = body(when_made(client_of(None), board_url(world, "?measure=token")))
+    assert "One run is left out here" in page and MIXED not in page
+    assert misread.results.get().measures == before
+    assert client_of(None).get(LEADERBOARD).json()["rows"][0]["f1"] == 26 / 31
+
+
+def test_a_board_says_that_it_mixes_rules_until_the_same_gold_corrects_it(world, misread):
+    world.scored("missing-document.zip", team=world.rivals, force=True)
+    assert MIXED in body(client_of(None).get(board_url(world)))
+    assert any(MIXED in warning for warning in publishing_warnings(world.phase))
+
+    desk = Desk(world.task, world.organizer)
+    desk.do("gold", "test", gold=upload(GOLD.read_bytes()), reason="Score all alike")
+    work()
+    desk.do("switch", world.task.corrections.get().pk)
+    assert MIXED not in body(client_of(None).get(board_url(world)))
+    assert [row["rank"] for row in client_of(None).get(LEADERBOARD).json()["rows"]] == [1, 1]
+
+
+def test_an_earlier_result_that_reads_alike_mixes_nothing(world):
+    world.scored()
+    QuerySet(Result).update(reader_version=2, reads_differently=None)
+    world.scored(team=world.rivals)
+    assert not Result.objects.exclude(reads_differently=False).exists()
+    assert MIXED not in body(client_of(None).get(board_url(world)))
