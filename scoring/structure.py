@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
@@ -43,8 +44,10 @@ def storable(text: str) -> str:
     return text.replace("\0", "\\0").encode(errors="backslashreplace").decode()
 
 
-def span_key(written: Iterable[tuple[int, int]], label: int, text: str | None) -> SpanKey:
+def span_key(written: Sequence[tuple[int, int]], label: int, text: str | None) -> SpanKey:
     """Join the fragments that overlap or that only white space separates. Impossible ones stay as written."""
+    if len(written) == 1:
+        return SpanKey(*written[0], label, ())
     joined: list[tuple[int, int]] = []
     for start, end in sorted(written):
         if joined and 0 <= joined[-1][0] < (last := joined[-1][1]) and start < end:
@@ -60,8 +63,10 @@ def span_key(written: Iterable[tuple[int, int]], label: int, text: str | None) -
 
 def attribute_value(value: object) -> str:
     """A value as it is compared. False is absent, since brat has no other way to say it."""
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
+    if isinstance(value, list):
+        return ",".join(sorted(filter(None, (attribute_value(str(each)) for each in value))))
+    if isinstance(value, float):
+        value = None if math.isnan(value) else int(value) if value.is_integer() else value
     written = "" if value is None else storable(str(value)).strip().upper()
     return "" if written == "FALSE" else written
 

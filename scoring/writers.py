@@ -16,7 +16,7 @@ from .readers.formats.output import Output, Row
 from .readers.mentions import LONGEST_MENTION
 from .readers.names import BRAT, XML, classify
 from .readers.report import Report, listing
-from .spans import Annotations, Span
+from .spans import Annotations, Fragments, Span
 
 if TYPE_CHECKING:
     from .profile import Profile
@@ -67,7 +67,7 @@ def write_spans(
     texts: Mapping[str, str] | None = None,
     with_texts: bool = False,
     *,
-    mentions: Mapping[tuple[str, int, int], str] | None = None,
+    mentions: Mapping[tuple[str, Fragments], str] | None = None,
     codes: Mapping[str, Sequence[Sequence[str]]] | None = None,
 ) -> tuple[Finding, ...]:
     """Write to a folder, a `.zip` or a stream (as a zip), or to one `.tsv`, `.jsonl` or `.conll` file.
@@ -80,7 +80,7 @@ def write_spans(
 
     def mention(name: str, start: int, end: int) -> str:
         if name not in texts:
-            return mentions.get((name, start, end), "")
+            return mentions.get((name, ((start, end),)), "")
         return (
             texts[name][start:end]
             if 0 <= start < end <= min(len(texts[name]), start + LONGEST_MENTION)
@@ -119,7 +119,7 @@ def write_annotations(
     texts: Mapping[str, str] | None = None,
     with_texts: bool = False,
     *,
-    mentions: Mapping[tuple[str, int, int], str] | None = None,
+    mentions: Mapping[tuple[str, Fragments], str] | None = None,
 ) -> tuple[Finding, ...]:
     """`write_spans` for spans as the readers give them, with their codes."""
     spans, codes = spans_by_document(annotations, profile), codes_by_document(annotations)

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, count
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -18,7 +18,8 @@ from ..findings import Example, phrase
 from ..spans import Annotations, Fragments, Integers
 from ..structure import SpanKey, Structure, span_key
 from .checks import Batch, Checks
-from .left_out import CODES, RELATIONS, LeftOut
+from .contents import describe_contents
+from .left_out import ATTRIBUTES, CODES, RELATIONS, LeftOut
 from .limits import Budget, exceeded
 from .mentions import LONGEST_MENTION, squeeze
 from .names import Names, document_in
@@ -37,12 +38,12 @@ MOST_LABELS = 100_000
 MOST_FAULTS_IN_A_FILE = 100
 
 
-def with_mention(row: Row, own_text: str) -> Row:
-    """A span without a mention gets one from the text that its file carries, to be checked like any other."""
-    line, label, start, end, mention = row
-    if own_text and not mention and 0 <= start < end <= min(len(own_text), start + LONGEST_MENTION):
-        return line, label, start, end, own_text[start:end]
-    return row
+def own_mention(fragments: Sequence[tuple[int, int]], own_text: str) -> str:
+    """The mention that a file's own copy of the text gives a span, to be checked like a written one."""
+    if not own_text or sum(abs(end - start) for start, end in fragments) > LONGEST_MENTION:
+        return ""
+    is_inside = all(0 <= start < end <= len(own_text) for start, end in fragments)
+    return " ".join(own_text[start:end] for start, end in fragments) if is_inside else ""
 
 
 class Malformed(Exception):
@@ -99,8 +100,10 @@ class Collector:
         self.has_table = False
         # Sentences that may explain unknown documents, and the lack of any span.
         self.hint = self.why_no_spans = ""
+        # The path and the start of the largest file that was read.
+        self.sample = "", b""
         # The mentions, by document and offsets, where the text is not at hand.
-        self.mentions: dict[tuple[str, int, int], str] = {}
+        self.mentions: dict[tuple[str, Fragments], str] = {}
         self._faults = 0
         self._parts: list[tuple[str, str, int | None]] = []
         # For each part, the number of its file in the order of reading. Two files may have one path.
@@ -123,6 +126,11 @@ class Collector:
     @property
     def documents_in_file(self) -> set[str]:
         return set(self._open_parts)
+
+    def holdings(self) -> list[str]:
+        """Sentences that say what the files hold, for when no annotation was found in them."""
+        found = self.why_no_spans or (describe_contents(*self.sample) if self.sample[1] else "")
+        return [*filter(None, [found]), *self.left_out.details().values()]
 
     def malformed(self, message: str, line: int | None) -> None:
         self.report.note("malformed", message, self.file, line)
@@ -183,12 +191,24 @@ class Collector:
             self.checks.mixed_up.append((Example(clean(self.file), line, clean(document)), other))
         return text
 
-    def leave_out(self, kind: str, line: int | None, count: int = 1) -> None:
-        self.left_out.add(kind, self.file, line, count)
+    def leave_out(self, kind: str, line: int | None, count: int = 1, name: str = "") -> None:
+        self.left_out.add(kind, self.file, line, count, name)
 
     def attribute_named(self, name: str) -> str | None:
         """The profile's attribute that a column, field or feature of this name holds."""
         return name if (name := name.strip().upper()) in self.profile.attributes else None
+
+    def attributes_among(
+        self, fields: Mapping[str, Any], names: Iterable[str], line: int
+    ) -> dict[str, object]:
+        """The profile's attributes among a span's fields of these names. The others are left out."""
+        attributes = {}
+        for name in names:
+            if attribute := self.attribute_named(name):
+                attributes[attribute] = fields[name]
+            elif fields[name] not in (None, "", [], {}):
+                self.leave_out(ATTRIBUTES, line, name=name)
+        return attributes
 
     def add_row(self, document: str, row: Row, codes: Sequence[str] = ()) -> None:
         """Add a span in one piece that has no attributes, and to which no relation points."""
@@ -217,7 +237,9 @@ class Collector:
             self.budget.add_spans(len(fragments) - 1, self.file)
             if (furthest := max(map(abs, chain.from_iterable(fragments)))) > HUGE:
                 key = SpanKey(0, furthest, key.label, ())
-        if key.fragments:
+        if key.fragments and text is None:
+            self.mentions[document, key.fragments], mention = mention, ""
+        elif key.fragments:
             mention = self.checks.check_fragments(self.file, line, document, key, fragments, mention)
         values = self.structure.values(attributes) if attributes else ()
         self._add_detailed(document, (line, label, key.start, key.end, mention), codes, key.fragments, values)
@@ -250,7 +272,7 @@ class Collector:
 
     def add_code_relation(self, document: str, line: int, type: str, head: str, tail: str) -> None:
         if self.code_rules is None:
-            self.leave_out(RELATIONS, line)
+            self.leave_out(RELATIONS, line, name=type)
         elif (number := self._relation_type(document, line, type)) is not None:
             self.structure.add_code_relation(self._current_part(document), number, head.strip(), tail.strip())
 
@@ -273,7 +295,7 @@ class Collector:
         """Count a relation, and number its type. None where the profile reads no relations."""
         self.budget.add_spans(1, self.file)
         if self.profile.relations is None:
-            self.leave_out(RELATIONS, line)
+            self.leave_out(RELATIONS, line, name=type)
             return None
         number = self.structure.type_number(type)
         if number >= len(self.profile.relations.types):
@@ -328,7 +350,7 @@ class Collector:
         if text is None:
             spans = zip(starts, ends, mentions, strict=True)
             self.mentions.update(
-                ((document, start, end), mention) for start, end, mention in spans if mention
+                ((document, ((start, end),)), mention) for start, end, mention in spans if mention
             )
         if details:
             self._details.frombytes(bytes(8 * (len(self._starts) - len(self._details))))

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ..annotations import select
-from ..findings import phrase, refusal
+from ..findings import Finding, Refused, phrase, refusal
 from ..spans import Corpus
 from .archives import Member, Source, Unpacker
 from .collector import Collector, Malformed
+from .contents import describe_contents
 from .coverage import report_coverage, report_links, report_unopened_archives
 from .formats import FORMATS, conll, format_of, holds_spans, is_tags
 from .gold_encoding import encoding_findings
 from .limits import DEFAULT_LIMITS, Budget, Limits
-from .members import annotation_files, read_members
+from .members import annotation_files, read_members, refuse_too_many_spans
 from .names import BRAT, NOT_A_TEXT, TEXT, XML, Names, composed, document_in
 from .report import Report, clean, listing, sentences
 from .text import decode
@@ -59,18 +60,34 @@ class Texts:
             )
         self.report.note("duplicate-document", message, path)
 
-    def add_carried(self, files: Iterable[tuple[Member, str | None]]) -> None:
+    def add_carried(self, files: Sequence[tuple[Member, str | None]], budget: Budget) -> None:
+        """Add the texts inside annotation files. What they hold beyond their files' sizes is padding."""
+        is_padding_counted = False
         for member, format in files:
-            if format and (texts_of := FORMATS[format].texts):
-                doubt = decode(member.data).doubt
-                try:
-                    for name, text in texts_of(member):
-                        self.add(name, text, member.path, doubt)
-                except Malformed as error:
-                    self.report.note(error.code, error.message, member.path, error.line)
+            carried = list(_carried(member, format, self.report))
+            if not is_padding_counted and _padding(member, carried):
+                # All files are measured before any more is kept, so that a refusal costs no memory.
+                for each, its_format in files:
+                    budget.add_bytes(_padding(each, _carried(each, its_format, Report())), each.path)
+                is_padding_counted = True
+            doubt = decode(member.data).doubt if carried else None
+            for name, text in carried:
+                self.add(name, text, member.path, doubt)
 
 
-def texts_in(members: Sequence[Member], report: Report, given: Texts | None = None) -> Texts:
+def _carried(member: Member, format: str | None, report: Report) -> Iterator[tuple[str, str]]:
+    if format and (texts_of := FORMATS[format].texts):
+        try:
+            yield from texts_of(member)
+        except Malformed as error:
+            report.note(error.code, error.message, member.path, error.line)
+
+
+def _padding(member: Member, texts: Iterable[tuple[str, str]]) -> int:
+    return max(0, sum(len(text) for _, text in texts) - len(member.data))
+
+
+def texts_in(members: Sequence[Member], budget: Budget, report: Report, given: Texts | None = None) -> Texts:
     """The texts that the members hold, after those `given`. The `.txt` members among them are emptied.
 
     They are the `.txt` files and the files that stand for one. The texts inside other formats are added
@@ -88,14 +105,14 @@ def texts_in(members: Sequence[Member], report: Report, given: Texts | None = No
                 plain.add(member.stem, text, member.path, doubt)
             member.data = b""
     files = annotation_files([member for member in members if member.data])
-    plain.add_carried(file for file in files if file[1] and FORMATS[file[1]].is_text_file)
+    plain.add_carried([file for file in files if file[1] and FORMATS[file[1]].is_text_file], budget)
     is_annotated = annotated or any(
         composed(document_in(member.stem)) in plain.found
         or (format and FORMATS[format].cites_texts and holds_spans(member))
         for member, format in files
     )
     if not (plain.found and is_annotated):
-        carried.add_carried(file for file in files if file[1] and not FORMATS[file[1]].is_text_file)
+        carried.add_carried([file for file in files if file[1] and not FORMATS[file[1]].is_text_file], budget)
     plain.found, plain.doubtful = carried.found | plain.found, carried.doubtful | plain.doubtful
     return plain
 
@@ -106,6 +123,8 @@ def _require(texts: Texts, unpacker: Unpacker, report: Report, advice: str) -> N
             report.note("unreadable-file", file.reason, file.path)
         if names := listing([member.path or phrase("one file") for member in unpacker.members]):
             message = phrase("No texts were found among {names}. {advice}", names=names, advice=advice)
+            if (largest := max(unpacker.members, key=lambda member: len(member.data))).data:
+                message = sentences(message, describe_contents(largest.path, largest.data))
         else:
             message = phrase("This holds no files that can be read. Pack it again, with the texts in it.")
         report.add("no-documents", message, [])
@@ -127,7 +146,7 @@ def own_texts(source: Source, folder: str | None, limits: Limits) -> dict[str, s
         for member in unpacker.members
         if member.kind != TEXT or not member.alone or holds_spans(member)
     ]
-    return texts_in(chosen, Report()).by_name()
+    return texts_in(chosen, unpacker.budget, Report()).by_name()
 
 
 def read_texts(source: Source, *, limits: Limits = DEFAULT_LIMITS) -> dict[str, str]:
@@ -137,7 +156,7 @@ def read_texts(source: Source, *, limits: Limits = DEFAULT_LIMITS) -> dict[str, 
 
 def _read_texts(source: Source, limits: Limits) -> Texts:
     unpacker, report = _unpack_texts(source, limits), Report()
-    texts = texts_in(unpacker.members, report)
+    texts = texts_in(unpacker.members, unpacker.budget, report)
     _require(
         texts,
         unpacker,
@@ -159,14 +178,17 @@ def _texts_of_gold(unpacker: Unpacker, gold_folder: str | None, given: Texts | N
         )
         raise refusal("no-documents", message)
     members = unpacker.members
+    refuse_too_many_spans(annotation_files([each for each in members if each.kind != TEXT]), unpacker.budget)
     # Tags that are named after texts would otherwise be taken for texts of their own.
     names = {member.stem for member in everything if member.kind == TEXT}
     is_tags_alone = all(member.kind != TEXT for member in members) and any(
         document_in(member.stem) in names and is_tags(format_of(member)) for member in members
     )
-    released = Texts(report) if is_tags_alone else texts_in(members, report, given)
+    released = Texts(report) if is_tags_alone else texts_in(members, unpacker.budget, report, given)
     if gold_folder and not released.found and not report.has_errors:
-        released = texts_in([member for member in everything if member.kind in (TEXT, XML)], report, given)
+        released = texts_in(
+            [member for member in everything if member.kind in (TEXT, XML)], unpacker.budget, report, given
+        )
     return released
 
 
@@ -207,15 +229,12 @@ def read_gold(
     report_unopened_archives(unpacker.unopened, report)
     report_links(members, report)
     spans = collector.finish(tuple(released))
-    if collector.why_no_spans and not len(spans.start):
-        report.add("no-spans", sentences(phrase("The gold has no span at all."), collector.why_no_spans), [])
     warnings = report.close()
+    if spans.is_empty:
+        message = phrase("The gold has no span, relation or code, so every run would score 0.")
+        raise Refused([Finding("no-spans", sentences(message, *collector.holdings()))], warnings)
 
     counted = {*released} if scored == "all" else {*collector.covered, *collector.listed}
-    if not counted:
-        raise refusal(
-            "no-documents", phrase("The gold annotates none of the texts, so nothing would be scored.")
-        )
     gold_texts = {name: text for name, text in released.items() if name in counted}
     # The mentions of tags are made from the text, so they confirm nothing.
     reach = {} if collector.checks.tokens else collector.checks.reach

@@ -94,7 +94,7 @@ def _report_nothing(
             names=listing(list(collector.unknown)),
             released=listing(released),
         )
-        found = sentences(found, *filter(None, [collector.hint]))
+        found = sentences(found, *([collector.hint] if collector.hint else collector.holdings()[:alone]))
     elif texts and not alone:
         found = phrase(
             "The upload holds only texts: {names}. Add the spans as brat files, which end in .ann, "

@@ -1,40 +1,48 @@
-"""Count the annotations that are not read as spans, so that gold and `convert` can say so."""
+"""Count and name the annotations that are not read, so that gold and `convert` can say so."""
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from ..findings import Example, Finding, phrase
-from .report import clean, sentences
+from .report import clean, listing, sentences
 
 CODES, RELATIONS, ATTRIBUTES, LAYERS = "codes", "relations", "attributes", "layers"
+NAMES_SHOWN, NAMES_KEPT = 12, 1000
 
 
-def _describe(kind: str, count: int) -> str:
+def _describe(kind: str, count: int, names: list[str]) -> str:
+    what = f"{count:,} ({listing(names, NAMES_SHOWN)})" if names else f"{count:,}"
     if kind == CODES:
-        return phrase(
-            "Codes or notes: {count:,}. A [codes] table in the profile has them read as codes.", count=count
-        )
+        return phrase("Codes or notes: {what}.", what=what)
     if kind == RELATIONS:
-        return phrase("Relations or events: {count:,}.", count=count)
+        return phrase("Relations or events: {what}.", what=what)
     if kind == ATTRIBUTES:
-        return phrase("Attributes: {count:,}.", count=count)
-    return phrase("Annotations of other layers: {count:,}.", count=count)
+        return phrase("Attributes: {what}.", what=what)
+    return phrase("Annotations of other layers: {what}.", what=what)
 
 
 class LeftOut:
     def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
+        self.counts: Counter[str] = Counter()
+        # By kind, the names that the files give: of attributes, columns, types of relation or layers.
+        self.names: defaultdict[str, set[str]] = defaultdict(set)
         self._first: dict[str, tuple[str, int | None]] = {}
 
-    def add(self, kind: str, file: str, line: int | None, count: int = 1) -> None:
+    def add(self, kind: str, file: str, line: int | None, count: int = 1, name: str = "") -> None:
         if count:
-            self._counts[kind] += count
+            self.counts[kind] += count
             self._first.setdefault(kind, (file, line))
+            if name and len(self.names[kind]) < NAMES_KEPT:
+                self.names[kind].add(name)
+
+    def details(self) -> dict[str, str]:
+        """A sentence for each kind."""
+        return {kind: _describe(kind, count, sorted(self.names[kind])) for kind, count in self.counts.items()}
 
     def findings(self, code: str, heading: str) -> tuple[Finding, ...]:
         """One finding for all kinds, or none."""
-        details = {kind: _describe(kind, count) for kind, count in self._counts.items()}
+        details = self.details()
         examples = tuple(
             Example(clean(file) or None, line, detail=details[kind])
             for kind, (file, line) in self._first.items()
@@ -42,8 +50,8 @@ class LeftOut:
         if not examples:
             return ()
         message = sentences(heading, *details.values())
-        return (
-            Finding(
-                code, message, examples[0].file, examples[0].line, self._counts.total(), examples=examples
-            ),
-        )
+        if self.counts.keys() - {LAYERS}:
+            advice = phrase("A profile reads what its [codes], [relations] and “attributes” name.")
+            message = sentences(message, advice)
+        first = examples[0]
+        return (Finding(code, message, first.file, first.line, self.counts.total(), examples=examples),)

@@ -9,9 +9,11 @@ from itertools import islice
 from ..findings import phrase
 from .archives import Member
 from .collector import Collector, GiveUp, Malformed, NotAnnotations
+from .contents import SAMPLE, describe_contents
 from .formats import FORMATS, format_of, is_tags
 from .limits import MEGABYTE, Budget, exceeded
 from .names import BRAT, NOT_A_TEXT, XML
+from .report import sentences
 
 SHORTEST_SPAN = len("d,A,0,1\n")
 
@@ -35,13 +37,12 @@ def read_members(members: Sequence[Member], collector: Collector) -> list[NotAnn
         else:
             known.append(member)
     files = annotation_files(known)
-    _refuse_too_many_spans(files, collector.budget)
-    # Tags come last: beside offsets they were nearly always made from those, less what did not fit.
-    files.sort(key=lambda file: is_tags(file[1]))
+    refuse_too_many_spans(files, collector.budget)
+    files.sort(key=lambda file: bool(file[1] and FORMATS[file[1]].gives_way(file[0])))
     return list(filter(None, (_read(member, format, collector) for member, format in files)))
 
 
-def _refuse_too_many_spans(files: Sequence[tuple[Member, str | None]], budget: Budget) -> None:
+def refuse_too_many_spans(files: Sequence[tuple[Member, str | None]], budget: Budget) -> None:
     """Count the spans of a large upload roughly, which is many times quicker than parsing."""
     if sum(len(member.data) for member, _ in files) <= max(SHORTEST_SPAN * budget.limits.spans, MEGABYTE):
         return
@@ -52,20 +53,30 @@ def _refuse_too_many_spans(files: Sequence[tuple[Member, str | None]], budget: B
             budget.check_spans(spans, member.path)
 
 
+def unknown_format(path: str, data: bytes) -> str:
+    """The one message for every format that is not read."""
+    return phrase(
+        "This is in no known format. {contents} Send one of these, alone or in a zip or tar: {formats}.",
+        contents=describe_contents(path, data),
+        formats=", ".join(format.title for format in FORMATS.values()),
+    )
+
+
 def _read(member: Member, format: str | None, collector: Collector) -> NotAnnotations | None:
     if not format:
-        message = phrase(
-            "This file is empty or in no known format. "
-            "Send one of these, alone or in a zip or tar: {formats}.",
-            formats=", ".join(format.title for format in FORMATS.values()),
-        )
-        return NotAnnotations("unreadable-file", message, member.path)
+        return NotAnnotations("unreadable-file", unknown_format(member.path, member.data), member.path)
+    sample = member.path, member.data[:SAMPLE]
+    collector.sample = max(collector.sample, sample, key=lambda each: len(each[1]))
     collector.begin(member.path)
     skipped = None
     try:
         FORMATS[format].read(member, collector)
     except NotAnnotations as other:
         skipped = other.with_traceback(None)
+        is_unknown = other.code == "unreadable-file"
+        skipped.message = (
+            unknown_format(*sample) if is_unknown else sentences(other.message, describe_contents(*sample))
+        )
     except Malformed as error:
         collector.report.note(error.code, error.message, member.path, error.line)
     except GiveUp:

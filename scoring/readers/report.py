@@ -24,7 +24,6 @@ WARNINGS = (
     "unlabelled-span",
     "bad-offsets",
     "duplicate-span",
-    "discontinuous-span",
     "dropped-span",
     "dropped-codes",
     "encoding",

@@ -52,7 +52,7 @@ def read_run(
     spans, report = collector.finish(tuple(texts)), collector.report
     if spans.is_empty and not report.has_errors:
         message = phrase("The run has no span at all. Check that the system's output was exported with it.")
-        report.add("no-spans", sentences(message, *filter(None, [collector.why_no_spans])), [])
+        report.add("no-spans", sentences(message, *collector.holdings()), [])
     return Reading(spans, report.close(), _suspect(collector, needs_codes))
 
 

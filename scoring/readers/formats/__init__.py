@@ -32,6 +32,8 @@ class Format:
     is_text_file: bool = False
     # Whether the format's records are expected to name texts that lie beside them.
     cites_texts: bool = False
+    # Whether a file is read last, since it counts only for documents that no other file annotates.
+    gives_way: Callable[[Member], bool] = lambda file: False
     # For a format of tagged tokens, a gold file without its tags, as teams get it.
     without_tags: Callable[[Member], str] | None = None
 
@@ -50,7 +52,15 @@ FORMATS = {
     "bioc": Format(
         "BioC", {}, bioc.recognizes, bioc.read, bioc.span_pattern, bioc.texts, example=bioc.EXAMPLE
     ),
-    "uima": Format("UIMA CAS", {"xmi": TABLE}, uima.recognizes, uima.read, texts=uima.texts),
+    "uima": Format(
+        "UIMA CAS",
+        {"xmi": TABLE},
+        uima.recognizes,
+        uima.read,
+        uima.span_pattern,
+        uima.texts,
+        gives_way=uima.gives_way,
+    ),
     "i2b2": Format(
         "i2b2 XML",
         {"xml": XML},
@@ -79,6 +89,8 @@ FORMATS = {
         conll.span_pattern,
         conll.texts,
         conll_writer.write,
+        # Tags beside offsets were nearly always made from those, less what did not fit.
+        gives_way=lambda file: True,
         without_tags=conll.without_tags,
     ),
     "jsonl": Format(

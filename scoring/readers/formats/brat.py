@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from ...findings import phrase
 from ..archives import Member
-from ..cells import code_in, looks_like_table
+from ..cells import looks_like_table
 from ..collector import Collector
-from ..left_out import ATTRIBUTES, CODES, RELATIONS
 from ..mentions import RunOn
 from ..names import BRAT
 from ..report import excerpt
 from ..text import OFFSET, decode_lines, filled_lines, not_offsets
+from .brat_references import BratReferences, points_to_spans
 from .output import LINE_BREAK, Files, Output
-from .pieces import Pieces, rows_of_pieces
+from .references import Target
 
 PLAIN_LINE = re.compile(r"^T[0-9]++\t([^ \t\n]++) ([0-9]{1,18}+) ([0-9]{1,18}+)(?:\t|$)(.*+)", re.M)
 PLAIN_START = re.compile(r"[\r\n]T[0-9]+\t")
@@ -33,39 +33,18 @@ OTHER_LINE = re.compile(r"[REAMN](?:[0-9]\S*+(?:\s|$)|\S*+\t)|[#*]", re.I)
 HOLDS_SPAN = re.compile(
     r"(?:[^#\s]\S*+|#[0-9]++)(?:\s++(?![TER][0-9]++\s)[^\s0-9]\S*+){0,4}?\s++[0-9]++[\s,:-]++[0-9]++(?:[\s;]|$)"
 )
-CODE_LINE = re.compile(
-    r"#\S*+\s++AnnotatorNotes\s++(\S++)\s(.*)|N\S*+\s++\S++\s++(\S++)[ \t]++([^\t\s]++)", re.I
-)
-KINDS = {"R": RELATIONS, "E": RELATIONS, "*": RELATIONS, "A": ATTRIBUTES, "M": ATTRIBUTES}
 TWO_NUMBERS = re.compile(r"\s[0-9]++\s++[0-9]++(?:\t|$)")
 SECOND_SPAN = re.compile(r"T[0-9]++\t[^ \t]{1,200}+ [0-9]++ [0-9]")
 CHUNK = 2**20
 
 
 class Written(NamedTuple):
-    """A span as its line has it. The lines that give it codes may come later."""
+    """A span as its line has it. The lines that give its `target` codes and attributes may come later."""
 
     line: int
     label: str
-    pieces: Pieces
-    codes: list[str]
-
-
-class Codes:
-    """The codes of a file's spans, by identifier. One that is used again means the latest span."""
-
-    def __init__(self) -> None:
-        self._latest: dict[str, list[str]] = {}
-        self._used: set[str] = set()
-
-    def of_new_span(self, identifier: str) -> list[str]:
-        if identifier in self._used:
-            del self._latest[identifier]
-        self._used.add(identifier)
-        return self._latest.setdefault(identifier, [])
-
-    def add(self, identifier: str, code: str) -> None:
-        self._latest.setdefault(identifier, []).append(code)
+    fragments: list[tuple[int, int]]
+    target: Target
 
 
 def recognizes(file: Member) -> bool:
@@ -113,9 +92,9 @@ def read(file: Member, collector: Collector) -> None:
     content = decode_lines(file.data, file.path, collector.report)
     collector.open_part(document)
     text = collector.texts.get(document)
-    # If the text has lines like a span's, a mention may too. And a code may stand far from its span.
+    # If the text has lines like a span's, a mention may too. And a relation may stand far from its span.
     if (text and "\t" in text and PLAIN_START.search(text)) or (
-        collector.code_rules and len(content) > CHUNK
+        len(content) > CHUNK and points_to_spans(collector)
     ):
         _read_lines(content, 1, document, collector)
         return
@@ -130,16 +109,19 @@ def read(file: Member, collector: Collector) -> None:
 
 
 def _read_lines(content: str, first: int, document: str, collector: Collector) -> None:
-    spans = _spans(content, first, document, collector)
-    for (number, label, pieces, codes), mention in list(spans) if collector.code_rules else spans:
-        for row in rows_of_pieces(number, label, pieces, mention, document, collector):
-            collector.add_row(document, row, codes)
+    references = BratReferences(document, collector)
+    spans = _spans(content, first, references)
+    for (line, label, fragments, target), mention in list(spans) if points_to_spans(collector) else spans:
+        key = collector.add_span(document, line, label, fragments, mention, target.codes, target.attributes)
+        target.spans = [key]
+    references.close()
     collector.flush()
 
 
-def _spans(content: str, first: int, document: str, collector: Collector) -> Iterator[tuple[Written, str]]:
-    text = collector.texts.get(document)
-    codes = Codes() if collector.code_rules else None
+def _spans(content: str, first: int, references: BratReferences) -> Iterator[tuple[Written, str]]:
+    collector = references.collector
+    text = collector.texts.get(references.document)
+    is_pointed_to, unnamed = points_to_spans(collector), Target("")
     span: Written | None = None
     run_on = RunOn(None, 0, 0, "")
     for number, line in filled_lines(content, first):
@@ -161,38 +143,30 @@ def _spans(content: str, first: int, document: str, collector: Collector) -> Ite
         elif match:
             collector.budget.check_spans(match[2].count(";"), collector.file)
             offsets = [int(offset.partition(".")[0]) for offset in match[2].replace(";", " ").split()]
-            pieces = sorted(zip(offsets[::2], offsets[1::2], strict=True))
-            span = Written(
-                number, match[1], pieces, codes.of_new_span(line.split(None, 1)[0]) if codes else []
-            )
-            run_on = RunOn(text, pieces[0][0], pieces[-1][1], match[3])
+            fragments = list(zip(offsets[::2], offsets[1::2], strict=True))
+            target = references.define(line.split(None, 1)[0]) if is_pointed_to else unnamed
+            span = Written(number, match[1], fragments, target)
+            run_on = RunOn(text, min(fragments)[0], max(fragments)[1], match[3])
+        elif is_other and HOLDS_SPAN.match(line):
+            _report_misnumbered(line, number, collector)
         elif is_other:
-            _read_other(line, number, codes, collector)
+            references.read_line(line, number)
         else:
             collector.malformed(_why_malformed(line), number)
     if span:
         yield span, run_on.mention
 
 
-def _read_other(line: str, number: int, codes: Codes | None, collector: Collector) -> None:
-    coded = CODE_LINE.match(line)
-    if HOLDS_SPAN.match(line):
-        message = phrase(
-            "The line “{line}” holds a span, but brat keeps its identifier for relations, events and notes. "
-            "Number the spans T1, T2 and so on, as in T1<tab>LABEL 10 24<tab>mention.",
-            line=excerpt(line),
-        )
-        if collector.is_gold:  # A fault and no error, since gold that a site has stored must stay readable.
-            collector.report.note("skipped-line", message, collector.file, number)
-        else:
-            collector.malformed(message, number)
-    elif coded and (code := code_in(coded[2] or coded[4])):
-        if codes:
-            codes.add(coded[1] or coded[3], code)
-        else:
-            collector.leave_out(CODES, number)
-    elif kind := KINDS.get(line[0].upper()):
-        collector.leave_out(kind, number)
+def _report_misnumbered(line: str, number: int, collector: Collector) -> None:
+    message = phrase(
+        "The line “{line}” holds a span, but brat keeps its identifier for relations, events and notes. "
+        "Number the spans T1, T2 and so on, as in T1<tab>LABEL 10 24<tab>mention.",
+        line=excerpt(line),
+    )
+    if collector.is_gold:  # A fault and no error, since gold that a site has stored must stay readable.
+        collector.report.note("skipped-line", message, collector.file, number)
+    else:
+        collector.malformed(message, number)
 
 
 def _why_malformed(line: str) -> str:

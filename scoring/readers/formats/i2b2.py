@@ -7,15 +7,17 @@ from collections.abc import Iterator, Sequence
 
 from ...findings import phrase
 from ..archives import Member
-from ..collector import Collector, with_mention
+from ..collector import Collector, own_mention
+from ..contents import describe_contents
 from ..names import XML
-from ..report import Report, excerpt
+from ..report import Report, excerpt, sentences
 from ..text import not_offsets, whole_number
 from .output import Files, Output, Row
 from .xml_files import attributes, elements, line_of
 
 # The element of a span whose label has no category that XML can name. Its TYPE holds the whole label.
 NO_CATEGORY = "UNCATEGORIZED"
+PLAIN_ATTRIBUTES = ("id", "start", "end", "text", "type", "code", "comment")
 # A failed download often leaves a web page under the archive's name.
 XML_START = re.compile(r"\s*+<(?!html|!doctype html)", re.I)
 NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -34,7 +36,9 @@ def texts(file: Member) -> Iterator[tuple[str, str]]:
 
 
 def recognizes(file: Member) -> bool:
-    return file.kind == XML or (file.alone and bool(XML_START.match(file.head)))
+    if not file.alone:
+        return file.kind == XML
+    return bool(file.head.strip() if file.kind == XML else XML_START.match(file.head))
 
 
 def span_pattern(file: Member) -> bytes:
@@ -45,7 +49,7 @@ def read(file: Member, collector: Collector) -> None:
     if not (document := collector.document_named(file.stem)):
         return
     has_text = has_tags = False
-    own = ""
+    own, plain = "", {name for name in PLAIN_ATTRIBUTES if not collector.attribute_named(name)}
     for parent, name, element in elements(file.data, file.path, collector.report):
         line, values = line_of(element), {key.lower(): value for key, value in attributes(element).items()}
         if parent == "TAGS":
@@ -55,8 +59,10 @@ def read(file: Member, collector: Collector) -> None:
                 continue
             written = values.get("type", "").strip()
             label = (written, name) if written and name != NO_CATEGORY else written or name
-            row = with_mention((line, label, start, end, values.get("text", "")), own)
-            collector.add_row(document, row, [values["code"]] if "code" in values else ())
+            mention = values.get("text") or own_mention([(start, end)], own)
+            codes = [values["code"]] if "code" in values else ()
+            others = collector.attributes_among(values, values.keys() - plain, line)
+            collector.add_span(document, line, label, [(start, end)], mention, codes, others)
         elif "start" in values and "end" in values and name != "TEXT":
             message = phrase(
                 "The span <{name}> is not directly under <TAGS>. Move it there.", name=excerpt(name)
@@ -76,7 +82,7 @@ def read(file: Member, collector: Collector) -> None:
             "This XML has neither <TEXT> nor <TAGS>. List the spans under <TAGS>, as in "
             '<NAME start="10" end="24" TYPE="PATIENT"/>.'
         )
-        collector.malformed(message, 1)
+        collector.malformed(sentences(message, describe_contents(file.path, file.data)), 1)
 
 
 def _why_malformed(name: str, values: dict[str, str]) -> str:

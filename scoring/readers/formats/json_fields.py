@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..cells import COLUMNS, key
 
@@ -38,9 +38,20 @@ NEVER_SPANS = {
     "predictions",
 }
 FIELDS = ("start", "end", "label", "text", "code")
+FRAGMENTS_FIELDS = ("fragments", "offsets")
+# A span's keys that hold no annotation.
+PLAIN_KEYS = {"id", "answer", "tokenstart", "tokenend", *COLUMNS["document"]}
 Fields = dict[str, Any]
 
 _key = lru_cache(maxsize=256)(key)
+
+
+class Layout(NamedTuple):
+    """The keys of a span that may hold each of `FIELDS` and its fragments, the best first, and the rest."""
+
+    fields: list[tuple[str, ...]]
+    fragments: tuple[str, ...]
+    others: tuple[str, ...]
 
 
 def fields_of(record: Any) -> Fields:
@@ -50,11 +61,18 @@ def fields_of(record: Any) -> Fields:
 
 
 @lru_cache(maxsize=64)
-def layout_of(names: tuple[str, ...]) -> list[tuple[str, ...]]:
-    """For each of `FIELDS`, the keys of a span that may hold it, the best first."""
+def layout_of(names: tuple[str, ...]) -> Layout:
     # spaCy's `label` is a number, and `label_` its name.
     by_key = {key(name[:40]): name for name in sorted(names, key=lambda name: name.endswith("_"))}
-    return [tuple(by_key[each] for each in COLUMNS[field] if each in by_key) for field in FIELDS]
+    fields = [tuple(by_key[each] for each in COLUMNS[field] if each in by_key) for field in FIELDS]
+    # Beside a start and an end, `offsets` is some tool's own.
+    fragments = tuple(by_key[each] for each in FRAGMENTS_FIELDS[: 1 if fields[0] else 2] if each in by_key)
+    # Of several keys that could hold the label, all but the first may be attributes.
+    known = PLAIN_KEYS.union(*(COLUMNS[field] for field in FIELDS if field != "label"))
+    read = (*fields[2][:1], *fragments)
+    return Layout(
+        fields, fragments, tuple(by_key[k] for k in by_key if k not in known and by_key[k] not in read)
+    )
 
 
 def first_of(fields: Fields, names: Sequence[str]) -> Any:
@@ -104,6 +122,18 @@ def _holds(value: Any, *keys: str) -> bool:
     )
 
 
+def _lists_objects(value: Any, depth: int = 4) -> bool:
+    if isinstance(value, dict):
+        return depth > 0 and any(_lists_objects(each, depth - 1) for each in value.values())
+    return isinstance(value, list) and any(isinstance(each, dict | list) for each in value[:1])
+
+
+def other_layers(fields: Fields, read: str) -> Iterator[str]:
+    """The fields besides `read` that list objects, at any depth, and so may hold annotations."""
+    explained = NEVER_SPANS.union(METADATA_FIELDS, ["codes", read])
+    return (name for name, value in fields.items() if name not in explained and _lists_objects(value))
+
+
 def span_lists(fields: Fields) -> tuple[str, list[list[Any]]] | None:
     """The field that holds the record's spans, and their list: one for each annotator, in Label Studio."""
     for name in ("annotations", "completions", "predictions"):
@@ -131,8 +161,10 @@ def span_lists(fields: Fields) -> tuple[str, list[list[Any]]] | None:
     if name := next((name for name in named if lists[name]), ""):
         return name, [lists[name]]
     # Nothing says that there are no spans while a list under some other name may be holding them.
-    unexplained = any(value for name, value in lists.items() if name not in NEVER_SPANS)
+    unexplained = any(value for name, value in lists.items() if name not in NEVER_SPANS | {"codes"})
+    unexplained = unexplained or any(other_layers(fields, ""))
     nulls = [name for name in SPANS_FIELDS if fields.get(name, ()) is None]
     if set(named) & set(SPANS_FIELDS) or "spans" in nulls:
         return "spans", [[]]
-    return ("spans", [[]]) if (named or nulls or text_in(fields)) and not unexplained else None
+    is_record = named or nulls or text_in(fields) or "relations" in lists or "codes" in lists
+    return ("spans", [[]]) if is_record and not unexplained else None

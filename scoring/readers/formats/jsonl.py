@@ -5,18 +5,28 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from ...findings import phrase
 from ..archives import Member
-from ..cells import COLUMNS, code_in, key
-from ..collector import Collector, Malformed, NotAnnotations, with_mention
-from ..left_out import ATTRIBUTES, RELATIONS
-from ..mentions import as_in_text
+from ..cells import COLUMNS
+from ..collector import Collector, Malformed, NotAnnotations
+from ..contents import describe_contents
+from ..left_out import LAYERS
 from ..names import TABLE, document_in
 from ..report import excerpt, sentences
-from ..text import decode_lines, not_offsets, whole_number
-from .json_fields import Fields, fields_of, first_of, is_rejected, layout_of, names_in, span_lists, text_in
+from ..text import decode_lines
+from .json_annotations import Record, record_shape
+from .json_fields import (
+    FRAGMENTS_FIELDS,
+    Fields,
+    fields_of,
+    first_of,
+    is_rejected,
+    names_in,
+    other_layers,
+    span_lists,
+    text_in,
+)
 from .json_records import JSON_START, check_brackets, records
 from .output import LINE_BREAK, Files, Output
 
@@ -28,19 +38,13 @@ HAS_LIST = re.compile(
     re.I,
 )
 HAS_START = re.compile(
-    NAMED.format("start(?:_?offset|_?span|_?char|_?position)?|char_?start|off0|begin"), re.I
+    NAMED.format("start(?:_?offset|_?span|_?char|_?position)?|char_?start|off0|begin|offsets|fragments"), re.I
 )
 HAS_LABEL = re.compile(NAMED.format("label[s_]?|type|entity(?:_?group|_?type)?|entities"), re.I)
+HAS_CODES = re.compile(NAMED.format("codes?|relations"), re.I)
 JSON_AFTER_TITLE = re.compile(r'(?:.*+\n){1,5}?\[?\{ *"\w+" *:')
 FENCE = re.compile(r"^[ \t]*+(?:```|~~~)[`~\w ]*+$", re.M)
 FENCED_JSON = re.compile(r"(?:.*+\n){0,5}?[ \t]*+(?:```|~~~)[`~\w ]*+\n\s*+[\[{]")
-
-
-def _shape() -> str:
-    return phrase(
-        "Write a line for each document, such as {example}.",
-        example='{"document": "note-1", "spans": [{"start": 10, "end": 24, "label": "NAME"}]}',
-    )
 
 
 def starts_as_json(head: str) -> bool:
@@ -82,11 +86,7 @@ def texts(file: Member) -> Iterator[tuple[str, str]]:
     content = _unfenced(decode_lines(file.data))
     for _, record in records(content) if lists_spans(content) else ():
         fields = fields_of(record)
-        if (
-            (text := text_in(fields))
-            and (names := names_in(fields)[0])
-            and first_of(fields, COLUMNS["start"]) is None
-        ):
+        if (text := text_in(fields)) and (names := names_in(fields)[0]) and not _is_one_span(fields):
             yield document_in(names[0]), text
 
 
@@ -99,13 +99,21 @@ def read(file: Member, collector: Collector) -> None:
         content = _unfenced(fenced)
         if named and "".join(content[:100].split()) == "[]":
             collector.open_part(named)
-        elif lists_spans(content) or (
-            _has_spans(content) and (named or _starts_with_a_text(content, collector))
+        elif (_has_spans(content) or (collector.code_rules and HAS_CODES.search(content))) and (
+            HAS_DOCUMENT.search(content) or named or _starts_with_a_text(content, collector)
         ):
             _read_records(content, named, collector)
         else:
-            message = phrase("This JSON lists no documents with spans. {shape}", shape=_shape())
+            message = phrase("This JSON lists no documents with spans. {shape}", shape=record_shape())
             raise NotAnnotations("malformed", message, collector.file, 1)
+
+
+def _is_one_span(fields: Fields) -> bool:
+    """Whether a record is like a table's row: one span, or one code, with its document."""
+    if first_of(fields, COLUMNS["start"]) is not None:
+        return True
+    is_row = first_of(fields, FRAGMENTS_FIELDS) and isinstance(first_of(fields, COLUMNS["label"]), str)
+    return bool(is_row) or ("code" in fields and span_lists(fields) is None)
 
 
 def _starts_with_a_text(content: str, collector: Collector) -> bool:
@@ -127,19 +135,20 @@ def _read_records(content: str, named: str | None, collector: Collector) -> None
     rejected: dict[str, int] = {}
     for line, record in records(content):
         if isinstance(record, Malformed):
-            collector.malformed(sentences(record.message, _shape()), line)
+            collector.malformed(sentences(record.message, record_shape()), line)
             continue
         fields = fields_of(record)
-        is_one_span = first_of(fields, COLUMNS["start"]) is not None
+        is_one_span = _is_one_span(fields)
         found = ("spans", [[record]]) if is_one_span else span_lists(fields)
         if not (name := _name(fields, named, collector)):
-            collector.malformed(phrase("This record names no document. {shape}", shape=_shape()), line)
+            collector.malformed(phrase("This record names no document. {shape}", shape=record_shape()), line)
             continue
         if not found:
             message = phrase(
-                "The record of {document} has no list of spans. {shape}",
+                "The record of {document} has no span that can be read. {contents} {shape}",
                 document=excerpt(name),
-                shape=_shape(),
+                contents=describe_contents(collector.file, json.dumps(record).encode()),
+                shape=record_shape(),
             )
             collector.malformed(message, line)
             continue
@@ -151,63 +160,18 @@ def _read_records(content: str, named: str | None, collector: Collector) -> None
             rejected.setdefault(document, line)
         else:
             own = collector.carried_text(document, text, line)
-            collector.leave_out(
-                RELATIONS, line, len(fields["relations"]) if isinstance(fields.get("relations"), list) else 0
-            )
             for spans in found[1]:
                 collector.budget.check_spans(len(spans), collector.file)
                 if not is_one_span:
                     collector.open_part(document, line)
-                for span in spans:
-                    _add(span, document, own, line, collector)
+                Record(document, own, line, collector).read(spans, {} if is_one_span else fields)
+            for layer in () if is_one_span else other_layers(fields, found[0]):
+                collector.leave_out(LAYERS, line, name=layer)
     collector.flush()
     # A rejected record has no spans, but does not contradict an accepted one for the same document.
     for document, line in rejected.items():
         if document not in collector.covered:
             collector.open_part(document, line)
-
-
-def _add(span: Any, document: str, own: str, line: int, collector: Collector) -> None:
-    start = end = label = mention = code = None
-    if isinstance(span, dict):
-        if "from_id" in span:  # Label Studio lists its relations and choices among the spans.
-            collector.leave_out(RELATIONS, line)
-            return
-        if isinstance(value := span.get("value"), dict) and "start" not in span:
-            if "from_name" in span and "labels" not in value:
-                collector.leave_out(ATTRIBUTES, line)
-                return
-            span = value
-        if "answer" in span and is_rejected(span):
-            return
-        keys = layout_of(tuple(span))
-        start, end, label, mention, code = (first_of(span, each) for each in keys)
-        is_decoded = bool(keys[3]) and key(keys[3][0]) == "word"
-    elif isinstance(span, list) and len(span) in (3, 4):
-        is_mention_first = len(span) == 4 and whole_number(span[0]) is None and isinstance(span[3], str)
-        start, end, label, mention = (*span[1:], span[0]) if is_mention_first else (*span, None)[:4]
-        is_decoded = False
-    labels = label if isinstance(label, list) and label else [label]
-    if (
-        start is None
-        or end is None
-        or any(type(each) not in (str, int) or not str(each).strip() for each in labels)
-    ):
-        message = phrase("A span lacks its start, its end or its label. {shape}", shape=_shape())
-        collector.malformed(message, line)
-        return
-    first, last = whole_number(start), whole_number(end)
-    if first is None or last is None:
-        collector.malformed(not_offsets(start, end), line)
-        return
-    mention = mention if isinstance(mention, str) else ""
-    if len(mention) > last - first:  # Label Studio writes a line break as a backslash and an n.
-        mention = mention.replace("\\n", "\n")
-    if is_decoded:
-        mention = as_in_text(mention, own or collector.texts.get(document, ""), first, last)
-    codes = () if code is None else [code_in(each) for each in (code if isinstance(code, list) else [code])]
-    for each in labels:
-        collector.add_row(document, with_mention((line, str(each).strip(), first, last, mention), own), codes)
 
 
 def write(output: Output) -> Files:

@@ -9,12 +9,14 @@ from ...findings import phrase
 from ..archives import Member
 from ..cells import looks_like_table
 from ..collector import Collector
-from ..left_out import RELATIONS
+from ..left_out import ATTRIBUTES, RELATIONS
 from ..report import excerpt
 from ..text import decode_lines, filled_lines, not_offsets, whole_number
 
 PASSAGE = re.compile(r'^([^|"\t\n]++)\|([ta])\|(.*+)', re.M)
 SPAN = re.compile(r"\s*+[^\t\n]++\t([0-9]{1,18})\t([0-9]{1,18})\t([^\t\n]*+)\t\S")
+RELATION = re.compile(r"\s*+[^\t\n]++\t[^\W\d][^\t\n]*+(?:\t[^\t\n]++){2,3}$", re.M)
+CODE_RELATION = re.compile(r"\s*+[0-9]++\t[^\t\n]++\t[^\W\d]\S*?[0-9]\S*+\t\S*?[0-9]\S*+(?:\t|$)", re.M)
 EXAMPLE = (
     "note-1.pubtator",
     (
@@ -27,6 +29,10 @@ EXAMPLE = (
 def recognizes(file: Member) -> bool:
     if "|t|" in file.head and any(passage[2] == "t" for passage in PASSAGE.finditer(file.head)):
         return not looks_like_table(file.head)
+    # A run of relations alone starts with a PubMed identifier, unless its suffix tells.
+    if (relation := RELATION.match(file.head)) and not _has_offsets(relation[0].strip().split("\t")):
+        is_told = file.path.lower().endswith(".pubtator") or CODE_RELATION.match(file.head)
+        return bool(is_told) and not looks_like_table(file.head)
     # Without the texts, only the mention's length tells these lines from a table that lacks its header.
     span = SPAN.match(file.head)
     return bool(span and int(span[2]) - int(span[1]) == len(span[3]))
@@ -70,7 +76,7 @@ def _read_line(line: str, number: int, collector: Collector) -> None:
         if document := collector.document_cited(name.strip(), number, spans=1):
             collector.add_row(document, (number, label.strip(), first, last, mention), [code])
     elif len(cells) in (4, 5) and re.match(r"[^\W\d]", start) and not _has_offsets(cells):
-        collector.leave_out(RELATIONS, number)
+        _read_relation(cells, number, collector)
     elif len(cells) >= 5 and (first is None or last is None):
         collector.malformed(not_offsets(start, end), number)
     elif not line.startswith("#"):
@@ -80,6 +86,16 @@ def _read_line(line: str, number: int, collector: Collector) -> None:
             line=excerpt(line),
         )
         collector.malformed(message, number)
+
+
+def _read_relation(cells: list[str], number: int, collector: Collector) -> None:
+    """`ID<tab>type<tab>code<tab>code`, and perhaps a remark such as a score."""
+    name, type, head, tail, *remark = map(str.strip, cells)
+    if collector.profile.relations is None:
+        collector.leave_out(RELATIONS, number, name=type)
+    elif document := collector.document_cited(name, number, spans=1):
+        collector.add_code_relation(document, number, type, head, tail)
+        collector.leave_out(ATTRIBUTES, number, len(remark), phrase("a relation's fifth column"))
 
 
 def _has_offsets(cells: list[str]) -> bool:

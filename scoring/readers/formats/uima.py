@@ -6,22 +6,20 @@ dkpro-cassis is not used, since it gives no line numbers and needs a type system
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
-
-import numpy as np
 
 from ...findings import phrase
 from ..archives import Member
-from ..collector import Collector, Malformed, NotAnnotations, with_mention
-from ..left_out import ATTRIBUTES, LAYERS, RELATIONS
-from ..mentions import Text
+from ..collector import Collector, Malformed, NotAnnotations, own_mention
+from ..left_out import LAYERS, RELATIONS
 from ..names import document_in
 from ..report import Report, excerpt, listing, span_example
 from ..text import decode_lines, not_offsets, whole_number
 from .json_records import JSON_START, check_brackets, records
+from .offset_units import WIDER_FROM, to_code_points
 from .xml_files import attributes, elements, line_of, root_of
 
 IS_JSON = re.compile(r'"(%TYPES|%FEATURE_STRUCTURES|%VIEWS|_context|_views|_referenced_fss)"\s*+:')
@@ -49,7 +47,7 @@ class Cas:
     structures: list[Structure] = field(default_factory=list)
     # The structures that a view lists, by its text's identifier. The others have been deleted.
     members: dict[str, set[str]] = field(default_factory=dict)
-    counts_code_points: bool = False
+    offset_encoding: str = "UTF-16"
 
     def of_type(self, short_name: str) -> Iterator[Structure]:
         return (each for each in self.structures if each.type.rpartition(".")[2] == short_name)
@@ -72,8 +70,29 @@ def recognizes(file: Member) -> bool:
     return root_of(file.head) in ("XMI", "typeSystemDescription")
 
 
+def span_pattern(file: Member) -> bytes | None:
+    """Other layers count as spans too, since they take as much memory."""
+    if not JSON_START.match(file.head):
+        return rb'<\w++:(?!Token |Sentence |Document|Xml|Pdf)\w++[^<>]{0,200}? (?:begin|end)="'
+    if b'"%TYPE"' in file.data:
+        return rb'"%TYPE" ?: ?"(?![\w.]{0,200}\.(?:Token|Sentence|Sofa|Document\w++)")'
+    return None if b'"Token"' in file.data else rb'"end" ?: ?[0-9]'
+
+
+def gives_way(file: Member) -> bool:
+    """INCEpTION exports each document as it was imported too, beside the annotators' versions."""
+    return file.stem == "INITIAL_CAS"
+
+
+@lru_cache(maxsize=256)
 def _is_kept(type: str) -> bool:
-    return not type.endswith(".Token")
+    return type.rpartition(".")[2] in ("Sofa", "DocumentMetaData") or not MACHINERY.search(type)
+
+
+def _features(written: Any) -> dict[str, Any]:
+    if not isinstance(written, dict):
+        raise TypeError(written)
+    return written
 
 
 def _parse_xmi(file: Member, report: Report) -> Cas:
@@ -96,6 +115,16 @@ def _parse_xmi(file: Member, report: Report) -> Cas:
     return cas
 
 
+def _offset_encoding(header: dict[str, Any], line: int) -> str:
+    written = str(header.get("offset-encoding") or header.get("%OFFSET_ENCODING") or "UTF-16")
+    if (encoding := re.sub(r"^UTF[-_]?", "UTF-", written.upper())) not in WIDER_FROM:
+        message = phrase(
+            "The offset-encoding “{encoding}” is none of UTF-8, UTF-16 and UTF-32.", encoding=excerpt(written)
+        )
+        raise Malformed(message, line)
+    return encoding
+
+
 def _parse_json(file: Member, report: Report) -> Cas:
     record: Any
     line, record = next(records(decode_lines(file.data, file.path, report)), (1, {}))
@@ -111,7 +140,7 @@ def _parse_json(file: Member, report: Report) -> Cas:
             found = [(id, each["%TYPE"], each) for id, each in items]
             for view in record.get("%VIEWS", {}).values():
                 cas.members[str(view["%SOFA"])] = set(map(str, view["%MEMBERS"]))
-            cas.counts_code_points = record.get("%HEADER", {}).get("%OFFSET_ENCODING") == "UTF-32"
+            cas.offset_encoding = _offset_encoding(record.get("%HEADER") or {}, line)
         else:
             # A view lists a structure by its number where another structure refers to it.
             shared = record.get("_referenced_fss", {})
@@ -121,7 +150,7 @@ def _parse_json(file: Member, report: Report) -> Cas:
                     ("", type, each if isinstance(each, dict) else shared[str(each)]) for each in listed
                 ]
         cas.structures = [
-            Structure(line, str(id), type, {**each}) for id, type, each in found if _is_kept(type)
+            Structure(line, str(id), type, _features(each)) for id, type, each in found if _is_kept(type)
         ]
     except (AttributeError, KeyError, TypeError) as error:
         raise Malformed(phrase("This JSON is not laid out as a UIMA CAS. Export it again."), line) from error
@@ -138,13 +167,6 @@ def _parse(file: Member, report: Report) -> Cas | None:
 def texts(file: Member) -> Iterator[tuple[str, str]]:
     if (cas := _parse(file, Report())) and cas.sofa:
         yield cas.name(file), cas.sofa.features["sofaString"]
-
-
-def _from_utf16(text: str) -> Callable[[int], int]:
-    """A function from an offset in UTF-16 units to one in code points."""
-    wide = np.flatnonzero(Text(text).code_points > 0xFFFF)
-    ends = (wide + np.arange(len(wide)) + 2).tolist()
-    return lambda offset: offset - bisect_right(ends, offset)
 
 
 def read(file: Member, collector: Collector) -> None:
@@ -167,21 +189,22 @@ def read(file: Member, collector: Collector) -> None:
         )
     if not (document := collector.document_named(cas.name(file))):
         return
+    names = layer.type, layer.type.rpartition(".")[2]
+    if gives_way(file) and (
+        document in collector.covered or all(each.type not in names for each in annotations)
+    ):
+        return
     collector.open_part(document)
     text = sofa.features["sofaString"] if sofa else collector.texts.get(document, "")
-    own, converted = (
-        collector.carried_text(document, text, None),
-        _from_utf16("" if cas.counts_code_points else text),
-    )
+    own, converted = collector.carried_text(document, text, None), to_code_points(text, cas.offset_encoding)
     listed = set().union(*cas.members.values())
     for line, id, type, features in annotations:
         if cas.members and id not in listed:
             continue
-        if type not in (layer.type, layer.type.rpartition(".")[2]) or (
-            indexed is not None and id not in indexed
-        ):
-            collector.leave_out(RELATIONS if {"Governor", "@Governor"} & features.keys() else LAYERS, line)
-            collector.why_no_spans = phrase(
+        if type not in names or (indexed is not None and id not in indexed):
+            kind = RELATIONS if {"Governor", "@Governor"} & features.keys() else LAYERS
+            collector.leave_out(kind, line, name=type)
+            collector.why_no_spans = collector.why_no_spans or phrase(
                 "The profile reads the type {type}, and {file} has these: {types}.",
                 type=layer.type,
                 file=excerpt(file.path),
@@ -193,22 +216,25 @@ def read(file: Member, collector: Collector) -> None:
         if start is None or end is None:
             collector.malformed(not_offsets(features.get("begin"), features.get("end")), line)
             continue
-        row = with_mention((line, "", converted(start), converted(end), ""), own)
+        offsets = converted(start), converted(end)
+        mention = own_mention([offsets], own)
+        others = features.keys() - PLAIN_FEATURES - {layer.feature, *CODE_FEATURES}
+        values = collector.attributes_among(features, others, line)
         labels = _strings(features.get(layer.feature))
         codes = [
             code for name in CODE_FEATURES if name != layer.feature for code in _strings(features.get(name))
         ]
         for label in labels:
-            collector.add_row(document, (line, label, *row[2:]), codes)
+            collector.add_span(document, line, label, [offsets], mention, codes, values)
         if not labels:
             message = phrase(
                 "A span has no “{feature}”, and is left out. Give it a label, or delete it.",
                 feature=layer.feature,
             )
-            example = span_example(file.path, line, document, "", *row[2:], collector.texts.get(document))
+            example = span_example(
+                file.path, line, document, "", *offsets, mention, collector.texts.get(document)
+            )
             collector.report.add("unlabelled-span", message, [example])
-        if features.keys() - PLAIN_FEATURES - {layer.feature, *CODE_FEATURES}:
-            collector.leave_out(ATTRIBUTES, line)
 
 
 def _strings(value: Any) -> list[str]:
