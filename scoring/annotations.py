@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 from operator import index as whole
@@ -204,6 +204,26 @@ def _rows(
     return rows
 
 
+def span_tuples(spans: Annotations) -> Iterator[tuple[Any, ...]]:
+    """Each span's document, start, end, label, fragments, codes and attributes, with () for unused ones."""
+    columns = (
+        spans.document,
+        spans.start,
+        spans.end,
+        spans.label,
+        spans.fragments,
+        spans.codes,
+        spans.attributes,
+    )
+    return zip(*([()] * len(spans.start) if each is None else each.tolist() for each in columns), strict=True)
+
+
+def named_readings(readings: Sequence[Sequence[str]], profile: Profile) -> list[dict[str, str]]:
+    """One span's entries in `Annotations.attributes`, by name and less the absent. There is at least one."""
+    named = (zip(profile.attributes, reading, strict=True) for reading in readings)
+    return [{name: value for name, value in reading if value} for reading in named] or [{}]
+
+
 def objects_by_document(
     annotations: Annotations, profile: Profile
 ) -> dict[str, list[DetailedSpan | Relation | DocumentCode]]:
@@ -211,19 +231,11 @@ def objects_by_document(
     names, types = [profile.label_name(label) for label in annotations.labels], annotations.relation_types
     found: list[list[DetailedSpan | Relation | DocumentCode]] = [[] for _ in annotations.documents]
     document, firsts = annotations.document.tolist(), []
-    columns = (column.tolist() for column in (annotations.start, annotations.end, annotations.label))
-    details = (
-        [()] * len(document) if column is None else column.tolist()
-        for column in (annotations.fragments, annotations.codes, annotations.attributes)
-    )
-    for number, start, end, label, fragments, codes, readings in zip(
-        document, *columns, *details, strict=True
-    ):
-        named = [{n: v for n, v in zip(profile.attributes, each, strict=True) if v} for each in readings]
+    for number, start, end, label, fragments, codes, readings in span_tuples(annotations):
         repeats = [
             DetailedSpan(fragments or ((start, end),), names[label], code, attributes)
             for code in codes or [None]
-            for attributes in named or [{}]
+            for attributes in named_readings(readings, profile)
         ]
         firsts.append(repeats[0])
         found[number] += repeats

@@ -1,22 +1,27 @@
-"""Write spans in any format that the readers take. The same spans always give the same bytes."""
+"""Write annotations in a format that the readers take. The same annotations always give the same bytes."""
 
 from __future__ import annotations
 
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
-from .annotations import codes_by_document, spans_by_document
-from .findings import Finding, Refused, phrase, refusal
-from .readers.formats import FORMATS
-from .readers.formats.output import Output, Row
-from .readers.mentions import LONGEST_MENTION
+import numpy as np
+
+from .annotations import named_readings, span_tuples, take
+from .findings import Example, Finding, Refused, phrase, refusal
+from .readers.collector import own_mention
+from .readers.formats import FORMATS, Format
+from .readers.formats.output import Holds, Link, Output, Row
 from .readers.names import BRAT, XML, classify
-from .readers.report import Report, listing
-from .spans import Annotations, Fragments, Span
+from .readers.report import Report, clean, listing
+from .spans import Annotations, DocumentCode, Fragments, Integers, Span
 
 if TYPE_CHECKING:
     from .profile import Profile
@@ -67,36 +72,126 @@ def write_spans(
     texts: Mapping[str, str] | None = None,
     with_texts: bool = False,
     *,
-    mentions: Mapping[tuple[str, Fragments], str] | None = None,
     codes: Mapping[str, Sequence[Sequence[str]]] | None = None,
 ) -> tuple[Finding, ...]:
-    """Write to a folder, a `.zip` or a stream (as a zip), or to one `.tsv`, `.jsonl` or `.conll` file.
-
-    Mentions come from `texts`, or else from `mentions` by (document, start, end). `codes` has those of each
-    span, in the order of `spans`. `with_texts` adds the `.txt` files, unless the format holds the texts.
-    Returns warnings about what was left out, and raises `Refused` for what the format cannot express.
-    """
-    texts, mentions, report = texts or {}, mentions or {}, Report()
-
-    def mention(name: str, start: int, end: int) -> str:
-        if name not in texts:
-            return mentions.get((name, ((start, end),)), "")
-        return (
-            texts[name][start:end]
-            if 0 <= start < end <= min(len(texts[name]), start + LONGEST_MENTION)
-            else ""
-        )
+    """`write_annotations` for flat spans by document. `codes` has those of each span, in the same order."""
+    texts = texts or {}
 
     def rows(name: str) -> list[Row]:
         coded = zip(spans[name], codes[name] if codes else [()] * len(spans[name]), strict=True)
         return [
-            (start, end, label, mention(name, start, end), each)
-            for (start, end, label), each in sorted(coded)
+            Row(*span, own_mention([span[:2]], texts.get(name, "")), each) for span, each in sorted(coded)
         ]
 
-    files = _files(
-        Output(format, {name: rows(name) for name in sorted(spans)}, profile, texts, with_texts, report)
+    return _write(
+        Output(format, {name: rows(name) for name in sorted(spans)}, profile, texts, with_texts, Report()),
+        out,
     )
+
+
+def write_annotations(
+    annotations: Annotations,
+    profile: Profile,
+    out: Path | BinaryIO,
+    format: str = "brat",
+    texts: Mapping[str, str] | None = None,
+    with_texts: bool = False,
+    *,
+    mentions: Mapping[tuple[str, Fragments], str] | None = None,
+) -> tuple[Finding, ...]:
+    """Write to a folder, a `.zip` or a stream (as a zip), or to one `.tsv`, `.jsonl` or `.conll` file.
+
+    Mentions come from `texts`, or else from `mentions` by document and offsets. `with_texts` adds the `.txt`
+    files, unless the format holds the texts. Returns warnings that count what the format cannot hold, and
+    raises `Refused` for a name that it cannot spell.
+    """
+    texts, report = texts or {}, Report()
+    held = _held(annotations, FORMATS[format], profile, report)
+    rows = _rows(held, profile, texts, mentions or {})
+    codes: dict[str, list[DocumentCode]] = defaultdict(list)
+    for number, label, code in zip(*held.document_codes or (), strict=True):
+        codes[held.documents[number]].append(DocumentCode(code, profile.label_name(held.labels[label])))
+    return _write(Output(format, rows, profile, texts, with_texts, report, _links(held), codes), out)
+
+
+def _held(annotations: Annotations, format: Format, profile: Profile, report: Report) -> Annotations:
+    """The annotations that the format can hold. The report counts the others."""
+    held = annotations
+    if held.fragments is not None and Holds.FRAGMENTS not in format.holds:
+        message = phrase(
+            "{format} cannot hold a span in fragments, so it is left out. Write brat or JSON Lines to keep "
+            "it. With the texts (--texts), fragments that only white space separates are joined.",
+            format=format.title,
+        )
+        is_split = held.fragments.astype(bool)
+        examples = (
+            Example(
+                document=clean(held.documents[held.document[row]]),
+                label=profile.label_name(held.labels[held.label[row]]),
+            )
+            for row in np.flatnonzero(is_split)
+        )
+        if is_split.any():
+            report.add("dropped-span", message, examples, int(is_split.sum()))
+        held = take(held, np.flatnonzero(~is_split))
+    unheld: dict[str, Any] = {flag.name.lower(): None for flag in ~format.holds if flag.name}
+    held = replace(held, **unheld)
+    attributes, relations, codes = (_counts(annotations) - _counts(held)).tolist()
+    if attributes or relations or codes:
+        message = phrase(
+            "{format} cannot hold these, so they are left out. Attributes: {attributes:,}. Relations: "
+            "{relations:,}. Codes without a span: {codes:,}. Write JSON Lines to keep them.",
+            format=format.title,
+            attributes=attributes,
+            relations=relations,
+            codes=codes,
+        )
+        report.add("dropped-annotations", message, [], attributes + relations + codes)
+    return held
+
+
+def _counts(annotations: Annotations) -> Integers:
+    """The numbers of attributes' values, of relations and of codes without a span."""
+    readings = () if annotations.attributes is None else chain.from_iterable(annotations.attributes)
+    tables = annotations.relations, annotations.code_relations, annotations.document_codes
+    relations, between_codes, codes = (len(table[0]) if table else 0 for table in tables)
+    return np.array([sum(map(bool, chain.from_iterable(readings))), relations + between_codes, codes])
+
+
+def _rows(
+    spans: Annotations,
+    profile: Profile,
+    texts: Mapping[str, str],
+    mentions: Mapping[tuple[str, Fragments], str],
+) -> dict[str, list[Row]]:
+    names = [profile.label_name(label) for label in spans.labels]
+    rows: dict[str, list[Row]] = {name: [] for name in sorted(spans.documents)}
+    for number, start, end, label, fragments, codes, readings in span_tuples(spans):
+        document, offsets = spans.documents[number], fragments or ((start, end),)
+        mention = (
+            own_mention(offsets, texts[document])
+            if document in texts
+            else mentions.get((document, offsets), "")
+        )
+        rows[document].append(
+            Row(start, end, names[label], mention, codes, fragments, named_readings(readings, profile))
+        )
+    return rows
+
+
+def _links(spans: Annotations) -> dict[str, list[Link]]:
+    links: dict[str, list[Link]] = defaultdict(list)
+    firsts = np.searchsorted(spans.document, spans.document).tolist() if spans.relations else []
+    for type, head, tail in zip(*spans.relations or (), strict=True):
+        link = Link(spans.relation_types[type], int(head) - firsts[head], int(tail) - firsts[head])
+        links[spans.documents[spans.document[head]]].append(link)
+    for number, type, head, tail in zip(*spans.code_relations or (), strict=True):
+        links[spans.documents[number]].append(Link(spans.relation_types[type], head, tail))
+    return links
+
+
+def _write(output: Output, out: Path | BinaryIO) -> tuple[Finding, ...]:
+    files, report = _files(output), output.report
     if not isinstance(out, Path):
         _write_zip(files, out)
         return report.close()
@@ -111,21 +206,6 @@ def write_spans(
     return report.close()
 
 
-def write_annotations(
-    annotations: Annotations,
-    profile: Profile,
-    out: Path | BinaryIO,
-    format: str = "brat",
-    texts: Mapping[str, str] | None = None,
-    with_texts: bool = False,
-    *,
-    mentions: Mapping[tuple[str, Fragments], str] | None = None,
-) -> tuple[Finding, ...]:
-    """`write_spans` for spans as the readers give them, with their codes."""
-    spans, codes = spans_by_document(annotations, profile), codes_by_document(annotations)
-    return write_spans(spans, profile, out, format, texts, with_texts, mentions=mentions, codes=codes)
-
-
 def example_runs(profile: Profile) -> list[tuple[str, str, str]]:
     """The title, file name and content of a small run in each format, in the profile's own labels."""
 
@@ -136,8 +216,8 @@ def example_runs(profile: Profile) -> list[tuple[str, str, str]]:
     name, date = label("NAME", 0), label("DATE", -1)
     codes = [["C0001"], ["C0002"]] if profile.codes is not None else [[], []]
     rows: list[Row] = [
-        (0, 9, name, EXAMPLE_TEXT[:9], codes[0]),
-        (11, 21, date, EXAMPLE_TEXT[11:21], codes[1]),
+        Row(0, 9, name, EXAMPLE_TEXT[:9], codes[0]),
+        Row(11, 21, date, EXAMPLE_TEXT[11:21], codes[1]),
     ]
     examples = []
     for key, format in sorted(FORMATS.items(), key=lambda item: not item[1].write):

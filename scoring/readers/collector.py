@@ -129,7 +129,7 @@ class Collector:
 
     def holdings(self) -> list[str]:
         """Sentences that say what the files hold, for when no annotation was found in them."""
-        found = self.why_no_spans or (describe_contents(*self.sample) if self.sample[1] else "")
+        found = self.why_no_spans or (describe_contents(*self.sample) if any(self.sample) else "")
         return [*filter(None, [found]), *self.left_out.details().values()]
 
     def malformed(self, message: str, line: int | None) -> None:

@@ -122,7 +122,7 @@ def _require(texts: Texts, unpacker: Unpacker, report: Report, advice: str) -> N
         for file in unpacker.unopened:
             report.note("unreadable-file", file.reason, file.path)
         if names := listing([member.path or phrase("one file") for member in unpacker.members]):
-            message = phrase("No texts were found among {names}. {advice}", names=names, advice=advice)
+            message: str = phrase("No texts were found among {names}. {advice}", names=names, advice=advice)
             if (largest := max(unpacker.members, key=lambda member: len(member.data))).data:
                 message = sentences(message, describe_contents(largest.path, largest.data))
         else:

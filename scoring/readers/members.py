@@ -66,7 +66,7 @@ def _read(member: Member, format: str | None, collector: Collector) -> NotAnnota
     if not format:
         return NotAnnotations("unreadable-file", unknown_format(member.path, member.data), member.path)
     sample = member.path, member.data[:SAMPLE]
-    collector.sample = max(collector.sample, sample, key=lambda each: len(each[1]))
+    collector.sample = max(sample, collector.sample, key=lambda each: len(each[1]))
     collector.begin(member.path)
     skipped = None
     try:

@@ -26,6 +26,7 @@ WARNINGS = (
     "duplicate-span",
     "dropped-span",
     "dropped-codes",
+    "dropped-annotations",
     "encoding",
 )
 # PostgreSQL stores neither in text or JSON.

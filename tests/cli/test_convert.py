@@ -47,8 +47,8 @@ def test_one_file(tmp_path, format):
     assert spans_of(read_run(out, PROFILE, TEXTS)) == CLEAN
 
 
-def test_pieces_need_the_texts_to_be_joined(tmp_path):
-    assert "--texts" in convert("tsv", INPUTS / "runs" / "line-break-fragments.zip", tmp_path / "out")
+def test_fragments_need_the_texts_to_be_joined(tmp_path):
+    assert "--texts" in convert("i2b2", INPUTS / "runs" / "line-break-fragments.zip", tmp_path / "out")
 
 
 def test_nothing_is_written_over_an_input_or_from_a_refused_one(tmp_path):

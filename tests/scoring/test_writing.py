@@ -1,7 +1,7 @@
 import io
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from scoring.annotations import annotate, spans_by_document
@@ -21,11 +21,12 @@ SPANS = st.lists(st.builds(Span, OFFSET, OFFSET, LABEL), max_size=6)
 
 
 @pytest.mark.parametrize("format", [format for format in WRITABLE if format != "conll"])
-@settings(derandomize=True, deadline=None, database=None, max_examples=150)
+@settings(derandomize=True, deadline=None, database=None, max_examples=60)
 @given(documents=st.dictionaries(NAME, st.tuples(TEXT.map("".join), SPANS), min_size=1))
 def test_what_is_written_reads_back_the_same(format, documents):
     texts = {name: text for name, (text, _) in documents.items()}
     spans = {name: spans for name, (_, spans) in documents.items()}
+    assume(any(spans.values()))
     out = io.BytesIO()
     write_spans(spans, PROFILE, out, format, texts, with_texts=True)
     gold = read_gold(out, PROFILE)

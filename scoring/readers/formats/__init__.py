@@ -9,7 +9,7 @@ from ..archives import Member
 from ..collector import Collector
 from ..names import BRAT, KINDS, TABLE, XML
 from . import bioc, brat, conll, conll_writer, i2b2, jsonl, pubtator, tables, uima
-from .output import Files, Output
+from .output import Files, Holds, Output
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +24,7 @@ class Format:
     # The names and texts of the documents, where the format carries them.
     texts: Callable[[Member], Iterator[tuple[str, str]]] | None = None
     write: Callable[[Output], Files] | None = None
+    holds: Holds = Holds.NOTHING
     # A file's name, and its content with {name} and {date} for labels. A format with `write` makes its own.
     example: tuple[str, str] | None = None
     # Whether a recognized file is surely annotations, even under the name of a text.
@@ -47,6 +48,7 @@ FORMATS = {
         brat.read,
         brat.span_pattern,
         write=brat.write,
+        holds=Holds.FRAGMENTS | Holds.ATTRIBUTES | Holds.RELATIONS,
         holds_spans=lambda file: False,
     ),
     "bioc": Format(
@@ -69,6 +71,7 @@ FORMATS = {
         i2b2.span_pattern,
         i2b2.texts,
         i2b2.write,
+        holds=Holds.ATTRIBUTES,
         holds_spans=lambda file: False,
         is_text_file=True,
     ),
@@ -101,6 +104,7 @@ FORMATS = {
         jsonl.span_pattern,
         jsonl.texts,
         jsonl.write,
+        holds=~Holds.NOTHING,
         holds_spans=jsonl.holds_spans,
         cites_texts=True,
     ),

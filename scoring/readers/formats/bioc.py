@@ -6,10 +6,10 @@ import re
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 
+from ...column_names import COLUMNS, key
 from ...findings import phrase
 from ...structure import SpanKey
 from ..archives import Member
-from ..cells import COLUMNS, key
 from ..collector import Collector, Malformed, own_mention
 from ..left_out import RELATIONS
 from ..limits import MEGABYTE

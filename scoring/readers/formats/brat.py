@@ -8,6 +8,7 @@ from itertools import count
 from typing import NamedTuple
 
 from ...findings import phrase
+from ...structure import TRUE
 from ..archives import Member
 from ..cells import looks_like_table
 from ..collector import Collector
@@ -62,18 +63,33 @@ def span_pattern(file: Member) -> bytes:
 
 
 def write(output: Output) -> Files:
-    for name, rows in output.documents.items():
-        for label in {row[2] for row in rows}:
-            if not WORDY_LABEL.fullmatch(label):
-                raise output.unwritable(label)
-        lines, notes = [], count(1)
-        for number, (start, end, label, mention, codes) in enumerate(rows, 1):
-            lines.append(f"T{number}\t{label} {start} {end}\t{LINE_BREAK.sub(' ', mention)}\n")
-            lines += (
-                f"#{next(notes)}\tAnnotatorNotes T{number}\t{LINE_BREAK.sub(' ', code)}\n" for code in codes
-            )
-        yield output.file_name(name, ".ann"), "".join(lines)
+    for name in output.documents:
+        yield output.file_name(name, ".ann"), "".join(_lines(name, output))
     yield from output.text_files()
+
+
+def _lines(document: str, output: Output) -> Iterator[str]:
+    def word(name: str) -> str:
+        if len(name.split()) != 1:
+            raise output.unwritable(name)
+        return name
+
+    spans, notes, attributes, firsts = count(1), count(1), count(1), []
+    for row in output.documents[document]:
+        if not WORDY_LABEL.fullmatch(row.label):
+            raise output.unwritable(row.label)
+        offsets = ";".join(f"{start} {end}" for start, end in row.fragments or [row[:2]])
+        numbers = [next(spans) for _ in row.readings]
+        firsts.append(numbers[0])
+        for number, reading in zip(numbers, row.readings, strict=True):
+            yield f"T{number}\t{row.label} {offsets}\t{LINE_BREAK.sub(' ', row.mention)}\n"
+            for code in row.codes:
+                yield f"#{next(notes)}\tAnnotatorNotes T{number}\t{LINE_BREAK.sub(' ', code)}\n"
+            for name, value in reading.items():
+                written = "" if value == TRUE else f" {LINE_BREAK.sub(' ', value)}"
+                yield f"A{next(attributes)}\t{word(name)} T{number}{written}\n"
+    for number, (type, head, tail) in enumerate(output.relations.get(document, ()), 1):
+        yield f"R{number}\t{word(type)} Arg1:T{firsts[int(head)]} Arg2:T{firsts[int(tail)]}\n"
 
 
 def _chunks(content: str) -> Iterator[tuple[int, str]]:

@@ -60,7 +60,7 @@ def _tags(name: str, rows: Sequence[Row], offsets: Sequence[tuple[int, int]], ou
     firsts, lasts = ({token[side]: at for at, token in enumerate(offsets)} for side in (0, 1))
     tags, reach = ["O"] * len(offsets), 0
     # Of spans that overlap, the first stays, and of those the longest.
-    for start, end, label, _, codes in sorted(rows, key=lambda row: (row[0], -row[1])):
+    for start, end, label, _, codes, *_ in sorted(rows, key=lambda row: (row[0], -row[1])):
         if re.search(r"[\s,]", label):
             raise output.unwritable(label)
         if not (reach <= start < end and start in firsts and end in lasts):

@@ -109,17 +109,21 @@ def _xml(rows: Sequence[Row], text: str | None, output: Output) -> str:
         inside = text.replace("]]>", "]]]]><![CDATA[>").replace("\r", "]]>&#13;<![CDATA[")
         lines.append(f"<TEXT><![CDATA[{inside}]]></TEXT>")
     lines.append("<TAGS>")
-    coded = ((*row[:4], code) for row in rows for code in row[4] or [""])
-    for number, (start, end, label, mention, code) in enumerate(coded):
+    repeats = ((*row[:4], *repeat) for row in rows for repeat in row.repeats())
+    for number, (start, end, label, mention, code, reading) in enumerate(repeats):
         category, kind = resolved = output.profile.resolve(label)
         if not XML_NAME.fullmatch(category) or category in (NO_CATEGORY, "TAGS"):
             category, kind = NO_CATEGORY, output.profile.label_name(resolved)
         if NOT_IN_XML.search(kind + code):
             raise output.unwritable(label if NOT_IN_XML.search(kind) else code)
-        code = code and f' code="{code.translate(XML_ESCAPES)}"'
+        for name, value in reading.items():
+            if not XML_NAME.fullmatch(name) or name.lower() in PLAIN_ATTRIBUTES or NOT_IN_XML.search(value):
+                raise output.unwritable(f"{name} {value}")
+        values = ({"code": code} if code else {}) | dict(reading)
+        others = "".join(f' {name}="{value.translate(XML_ESCAPES)}"' for name, value in values.items())
         mention = "" if NOT_IN_XML.search(mention) else mention.translate(XML_ESCAPES)
         lines.append(
             f'<{category} id="P{number}" start="{start}" end="{end}" text="{mention}" '
-            f'TYPE="{kind.translate(XML_ESCAPES)}"{code} comment=""/>'
+            f'TYPE="{kind.translate(XML_ESCAPES)}"{others} comment=""/>'
         )
     return "\n".join([*lines, "</TAGS>", "</deIdi2b2>", ""])

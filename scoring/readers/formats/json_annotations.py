@@ -7,9 +7,10 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Any
 
+from ...column_names import key
 from ...findings import phrase
 from ...structure import SpanKey
-from ..cells import code_in, key
+from ..cells import code_in
 from ..collector import Collector, own_mention
 from ..left_out import ATTRIBUTES, CODES, RELATIONS
 from ..mentions import as_in_text
@@ -134,7 +135,7 @@ class Record:
         ]
 
     def _why_no_span(self, span: Any) -> str:
-        message = phrase("A span lacks its start, its end or its label.")
+        message: str = phrase("A span lacks its start, its end or its label.")
         if isinstance(span, dict) and span:
             message = sentences(message, phrase("It has the keys {keys}.", keys=listing(list(span), 12)))
         return sentences(message, record_shape())

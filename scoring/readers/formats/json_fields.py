@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from ..cells import COLUMNS, key
+from ...column_names import COLUMNS, key
 
 SPANS_FIELDS = ("spans", "entities", "label", "labels")
 # These hold other things too, so they count only where they are lists of objects or of lists.
@@ -38,6 +38,7 @@ NEVER_SPANS = {
     "predictions",
 }
 FIELDS = ("start", "end", "label", "text", "code")
+# Beside a start and an end only the first counts, since `offsets` is then some tool's own.
 FRAGMENTS_FIELDS = ("fragments", "offsets")
 # A span's keys that hold no annotation.
 PLAIN_KEYS = {"id", "answer", "tokenstart", "tokenend", *COLUMNS["document"]}
@@ -65,7 +66,6 @@ def layout_of(names: tuple[str, ...]) -> Layout:
     # spaCy's `label` is a number, and `label_` its name.
     by_key = {key(name[:40]): name for name in sorted(names, key=lambda name: name.endswith("_"))}
     fields = [tuple(by_key[each] for each in COLUMNS[field] if each in by_key) for field in FIELDS]
-    # Beside a start and an end, `offsets` is some tool's own.
     fragments = tuple(by_key[each] for each in FRAGMENTS_FIELDS[: 1 if fields[0] else 2] if each in by_key)
     # Of several keys that could hold the label, all but the first may be attributes.
     known = PLAIN_KEYS.union(*(COLUMNS[field] for field in FIELDS if field != "label"))

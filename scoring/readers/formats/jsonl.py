@@ -6,9 +6,9 @@ import json
 import re
 from collections.abc import Iterator
 
+from ...column_names import COLUMNS
 from ...findings import phrase
 from ..archives import Member
-from ..cells import COLUMNS
 from ..collector import Collector, Malformed, NotAnnotations
 from ..contents import describe_contents
 from ..left_out import LAYERS
@@ -175,16 +175,30 @@ def _read_records(content: str, named: str | None, collector: Collector) -> None
 
 
 def write(output: Output) -> Files:
-    lines = []
-    for name, rows in output.documents.items():
-        spans = [
-            {"start": start, "end": end, "label": label}
-            | ({"text": mention} if mention else {})
-            | ({"code": code} if code else {})
-            for start, end, label, mention, codes in rows
-            for code in codes or [""]
-        ]
-        line = json.dumps({"document": name, "spans": spans}, ensure_ascii=False)
-        lines.append(LINE_BREAK.sub(lambda match: f"\\u{ord(match[0]):04x}", line) + "\n")
-    yield "spans.jsonl", "".join(lines)
+    lines = (json.dumps(_record(name, output), ensure_ascii=False) for name in output.documents)
+    escaped = (LINE_BREAK.sub(lambda match: f"\\u{ord(match[0]):04x}", line) for line in lines)
+    yield "spans.jsonl", "".join(f"{line}\n" for line in escaped)
     yield from output.text_files()
+
+
+def _record(document: str, output: Output) -> dict[str, object]:
+    def argument(written: int | str) -> object:
+        return {"code": written} if isinstance(written, str) else f"T{written + 1}"
+
+    def filled(**fields: object) -> dict[str, object]:
+        return {name: value for name, value in fields.items() if value}
+
+    links = output.relations.get(document, ())
+    spans = [
+        filled(id=links and argument(position))
+        | {"start": row.start, "end": row.end, "label": row.label}
+        | filled(fragments=row.fragments, text=row.mention, code=code, attributes=reading)
+        for position, row in enumerate(output.documents[document])
+        for code, reading in row.repeats()
+    ]
+    return {"document": document, "spans": spans} | filled(
+        relations=[
+            {"type": type, "head": argument(head), "tail": argument(tail)} for type, head, tail in links
+        ],
+        codes=[code._asdict() for code in output.document_codes.get(document, ())],
+    )

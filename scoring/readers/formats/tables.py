@@ -106,7 +106,7 @@ def write(output: Output) -> Files:
     has_codes = any(row[4] for rows in output.documents.values() for row in rows)
     lines = ["document\tlabel\tstart\tend\ttext" + ("\tcode\n" if has_codes else "\n")]
     for name, rows in output.documents.items():
-        for start, end, label, mention, codes in rows:
+        for start, end, label, mention, codes, *_ in rows:
             mention = LINE_BREAK.sub(" ", mention).strip()
             line = f"{_cell(name)}\t{_cell(label)}\t{start}\t{end}\t{_cell(mention)}"
             lines += (f"{line}\t{_cell(code)}\n" if has_codes else f"{line}\n" for code in codes or [""])

@@ -122,7 +122,12 @@ def test_texts_that_the_gold_does_not_annotate_may_be_background(annotations):
 
 
 def test_a_gold_folder_has_its_own_texts_or_shares_the_archives():
-    files = {"es/a.txt": "Perú", "es/a.ann": "T1\tPAIS 0 4\tPerú", "en/a.txt": "Peru", "en/a.ann": ""}
+    files = {
+        "es/a.txt": "Perú",
+        "es/a.ann": "T1\tPAIS 0 4\tPerú",
+        "en/a.txt": "Peru",
+        "en/a.ann": "T1\tPAIS 0 4",
+    }
     assert read_gold(stream(files), PROFILE, gold_folder="en").texts == {"a": "Peru"}
     files = {"texts/a.txt": "Perú", "ner/a.ann": "T1\tPAIS 0 4\tPerú", "norm/a.ann": ""}
     assert spans_of(read_gold(stream(files), PROFILE, gold_folder="ner")) == {"a": [(0, 4, "PAIS")]}

@@ -117,7 +117,8 @@ def test_the_parts_of_a_composite_mention_are_no_spans():
     )
     gold = read_gold(stream(bioc(whole + part)), PROFILE)
     assert (spans_of(gold), gold.warnings) == ({"a": [(0, 25, "PAIS")]}, ())
-    assert codes(read_gold(stream(bioc(part.replace("Individual", "x"))), PROFILE)) == ["discontinuous-span"]
+    other = read_gold(stream(bioc(part.replace("Individual", "x"))), PROFILE)
+    assert other.spans.fragments.tolist() == [((0, 5), (18, 25))]
 
 
 def test_bioc_sentences_have_their_own_offsets():
@@ -162,9 +163,8 @@ def test_a_uima_span_without_its_feature_is_left_out_aloud():
 def test_uima_needs_the_right_layer_in_the_profile():
     assert "[uima]" in refused(XMI).message
     other = parse_profile(CODED.source.replace("custom.PHI", "custom.Other"))
-    (warning,) = read_gold(stream(XMI), other).warnings
-    assert warning.code == "no-spans"
-    assert "webanno.custom.PHI" in warning.message
+    with pytest.raises(Refused, match=r"no span.*webanno\.custom\.PHI"):
+        read_gold(stream(XMI), other)
 
 
 def test_a_uima_run_on_another_copy_of_the_text_shows_its_drift():
