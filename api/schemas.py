@@ -32,15 +32,17 @@ class Finding(Error):
 
 
 class Figures(BaseModel):
-    tp: int | float = Field(description="All three counts may be halves under a `partial` measure.")
-    fp: int | float
-    fn: int | float
+    """In a sealed phase, all but organizers get P, R and the ranking figure to three decimals, and nulls."""
+
+    tp: int | float | None = Field(description="All three counts may be halves under a `partial` measure.")
+    fp: int | float | None
+    fn: int | float | None
     precision: float
     recall: float
-    f1: float
-    macro_precision: float
-    macro_recall: float
-    macro_f1: float
+    f1: float | None
+    macro_precision: float | None
+    macro_recall: float | None
+    macro_f1: float | None
 
 
 class Run(BaseModel):
@@ -61,7 +63,7 @@ class Run(BaseModel):
     measures: dict[str, Figures] | None = Field(
         description="By measure. Null until scored, and while hidden."
     )
-    leak: float | None = Field(description="Missed entities for each sentence. Null whenever `measures` is.")
+    leak: float | None = Field(description="Missed entities for each sentence. Null if hidden or sealed.")
     type_macro_f1: float | None = Field(description="The mean `entity` F1 over the gold's types.")
     signature: str | None = Field(description="Profile, gold and rules. Null whenever `measures` is.")
     chosen: bool = Field(description="Whether the team chose it. It displaces no choice until it is scored.")
@@ -144,7 +146,7 @@ class Standing(BaseModel):
     run: str = Field(description="The name of the run that counts.")
     precision: float
     recall: float
-    f1: float
+    f1: float | None = Field(description="Null in a sealed phase whose track ranks on another figure.")
 
 
 class Leaderboard(BaseModel):
@@ -156,8 +158,8 @@ class Leaderboard(BaseModel):
 
 class Interval(BaseModel):
     name: str = Field(description="The team.")
-    f1: float
-    f1_interval: list[float] = Field(description="Low and high, at 95%.")
+    f1: float | None
+    f1_interval: list[float | None] = Field(description="Low and high, at 95%.")
     precision: float | None = Field(None, description="With its interval, only where the track ranks on it.")
     precision_interval: list[float] | None = None
     recall: float | None = Field(None, description="With its interval, only where the track ranks on it.")

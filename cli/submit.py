@@ -212,7 +212,14 @@ def _print_outcome(answer: Answer, page: str) -> None:
     print_findings(answer["warnings"], "warning")
     if answer["measures"]:
         columns = {"TP": "tp", "FP": "fp", "FN": "fn", "P": "precision", "R": "recall", "F1": "f1"}
-        rows = ([name, *map(figures.get, columns.values())] for name, figures in answer["measures"].items())
+        # A sealed phase gives no counts, and rounds its figures.
+        first = next(iter(answer["measures"].values()))
+        columns = {heading: key for heading, key in columns.items() if first.get(key) is not None}
+        shown = (lambda value: value) if "TP" in columns else "{:.3f}".format
+        rows = (
+            [name, *(shown(figures[key]) for key in columns.values())]
+            for name, figures in answer["measures"].items()
+        )
         click.echo()
         print_table(["measure", *columns], rows)
         click.echo(printable(answer.get("signature", "")))

@@ -14,7 +14,7 @@ from .domain.analysis.consensus import store_consensus
 from .domain.analysis.runs import store_analysis
 from .domain.analysis.storage import StoredAnalysis
 from .domain.analysis.tables import AnalysisExport, Query
-from .domain.boards import Board, View, completed_board
+from .domain.boards import Board, View, completed_board, organizer_of
 from .domain.exports import Export
 from .domain.outputs import is_stored
 from .domain.paper.bundles import build_bundle
@@ -25,9 +25,11 @@ from .domain.statistics import compute_statistics, is_tested
 from .models import Bundle
 
 
-def _board(track_id: int, phase_id: int, measure: str = "") -> Board | None:
+def _board(track_id: int, phase_id: int, measure: str = "", is_exact: bool = False) -> Board | None:
     track, phase = Track.objects.filter(pk=track_id).first(), Phase.objects.filter(pk=phase_id).first()
-    return completed_board(track, phase, measure) if track and phase else None
+    if track is None or phase is None:
+        return None
+    return completed_board(track, phase, measure, viewer=organizer_of(track.task) if is_exact else None)
 
 
 @job(names.BOARD)
@@ -47,15 +49,19 @@ def requested_statistics(
 
 
 @job(names.PICTURES, Queue.PAGES, max_attempts=2)
-def draw_pictures(track_id: int, phase_id: int, view: dict[str, Any], page: int, language: str) -> None:
-    if board := _board(track_id, phase_id, view["measure"]):
+def draw_pictures(
+    track_id: int, phase_id: int, view: dict[str, Any], page: int, language: str, is_exact: bool = False
+) -> None:
+    if board := _board(track_id, phase_id, view["measure"], is_exact):
         with translation.override(language), timezone.override(board.task.zone):
             PictureSet(board, View(**view), page).store()
 
 
 @job(names.EXPORT, Queue.PAGES, max_attempts=2)
-def write_export(track_id: int, phase_id: int, view: dict[str, Any], language: str, **choices: Any) -> None:
-    if board := _board(track_id, phase_id, view["measure"]):
+def write_export(
+    track_id: int, phase_id: int, view: dict[str, Any], language: str, is_exact: bool = False, **choices: Any
+) -> None:
+    if board := _board(track_id, phase_id, view["measure"], is_exact):
         with translation.override(language), timezone.override(board.task.zone):
             Export(board, View(**view), **choices).store()
 
@@ -81,9 +87,9 @@ def drops(track_id: int, phase_id: int) -> None:
 
 
 @job(names.BUNDLE, max_attempts=2)
-def bundle(phase_id: int, kind: str) -> None:
+def bundle(phase_id: int, kind: str, with_breakdowns: bool = False) -> None:
     if phase := Phase.objects.filter(pk=phase_id).first():
-        build_bundle(phase, Bundle.Kind(kind))
+        build_bundle(phase, Bundle.Kind(kind), with_breakdowns=with_breakdowns)
 
 
 @job(names.CONSENSUS, Queue.PAGES, max_attempts=2)

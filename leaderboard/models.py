@@ -42,6 +42,8 @@ class Bundle(models.Model):
     built_at = models.DateTimeField(default=timezone.now)
     # The names in a kit that its LaTeX and PDF files cannot print.
     unprintable = models.JSONField(default=list, blank=True)
+    # Whether it holds no more of runs on sealed texts than their teams may see.
+    keeps_seal = models.BooleanField(default=False)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["phase", "kind"], name="one_bundle_of_a_kind")]

@@ -119,6 +119,7 @@ task_pages: list[URLPattern | URLResolver] = [
     path("publishing/<slug:phase>/publish/", publication.publish, name="publish"),
     path("publishing/<slug:phase>/take-back/", publication.unpublish, name="unpublish"),
     path("publishing/<slug:phase>/release-gold/", publication.release, name="release_gold"),
+    path("publishing/<slug:phase>/post-evaluation/", sealed.post_evaluation, name="post_evaluation"),
     path("systems/", sealed.systems, name="systems"),
     path("systems/phases/<slug:phase>/rehearse/", sealed.rehearse, name="rehearse"),
     path("systems/phases/<slug:phase>/again/", sealed.run_outdated, name="run_outdated"),

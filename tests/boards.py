@@ -10,6 +10,7 @@ from competitions.models import Team
 from core.files import store
 from core.models import Job
 from leaderboard.domain.answers import significance_json
+from leaderboard.domain.boards import Board
 from leaderboard.domain.pictures import stored
 from scoring.counts import figures, micro_figures
 from submissions.domain.tallies import pack_tally, tallies_of
@@ -105,7 +106,7 @@ def when_made(client, url, **options):
 
 
 def significance_answer(track, phase):
-    content = significance_json(track, phase)
+    content = significance_json(Board(track, phase))
     return content and json.loads(b"".join(content))
 
 

@@ -130,8 +130,8 @@ class World:
         self.phase.refresh_from_db()
 
 
-def build_world(folder):
-    task_file = write_task(folder)
+def build_world(folder, **task):
+    task_file = write_task(folder, **task)
     task = import_task(task_file).task
     team, rivals = create_team(task, "Ours", None), create_team(task, "Rivals", None)
     people = [person(role) for role in ("member", "teammate", "rival", "organizer", "outsider")]

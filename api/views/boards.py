@@ -7,9 +7,9 @@ from django.utils.translation import gettext as _
 from ninja import Query, Router, Status
 
 from competitions.domain.access import may_see_scores
-from competitions.models import Phase, Track
 from core.errors import Denied
 from leaderboard.domain.answers import leaderboard_answer, significance_json
+from leaderboard.domain.boards import Board
 from leaderboard.domain.standings import when_counted
 
 from .. import schemas
@@ -21,12 +21,12 @@ TrackName = Annotated[str, Query(description="The track's slug.")]
 PhaseName = Annotated[str, Query(description="The phase's slug.")]
 
 
-def _board(request: HttpRequest, task: str, track_slug: str, phase_slug: str) -> tuple[Track, Phase]:
+def _board(request: HttpRequest, task: str, track_slug: str, phase_slug: str) -> Board:
     viewer = viewer_in(request, task)
     track, phase = track_named(viewer.task, track_slug), phase_named(viewer.task, phase_slug)
     if not may_see_scores(viewer, phase):
         raise Denied("not-found", _("The results of this phase are not published yet."), status=404)
-    return track, phase
+    return Board(track, phase, viewer=viewer)
 
 
 @router.get(
@@ -41,7 +41,7 @@ def get_leaderboard(request: HttpRequest, task: str, track: TrackName, phase: Ph
     It is public where the phase is `live` or published. Until then it answers 404 to all but the
     task's organizers and advisors.
     """
-    return when_counted(lambda: leaderboard_answer(*_board(request, task, track, phase)))
+    return when_counted(lambda: leaderboard_answer(_board(request, task, track, phase)))
 
 
 @router.get(
@@ -57,7 +57,7 @@ def get_significance(
 
     202 means that they are being computed: ask again after `Retry-After` seconds.
     """
-    content = when_counted(lambda: significance_json(*_board(request, task, track, phase)))
+    content = when_counted(lambda: significance_json(_board(request, task, track, phase)))
     if content is None:
         response["Retry-After"] = 2
         return Status(202, {"state": "computing"})

@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 from ninja import Field, File, Form, Header, Query, Router, Schema, Status, UploadedFile
 
-from competitions.domain.access import Viewer, may_see_run, require_participant, require_sender
+from competitions.domain.access import Viewer, require_participant, require_sender
 from competitions.domain.gold import with_gold
 from core.arrival import arrived_at
 from core.errors import Denied
@@ -19,6 +19,7 @@ from submissions.domain.intake import Upload, accept_runs, submit_anyway
 from submissions.domain.sealed.reports import shown_reports
 from submissions.domain.sealed.resumable_uploads import assembled
 from submissions.domain.stored_uploads import enter_parts, require_may_enter, submit_checks
+from submissions.domain.visibility import may_know_of, visible_runs
 from submissions.domain.withdrawals import choose_run, withdraw_run
 from submissions.models import Run
 
@@ -51,7 +52,7 @@ def _answer(viewer: Viewer, run: Run) -> Answer:
 def _visible_run(request: HttpRequest, run_id: UUID) -> tuple[Viewer, Run]:
     run = get_object_or_404(RUNS, pk=run_id)
     viewer = viewer_in(request, run.phase.task)
-    if not may_see_run(viewer, run.team_id):
+    if not may_know_of(viewer, run):
         raise Http404
     return viewer, run
 
@@ -115,7 +116,7 @@ def list_runs(
 ) -> Answer:
     """In every state, earliest first. The list is empty where you have no team."""
     viewer = viewer_in(request, task)
-    runs = RUNS.filter(team=viewer.team) if viewer.team else RUNS.none()
+    runs = visible_runs(viewer, RUNS.filter(team=viewer.team)) if viewer.team else RUNS.none()
     if track:
         runs = runs.filter(track=track_named(viewer.task, track))
     if phase:

@@ -11,14 +11,16 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
+from scoring.disclosure import decimals_of
+
 register = template.Library()
 register.simple_tag(static, name="asset")
 
 
 @register.filter
 def figure(value: object) -> str:
-    """A score with four decimals and a point in every language, as papers quote it."""
-    return f"{value:.4f}" if isinstance(value, int | float) else "–"
+    """A score as papers quote it: with four decimals unless it has fewer, and a point in every language."""
+    return f"{value:.{decimals_of(value)}f}" if isinstance(value, int | float) else "–"
 
 
 @register.filter

@@ -3,14 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from competitions.models import Phase, Track
-
 from .boards import Board
 from .exports import COMPARISON, Export
 
 
-def leaderboard_answer(track: Track, phase: Phase) -> dict[str, Any]:
-    board = Board(track, phase)
+def leaderboard_answer(board: Board) -> dict[str, Any]:
+    track = board.track
     rows = [
         {"rank": row.rank, "team": row.team, "run": row.run}
         | {name: row.figures[name] for name in ("precision", "recall", "f1")}
@@ -19,7 +17,6 @@ def leaderboard_answer(track: Track, phase: Phase) -> dict[str, Any]:
     return {"rank_by": track.rank_by, "rank_on": track.rank_on, "signature": board.signature, "rows": rows}
 
 
-def significance_json(track: Track, phase: Phase) -> Iterator[bytes] | None:
+def significance_json(board: Board) -> Iterator[bytes] | None:
     """None while it is being computed, which this asks for."""
-    board = Board(track, phase)
     return Export(board, board.official_view, COMPARISON, "json").content_or_request()

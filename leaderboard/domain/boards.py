@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -14,7 +14,8 @@ from django.utils import timezone
 
 from competitions.domain.access import Viewer, may_see_scores
 from competitions.domain.gold import gold_for
-from competitions.models import Phase, Task, Track
+from competitions.domain.sealed.disclosure import disclosure_for
+from competitions.models import Phase, Role, Task, Track
 from scoring.profile import Profile
 from submissions.domain.answers import reported_measures
 from submissions.domain.completion import complete_results, figure_under, mixes_rules
@@ -24,7 +25,7 @@ from submissions.models import Result
 from ..models import ReferenceRow
 from .caching import get_or_compute
 from .redaction import Filters
-from .standings import Row, await_counting, counting_rows, ranked, rows_of, standing_results
+from .standings import Row, await_counting, counting_rows, disclosed_rows, ranked, rows_of, standing_results
 
 ROW_BYTES = 1500
 
@@ -65,9 +66,9 @@ class Details:
     """What a result holds besides the measure that its row is ordered by."""
 
     measures: dict[str, dict[str, Any]]
-    leak: float
-    leak_estimated: bool
-    categories: dict[str, dict[str, Any]]
+    leak: float | None = None
+    leak_estimated: bool | None = None
+    categories: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
 class Rules(NamedTuple):
@@ -78,18 +79,35 @@ class Rules(NamedTuple):
 
 
 class Board:
-    def __init__(self, track: Track, phase: Phase, filters: Filters | None = None) -> None:
+    """The figures that a board gives have passed its `disclosure`, which without a viewer is the public's."""
+
+    def __init__(
+        self, track: Track, phase: Phase, filters: Filters | None = None, viewer: Viewer | None = None
+    ) -> None:
         self.track, self.phase, self.filters = track, phase, filters
+        self.disclosure = disclosure_for(viewer, track, phase)
         # Read before any result, so that nothing older than the revision is cached under it.
         self.task = Task.objects.get(pk=track.task_id)
         self.gold = gold_for(track, phase)
         self.gold_id = self.gold.pk if self.gold else None
         settings = (track.pk, track.rank_by, track.rank_on, track.counts, phase.pk, self.gold_id)
-        self.key: Hashable = (self.task.revision, *settings, filters and object())
+        self.key: Hashable = (self.task.revision, *settings, filters and object(), self.disclosure)
         self.official_view, self.rank_on = View(track.rank_by), track.rank_on
         self.job_arguments: dict[str, Any] = {"track_id": track.pk, "phase_id": phase.pk}
         self.json_fields = {"rank_on": track.rank_on}
         self.threshold_measure = track.threshold_measure or track.rank_by
+
+    @cached_property
+    def exact(self) -> "Board":
+        """The same board as organizers see it, to compute from. Its figures must not be shown."""
+        if self.disclosure.shows_details:
+            return self
+        return Board(self.track, self.phase, self.filters, organizer_of(self.task))
+
+    @property
+    def reader_arguments(self) -> dict[str, Any]:
+        """For a job that makes an output of this board, beside `job_arguments`."""
+        return {"is_exact": self.disclosure.shows_details}
 
     @cached_property
     def profile(self) -> Profile:
@@ -114,7 +132,9 @@ class Board:
         """Every run that stands, earliest first."""
 
         def read() -> list[Row]:
-            rows = rows_of(self.track, self.phase, self.gold_id, measure)
+            if not self.disclosure.shows(measure):
+                return []
+            rows = disclosed_rows(rows_of(self.track, self.phase, self.gold_id, measure), self.disclosure)
             if self.filters is None:
                 return rows
             name, prose = self.filters
@@ -146,7 +166,8 @@ class Board:
     @property
     def reported_measures(self) -> list[str]:
         """The measures that the board reports, and that no run is left out of."""
-        return [name for name in reported_measures(self.track, self.phase) if not self.runs_without(name)]
+        shown = filter(self.disclosure.shows, reported_measures(self.track, self.phase))
+        return [name for name in shown if not self.runs_without(name)]
 
     def runs_without(self, measure: str) -> int:
         """How many runs stand, but can have no score under a measure."""
@@ -164,7 +185,8 @@ class Board:
                 for name in () if reads_differently else measures:
                     if figure_under(self.track, name) not in held[name]:
                         await_counting(self.track, self.phase, gold, name)
-                details[pk] = Details(held, leak, is_estimated, categories or {})
+                more = (leak, is_estimated, categories or {}) if self.disclosure.shows_details else ()
+                details[pk] = Details(self.disclosure.measures(held), *more)
         return details
 
     @cached_property
@@ -179,6 +201,7 @@ class Board:
         parts: list[object] = [
             get_or_compute((self.key, "digest"), of_rows, len),
             self.gold_id,
+            self.disclosure,
             model_to_dict(self.track),
         ]
         parts += [task.shuffles, task.alpha, task.seed, task.timezone, phase.pk, phase.unit]
@@ -212,7 +235,9 @@ class Board:
         least, measure = self.threshold, self.threshold_measure
         return get_or_compute(
             (self.key, measure, least),
-            lambda: frozenset(row.result_id for row in self.rows(measure) if row.figures["f1"] >= least),
+            lambda: frozenset(
+                row.result_id for row in self.exact.rows(measure) if row.figures["f1"] >= least
+            ),
             lambda ids: len(ids) * 64,
         )
 
@@ -231,11 +256,21 @@ class Board:
         return get_or_compute((self.key, "records", view.measure, view.macro), find, _row_bytes)
 
 
-def completed_board(track: Track, phase: Phase, measure: str = "", filters: Filters | None = None) -> Board:
+def organizer_of(task: Task) -> Viewer:
+    return Viewer(task, role=Role.Kind.ORGANIZER)
+
+
+def completed_board(
+    track: Track,
+    phase: Phase,
+    measure: str = "",
+    filters: Filters | None = None,
+    viewer: Viewer | None = None,
+) -> Board:
     """A board whose results hold all that it shows, and `measure`. Slow: not for a request."""
     if gold := gold_for(track, phase):
         complete_results(track, phase, gold, measure or track.rank_by)
-    return Board(track, phase, filters)
+    return Board(track, phase, filters, viewer)
 
 
 def _row_bytes(rows: Sequence[Row]) -> int:

@@ -81,6 +81,7 @@ class Export:
     @property
     def _arguments(self) -> dict[str, Any]:
         choices = {name: getattr(self, name) for name in ("name", "suffix", "holm", "with_p_values")}
+        choices |= self.board.reader_arguments
         return choices | {"view": asdict(self.view), "language": translation.get_language()}
 
     @property

@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+from competitions.domain.access import Viewer
+from competitions.domain.sealed.disclosure import disclosure_for
 from competitions.models import GoldChange, Track
 
-from .standings import Row, official_standings
+from .standings import Row, disclosed_rows, official_standings
+from .tables.columns import signed
 
 
 @dataclass(frozen=True)
@@ -30,14 +33,20 @@ class Move:
 
     @property
     def after(self) -> float:
-        return float(self.new.figures[self.figure])
+        figure: float = self.new.figures[self.figure]
+        return figure
 
     @property
     def change(self) -> str:
-        return "–" if self.before is None else f"{self.after - self.before:+.4f}"
+        return "–" if self.before is None else signed(self.after - self.before)
 
 
-def moves(track: Track, change: GoldChange) -> list[Move]:
-    old = {row.team_id: row for row in official_standings(track, change.phase, change.old_id)}
-    new = official_standings(track, change.phase, change.new_id)
-    return [Move(old.get(row.team_id), row, track.rank_on) for row in new]
+def moves(track: Track, change: GoldChange, viewer: Viewer | None = None) -> list[Move]:
+    """Each team's move, with as much of its figures as the viewer, or else the public, may see."""
+    disclosure = disclosure_for(viewer, track, change.phase)
+
+    def standings(gold_id: int) -> list[Row]:
+        return disclosed_rows(official_standings(track, change.phase, gold_id), disclosure)
+
+    old = {row.team_id: row for row in standings(change.old_id)}
+    return [Move(old.get(row.team_id), row, track.rank_on) for row in standings(change.new_id)]

@@ -21,29 +21,30 @@ from submissions.models import Execution, Run
 from .boards import Board
 from .formats.table import Cell, Column, Kind, Line, Table
 from .outputs import is_stored, output_key, read_outputs, store_output
-from .standings import Row, official_standings
+from .standings import Row, disclosed_rows, official_standings, rows_of
 from .statistics import document_counts, units_of
+from .tables.columns import FIGURES
 
 
 def counting_runs(phase: Phase) -> list[Run]:
     ids = [row.run_id for track in phase.task.tracks.all() for row in official_standings(track, phase)]
-    return list(Run.objects.filter(pk__in=ids).select_related("team", "track", "execution"))
+    return list(Run.objects.filter(pk__in=ids).select_related("team", "track", "phase", "execution"))
 
 
 def resources_table(board: Board) -> Table:
     """Callers check `may_see_resources` first."""
     rows = board.official.rows
-    used = resources_of(row.run_id for row in rows)
+    used = resources_of((row.run_id for row in rows), board.disclosure)
     lines = []
     for row in rows:
         seconds, memory_mb = used.get(row.run_id, (None, None))
-        time = Cell(round(seconds, 1), f"{seconds:.1f}") if seconds is not None else None
-        cells = {"rank": row.rank, "team": row.team, "f1": row.figures["f1"]}
+        time = Cell(round(seconds, 1), f"{seconds:.1f}".removesuffix(".0")) if seconds is not None else None
+        cells = {"rank": row.rank, "team": row.team, board.rank_on: row.figures[board.rank_on]}
         lines.append(Line(cells | {"seconds": time, "memory_mb": memory_mb}))
     columns = [
         Column("rank", _("Rank"), Kind.INTEGER),
         Column("team", _("Team"), Kind.NAME),
-        Column("f1", "F1"),
+        Column(board.rank_on, FIGURES[board.rank_on]),
         Column("seconds", _("Seconds")),
         Column("memory_mb", _("Peak memory (MB)"), Kind.INTEGER),
     ]
@@ -75,7 +76,9 @@ def _pairs(board: Board, is_shown: Callable[[Phase], bool]) -> Iterator[Pair]:
     origins = dict(entered.values_list("run", "origin"))
     for phase in filter(is_shown, board.task.phases.filter(pk__in=entered.values("run__phase"))):
         there = Board(board.track, phase, board.filters)
-        for after in there.rows(board.track.rank_by):
+        # With the withheld runs, which are no secret from whoever sees this board.
+        copies = rows_of(board.track, phase, there.gold_id, board.track.rank_by, with_withheld=True)
+        for after in disclosed_rows(copies, board.disclosure):
             if before := rows.get(origins.get(after.run_id)):  # type: ignore[arg-type]
                 yield Pair(board, there, before, after)
 
@@ -93,11 +96,12 @@ def compute_drops(board: Board) -> None:
 
 def corpora_table(board: Board, is_shown: Callable[[Phase], bool]) -> Table | None:
     """None where no system has a score on a corpus that is shown. A worker is asked for missing intervals."""
-    pairs = sorted(_pairs(board, is_shown), key=lambda pair: -pair.before.figures["f1"])
+    pairs = sorted(_pairs(board, is_shown), key=lambda pair: -pair.before.order)
     if not pairs:
         return None
+    name = "f1" if board.disclosure.shows_details else board.rank_on
     stored = read_outputs([pair.key for pair in pairs])
-    intervals = {key: tuple(json.loads(ends)) for key, ends in stored.items()}
+    intervals = {key: tuple(map(board.disclosure.number, json.loads(ends))) for key, ends in stored.items()}
     notes = [
         _(
             "The drop is the F1 here less the F1 there. Its 95%% interval comes from %(count)s bootstrap "
@@ -110,30 +114,32 @@ def corpora_table(board: Board, is_shown: Callable[[Phase], bool]) -> Table | No
         notes.append(_("Some intervals are being computed. Reload in a moment."))
     lines: dict[object, Line] = {}
     for pair in pairs:
-        f1, other, slug = pair.before.figures["f1"], pair.after.figures["f1"], pair.there.phase.slug
+        f1, other, slug = pair.before.figures[name], pair.after.figures[name], pair.there.phase.slug
         line = lines.setdefault(
-            pair.before.run_id, Line({"team": pair.before.team, "run": pair.before.run, "f1": f1})
+            pair.before.run_id, Line({"team": pair.before.team, "run": pair.before.run, name: f1})
         )
-        line.cells.update({f"{slug}_f1": other, f"{slug}_drop": f1 - other})
-        line.cells[f"{slug}_drop_interval"] = _interval_cell(intervals.get(pair.key))
+        line.cells.update({f"{slug}_{name}": other, f"{slug}_drop": f1 - other})
+        line.cells[f"{slug}_drop_interval"] = _interval_cell(
+            intervals.get(pair.key) if name == "f1" else None
+        )
     title = board.filters.name if board.filters else str
     columns = [
         Column("team", _("Team"), Kind.NAME),
         Column("run", _("Run"), Kind.TEXT),
-        Column("f1", "F1", group=title(board.phase.title)),
+        Column(name, FIGURES[name], group=title(board.phase.title)),
     ]
     for phase in dict.fromkeys(pair.there.phase for pair in pairs):
         columns += [
-            Column(f"{phase.slug}_f1", "F1", group=title(phase.title)),
+            Column(f"{phase.slug}_{name}", FIGURES[name], group=title(phase.title)),
             Column(f"{phase.slug}_drop", _("Drop"), group=title(phase.title), is_deciding=True),
             Column(f"{phase.slug}_drop_interval", _("Interval"), Kind.INTERVAL, group=title(phase.title)),
         ]
     return Table("corpora", _("The same systems on other corpora."), columns, list(lines.values()), notes)
 
 
-def _interval_cell(interval: tuple[float, float] | None) -> Cell | None:
+def _interval_cell(interval: tuple[float, ...] | None) -> Cell | None:
     # A dash between the ends could be read as the sign of a gain.
-    return interval and Cell(interval, f"[{figure(interval[0])}, {figure(interval[1])}]")
+    return Cell(interval, f"[{figure(interval[0])}, {figure(interval[1])}]") if interval else None
 
 
 def _request_drops(board: Board) -> None:

@@ -10,11 +10,13 @@ from django.db.models import QuerySet
 from django.db.models.fields.json import KeyTransform
 from django.utils.translation import gettext as _
 
+from competitions.domain.access import teams_see_scores
 from competitions.domain.gold import gold_for
 from competitions.models import GoldVersion, Phase, Track
 from core.errors import Denied
 from core.jobs import names
 from scoring.counts import ranks
+from scoring.disclosure import Disclosure
 from submissions.domain.completion import completion_job, figure_under, scored_results
 from submissions.domain.counting import counting_one
 from submissions.models import Result
@@ -35,10 +37,12 @@ class Row(NamedTuple):
     team: str | None
     received_at: datetime
     is_chosen: bool
-    # Under the measure that the rows are ordered by.
+    # Under the measure that the rows are ordered by. A Board's rows have None for those that are not shown.
     figures: dict[str, Any]
-    # The figure that orders the rows. It was rounded once from its exact value, so equal ones are equal here.
+    # The figure that ranks, as it is shown.
     value: float
+    # The same figure to order by, never to show. It was rounded once from its exact value, so ties are kept.
+    order: float
     rank: int | None = None
 
 
@@ -71,19 +75,27 @@ def await_counting(track: Track, phase: Phase, gold_id: int, measure: str) -> No
     raise NotMade(failure) if failure else BeingCounted(key)
 
 
-def standing_results(track: Track, phase: Phase, gold_id: int | None = None) -> QuerySet[Result]:
-    """The results of the runs that stand, baselines included, under the gold in force or another version."""
+def standing_results(
+    track: Track, phase: Phase, gold_id: int | None = None, *, with_withheld: bool = False
+) -> QuerySet[Result]:
+    """The results of the runs that stand, baselines included, under the gold in force or another version.
+
+    A run that is withheld from its team stands only on a board that teams do not see.
+    """
     gold_id = gold_id or getattr(gold_for(track, phase), "pk", None)
-    return scored_results(track, phase, gold_id).filter(run__is_disqualified=False)
+    results = scored_results(track, phase, gold_id).filter(run__is_disqualified=False)
+    return results if with_withheld or not teams_see_scores(phase) else results.filter(run__is_withheld=False)
 
 
-def rows_of(track: Track, phase: Phase, gold_id: int | None, measure: str) -> list[Row]:
+def rows_of(
+    track: Track, phase: Phase, gold_id: int | None, measure: str, *, with_withheld: bool = False
+) -> list[Row]:
     """Unranked rows, earliest first, in one query. Raises `BeingCounted`.
 
     A result that lacks the figure and reads differently now can never have it, and is left out.
     """
-    results = standing_results(track, phase, gold_id).order_by("run__received_at", "run_id")
-    columns = results.values_list(
+    results = standing_results(track, phase, gold_id, with_withheld=with_withheld)
+    columns = results.order_by("run__received_at", "run_id").values_list(
         "gold_id",
         "reads_differently",
         "pk",
@@ -99,7 +111,7 @@ def rows_of(track: Track, phase: Phase, gold_id: int | None, measure: str) -> li
     rows, figure, lacking = [], figure_under(track, measure), None
     for gold, reads_differently, *values in columns:
         if figure in (values[-1] or ()):
-            rows.append(Row._make((*values, values[-1][figure], None)))
+            rows.append(Row._make((*values, values[-1][figure], values[-1][figure], None)))
         elif not reads_differently:
             lacking = gold
     if lacking:
@@ -107,11 +119,21 @@ def rows_of(track: Track, phase: Phase, gold_id: int | None, measure: str) -> li
     return rows
 
 
+def disclosed_rows(rows: list[Row], disclosure: Disclosure) -> list[Row]:
+    """The rows with only what is shown of their figures. They keep their order."""
+    if disclosure.shows_details:
+        return rows
+    return [
+        row._replace(figures=disclosure.figures(row.figures), value=disclosure.number(row.value))
+        for row in rows
+    ]
+
+
 def ranked(rows: Iterable[Row], by: str | None = None) -> list[Row]:
-    """Teams' rows by their `value`, or `by` another figure. Equal ones share a rank, earliest first."""
+    """Teams' rows in their `order`, or `by` another figure. Equal ones share a rank, earliest first."""
 
     def score(row: Row) -> float:
-        return float(row.figures[by]) if by else row.value
+        return float(row.figures[by]) if by else row.order
 
     ordered = sorted((row for row in rows if row.team_id), key=EARLIEST_FIRST)
     ordered.sort(key=score, reverse=True)
@@ -125,7 +147,7 @@ def counting_rows(track: Track, rows: Iterable[Row]) -> list[Row]:
     for row in rows:
         if row.team_id:
             by_team.setdefault(row.team_id, []).append(row)
-    return [counting_one(track, own, attrgetter("value")) for own in by_team.values()]
+    return [counting_one(track, own, attrgetter("order")) for own in by_team.values()]
 
 
 def official_standings(track: Track, phase: Phase, gold_id: int | None = None) -> list[Row]:

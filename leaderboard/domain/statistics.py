@@ -46,6 +46,9 @@ def _holm_needs_counts(board: Board, view: View) -> bool:
 
 def current_statistics(board: Board, view: View, *, holm: bool = False) -> Comparison | None:
     """For the view's runs in the order of their micro figure, or None where they have yet to be computed."""
+    if board is not board.exact:
+        exact = current_statistics(board.exact, view, holm=holm)
+        return exact and board.disclosure.comparison(exact)
     task, rows, key = board.task, _ranking(board, view).rows, _key(board, view, holm)
     if not rows:
         return compare([], shuffles=task.shuffles, alpha=task.alpha, seed=task.seed, rank_on=board.rank_on)
@@ -88,6 +91,8 @@ def statistics_or_request(board: Board, view: View, *, holm: bool = False) -> Co
 
 def compute_statistics(board: Board, view: View, *, holm: bool = False) -> Comparison:
     """`current_statistics`, computed and stored where they are missing. Slow: not for a request."""
+    if board is not board.exact:
+        return board.disclosure.comparison(compute_statistics(board.exact, view, holm=holm))
     if holm and not _holm_needs_counts(board, view):
         return compute_statistics(board, view).with_holm()
     task, rows, key = board.task, _ranking(board, view).rows, _key(board, view, holm)

@@ -50,7 +50,7 @@ class Visit:
 
     @cached_property
     def board(self) -> Board:
-        return Board(self.track, self.phase)
+        return Board(self.track, self.phase, viewer=self.viewer)
 
     def anew(self) -> "Visit":
         """This visit, with its board to be read again."""
@@ -61,11 +61,13 @@ class Visit:
     def view(self) -> View:
         query = self.request.GET
         measure = query.get("measure") or self.track.rank_by
-        if measure != self.track.rank_by and measure not in self.board.profile.all_measures:
+        disclosure, is_macro = self.board.disclosure, query.get("average") == "macro"
+        is_known = measure == self.track.rank_by or measure in self.board.profile.all_measures
+        if not (is_known and disclosure.shows(measure)):
             raise Denied(
                 "unknown-measure", _("This leaderboard has no such measure. Choose one on its page."), 404
             )
-        return View(measure, query.get("runs") == "all", query.get("average") == "macro")
+        return View(measure, query.get("runs") == "all", is_macro and disclosure.shows_details)
 
     @cached_property
     def micro_view(self) -> View:
@@ -148,17 +150,21 @@ class Visit:
 
     def render(self, template: str, view: View, **context: Any) -> HttpResponse:
         board, profile = self.board, self.board.profile
-        reported = list(dict.fromkeys([self.track.rank_by, *profile.measures]))
+        shown = filter(board.disclosure.shows, profile.all_measures)
+        reported = list(
+            filter(board.disclosure.shows, dict.fromkeys([self.track.rank_by, *profile.measures]))
+        )
         context |= self.frame() | {
             "board": board,
             "view": view,
             "status": status_of(self.phase),
             "is_hidden_from_others": not may_see_scores(Viewer(self.viewer.task), self.phase),
+            "sees_sealed_details": self.phase.is_sealed and board.disclosure.shows_details,
             "corrections": corrections_of(self.track, self.phase),
             "has_rows": bool(board.official.rows),
             "is_official": view == board.official_view,
             "reported_measures": reported,
-            "other_measures": [name for name in profile.all_measures if name not in reported],
+            "other_measures": [name for name in shown if name not in reported],
             "measure_description": view.measure in profile.all_measures
             and describe_measure(profile, view.measure),
             "run_limit": has_too_many_runs(board, view) and not view.macro and MAX_COMPARED_RUNS,

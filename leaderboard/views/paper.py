@@ -14,7 +14,7 @@ from core.errors import Denied
 from core.files import download_response
 
 from ..domain.paper.archive import require_published
-from ..domain.paper.bundles import bundle_status, may_fetch, request_bundle, standings_digest
+from ..domain.paper.bundles import breaks_seal, bundle_status, may_fetch, request_bundle, standings_digest
 from ..domain.standings import standing_results
 from ..models import Bundle
 
@@ -33,7 +33,8 @@ def _state(viewer: Viewer, phase: Phase, kind: Bundle.Kind) -> dict[str, Any]:
     return {
         "kind": kind.value,
         "bundle": bundle,
-        "may_fetch": may_fetch(viewer, phase, kind),
+        "may_fetch": bundle and may_fetch(viewer, bundle),
+        "breaks_seal": bundle and breaks_seal(bundle),
         "is_stale": bundle and not status.is_pending and bundle.standings != standings_digest(phase),
         "is_building": status.is_pending,
         "failure": status.failure,
@@ -48,7 +49,7 @@ def paper(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
             raise organizers_only()
         if request.POST.get("kind") not in Bundle.Kind.values:
             raise Denied("invalid-request", _("Choose the paper kit or the archive."), status=400)
-        request_bundle(found, Bundle.Kind(request.POST["kind"]))
+        request_bundle(found, Bundle.Kind(request.POST["kind"]), with_breakdowns="breakdowns" in request.POST)
         return redirect(request.path)
     results = (standing_results(track, found).exclude(run__team=None) for track in viewer.task.tracks.all())
     context = {kind.value: _state(viewer, found, kind) for kind in Bundle.Kind}
@@ -69,7 +70,7 @@ def paper(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
 def paper_download(request: HttpRequest, viewer: Viewer, phase: str, kind: str) -> HttpResponseBase:
     found = _phase(viewer, phase)
     bundle = get_object_or_404(found.bundles, kind=kind)
-    if not may_fetch(viewer, found, kind):
+    if not may_fetch(viewer, bundle):
         raise organizers_only()
     if kind == Bundle.Kind.ARCHIVE:
         require_published(found)

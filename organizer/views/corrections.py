@@ -85,7 +85,7 @@ def preview(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespon
         context["boards"] = [
             (track, change, moved)
             for change, track in product(changes, task.tracks.all())
-            if change in changes_of(track, change.phase) and (moved := moves(track, change))
+            if change in changes_of(track, change.phase) and (moved := moves(track, change, viewer))
         ]
     # A post-evaluation phase shares its gold, so its spans would only repeat.
     shown = [change for change in changes if may_see_gold(viewer, change.phase)]

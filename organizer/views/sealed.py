@@ -14,16 +14,19 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST, require_safe
 
 from competitions.domain.access import Viewer
+from competitions.domain.sealed.disclosure import describe_leakage
 from competitions.domain.sealed.rehearsals import request_rehearsal, sealed_checks
 from competitions.models import Phase
 from core.forms.pages import bound, done
 from core.pagination import paged
 from leaderboard.domain.sealed import counting_runs
+from scoring.disclosure import EVERYTHING
+from submissions.domain.publication import open_post_evaluation
 from submissions.domain.sealed import interventions
 from submissions.domain.sealed.reports import outdated_runs, resources_of
 from submissions.models import Run
 
-from ..forms.interventions import MailedReasonForm
+from ..forms.interventions import MailedReasonForm, OptionalReasonForm
 from .form_pages import form_page
 from .guards import organizer_page
 
@@ -57,7 +60,7 @@ def systems(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if phase:
         runs = phase.runs.exclude(stage="").select_related("team", "track", "phase__task", "execution")
         page = paged(request, runs.order_by("-received_at", "-execution__requested_at", "track__position"))
-        used, is_open = resources_of(run.pk for run in page), phase.published_at is None
+        used, is_open = resources_of((run.pk for run in page), EVERYTHING), phase.published_at is None
         can = (interventions.can_run_again, interventions.can_give_slot_back)
         context |= {
             "page": page,
@@ -139,7 +142,34 @@ def run_elsewhere(request: HttpRequest, viewer: Viewer, phase: str) -> HttpRespo
 
     explanation = _(
         "Each team's counting system of %(phase)s is entered in the other phase, if the team consented "
-        "when it sent it. It takes a slot there. The team is mailed, and so learns which system counts."
+        "when it sent it. It takes a slot there, and the team is mailed. If that would tell a team which "
+        "of its hidden runs is the best, the team and the public learn of it only once %(phase)s is "
+        "published."
     ) % {"phase": source.title}
     texts = {"heading": _("Another corpus"), "button": _("Run the systems"), "explanation": explanation}
     return form_page(request, bound(request, CorpusForm, phases=others), act, back=_list_url(source), **texts)
+
+
+@organizer_page()
+def post_evaluation(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
+    sealed = get_object_or_404(_sealed_phases(viewer), slug=phase, follows=None)
+    back = viewer.task.organizer_url("publishing")
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        open_post_evaluation(sealed, viewer.user, data["reason"])
+        return done(request, _("The post-evaluation phase is open. Tell the teams in an announcement."), back)
+
+    explanation = _(
+        "Teams can then run systems on the sealed texts again, with as many runs as in %(phase)s and with "
+        "live scores. So they can carry out as much again."
+    ) % {"phase": sealed.title}
+    return form_page(
+        request,
+        bound(request, OptionalReasonForm),
+        act,
+        heading=_("Open a post-evaluation phase"),
+        explanation=explanation,
+        warnings=[describe_leakage(sealed)],
+        button=_("Open it"),
+        back=back,
+    )

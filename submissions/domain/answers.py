@@ -43,7 +43,7 @@ def _answer(viewer: Viewer, run: Run, result: Result | None) -> dict[str, Any]:
         **run_findings(run, viewer, result),
         "measures": result and {name: result.measures[name] for name in names if name in result.measures},
         "leak": result and result.leak,
-        "type_macro_f1": result and type_macro_f1(result.breakdown["types"]),
+        "type_macro_f1": type_macro_f1(result.breakdown["types"]) if result and result.breakdown else None,
         "signature": result and result.signature,
         "chosen": run.is_chosen or run.is_choice_pending,
     }

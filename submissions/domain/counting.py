@@ -9,7 +9,7 @@ from competitions.domain.access import Viewer
 from competitions.models import Track
 
 from ..models import Run
-from .visibility import with_deciding_figures
+from .visibility import exact_results, visible_runs
 
 
 class Choosable(Protocol):
@@ -35,8 +35,10 @@ def standing(runs: QuerySet[Run]) -> QuerySet[Run]:
 
 def counting_runs(viewer: Viewer, team_runs: QuerySet[Run]) -> list[Run]:
     """The run that counts on each board of one team, but for a best run while the scores are hidden."""
-    runs = list(standing(team_runs).select_related("track", "phase").defer("errors", "warnings"))
-    figures = dict(with_deciding_figures(viewer, runs))
+    known = standing(visible_runs(viewer, team_runs))
+    runs = list(known.select_related("track", "phase").defer("errors", "warnings"))
+    measures = {run_id: result.measures for run_id, result in exact_results(viewer, runs).items()}
+    figures = {run: measures.get(run.pk, {}).get(run.track.rank_by) for run in runs}
     boards: dict[tuple[Track, int], list[Run]] = {}
     for run in runs:
         boards.setdefault((run.track, run.phase_id), []).append(run)

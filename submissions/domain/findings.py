@@ -6,12 +6,10 @@ from typing import Any
 from django.utils.translation import gettext
 
 from competitions.domain.access import Viewer, may_see_sealed_output, may_see_texts
+from scoring.disclosure import FAILURES
 from scoring.findings import Finding, pack_phrase, translate_phrase
 
 from ..models import Result, Run
-
-# All that a team learns of why its system has no score on sealed texts.
-SEALED_OUTCOMES = ("system-failed", "time-limit", "memory-limit", "unreadable-output", "scoring-failed")
 
 
 def _storable(value: Any) -> Any:
@@ -41,7 +39,7 @@ def run_findings(run: Run, viewer: Viewer, result: Result | None = None) -> dict
     errors, warnings = [*run.errors, *(result.errors if result else [])], run.warnings
     if run.stage == Run.Stage.SEALED and not may_see_sealed_output(viewer):
         bare = {"file": None, "line": None, "count": 1}
-        outcomes = (error for error in run.errors if error["code"] in SEALED_OUTCOMES)
+        outcomes = (error for error in run.errors if error["code"] in FAILURES)
         errors = [{"code": error["code"], "phrase": error["phrase"], **bare} for error in outcomes]
         warnings = []
     return {"errors": shown_findings(errors, viewer), "warnings": shown_findings(warnings, viewer)}

@@ -7,7 +7,6 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from competitions.domain.audit import record
-from competitions.domain.notifications import mail_team
 from competitions.domain.reasons import require_reason
 from competitions.domain.schedule import require_unpublished
 from competitions.models import Phase, Team, Track
@@ -15,6 +14,7 @@ from core.errors import Denied
 
 from ..models import Run
 from .intake import Upload, accept_run, requeue
+from .notifications import mail_sender
 from .worker import board_changed, hold
 
 # A failed run is among them because it can be retried.
@@ -25,7 +25,7 @@ def enter_run(team: Team, track: Track, phase: Phase, upload: Upload) -> Run:
     """For a run that reached the organizers some other way. The quota holds; the deadline does not."""
     require_reason(upload.reason)
     run = accept_run(team, track, phase, replace(upload, by_organizer=True))
-    mail_team(team, "organizer/run_entered", run=run, reason=upload.reason)
+    mail_sender(run, "organizer/run_entered", reason=upload.reason)
     return run
 
 
@@ -88,5 +88,4 @@ def _tell(run: Run, verb: str, actor: User | None, reason: str, before: object, 
     record(
         run.phase.task, actor, f"run.{verb}", run, team=run.team, before=before, after=after, reason=reason
     )
-    if run.team:
-        mail_team(run.team, f"organizer/run_{verb}", run=run, reason=reason)
+    mail_sender(run, f"organizer/run_{verb}", reason=reason)

@@ -21,6 +21,7 @@ from core.templatetags.display import time_text
 
 from ..models import Run
 from .completion import mixes_rules, scored_results
+from .sealed.interventions import reveal_runs_elsewhere
 from .sealed.reports import outdated_runs
 
 POST_EVALUATION_RUNS = 100
@@ -40,6 +41,12 @@ def why_unpublishable(phase: Phase) -> Denied | None:
         return Denied("not-publishable", message % names)
     if phase.gold_changes.filter(correction__state=Correction.State.STAGED).exists():
         return Denied("correction-staged", _("Switch to the staged correction, or discard it, first."))
+    if withheld := phase.runs.filter(is_withheld=True).first():
+        message = _(
+            "Publish %(phase)s first. These standings would tell teams which of their runs is best there."
+        )
+        origin = withheld.execution.origin
+        return Denied("not-publishable", message % {"phase": origin and origin.phase.title})
     return None
 
 
@@ -49,8 +56,9 @@ def _hold(phase: Phase) -> None:
 
 
 def _mail_teams(phase: Phase, template: str, reason: str = "") -> None:
+    has_follower = Phase.objects.filter(follows=phase).exists()
     for team in phase.task.teams.filter(status=Team.Status.APPROVED):
-        mail_team(team, template, phase=phase, reason=reason)
+        mail_team(team, template, phase=phase, reason=reason, has_follower=has_follower)
 
 
 @transaction.atomic
@@ -76,13 +84,27 @@ def publish_if_ready(phase: Phase) -> None:
     phase.save(update_fields=["published_at"])
     signatures = ", ".join(version.signature for version in golds_of(phase))
     record(phase.task, None, "phase.published", phase, after={"signature": signatures})
-    _open_post_evaluation(phase)
+    # Each further run can carry more out of sealed texts, so there the organizers have to ask.
+    if not phase.is_sealed:
+        _add_post_evaluation(phase)
+    reveal_runs_elsewhere(phase)
     _mail_teams(phase, "published")
 
 
-def _open_post_evaluation(phase: Phase) -> None:
+@transaction.atomic
+def open_post_evaluation(phase: Phase, actor: User | None, reason: str = "") -> None:
+    """Let teams go on sending systems to a sealed phase's texts, with live scores and a new quota."""
+    _hold(phase)
+    if phase.published_at is None:
+        raise Denied("not-published", _("Publish the phase before you open its post-evaluation phase."))
+    if follower := _add_post_evaluation(phase):
+        record(phase.task, actor, "phase.created", follower, reason=reason)
+
+
+def _add_post_evaluation(phase: Phase) -> Phase | None:
+    """The new phase, or None where there is one already."""
     if Phase.objects.filter(follows=phase).exists():
-        return
+        return None
     slug = f"{phase.slug[:60]}-post"
     while phase.task.phases.filter(slug=slug).exists():
         slug += "-2"
@@ -92,13 +114,13 @@ def _open_post_evaluation(phase: Phase) -> None:
         position=phase.position,
         follows=phase,
         opens=timezone.now(),
-        # Each live score can carry a few bits out of sealed texts, so there the quota stays.
         max_runs=phase.max_runs if phase.is_sealed else POST_EVALUATION_RUNS,
         max_runs_per_day=phase.max_runs_per_day if phase.is_sealed else None,
         results=Phase.Results.LIVE,
         unit=phase.unit,
     )
     set_up_post_evaluation(phase, follower)
+    return follower
 
 
 @transaction.atomic

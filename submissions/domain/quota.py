@@ -6,7 +6,7 @@ from datetime import datetime, time, timedelta
 from itertools import count
 
 from django.conf import settings
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 from django.utils.translation import gettext as _
 
 from competitions.models import Phase, Team, Track
@@ -38,8 +38,13 @@ class Quota:
         return max(self.allowed - self.used, 0)
 
 
+def _holding_slots(team: Team, track: Track, phase: Phase) -> QuerySet[Run]:
+    return Run.objects.filter(team=team, track=track, phase=phase, slot__isnull=False)
+
+
 def quota_of(team: Team, track: Track, phase: Phase, at: datetime) -> Quota:
-    held = Run.objects.filter(team=team, track=track, phase=phase, slot__isnull=False)
+    # A withheld run takes none of the quota, or the team would learn of it.
+    held = _holding_slots(team, track, phase).filter(is_withheld=False)
     received = {slot: moment for slot, moment in held.values_list("slot", "received_at") if slot}
     zone = phase.task.zone
     today = at.astimezone(zone).date()
@@ -63,7 +68,8 @@ def free_slot(team: Team, track: Track, phase: Phase, at: datetime, *, daily_lim
         message = _("Your team has used today's runs for %(track)s. Send the next one from %(time)s.")
         names = {"track": track.title, "time": time_text(quota.day_ends, phase.task.zone)}
         raise Denied("daily-limit-reached", message % names, status=429)
-    return next(slot for slot in count(1) if slot not in quota.slots)
+    taken = set(_holding_slots(team, track, phase).values_list("slot", flat=True))
+    return next(slot for slot in count(1) if slot not in taken)
 
 
 def require_storage(

@@ -10,7 +10,7 @@ from competitions.domain.access import Viewer
 from competitions.domain.audit import touch
 from competitions.domain.gold import gold_for, load_gold
 from competitions.domain.locks import lock_team, share_task
-from competitions.domain.notifications import mail_organizers, mail_team
+from competitions.domain.notifications import mail_organizers
 from competitions.models import GoldVersion, Phase
 from core.errors import is_outage
 from core.failures import describe_failure
@@ -24,6 +24,7 @@ from .completion import check_earlier_results
 from .corrections.staging import staged_correction, start_rescore
 from .counting import make_chosen, standing
 from .findings import run_findings, stored_findings
+from .notifications import mail_sender
 from .results import count_result, keep, measures_counted, parts_of, read_upload
 from .sealed.verdict import judge_system_run
 
@@ -129,9 +130,9 @@ def _finish(run: Run, lease: Lease[Run], outcome: dict[str, Any], result: Result
     task = run.phase.task
     if run.state == Run.State.FAILED:
         mail_organizers(task, "run_failed", run=run)
-    if run.state in (Run.State.REFUSED, Run.State.FAILED) and run.team and not run.check_only:
+    if run.state in (Run.State.REFUSED, Run.State.FAILED) and not run.check_only:
         errors = run_findings(run, Viewer(task))["errors"]
-        mail_team(run.team, "refusal", run=run, errors=errors, was_chosen=was_chosen)
+        mail_sender(run, "refusal", errors=errors, was_chosen=was_chosen)
     if was_chosen and standing(Run.objects.filter(pk=run.pk)).exists():
         make_chosen(run)
     if result is not None:

@@ -72,6 +72,8 @@ class Run(Claimable):
     # Chosen while it waits. The team's earlier choice stands until this run is scored.
     is_choice_pending = models.BooleanField(default=False)
     is_disqualified = models.BooleanField(default=False)
+    # Kept from its team: organizers entered it here as the best of the team's runs in a hidden phase.
+    is_withheld = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["received_at", "id"]
@@ -104,8 +106,9 @@ class Run(Claimable):
         return reverse("run", args=[self.phase.task.slug, self.pk])
 
     def same_board(self) -> models.QuerySet[Run]:
-        """This run, and its team's others in the same track and phase."""
-        return Run.objects.filter(team=self.team_id, track=self.track_id, phase=self.phase_id)
+        """The runs that this run's team knows of in the same track and phase."""
+        own = Run.objects.filter(team=self.team_id, is_withheld=False)
+        return own.filter(track=self.track_id, phase=self.phase_id)
 
     def same_upload(self) -> models.QuerySet[Run]:
         """This run, and the others that were made of the same upload."""

@@ -25,7 +25,7 @@ from ..domain.counting import counting_runs, displaced_by
 from ..domain.findings import run_findings
 from ..domain.quota import quota_of
 from ..domain.sealed.reports import shown_reports
-from ..domain.visibility import visible_results, with_deciding_figures
+from ..domain.visibility import may_know_of, visible_results, visible_runs, with_deciding_figures
 from ..models import Run
 from .tables import score_tables
 
@@ -36,7 +36,7 @@ IN_AN_UPLOAD = ("track__position", "track", "part", "pk")
 def visible_run(viewer: Viewer, run_id: UUID) -> Run:
     related = Run.objects.select_related("team", "track", "phase__task", "phase__gold", "sent_by", "file")
     run = get_object_or_404(related, pk=run_id, phase__task=viewer.task)
-    if not access.may_see_run(viewer, run.team_id):
+    if not may_know_of(viewer, run):
         raise Http404
     return run
 
@@ -59,7 +59,7 @@ def is_unchanged(request: HttpRequest, runs: Sequence[Run]) -> bool:
 @task_page(signed_in=True)
 def runs(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     team = access.require_member(viewer)[0]
-    newest_first = team.runs.order_by("-received_at", "file", *IN_AN_UPLOAD)
+    newest_first = visible_runs(viewer, team.runs.all()).order_by("-received_at", "file", *IN_AN_UPLOAD)
     page = paged(request, newest_first.select_related("track", "phase"), RUNS_ON_A_PAGE)
     listed = list(page)
     if is_unchanged(request, listed):
@@ -88,7 +88,7 @@ def run(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
         return HttpResponse(status=204)
     result = visible_results(viewer, [shown]).get(shown.pk)
     tables = result and score_tables(shown, result)
-    if result and tables and tables["uncounted"] and request.GET.get("measures") == "all":
+    if result and tables and tables.get("uncounted") and request.GET.get("measures") == "all":
         request_completion(shown.track, shown.phase, result.gold_id, tables["uncounted"][0], shown.pk)
     is_own = viewer.owns(shown.team_id) and viewer.is_participant
     context = {

@@ -8,7 +8,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_POST
 
-from competitions.domain.access import Viewer, may_see_run
+from competitions.domain.access import Viewer
 from competitions.domain.downloads import hand_out
 from competitions.domain.sealed.starter_kit import starter_kit
 from competitions.models import Phase
@@ -17,6 +17,7 @@ from core.errors import Denied, Outage
 
 from ..domain.sealed.reports import may_see_report
 from ..domain.sealed.resumable_uploads import receive_chunk
+from ..domain.visibility import may_know_of
 from ..models import ContainerReport
 
 
@@ -59,6 +60,6 @@ def output(request: HttpRequest, viewer: Viewer, run: UUID, stage: str) -> FileR
     reports = ContainerReport.objects.filter(execution__run__phase__task=viewer.task, stage=stage)
     report = get_object_or_404(reports, execution__run=run)
     shown = report.execution.run
-    if not (report.output_id and may_see_run(viewer, shown.team_id) and may_see_report(viewer, report)):
+    if not (report.output_id and may_know_of(viewer, shown) and may_see_report(viewer, report)):
         raise Http404
     return hand_out(viewer, f"{stage} output of run {shown}", report.output_id, f"{stage}-output.zip")

@@ -21,10 +21,14 @@ def score_tables(run: Run, result: Result) -> dict[str, Any]:
     profile = result.gold.profile
     reported = reported_measures(run.track, run.phase)
     others = [name for name in profile.all_measures if name not in reported]
-    return {
+    overall = {
         "deciding": result.measures.get(run.track.rank_by),
-        "type_macro_f1": type_macro_f1(result.breakdown["types"]),
         "reported": [(name, result.measures[name]) for name in reported if name in result.measures],
+    }
+    if not result.breakdown:
+        return overall
+    return overall | {
+        "type_macro_f1": type_macro_f1(result.breakdown["types"]),
         "others": [(name, result.measures[name]) for name in others if name in result.measures],
         "uncounted": []
         if result.reads_differently

@@ -5,6 +5,7 @@ from competitions.domain.task_setup import save_task
 from core.models import Job
 from leaderboard.domain import outputs, statistics
 from leaderboard.domain.answers import leaderboard_answer
+from leaderboard.domain.boards import Board
 from leaderboard.models import StoredOutput
 from scoring.statistics import compare
 from tests.boards import add_runs, board_url, body, counts_of, fill_board, significance_answer
@@ -15,13 +16,13 @@ def test_the_stored_table_is_what_compare_gives(world):
     runs = fill_board(world.ner, world.phase, 6)
     work()
     counts = {run.team.name: counts_of(run) for run in runs}
-    names = [row["team"] for row in leaderboard_answer(world.ner, world.phase)["rows"]]
+    names = [row["team"] for row in leaderboard_answer(Board(world.ner, world.phase))["rows"]]
     expected = compare([counts[name] for name in names], shuffles=199).as_json(names)
     assert significance_answer(world.ner, world.phase) == {"measure": "entity", **expected}
 
 
 def test_an_empty_board_has_empty_answers(world):
-    assert leaderboard_answer(world.ner, world.phase)["rows"] == []
+    assert leaderboard_answer(Board(world.ner, world.phase))["rows"] == []
     assert significance_answer(world.ner, world.phase)["pairs"] == []
     assert not Job.objects.exists()
 

@@ -15,6 +15,7 @@ from competitions.domain.task_setup import save_track
 from competitions.domain.teams import create_team
 from competitions.models import Role
 from leaderboard.domain.answers import leaderboard_answer
+from leaderboard.domain.boards import Board
 from leaderboard.domain.paper import report
 from leaderboard.domain.paper.bundles import write_bundle
 from leaderboard.models import Bundle, ReferenceRow
@@ -75,7 +76,9 @@ def test_ties_intervals_and_neighbours_follow_the_ranked_figure(by_recall):
     assert [row["p_next"] for row in rows] == [0.005, 1, None]
     assert [row["recall_interval"] for row in rows] == expected.intervals.tolist()
     assert [row["f1_interval"] for row in rows] == expected.f1_intervals.tolist()
-    assert answer["rank_on"] == leaderboard_answer(by_recall.ner, by_recall.phase)["rank_on"] == "recall"
+    assert (
+        answer["rank_on"] == leaderboard_answer(Board(by_recall.ner, by_recall.phase))["rank_on"] == "recall"
+    )
     names = ["Ours", "Rivals", "Third"]
     assert significance_answer(by_recall.ner, by_recall.phase) == {"measure": "entity"} | expected.as_json(
         names

@@ -41,10 +41,10 @@ def test_the_counting_systems_that_consent_run_on_another_corpus(sealed):
     assert any("is entered in North" in message.subject for message in mail.outbox)
     client_of(None).get(BOARD)
     work()
-    assert "Ours better 0.5000 0.1667 0.3333 [" in words(client_of(None).get(BOARD))
+    assert "Ours better 0.500 0.167 0.333 [" in words(client_of(None).get(BOARD))
     request_bundle(sealed.phase, Bundle.Kind.KIT)
     work()
-    assert "0.3333" in as_text(organizer.get("/tasks/notes/paper/test/kit.zip").getvalue())
+    assert "0.333" in as_text(organizer.get("/tasks/notes/paper/test/kit.zip").getvalue())
 
     assert (
         organizer.post(

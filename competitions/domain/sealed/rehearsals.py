@@ -16,6 +16,7 @@ from scoring.sandbox import EngineError, check_output, installed, remove_traces,
 from ...models import Phase, Rehearsal
 from ..gold import board_profile
 from ..releases import trial_texts
+from .disclosure import describe_leakage
 from .engine import caps_of, has_engine, reached_engines, site_engine
 from .starter_kit import starter_kit
 
@@ -37,6 +38,7 @@ def request_rehearsal(phase: Phase) -> Rehearsal:
 def sealed_checks(phase: Phase) -> Iterator[tuple[Literal["error", "warning", "success"], str]]:
     """The checklist's lines for a sealed phase. Settings that have had no rehearsal get one asked for."""
     names = {"phase": phase.title, "image": phase.image}
+    yield "success", describe_leakage(phase)
     if not has_engine():
         message = _("%(phase)s is sealed, but no runner has reached a container engine. Ask the operator.")
         yield "error", message % names

@@ -142,7 +142,8 @@ def _page(name: str, report: Report, **context: object) -> str:
 
 def archive_files(phase: Phase) -> Iterator[File]:
     require_published(phase)
-    redactor = Redactor(map(load_gold, golds_of(phase)))
+    # What is blanked would tell a team which of its guesses the sealed texts hold. It cannot quote them.
+    redactor = Redactor([] if keeps_texts_sealed(phase) else map(load_gold, golds_of(phase)))
     # Markdown would turn an entity back into the sign that it stands for.
     report = Report(
         phase, Filters(redactor.name, lambda text: redactor.prose(html.unescape(text))), Viewer(phase.task)

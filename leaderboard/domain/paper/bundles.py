@@ -8,7 +8,7 @@ from pathlib import Path
 from django.db import transaction
 from django.utils import timezone
 
-from competitions.domain.access import Viewer, may_see_gold
+from competitions.domain.access import Viewer, keeps_texts_sealed, may_see_gold, may_see_sealed_output
 from competitions.domain.task_setup import TRACK_FIELDS
 from competitions.models import Phase
 from core.files import store
@@ -28,14 +28,14 @@ from .kit import build_kit, kit_reader
 from .report import in_english
 
 
-def _build(phase: Phase, kind: Bundle.Kind) -> tuple[Iterator[File], list[str]]:
-    return build_kit(phase) if kind == Bundle.Kind.KIT else (archive_files(phase), [])
+def _build(phase: Phase, kind: Bundle.Kind, with_breakdowns: bool) -> tuple[Iterator[File], list[str]]:
+    return build_kit(phase, with_breakdowns) if kind == Bundle.Kind.KIT else (archive_files(phase), [])
 
 
-def write_bundle(phase: Phase, kind: Bundle.Kind, out: Path) -> list[str]:
-    """Gives the names that a kit cannot print."""
+def write_bundle(phase: Phase, kind: Bundle.Kind, out: Path, *, with_breakdowns: bool = False) -> list[str]:
+    """Gives the names that a kit cannot print. `with_breakdowns` gives a sealed phase's kit everything."""
     with in_english(phase.task):
-        files, unprintable = _build(phase, kind)
+        files, unprintable = _build(phase, kind, with_breakdowns)
         write_folder(files, out)
     return unprintable
 
@@ -61,9 +61,16 @@ def standings_digest(phase: Phase) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def may_fetch(viewer: Viewer, phase: Phase, kind: str) -> bool:
+def breaks_seal(bundle: Bundle) -> bool:
+    """Whether the bundle has exact figures of runs on sealed texts."""
+    return keeps_texts_sealed(bundle.phase) and not bundle.keeps_seal
+
+
+def may_fetch(viewer: Viewer, bundle: Bundle) -> bool:
+    if breaks_seal(bundle):
+        return may_see_sealed_output(viewer)
     # The archive has counts by document.
-    return kind == Bundle.Kind.KIT or may_see_gold(viewer, phase)
+    return bundle.kind == Bundle.Kind.KIT or may_see_gold(viewer, bundle.phase)
 
 
 def bundle_status(phase: Phase, kind: Bundle.Kind) -> JobStatus:
@@ -71,19 +78,21 @@ def bundle_status(phase: Phase, kind: Bundle.Kind) -> JobStatus:
 
 
 @transaction.atomic
-def request_bundle(phase: Phase, kind: Bundle.Kind) -> None:
+def request_bundle(phase: Phase, kind: Bundle.Kind, *, with_breakdowns: bool = False) -> None:
     if kind == Bundle.Kind.ARCHIVE:
         require_published(phase)
     forget_failures(names.BUNDLE, f"{phase.pk}:{kind}")
-    enqueue(names.BUNDLE, key=f"{phase.pk}:{kind}", phase_id=phase.pk, kind=kind.value)
+    choices = {"kind": kind.value, "with_breakdowns": with_breakdowns and kind == Bundle.Kind.KIT}
+    enqueue(names.BUNDLE, key=f"{phase.pk}:{kind}", phase_id=phase.pk, **choices)
 
 
-def build_bundle(phase: Phase, kind: Bundle.Kind) -> None:
+def build_bundle(phase: Phase, kind: Bundle.Kind, *, with_breakdowns: bool = False) -> None:
     # Taken first: if a run arrives meanwhile, the bundle counts as out of date.
     standings = standings_digest(phase)
     with tempfile.TemporaryFile() as packed:
         with in_english(phase.task):
-            files, unprintable = _build(phase, kind)
+            files, unprintable = _build(phase, kind, with_breakdowns)
             write_zip(files, packed)
         built = {"file": store(packed), "standings": standings, "built_at": timezone.now()}
-    Bundle.objects.update_or_create(phase=phase, kind=kind, defaults=built | {"unprintable": unprintable})
+    built |= {"unprintable": unprintable, "keeps_seal": not with_breakdowns}
+    Bundle.objects.update_or_create(phase=phase, kind=kind, defaults=built)

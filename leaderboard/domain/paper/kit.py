@@ -87,7 +87,10 @@ def _methods(report: Report) -> Iterator[File]:
 
 def _files(report: Report, unprintable: list[str]) -> Iterator[File]:
     about = markdown_text(f"{report.title}, {report.phase_title}. {report.status.explanation}")
-    context = {"about": about, "unprintable": list(map(markdown_text, unprintable))}
+    context: dict[str, object] = {"about": about, "unprintable": list(map(markdown_text, unprintable))}
+    context["has_sealed_details"] = (
+        report.phase.is_sealed and report.sections[0].board.disclosure.shows_details
+    )
     yield "README.md", render_to_string("paper/README.md", context)
     yield "main.tex", _main(report)
     yield from _methods(report)
@@ -106,13 +109,13 @@ def _with_glyphs(files: Iterator[File]) -> Iterator[File]:
         yield GLYPHS_FILE, glyphs.as_pdf()
 
 
-def kit_reader(phase: Phase) -> Viewer:
-    """Advisors get the kit, so it holds nothing that they may not see."""
-    return Viewer(phase.task, role=Role.Kind.ADVISOR)
+def kit_reader(phase: Phase, with_breakdowns: bool = False) -> Viewer:
+    """Advisors get the kit, so it holds nothing that they may not see, unless organizers ask for that."""
+    return Viewer(phase.task, role=Role.Kind.ORGANIZER if with_breakdowns else Role.Kind.ADVISOR)
 
 
-def build_kit(phase: Phase) -> tuple[Iterator[File], list[str]]:
+def build_kit(phase: Phase, with_breakdowns: bool = False) -> tuple[Iterator[File], list[str]]:
     """Its files, and the names that it cannot print."""
-    report = Report(phase, NO_ADDRESSES, kit_reader(phase))
+    report = Report(phase, NO_ADDRESSES, kit_reader(phase, with_breakdowns))
     unprintable = _unprintable(report)
     return _with_glyphs(_files(report, unprintable)), unprintable

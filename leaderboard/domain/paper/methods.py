@@ -76,7 +76,7 @@ def describe_track(title: str, board: Board, corrected: Comparison, corrections:
         f"under the measure {measure} ({describe_measure(board.profile, measure)}).",
         _corrected(corrections),
         _holm(corrected),
-        _detectable(board),
+        _detectable(board) if board.disclosure.shows_details else "",
     ]
     return " ".join(filter(None, sentences))
 
@@ -88,8 +88,11 @@ def methods_of(golds: dict[GoldVersion, str], boards: Sequence[Board], tracks: S
     against = [_gold(gold) + (titles and f" for {titles}") for gold, titles in golds.items()]
     sentences = [
         f"Runs were scored with Spanboard against {listed(against)}.",
-        "Micro precision (P), recall (R) and F1 pool the counts of all documents. Macro P and R are means "
-        "over documents, and macro F1 is their harmonic mean. Teams with equal figures share a rank.",
+        "Micro precision (P), recall (R) and F1 pool the counts of all documents.",
+        "Macro P and R are means over documents, and macro F1 is their harmonic mean."
+        if boards[0].disclosure.shows_details
+        else "The texts were sealed, so figures are given to three decimals. Ranks follow the exact figures.",
+        "Teams with equal figures share a rank.",
         "Differences in micro P, R and F1 were tested by two-sided approximate randomization, swapping "
         f"{unit}s, with {task.shuffles:,} shuffles, α = {task.alpha:g} and seed {task.seed}, and without a "
         "correction for multiple comparisons unless a table says so.",

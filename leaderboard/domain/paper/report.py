@@ -65,7 +65,9 @@ class Report:
     def __init__(self, phase: Phase, filters: Filters, reader: Viewer) -> None:
         name, prose = filters = Filters(*map(cache, filters))
         task = phase.task
-        boards = [completed_board(track, phase, filters=filters) for track in task.tracks.all()]
+        boards = [
+            completed_board(track, phase, filters=filters, viewer=reader) for track in task.tracks.all()
+        ]
         for board in boards:
             if board.runs_without(board.track.rank_by):
                 message = _(
@@ -157,7 +159,7 @@ def _section(board: Board, filters: Filters, reader: Viewer) -> Section:
         *_matrices(corrected, "significance-holm"),
         *(_ranking(board, View(measure), f"ranking-{measure}") for measure in others),
         best_runs_table(board),
-        categories_table(board, view, rows),
+        *([categories_table(board, view, rows)] if board.disclosure.shows_details else []),
         _ranking(board, replace(view, all_runs=True), "all-runs"),
         *sealed_tables(board, reader),
     ]

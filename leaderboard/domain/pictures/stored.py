@@ -33,6 +33,7 @@ class PictureSet:
     def stored_or_request(self) -> bool:
         """Raises `NotMade`."""
         choices = {"view": asdict(self.view), "page": self.page, "language": self.language}
+        choices |= self.board.reader_arguments
         return stored_or_request(names.PICTURES, self.key, **self.board.job_arguments, **choices)
 
     def read(self, file: str) -> bytes:

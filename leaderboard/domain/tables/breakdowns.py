@@ -12,7 +12,8 @@ from .columns import averaged_name, figure_name
 
 def gold_categories(board: Board, figures: dict[str, dict[str, float]]) -> list[str]:
     """Those that the gold has spans of."""
-    return [name for name in board.profile.categories if figures[name]["tp"] + figures[name]["fn"]]
+    held = (name for name in board.profile.categories if name in figures)
+    return [name for name in held if figures[name]["tp"] + figures[name]["fn"]]
 
 
 def categories_table(board: Board, view: View, rows: Sequence[Row]) -> Table:

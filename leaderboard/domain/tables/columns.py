@@ -5,6 +5,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from competitions.models import Phase, Track
+from scoring.disclosure import decimals_of
 from scoring.findings import translated
 from scoring.profile import Profile
 from scoring.statistics import MAX_HOLM_SHUFFLES, Comparison
@@ -28,10 +29,10 @@ def averaged_name(name: str, view: View) -> str:
     return str(capfirst(text % {"figure": figure_name(name)}))
 
 
-def figure_columns(*, macro: bool, deciding: str | None) -> list[Column]:
-    """P, R and F1. Where none of them decides, they are not on the screen."""
+def figure_columns(*, macro: bool, deciding: str | None, is_shown: bool = True) -> list[Column]:
+    """P, R and F1. Where none of them decides, they are not on the screen. Data keeps those not shown."""
     prefix, group = ("macro_", _("Macro")) if macro else ("", _("Micro"))
-    media = Medium.ALL if deciding else OFF_SCREEN
+    media = Medium.ALL if deciding else OFF_SCREEN if is_shown else Medium.DATA
     return [
         Column(prefix + name, heading, Kind.FIGURE, group, media, name == deciding, name != deciding)
         for name, heading in FIGURES.items()
@@ -44,7 +45,12 @@ def quoted(row: ReferenceRow, measure: str, name: str) -> float | None:
 
 
 def p_text(p: float) -> str:
-    return "<0.0001" if p < 0.0001 else f"{p:.4f}"
+    decimals = decimals_of(p)
+    return f"{'<' * (p < 10**-decimals)}{max(p, 10**-decimals):.{decimals}f}"
+
+
+def signed(difference: float) -> str:
+    return f"{difference:+.{decimals_of(difference)}f}"
 
 
 def p_cell(p: float, alpha: float) -> Cell:

@@ -13,7 +13,16 @@ from ..boards import Board, View
 from ..formats.table import Cell, Column, Kind, Line, Table
 from ..standings import Row
 from .breakdowns import gold_categories
-from .columns import FIGURES, averaged_name, describe_pairs, describe_test, figure_name, p_cell, row_name
+from .columns import (
+    FIGURES,
+    averaged_name,
+    describe_pairs,
+    describe_test,
+    figure_name,
+    p_cell,
+    row_name,
+    signed,
+)
 
 Pair = tuple[Row, Row]
 
@@ -46,7 +55,7 @@ def _p_cells(board: Board, view: View, pair: Pair, statistics: Comparison) -> di
     place = tuple(board.ranking(view).positions[row.run_id] for row in pair)
     cells = {}
     for number, name in enumerate(FIGURES):
-        p = float(statistics.p_values[*place, number])
+        p = board.disclosure.number(float(statistics.p_values[*place, number]))
         is_undecided = statistics.undecided[*place, number]
         words = _("too few shuffles to tell")
         cells[name] = Cell(words, words, style="muted") if is_undecided else p_cell(p, statistics.alpha)
@@ -56,7 +65,8 @@ def _p_cells(board: Board, view: View, pair: Pair, statistics: Comparison) -> di
 def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Comparison | None) -> Table:
     """`statistics` are the view's."""
     measure, rank_on = view.measure, board.rank_on
-    others = [name for name in board.profile.measures if name != measure]
+    shown = board.profile.measures if board.disclosure.shows_details else board.reported_measures
+    others = [name for name in shown if name != measure]
     details = board.details(pair, others)
     a, b = (details[row.result_id] for row in pair)
     p_cells = _p_cells(board, view, pair, statistics) if statistics else {}
@@ -70,7 +80,7 @@ def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Compari
                 "figure": Cell(key, name),
                 "a": Cell(first, style="leading" if lead > 0 else ""),
                 "b": Cell(second, style="leading" if lead < 0 else ""),
-                "difference": Cell(first - second, f"{first - second:+.4f}".replace("-", "−")),
+                "difference": Cell(first - second, signed(first - second).replace("-", "−")),
                 "p": p or Cell(text=""),
             }
         )
@@ -78,9 +88,11 @@ def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Compari
     names = {"precision": _("Precision"), "recall": _("Recall"), "f1": "F1"}
     names |= {f"macro_{name}": averaged_name(name, View(measure, macro=True)) for name in (rank_on, "f1")}
     lines = [
-        line(key, name, [row.figures[key] for row in pair], p_cells.get(key)) for key, name in names.items()
+        line(key, name, [row.figures[key] for row in pair], p_cells.get(key))
+        for key, name in names.items()
+        if pair[0].figures[key] is not None
     ]
-    if board.profile.reports_leak:
+    if board.profile.reports_leak and a.leak is not None and b.leak is not None:
         lines.append(line("leak", _("Leak (estimated)") if a.leak_estimated else _("Leak"), [a.leak, b.leak]))
     named = {"figure": figure_name(rank_on)}
     if others:
@@ -90,7 +102,8 @@ def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Compari
             for name in others
             if rank_on in a.measures[name] and rank_on in b.measures[name]
         ]
-    lines.append(Line(divider=_("Micro %(figure)s in each category, under the measure entity") % named))
+    if a.categories:
+        lines.append(Line(divider=_("Micro %(figure)s in each category, under the measure entity") % named))
     lines += [
         line(name, name, [run.categories[name][rank_on] for run in (a, b)])
         for name in gold_categories(board, a.categories)

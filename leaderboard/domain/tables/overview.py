@@ -62,7 +62,7 @@ def best_runs_table(board: Board) -> Table:
     references = {f"reference_{number}_{rank_on}": row for number, row in enumerate(board.references, 1)}
     lines = []
     for measure in board.reported_measures:
-        best = max((row for row in board.rows(measure) if row.team_id), key=lambda row: row.value)
+        best = max((row for row in board.rows(measure) if row.team_id), key=lambda row: row.order)
         cells: dict[str, object] = {key: quoted(row, measure, rank_on) for key, row in references.items()}
         cells |= {key.replace(rank_on, "name"): row.name for key, row in references.items()}
         lines.append(Line(cells | best.figures | {"measure": measure, "team": best.team, "run": best.run}))

@@ -40,6 +40,7 @@ class RankingTable:
         self.meeting = self.board.meeting_threshold()
         self.also_show = [] if self.is_brief else self.board.track.also_show
         self.shows_leak = "leak" in self.also_show
+        self.disclosure = self.board.disclosure
         self.rank_on = self.board.rank_on
         # A threshold is on micro F1.
         is_its_measure = self.board.threshold_measure == self.view.measure
@@ -111,6 +112,7 @@ class RankingTable:
 
     def _columns(self) -> list[Column]:
         view, rank_on, not_printed = self.view, self.rank_on, Medium.SCREEN | Medium.DATA
+        has_details = self.disclosure.shows_details
         columns = [
             Column("rank", _("Rank"), Kind.INTEGER),
             Column("team", _("Team"), Kind.NAME),
@@ -118,7 +120,7 @@ class RankingTable:
             Column("kind", media=Medium.DATA),
             *(Column(count, kind=Kind.INTEGER, media=Medium.DATA) for count in ("tp", "fp", "fn")),
             *figure_columns(macro=False, deciding=None if view.macro else rank_on),
-            *figure_columns(macro=True, deciding=rank_on if view.macro else None),
+            *figure_columns(macro=True, deciding=rank_on if view.macro else None, is_shown=has_details),
         ]
         if self.statistics:
             group = _("%(level)s intervals") % {"level": "95%"}
@@ -138,7 +140,10 @@ class RankingTable:
         if rank_on != "f1":
             columns += [Column(f"{name}_{view.key('f1')}", media=Medium.DATA) for name in self.other_measures]
         if self.shows_leak:
-            columns += [Column("leak", _("Leak")), Column("leak_estimated", media=Medium.DATA)]
+            columns += [
+                Column("leak", _("Leak"), media=Medium.ALL if has_details else Medium.DATA),
+                Column("leak_estimated", media=Medium.DATA),
+            ]
         if self.threshold is not None:
             media = Medium.DATA if self.threshold_is_in_view else Medium.ALL
             columns.append(Column("meets_threshold", f"≥ {self.threshold:g}", Kind.FLAG, media=media))
@@ -201,7 +206,7 @@ class RankingTable:
         minor = (
             f"{mark}\N{NBSP}{figure(cells[key(name)])}"
             for name, mark in FIGURES.items()
-            if name != self.rank_on
+            if name != self.rank_on and (row is None or cells[key(name)] is not None)
         )
         cells["team"] = replace(cells["team"], aside=" · ".join(minor))
         if row and row.rank and row.rank > 1:
@@ -217,7 +222,7 @@ class RankingTable:
         if position and p_values[position - 1] >= statistics.alpha:
             styles.append("like-previous")
         if position + 1 < len(p_values):
-            cells["p_next"] = p_cell(float(p_values[position + 1]), statistics.alpha)
+            cells["p_next"] = p_cell(self.disclosure.number(float(p_values[position + 1])), statistics.alpha)
             styles.append("like-next" if p_values[position + 1] >= statistics.alpha else "")
         return styles
 
@@ -238,8 +243,12 @@ class RankingTable:
         return Line(cells, "unranked")
 
     def _notes(self) -> list[str]:
-        notes = []
-        if self.shows_leak:
+        notes = (
+            []
+            if self.disclosure.shows_details
+            else [_("The texts are sealed, so figures have three decimals. Ranks follow the exact figures.")]
+        )
+        if self.shows_leak and self.disclosure.shows_details:
             notes.append(_("Leak is the number of missed spans for each sentence. Lower is better."))
         if self.shows_leak and any(details.leak_estimated for details in self.details.values()):
             notes.append(_("* Estimated: the sentences were counted by a built-in splitter."))

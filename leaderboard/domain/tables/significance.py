@@ -118,7 +118,9 @@ class Tests:
                 marks = " ".join(alike)
                 if with_p_values:
                     cells |= self._p_cells(place, verdict)
-                    numbers = (UNDECIDED if p is None else p_text(p) for p in verdict)
+                    numbers = (
+                        UNDECIDED if p is None else p_text(self.board.disclosure.number(p)) for p in verdict
+                    )
                     text = "\n".join(map(" ".join, zip(MARKS, numbers, strict=True)))
                 else:
                     text = marks or ALL_DIFFER

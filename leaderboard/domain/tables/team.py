@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer, may_see_scores
 from competitions.domain.gold import with_gold
+from competitions.domain.sealed.disclosure import disclosure_for
 from competitions.models import Team
 from submissions.models import Result
 
@@ -34,6 +35,7 @@ def team_results_table(viewer: Viewer, results: list[Result]) -> Table:
     for (track, phase), own in groupby(results, lambda result: (result.run.track, result.run.phase)):
         # A team that sees only its own scores must not learn where they stand.
         official = Board(track, phase).official if may_see_scores(viewer, phase) else None
+        disclosure = disclosure_for(viewer, track, phase)
         ranked_by = f"{track.rank_by}, {figure_name(track.rank_on)}"
         lines.append(Line(divider=f"{track.title} · {phase.title} ({ranked_by})"))
         for result in own:
@@ -45,7 +47,7 @@ def team_results_table(viewer: Viewer, results: list[Result]) -> Table:
                 "received_at": result.run.received_at,
                 "rank": official and official.rank_of(result.run_id),
             }
-            lines.append(Line(cells | result.measures.get(track.rank_by, {})))
+            lines.append(Line(cells | disclosure.figures(result.measures.get(track.rank_by, {}))))
     deciding = {result.run.track.rank_on for result in results}
     columns = [
         *(Column(key, media=Medium.DATA) for key in ("phase", "track", "measure")),

@@ -3,20 +3,22 @@
 from dataclasses import dataclass, field
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
+from competitions.domain.access import teams_see_scores
 from competitions.domain.audit import record
 from competitions.domain.gold import gold_for
 from competitions.domain.locks import lock_task
-from competitions.domain.notifications import mail_team
 from competitions.domain.reasons import require_reason
 from competitions.domain.schedule import require_unpublished
-from competitions.models import Phase
+from competitions.models import Phase, Track
 from core.errors import Denied
 
 from ...models import Execution, Run
+from ..notifications import mail_sender
 from ..quota import free_slot
 from ..worker import board_changed
 from .executions import queue_execution
@@ -46,9 +48,8 @@ def _new_run(of: Run, phase: Phase, slot: int, **values: object) -> Run:
 
 
 def _tell(run: Run, verb: str, actor: User | None, reason: str, after: dict[str, object]) -> None:
-    assert run.team is not None
     record(run.phase.task, actor, f"run.{verb}", run, team=run.team, after=after, reason=reason)
-    mail_team(run.team, f"sealed/{verb}", run=run, reason=reason)
+    mail_sender(run, f"sealed/{verb}", reason=reason)
 
 
 @transaction.atomic
@@ -61,7 +62,7 @@ def run_again(run: Run, actor: User | None, reason: str) -> Run:
     is_chosen = run.is_chosen or run.is_choice_pending
     replaced = {"state": Run.State.WITHDRAWN, "slot": None, "is_chosen": False, "is_choice_pending": False}
     Run.objects.filter(pk=run.pk).update(**replaced)
-    again = _new_run(run, run.phase, slot, is_choice_pending=is_chosen)
+    again = _new_run(run, run.phase, slot, is_choice_pending=is_chosen, is_withheld=run.is_withheld)
     earlier = run.execution
     queue_execution(
         again, requested_at=timezone.now(), has_consent=earlier.has_consent, origin=earlier.origin
@@ -97,12 +98,16 @@ def run_elsewhere(counting: list[Run], target: Phase, actor: User | None) -> Tra
     lock_task(target.task_id)
     target.refresh_from_db()
     require_unpublished(target)
+    if target.publish_requested_at:
+        message = _("%(phase)s is closed for publishing. Take that back first.")
+        raise Denied("phase-closed", message % {"phase": target.title})
     transfer, now = Transfer(), timezone.now()
     for run in counting:
+        # To know of the copy would tell a team which of its blind runs is the best.
+        is_withheld = run.track.counts == Track.Counts.BEST and not teams_see_scores(run.phase)
+        values = {"received_at": now, "entered_by_organizer": True, "is_withheld": is_withheld}
         try:
-            copy = _new_run(
-                run, target, _slot_elsewhere(run, target), received_at=now, entered_by_organizer=True
-            )
+            copy = _new_run(run, target, _slot_elsewhere(run, target), **values)
         except Denied as denied:
             transfer.skipped.append((run, str(denied)))
             continue
@@ -112,9 +117,26 @@ def run_elsewhere(counting: list[Run], target: Phase, actor: User | None) -> Tra
     return transfer
 
 
+def withheld_from(phase: Phase) -> QuerySet[Run]:
+    """The runs in other phases that their teams will learn of once this phase is published."""
+    return Run.objects.filter(is_withheld=True, execution__origin__phase=phase)
+
+
+def reveal_runs_elsewhere(phase: Phase) -> None:
+    """Tell teams of their systems on other corpora, now that they know which of them count."""
+    for run in withheld_from(phase):
+        run.is_withheld = False
+        run.save(update_fields=["is_withheld"])
+        if run.state != Run.State.WITHDRAWN:
+            mail_sender(run, "sealed/run_elsewhere", reason="")
+        board_changed(run)
+
+
 def _slot_elsewhere(run: Run, target: Phase) -> int:
     if not target.is_sealed or target == run.phase or not run.stage or run.team is None:
         raise Denied("not-sealed", _("A system can only go from one sealed phase to another."))
+    if run.is_withheld:
+        raise Denied("withheld", _("This system came from a hidden phase. Run it from that phase."))
     if not run.execution.has_consent:
         raise Denied("no-consent", _("The team did not consent when it sent this system."))
     if not run.team.is_approved:

@@ -8,7 +8,9 @@ from django.db.models import QuerySet
 
 from competitions.domain.access import Viewer, may_see_resources, may_see_sealed_output, may_see_texts
 from competitions.domain.gold import changes_of, gold_for, with_gold
+from competitions.domain.sealed.disclosure import disclosure_for
 from competitions.models import Correction, GoldVersion, Phase
+from scoring.disclosure import EVERYTHING, Disclosure
 
 from ...models import ContainerReport, Run
 from ..findings import shown_findings
@@ -17,7 +19,11 @@ from .executions import sealed_texts_sha256
 
 class Resources(NamedTuple):
     seconds: float | None
-    memory_mb: int | None
+    memory_mb: float | None
+
+
+def _resources(disclosure: Disclosure, seconds: float | None, memory_mb: int | None) -> Resources:
+    return Resources(disclosure.resource(seconds), disclosure.resource(memory_mb))
 
 
 def shown_reports(run: Run, viewer: Viewer) -> dict[str, dict[str, Any] | None]:
@@ -27,7 +33,8 @@ def shown_reports(run: Run, viewer: Viewer) -> dict[str, dict[str, Any] | None]:
         is_trial = report.stage == Run.Stage.TRIAL
         if not is_trial and not may_see_resources(viewer, run.phase):
             continue
-        fields: dict[str, Any] = Resources(report.seconds, report.memory_mb)._asdict()
+        disclosure = EVERYTHING if is_trial else disclosure_for(viewer, run.track, run.phase)
+        fields: dict[str, Any] = _resources(disclosure, report.seconds, report.memory_mb)._asdict()
         if may_see_report(viewer, report):
             fields |= {
                 "log": report.log,
@@ -44,11 +51,11 @@ def may_see_report(viewer: Viewer, report: ContainerReport) -> bool:
     return may_see_texts(viewer) if report.stage == Run.Stage.TRIAL else may_see_sealed_output(viewer)
 
 
-def resources_of(run_ids: Iterable[UUID]) -> dict[UUID, Resources]:
+def resources_of(run_ids: Iterable[UUID], disclosure: Disclosure) -> dict[UUID, Resources]:
     """Time and memory on the sealed texts. Callers check `may_see_resources` first."""
     reports = ContainerReport.objects.filter(stage=Run.Stage.SEALED, execution__run__in=list(run_ids))
     used = reports.values_list("execution__run", "seconds", "memory_mb")
-    return {run_id: Resources(seconds, memory_mb) for run_id, seconds, memory_mb in used}
+    return {run_id: _resources(disclosure, seconds, memory_mb) for run_id, seconds, memory_mb in used}
 
 
 def outdated_runs(runs: QuerySet[Run], version: GoldVersion | None = None) -> list[Run]:

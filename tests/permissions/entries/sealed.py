@@ -62,6 +62,7 @@ ENTRIES = [
         post("rehearse", ORGANIZER, given=SEALED),
         form("run_again run_outdated", ORGANIZER, REASON, SEALED),
         form("give_slot_back", ORGANIZER, REASON, f"{SEALED} fail_the_system"),
+        form("post_evaluation", ORGANIZER, REASON, f"{SEALED} publish"),
         form("run_elsewhere", ORGANIZER, the_corpus, f"{SEALED} add_a_corpus"),
     ),
 ]
