@@ -155,6 +155,11 @@ tokens = archive(
 )
 
 
+def tagged(line: str, count: int) -> Maker:
+    """A file for each text, each with `count` such lines."""
+    return archive(lambda: ((f"{name}.conll", line * count) for name in DOCUMENTS))
+
+
 def one_file(method: int) -> Maker:
     return archive(lambda: [("d0.ann", b"\n" * (LIMITS.file_bytes + 1))], method)
 
@@ -191,6 +196,13 @@ CASES: list[tuple[str, Maker, str]] = [
     ("depth: three archives", nested, "depth limit"),
     ("workbook: one cell in the far corner", far_cell, "cells"),
     ("CoNLL: 1,750,000 tokens", tokens, SCORED),
+    ("CoNLL: 125,000,000 tokens", tagged("a O\n", 25_000_000), "far more tokens"),
+    (
+        "CoNLL: 25,000,000 tokens for 1,000 sentences",
+        archive(lambda: [("run.conll", "a O\n" * 25_000_000)]),
+        "at least",
+    ),
+    ("spans: one over in .conll", tagged("a B-AGE\n", LIMITS.spans // len(DOCUMENTS) + 1), "spans"),
     ("XML entities", entities, "entities"),
     *((f"spans: one over in .{suffix}", spans(suffix, LIMITS.spans + 1), "spans") for suffix in FORMATS),
     *((f"spans: 5,000,000 in .{suffix}", spans(suffix, LIMITS.spans), SCORED) for suffix in FORMATS),
@@ -232,12 +244,14 @@ def main(words: list[str]) -> int:
         gold, run = Path(folder, "gold.zip"), Path(folder, "run")
         contents = {"txt": TEXT, "ann": "T1\tPATIENT 0 4\tPeña\n"}
         archive(lambda: ((f"{d}.{suffix}", c) for d in DOCUMENTS for suffix, c in contents.items()))(gold)
+        sentences = Path(folder, "gold.conll")
+        sentences.write_text("a B-AGE\na O\n\n" * 1000)
         for name, make, expected in CASES:
             if words and not any(word in name for word in words):
                 continue
             make_apart(make, run)
             measures = load_profile(PROFILE).all_measures if name.startswith("overlap") else ["entity"]
-            outcome, seconds, megabytes = score(gold, run, measures)
+            outcome, seconds, megabytes = score(sentences if "sentences" in name else gold, run, measures)
             holds = re.search(expected, outcome)
             failures += not holds
             verdict = f"FAILED: {outcome}" if not holds else SCORED if expected == SCORED else "refused"

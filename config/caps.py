@@ -13,8 +13,9 @@ from core.jobs.lanes import Lane
 
 # A process that ignores its time limit for this long is killed.
 GRACE_SECONDS = 5
-# A process that has grown past this is replaced once its work is done.
-RECYCLE_MB = 400
+# A process that has grown past this is replaced once its work is done, and its successor reads the gold
+# again. Celery compares it with the peak, which is about 600 MB for a test set of 250,000 sentences.
+RECYCLE_MB = 1024
 
 
 def cap_memory(lane: Lane) -> None:

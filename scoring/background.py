@@ -11,13 +11,13 @@ from functools import cached_property
 
 import numpy as np
 
-from .annotations import annotate, spans_by_document
+from .annotations import annotate, objects_by_document, pieces
 from .findings import phrase, refusal
 from .readers.report import excerpt
 from .scorer import Scorer
 from .spans import Annotations, Corpus
 
-# A text may have this many spans, and one more for each of its characters.
+# A text may have this many spans, fragments and relations, and one more for each of its characters.
 SPARE_SPANS = 1000
 
 
@@ -35,13 +35,14 @@ class Background:
         """
         if not self._texts:
             return
-        counts = np.bincount(run.document)
+        rows = [pieces(run)[0], *([] if run.relations is None else [run.relations.head])]
+        counts = np.bincount(run.document[np.concatenate(rows)])
         for number in np.flatnonzero(counts > SPARE_SPANS).tolist():
             name = run.documents[number]
             if counts[number] > (limit := SPARE_SPANS + len(self._released[name])):
                 message = phrase(
-                    "The run has {count:,} spans in {document}, and the limit for a text of its length is "
-                    "{limit:,}. Send the spans that the system chose, not all that it considered.",
+                    "The run has {count:,} spans, fragments and relations in {document}, and the limit for a "
+                    "text of its length is {limit:,}. Send what the system chose, not all it considered.",
                     count=int(counts[number]),
                     document=excerpt(name),
                     limit=limit,
@@ -55,9 +56,9 @@ class Background:
 
     @cached_property
     def _decoy(self) -> Scorer:
-        """A scorer in which each background text borrows the spans of a gold text of similar length."""
+        """A scorer in which each background text borrows the annotations of a gold text of similar length."""
         gold, profile = self._scorer.corpus, self._scorer.profile
-        spans = spans_by_document(gold.spans, profile)
+        spans = objects_by_document(gold.spans, profile)
         lenders, borrowers = (_by_length(texts) for texts in (gold.texts, self._texts))
         borrowed = {
             name: spans[lenders[rank * len(lenders) // len(borrowers)]] for rank, name in enumerate(borrowers)

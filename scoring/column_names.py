@@ -25,6 +25,8 @@ COLUMNS = {
     "text": ("text", "span", "mention", "entityvalue", "word"),
     "code": ("code", "codes", "kbid", "conceptid"),
 }
+# CoNLL files are read no further than this column, apart from their last.
+MOST_TAG_COLUMNS = 64
 
 
 def key(name: str) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from .annotations import LabelIndex
 from .profile import Profile, parse_profile
-from .readers.formats.tags import spans_of_tags
+from .readers.formats.tags import listed_tags, parse_tag, spans_of_tags
 from .spans import Annotations
 
 TagLists = Sequence[Sequence[str]]
@@ -26,7 +26,8 @@ def stand_in_texts(sentences: TagLists) -> dict[str, str]:
 
 def profile_of_tags(sentences: TagLists) -> Profile:
     _check_nesting(sentences)
-    labels = {label.upper() for _, _, label in spans_of_tags(sorted(set(chain.from_iterable(sentences))))}
+    tags = listed_tags(list(set(chain.from_iterable(sentences)))).spellings
+    labels = {label.upper() for _, label in filter(None, map(parse_tag, tags)) if label}
     if not labels:
         raise ValueError("The gold's tags mark no span, so they name no labels. Give a profile.")
     return parse_profile(f'name = "tags"\nlabels = {json.dumps(sorted(labels), ensure_ascii=False)}')
@@ -43,10 +44,9 @@ def annotate_tags(sentences: TagLists, profile: Profile, texts: dict[str, str]) 
         at = differing[0]
         raise ValueError(f"The sentence at index {at} has {lengths[at]} tags, and the gold's {expected[at]}.")
     origins = np.cumsum(lengths) - lengths
-    found = spans_of_tags(list(chain.from_iterable(sentences)), breaks=set(origins.tolist()))
+    first, stop, written, labels = spans_of_tags(listed_tags(list(chain.from_iterable(sentences))), origins)
     index = LabelIndex(profile)
-    rows = [(first, stop, index[label]) for first, stop, label in found]
-    first, stop, label = np.array(rows, dtype=np.int64).reshape(-1, 3).T
+    label = np.array([index[each] if each else 0 for each in labels], dtype=np.int64)[written]
     document = np.searchsorted(origins, first, side="right") - 1
     start, end = ((token - origins[document]) * len(TOKEN) for token in (first, stop))
     return Annotations(tuple(texts), tuple(index.labels), document, start, end - 1, label)

@@ -5,14 +5,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..column_names import COLUMNS, key
+from ..column_names import COLUMNS, MOST_TAG_COLUMNS, key
 from ..findings import phrase
 from ..spans import Label
 from .checks import ProfileChecker
 from .measure_names import did_you_mean
-
-# CoNLL files are read no further than this column, apart from their last.
-MOST_TAG_COLUMNS = 64
 
 
 class TagColumn(NamedTuple):

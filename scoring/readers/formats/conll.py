@@ -1,71 +1,121 @@
-"""CoNLL: a token a line with its tag in the last column, and a blank line after each sentence."""
+"""CoNLL: a token a line with its tags in further columns, and a blank line after each sentence."""
 
 from __future__ import annotations
 
 import re
-from bisect import bisect_right
+import sys
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
-from ...findings import Example, phrase
+import numpy as np
+
+from ...annotations import WrittenLabel
+from ...findings import phrase
+from ...spans import Integers
 from ..archives import Member
 from ..cells import looks_like_table
 from ..collector import Collector, Malformed
-from ..mentions import skip_blanks
-from ..names import TEXT, composed, decomposed, document_in
-from ..report import EXAMPLES, clean, excerpt
+from ..limits import exceeded
+from ..names import TEXT, document_in
+from ..report import excerpt
 from ..text import decode_lines
-from .tags import DOCSTART, UNTYPED, Tokens, is_comment, parse_tag, parse_tokens, spans_of_tags
+from . import token_records
+from .conll_alignment import Places, align_by_position, align_by_search
+from .conll_columns import chosen_columns
+from .conll_layout import DOCSTART, first_lines, layout_of
+from .conll_tokens import Tokens, parse_tokens
+from .json_records import check_brackets
+from .tags import UNTYPED, TaggedSpans, is_surely_a_tag, parse_tag, spans_of_tags
+
+if TYPE_CHECKING:
+    from ...profile import Profile
 
 # The names that the sentences or sections of CoNLL gold get, by which a run is known to align by position.
 TOKENIZED = re.compile(r"(sentence|section)-[0-9]{5,}")
-# How BERT, SentencePiece and byte-level tokenizers mark their pieces.
-PIECE_MARK = re.compile(r"^(##|▁|Ġ)")
 JSON_FIELD = re.compile(r'[{,]\s*+"\w++": *+["0-9[{]')
+SAMPLED_LINES = 60
+MOST_DOCUMENTS = 2_000_000
 
 
 def recognizes(file: Member) -> bool:
+    if token_records.recognizes(file):
+        return True
     return _has_token_lines(file) and not looks_like_table(file.head) and not JSON_FIELD.search(file.head)
 
 
 def _has_token_lines(file: Member) -> bool:
-    lines = file.head.split("\n")[: -1 if file.is_longer_than_head else None][:60]
-    rows = [words for line in lines if (words := line.split()) and not is_comment(line)]
-    tags = [tag for words in rows if len(words) > 1 and (tag := parse_tag(words[-1]))]
+    head = file.head.rpartition("\n")[0] if file.is_longer_than_head else file.head
+    rows = [line.split() for line in first_lines(head, SAMPLED_LINES)]
+    tags = [words[-1] for words in rows if len(words) > 1 and parse_tag(words[-1])]
+    if file.path.lower().endswith(".conll"):
+        return True
     if 4 * len(tags) >= 3 * len(rows) > 0 or 2 * len(tags) > len(rows) >= 3:
-        # A short text may well end its lines in “group O”.
-        return file.kind != TEXT or len(tags) > 2 or any(label not in ("", UNTYPED) for _, label in tags)
+        # A table may end its rows in codes such as M-8140.
+        return (
+            _is_no_prose(head, rows, tags) if file.kind == TEXT else not all(t[2:3].isdecimal() for t in tags)
+        )
+    if 2 * sum("O" in words[1:] for words in rows) >= len(rows) > 2:
+        layout = layout_of(head)
+        return layout.is_even and bool(layout.tagged)
     # The tokens that teams download have no tags, and on the site no file name.
     plain = [words for words in rows if len(words) == 1 and not re.search(r"[,;|].*[,;|]", words[0])]
-    is_token_list = len(plain) >= 0.9 * len(rows) > 2 and "\0" not in file.head
-    return file.path.lower().endswith(".conll") or (is_token_list and file.alone and file.kind != TEXT)
+    return len(plain) >= 0.9 * len(rows) > 2 and "\0" not in file.head and file.alone and file.kind != TEXT
+
+
+def _is_no_prose(head: str, rows: Sequence[list[str]], tags: Sequence[str]) -> bool:
+    """Whether a .txt file holds tags. A short note may end its lines in “group O”, “B-12” or “L-dopa”."""
+    layout, outside = layout_of(head), tags.count("O")
+    if outside >= 10 or (layout.is_even and outside >= 3 and (layout.by_tabs or layout.width == 2)):
+        return True
+    prefixes = {tag[0] for tag in tags if is_surely_a_tag(tag)}
+    is_tagging = layout.by_tabs or (len(rows) > (1 if layout.width == 2 else 3) and prefixes & set("OI"))
+    return bool(layout.is_even and is_tagging and prefixes & set("BISU"))
 
 
 def span_pattern(file: Member) -> bytes:
-    return rb"[ \t][BSU]-\S++\r?\n"
+    # A pattern that starts with a plain character is searched for many times quicker.
+    return rb"-(?<=[ \t][BSU]-)\S++\r?\n"
 
 
-def _documents(tokens: Tokens) -> Iterator[tuple[str, int, int]]:
-    """The name of each document, and the range of its tokens."""
-    kind, starts = ("section", tokens.sections) if tokens.sections else ("sentence", tokens.sentences)
-    ranges = list(pairwise(sorted({0, *starts, len(tokens.words)})))
-    width = max(5, len(str(len(ranges))))
-    return ((f"{kind}-{number:0{width}}", *range_) for number, range_ in enumerate(ranges, 1))
+def parse(content: str, most: int = sys.maxsize) -> Tokens:
+    """The tokens in a file's content, which is not read far past `most` of them. Raises `Malformed`."""
+    return (token_records.parse_records if token_records.are_records(content) else parse_tokens)(
+        content, most
+    )
+
+
+def _gold_tokens(file: Member) -> Tokens:
+    if not isinstance(file.parsed, Tokens):
+        file.parsed = parse(decode_lines(file.data))
+    return file.parsed
+
+
+def _cut(tokens: Tokens, firsts: Integers) -> tuple[list[int], Iterator[str]]:
+    """The first token and the text of each stretch between those tokens."""
+    bounds = np.unique(np.concatenate([[0, len(tokens.lines)], firsts]))
+    if len(bounds) > MOST_DOCUMENTS + 1:
+        message = phrase("This file has more than the limit of {limit:,} sentences.", limit=MOST_DOCUMENTS)
+        raise exceeded(message)
+    offsets = pairwise(tokens.starts[bounds].tolist())
+    return bounds[:-1].tolist(), (tokens.text[start : end - 1] for start, end in offsets)
 
 
 def texts(file: Member) -> Iterator[tuple[str, str]]:
-    tokens = parse_tokens(decode_lines(file.data))
-    return ((name, " ".join(tokens.words[first:last])) for name, first, last in _documents(tokens))
+    tokens = _gold_tokens(file)
+    kind, starts = ("section", tokens.sections) if len(tokens.sections) else ("sentence", tokens.sentences)
+    firsts, found = _cut(tokens, starts)
+    name = f"{kind}-%0{max(5, len(str(len(firsts))))}d"
+    return ((name % number, text) for number, text in enumerate(found, 1))
 
 
 def without_tags(file: Member) -> str:
     """The tokens of a gold file, as teams get them."""
-    tokens = parse_tokens(decode_lines(file.data))
-    sections = {0, *tokens.sections} if tokens.sections else set()
-    return "".join(
-        (f"{DOCSTART}\n\n" if first in sections else "") + "\n".join(tokens.words[first:last]) + "\n\n"
-        for first, last in pairwise(sorted({0, *tokens.sentences, len(tokens.words)}))
-    )
+    tokens = _gold_tokens(file)
+    sections = {0, *tokens.sections.tolist()} if len(tokens.sections) else set()
+    sentences = zip(*_cut(tokens, tokens.sentences), strict=True)
+    headed = (f"{DOCSTART}\n\n{text}" if first in sections else text for first, text in sentences)
+    return "\n\n".join([*headed, ""]).replace(" ", "\n")
 
 
 def tokenized_documents(texts: Mapping[str, str]) -> list[str]:
@@ -89,141 +139,72 @@ def read(file: Member, collector: Collector) -> None:
         collector.add_unknown(file.stem, None)
         collector.hint = phrase("Send a CoNLL file for each text, named after it, such as note-1.conll.")
         return
-    with file.content(collector.report) as content:
-        tokens = parse_tokens(content)
-    for line, written in tokens.untagged:
+    # No file that fits the texts has more tokens than they have characters.
+    most = sum(map(len, map(collector.texts.__getitem__, documents))) + len(documents)
+    tokens = _take_tokens(file, collector, most if named else most // 2 + 100)
+    columns = chosen_columns(tokens, collector.profile, collector.is_gold) if len(tokens.lines) else {}
+    for line, written in sorted({fault for column in columns for fault in tokens.untagged[column]}):
         message = phrase(
             "The line “{line}” is not a token and then a tag. "
             "End it with O, B-LABEL or I-LABEL, after a tab.",
             line=excerpt(written),
         )
         collector.malformed(message, line)
-    if named:
-        _align_by_search(tokens, named, collector)
-    else:
-        _align_by_position(tokens, documents, collector)
-
-
-def _spans(tokens: Tokens, breaks: Sequence[int], collector: Collector) -> Iterator[tuple[int, int, str]]:
-    """Bare B and I tags mean the profile's label, where it has only one."""
-    profile = collector.index.profile
-    only = profile.label_name(profile.labels[0]) if len(profile.labels) == 1 else UNTYPED
-    for first, last, label in spans_of_tags(tokens.tags, set(breaks)):
-        yield first, last, only if label == UNTYPED else label
-
-
-def _align_by_position(tokens: Tokens, documents: Sequence[str], collector: Collector) -> None:
-    split = [collector.texts[name].split(" ") for name in documents]
-    released = [word for words in split for word in words]
-    firsts = [0, *accumulate(map(len, split))]
-    differing = []
-    if tokens.words != released:
-        pairs = enumerate(zip(tokens.words, released, strict=False))
-        differing = [
-            at for at, (ours, theirs) in pairs if ours != theirs and composed(ours) != composed(theirs)
-        ]
-    if len(tokens.words) != len(released):
-        raise _misaligned(
-            tokens, released, differing[0] if differing else min(len(tokens.words), len(released))
-        )
-    if differing:
+    if named and not tokens.is_whole:
         message = phrase(
-            "The token “{token}” is “{found}” in the released file. Tags are scored by their position: "
-            "check that no token was dropped, added or moved.",
-            token=excerpt(tokens.words[differing[0]]),
-            found=excerpt(released[differing[0]]),
+            "This file has far more tokens than the text of {document}. Give each token one line.",
+            document=excerpt(named),
         )
-        examples = (
-            Example(
-                clean(collector.file),
-                tokens.lines[at],
-                documents[bisect_right(firsts, at) - 1],
-                mention=excerpt(tokens.words[at]),
-                found=excerpt(released[at]),
-            )
-            for at in differing[:EXAMPLES]
-        )
-        collector.report.add("text-mismatch", message, examples, len(differing))
-    collector.checks.count_tokens(len(released), len(differing))
-    for name in documents:
-        collector.open_part(name)
-    # Where each document is a sentence, the run's own blank lines add nothing.
-    breaks = firsts if documents[0].startswith("sentence") else firsts + tokens.sentences
-    letters = [0, *accumulate(map(len, released))]
-    for first, last, label in _spans(tokens, breaks, collector):
-        number = bisect_right(firsts, first) - 1
-        start = letters[first] - letters[firsts[number]] + first - firsts[number]
-        mention = " ".join(released[first:last])
-        collector.add_row(
-            documents[number], (tokens.lines[first], label, start, start + len(mention), mention)
-        )
-
-
-def _misaligned(tokens: Tokens, released: Sequence[str], at: int) -> Malformed:
-    nothing = phrase("the end of the file")
-    message = phrase(
-        "This file has {count:,} tokens, and the released file {expected:,}. They first differ here, where "
-        "{token} stands for {found}. Give each released token one line, without splitting or dropping any.",
-        count=len(tokens.words),
-        expected=len(released),
-        token=f"“{excerpt(tokens.words[at])}”" if at < len(tokens.words) else nothing,
-        found=f"“{excerpt(released[at])}”" if at < len(released) else nothing,
+        raise Malformed(message, int(tokens.lines[most]), "misaligned")
+    places = (
+        align_by_search(tokens, named, collector)
+        if named
+        else align_by_position(tokens, documents, collector)
     )
-    return Malformed(
-        message,
-        tokens.lines[at] if at < len(tokens.lines) else max(tokens.lines, default=0) + 1,
-        "misaligned",
-    )
+    _add_spans(tokens, columns, places, documents, named is not None, collector)
 
 
-def _find(word: str, text: str, position: int) -> tuple[int, int] | None:
-    """A token's offsets: where the last one ended if it is there, else at its next whole occurrence."""
-    if word.isspace():
-        return position, position + text.startswith(word, position)
-    start = skip_blanks(text, position)
-    if text.startswith(word, start):
-        return start, start + len(word)
-    bare = PIECE_MARK.sub("", word)
-    for spelling in (bare, composed(bare), decomposed(bare)):
-        if text.startswith(spelling, start):
-            return start, start + len(spelling)
-    while (start := text.find(word, start + 1)) > 0:
-        if not (word[0].isalnum() and text[start - 1].isalnum()):
-            return start, start + len(word)
-    return None
+def _take_tokens(file: Member, collector: Collector, most: int) -> Tokens:
+    """A file's tokens, in place of its bytes and of what was parsed before."""
+    if token_records.recognizes(file):
+        check_brackets(file.data, collector)
+    parsed, file.parsed = file.parsed, None
+    with file.content(collector.report) as content:
+        return parsed if isinstance(parsed, Tokens) else parse(content, most)
 
 
-def _align_by_search(tokens: Tokens, document: str, collector: Collector) -> None:
-    text, position = collector.texts[document], 0
-    offsets, jumps = [], []
-    for word, line in zip(tokens.words, tokens.lines, strict=True):
-        found = _find(word, text, position)
-        if not found or any(map(str.isalnum, text[position : found[0]])):
-            jumps.append((line, excerpt(word), excerpt(text[position : position + 30].strip())))
-        if not found:
-            message = phrase(
-                "From the token “{token}” on, the tokens are not in the text of {document}, which goes on "
-                "“{found}”. Write each token as the text has it, in order.",
-                token=jumps[0][1],
-                document=clean(document),
-                found=jumps[0][2],
-            )
-            raise Malformed(message, jumps[0][0], "misaligned")
-        offsets.append(found)
-        position = found[1]
-    if jumps:
-        message = phrase(
-            "The token “{token}” was found only after passing over “{found}”. "
-            "Give every word of the text a line, so that no token is taken for a later one.",
-            token=jumps[0][1],
-            found=jumps[0][2],
-        )
-        examples = (
-            Example(clean(collector.file), line, clean(document), mention=word, found=passed)
-            for line, word, passed in jumps
-        )
-        collector.report.add("text-mismatch", message, examples, len(jumps))
-    collector.checks.count_tokens(len(offsets), len(jumps))
-    collector.open_part(document)
-    for first, last, label in _spans(tokens, tokens.sentences, collector):
-        collector.add_row(document, (tokens.lines[first], label, offsets[first][0], offsets[last - 1][1], ""))
+def _labels(spans: TaggedSpans, category: str, profile: Profile) -> list[WrittenLabel]:
+    """The spans' labels in their column's category. Bare B and I mean its label, where it has only one."""
+    own = [label for label in profile.labels if not category or label.category == category]
+    only = profile.label_name(own[0]) if len(own) == 1 else UNTYPED
+    labels = (only if label == UNTYPED else label for label in spans.labels)
+    return [(label, category) if category else label for label in labels]
+
+
+def _add_spans(
+    tokens: Tokens,
+    columns: Mapping[int, str],
+    places: Places,
+    documents: Sequence[str],
+    is_searched: bool,
+    collector: Collector,
+) -> None:
+    labels: list[WrittenLabel] = []
+    found = [np.zeros((3, 0), dtype=np.int64)]
+    for column, category in columns.items():
+        spans = spans_of_tags(tokens.tags[column], places.breaks)
+        collector.budget.check_spans(len(spans.first), collector.file)
+        used, label = np.unique(spans.label, return_inverse=True)
+        found.append(np.stack([spans.first, spans.stop, label + len(labels)]))
+        labels += map(_labels(spans, category, collector.profile).__getitem__, used.tolist())
+    first, stop, label = np.concatenate(found, axis=1)
+    document = np.searchsorted(places.firsts, first, side="right") - 1
+    origin = places.origins[document]
+    line, start, end = tokens.lines[first], places.start[first] - origin, places.end[stop - 1] - origin
+    if not is_searched:
+        collector.add_tagged(documents, labels, [document, line, label, start, end])
+        return
+    # A token that was searched for may be empty or blank, so its span is checked like any other.
+    collector.open_part(documents[0])
+    for number, at, left, right in zip(*(each.tolist() for each in (line, label, start, end)), strict=True):
+        collector.add_row(documents[0], (number, labels[at], left, right, ""))

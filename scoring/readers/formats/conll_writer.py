@@ -11,8 +11,8 @@ from ...findings import phrase, refusal
 from ..report import excerpt, span_example
 from ..text import BOM
 from .conll import tokenized_documents
+from .conll_layout import DOCSTART
 from .output import Files, Output, Row
-from .tags import DOCSTART
 
 TOKEN = re.compile(r"\w+|\S")
 

@@ -8,7 +8,7 @@ from scoring.annotations import spans_by_document
 from scoring.findings import Refused
 from scoring.profile import parse_profile
 from scoring.readers import Limits, read_gold, read_texts, unpack
-from scoring.readers.formats.tags import spans_of_tags
+from scoring.readers.formats.tags import listed_tags, spans_of_tags
 from scoring.spans import Span
 from scoring.writers import write_spans
 from tests.run_files import BRAT, CLEAN, PROFILE, TEXTS, assert_clean, codes, read, refused, spans_of, stream
@@ -44,17 +44,19 @@ def test_sections_are_documents_and_keep_their_sentences():
         ("B-A I-A O B-A B-A", [(0, 2, "A"), (3, 4, "A"), (4, 5, "A")]),
         ("I-A I-A B-A I-B O I-B", [(0, 2, "A"), (2, 3, "A"), (3, 4, "B"), (5, 6, "B")]),
         ("B-A E-A I-A S-A E-A", [(0, 2, "A"), (2, 3, "A"), (3, 4, "A"), (4, 5, "A")]),
-        ("B-a-b I-a-b L-a-b U-a-b", [(0, 3, "a-b"), (3, 4, "a-b")]),
+        ("B-a-b I-a-b L-a-b U-a-b", [(0, 3, "A-B"), (3, 4, "A-B")]),
         ("B-A,B-B I-A,O O,B-B", [(0, 2, "A")]),
     ],
 )
 def test_tag_schemes(tags, spans):
-    assert spans_of_tags(tags.split()) == spans
+    found = spans_of_tags(listed_tags(tags.split()), [])
+    labels = [found.labels[each] for each in found.label]
+    assert list(zip(found.first, found.stop, labels, strict=True)) == spans
 
 
 def test_what_is_no_tag_is_an_error():
     with pytest.raises(ValueError, match="PERSON"):
-        spans_of_tags(["O", "PERSON"])
+        listed_tags(["O", "PERSON"])
 
 
 def numbered(content):

@@ -1,0 +1,78 @@
+"""Choose the columns of a CoNLL file whose tags are read, by the profile's `[conll] tags`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from ...findings import phrase
+from ..collector import Malformed
+from ..report import excerpt, listing
+from .conll_layout import Layout
+from .conll_tokens import Tokens
+from .tags import UNTYPED, parse_tag
+
+if TYPE_CHECKING:
+    from ...profile import Profile
+
+
+def chosen_columns(tokens: Tokens, profile: Profile, is_gold: bool) -> dict[int, str]:
+    """Each column to read, with the category of its labels or "". Raises `Malformed`."""
+    layout, line = tokens.layout, int(tokens.lines[0])
+    last = layout.width - 1
+    if last == layout.token:
+        raise Malformed(phrase("These tokens have no tags. End each line with O, B-LABEL or I-LABEL."), line)
+    if not profile.conll:
+        if is_gold:
+            _refuse_second_column(tokens, profile)
+        if layout.tagged and last not in layout.tagged and layout.is_even:
+            message = phrase(
+                "The last column holds no tags. Put the tags last, or choose their column with “tags” in the "
+                "profile's [conll] table. The columns with tags are: {columns}.",
+                columns=_listed(layout.tagged, layout),
+            )
+            raise Malformed(message, line)
+        return {last: ""}
+    names = {name.upper(): at for at, name in reversed(list(enumerate(layout.names)))}
+    columns = [
+        names.get(each, layout.width) if isinstance(each, str) else each - 1 for each, _ in profile.conll
+    ]
+    # Teams download bare tokens, and add only the columns that are scored.
+    if max(columns) > last and layout.tagged == tuple(range(layout.width - len(columns), layout.width)):
+        columns = list(layout.tagged)
+    for column, wanted in zip(columns, profile.conll, strict=True):
+        if column not in tokens.tags:
+            message = phrase(
+                "The profile reads tags from the column “{column}”, and this file has none there. "
+                "Its columns with tags are: {columns}.",
+                column=wanted.column,
+                columns=_listed(layout.tagged, layout) or phrase("none"),
+            )
+            raise Malformed(message, line)
+    return {column: each.category for column, each in zip(columns, profile.conll, strict=True)}
+
+
+def _refuse_second_column(tokens: Tokens, profile: Profile) -> None:
+    """Reading the last column alone would pass over the other's spans without a word."""
+    last = tokens.layout.width - 1
+    others = []
+    for column, tags in tokens.tags.items():
+        labels = {(parse_tag(each) or ("O", ""))[1] for each in tags.spellings} - {"", UNTYPED}
+        known = {label.type for label in profile.labels} | profile.aliases.keys()
+        if column != last and any(profile.resolve(label).type in known for label in labels):
+            others.append(column)
+    if others:
+        message = phrase(
+            "Tags of the profile's labels stand in another column than the last: {columns}. Say which to "
+            "read in the profile's [conll] table, as in {one}, or read each into a category, "
+            "as in {several}.",
+            columns=_listed(others, tokens.layout),
+            one=f"tags = {others[0] + 1}",
+            several=f"tags = {{ OUTER = {others[0] + 1}, INNER = {last + 1} }}",
+        )
+        raise Malformed(message, int(tokens.lines[tokens.tags[others[0]].token[0]]))
+
+
+def _listed(columns: Iterable[int], layout: Layout) -> str:
+    names = [f"{at + 1} ({excerpt(layout.names[at])})" if layout.names else str(at + 1) for at in columns]
+    return listing(names, 8)
