@@ -80,7 +80,7 @@ class AnalysisPage:
         return {
             "document": name,
             "sheet": sheet,
-            "stretches": analysis.sheet(sheet[0]),
+            "passages": analysis.sheet(sheet[0]),
             "previous": names[position - 1] if position else None,
             "next": names[position + 1] if position + 1 < len(names) else None,
         }

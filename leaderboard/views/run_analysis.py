@@ -54,11 +54,10 @@ def errors(page: AnalysisPage, analysis: StoredAnalysis, result: Result) -> Http
     if download := page.download(analysis, query):
         return download
     matches = analysis.listing("errors").matching(query.label, query.search)
-    kinds = [kind for kind in KIND_NAMES if kind != "wrong-code" or analysis.summary["has_codes"]]
     return page.render(
         "errors",
         page=paged(page.request, matches.of_kind(query.kind)),
-        kinds=[(kind, KIND_NAMES[kind], len(matches.of_kind(kind))) for kind in kinds],
+        kinds=[(kind, KIND_NAMES[kind], len(matches.of_kind(kind))) for kind in analysis.summary["kinds"]],
         total=len(matches),
         is_perfect=not analysis.summary["sizes"]["errors"],
         is_unreadable=bool(result.errors),

@@ -1,4 +1,4 @@
-"""The consensus of many runs: gold spans that all miss, and spans that most find and the gold lacks."""
+"""The consensus of many runs: gold that all miss, and what most find and the gold lacks."""
 
 from __future__ import annotations
 
@@ -6,46 +6,59 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..annotations import select, spans_by_document
+from ..annotations import select
+from ..contents import Contents, Mark, SplitSpan, contents_by_document
 from ..profile import Profile
 from ..spans import Annotations, Corpus, Span
-from .errors import Overlaps
+from .errors import Item, Overlaps
+from .judged import Judged
 
 
 class Suggestion(NamedTuple):
-    """A span that the gold lacks, how many runs found it, and a gold span that overlaps it, if any."""
+    """An item that the gold lacks, how many runs found it, and for a span a gold span that overlaps it."""
 
     document: str
-    span: Span
+    item: Item
     runs: int
-    gold: Span | None
+    gold: Mark | None
 
 
 class Consensus(NamedTuple):
-    """`missed_by_all` holds (document, gold span). `found_by_most` has the widest agreement first."""
+    """`missed_by_all` holds (document, gold item). `found_by_most` has the widest agreement first."""
 
     runs: int
-    missed_by_all: list[tuple[str, Span]]
+    missed_by_all: list[tuple[str, Item]]
     found_by_most: list[Suggestion]
 
 
-def find_consensus(corpus: Corpus, runs: Iterable[Annotations], profile: Profile) -> Consensus:
-    """Spans match as in `entity`, and "most" is more than half. Runs are taken one at a time."""
-    gold = spans_by_document(corpus.spans, profile)
-    votes: dict[str, Counter[Span]] = {name: Counter() for name in gold}
+def find_consensus(
+    corpus: Corpus, runs: Iterable[Annotations], profile: Profile, units: Iterable[str] = ()
+) -> Consensus:
+    """Compare spans as `entity` does, and the relations and documents' codes that `units` count.
+
+    "Most" is more than half. Runs are taken one at a time.
+    """
+    judged = Judged.under(units, corpus.spans, profile)
+
+    def items(contents: Contents) -> list[Item]:
+        spans = contents.spans if judged.spans else []
+        return [*spans, *judged.relations_in(contents, profile), *judged.codes_in(contents, profile)]
+
+    gold = contents_by_document(corpus.spans, profile)
+    votes: dict[str, Counter[Item]] = {name: Counter() for name in gold}
     total = 0
     for run in runs:
         total += 1
-        for name, spans in spans_by_document(select(run, tuple(gold)), profile).items():
-            votes[name].update(spans)
+        for name, contents in contents_by_document(select(run, tuple(gold)), profile).items():
+            votes[name].update(items(contents))
 
     missed, suggestions = [], []
-    for name, spans in gold.items():
-        missed += [(name, span) for span in spans if total and span not in votes[name]]
-        overlaps, in_gold = Overlaps(spans), set(spans)
-        suggestions += [
-            Suggestion(name, span, number, overlaps.find(span))
-            for span, number in votes[name].items()
-            if 2 * number > total and span not in in_gold
-        ]
-    return Consensus(total, missed, sorted(suggestions, key=lambda s: (-s.runs, s.document, s.span)))
+    for name, contents in gold.items():
+        overlaps, in_gold = Overlaps(contents.spans), dict.fromkeys(items(contents))
+        missed += [(name, item) for item in in_gold if total and item not in votes[name]]
+        agreed = [item for item, number in votes[name].items() if 2 * number > total and item not in in_gold]
+        spans = sorted(item for item in agreed if isinstance(item, Span | SplitSpan))
+        suggestions += [Suggestion(name, span, votes[name][span], overlaps.find(span)) for span in spans]
+        others = (item for item in agreed if not isinstance(item, Span | SplitSpan))
+        suggestions += [Suggestion(name, item, votes[name][item], None) for item in others]
+    return Consensus(total, missed, sorted(suggestions, key=lambda each: -each.runs))

@@ -1,87 +1,85 @@
-"""The kinds of error, into which the false negatives and false positives of `entity` are sorted."""
+"""The kinds of error, into which false negatives and false positives are sorted."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
-from ..spans import Span
+from ..contents import CodeRelation, Mark, SpanRelation, fragments_of
+from ..spans import DocumentCode
 
-KINDS = ("missed", "spurious", "wrong-type", "wrong-boundary", "wrong-code")
-CONTEXT_CHARACTERS = 50
-MENTION_CHARACTERS = 120
+SPAN_KINDS = ("missed", "spurious", "wrong-type", "wrong-boundary")
+RELATION_KINDS = ("missed-relation", "spurious-relation", "reversed-relation", "mistyped-relation")
+CODE_KINDS = ("missed-code", "spurious-code")
+KINDS = (*SPAN_KINDS, "wrong-code", "wrong-attribute", *RELATION_KINDS, *CODE_KINDS)
 
-
-class Excerpt(NamedTuple):
-    before: str
-    mention: str
-    after: str
+Item = Mark | SpanRelation | CodeRelation | DocumentCode
+Paired = TypeVar("Paired", Mark, SpanRelation, CodeRelation)
+AnyRelation = TypeVar("AnyRelation", SpanRelation, CodeRelation)
 
 
 class Error(NamedTuple):
-    """A missed span has no `run`, and a spurious one no `gold`."""
+    """What is missed has no `run`, and what is spurious no `gold`."""
 
     kind: str
     document: str
-    gold: Span | None
-    run: Span | None
+    gold: Item | None
+    run: Item | None
 
     @property
-    def span(self) -> Span:
-        """The gold's span where there is one, else the run's."""
-        span = self.gold or self.run
-        assert span is not None
-        return span
-
-
-def excerpt(text: str, span: Span, context: int = CONTEXT_CHARACTERS) -> Excerpt:
-    """What a span covers, shortened if long, and the text around it. Any offsets are safe."""
-    start = min(max(span.start, 0), len(text))
-    end = min(max(span.end, start), len(text))
-    half = MENTION_CHARACTERS // 2
-    is_long = end - start > MENTION_CHARACTERS
-    mention = f"{text[start : start + half]} … {text[end - half : end]}" if is_long else text[start:end]
-    return Excerpt(text[max(start - context, 0) : start], mention, text[end : end + context])
+    def item(self) -> Item:
+        """The gold's item where there is one, else the run's."""
+        item = self.gold or self.run
+        assert item is not None
+        return item
 
 
 class Overlaps:
-    """Finds, for any span, one of the sorted `spans` that overlaps it."""
+    """Finds, for any span, one of the `spans` that shares a character with it."""
 
-    def __init__(self, spans: Sequence[Span]) -> None:
-        sound = [span for span in spans if span.start < span.end]
-        self.starts = [span.start for span in sound]
-        self.furthest = sound[:1]  # of the spans up to each one, that which ends last
-        for span in sound[1:]:
-            self.furthest.append(span if span.end > self.furthest[-1].end else self.furthest[-1])
+    def __init__(self, spans: Iterable[Mark]) -> None:
+        pieces = sorted(
+            (start, end, span) for span in spans for start, end in fragments_of(span) if start < end
+        )
+        self.starts = [start for start, _, _ in pieces]
+        self.furthest = pieces[:1]  # of the pieces up to each one, that which ends last
+        for piece in pieces[1:]:
+            self.furthest.append(piece if piece[1] > self.furthest[-1][1] else self.furthest[-1])
 
-    def find(self, span: Span) -> Span | None:
-        before = bisect_left(self.starts, span.end) if span.start < span.end else 0
-        return self.furthest[before - 1] if before and self.furthest[before - 1].end > span.start else None
+    def find(self, span: Mark) -> Mark | None:
+        for start, end in fragments_of(span):
+            before = bisect_left(self.starts, end) if start < end else 0
+            if before and self.furthest[before - 1][1] > start:
+                return self.furthest[before - 1][2]
+        return None
 
 
-def sort_errors(
-    document: str, gold: Sequence[Span], run: Sequence[Span], miscoded: Iterable[Span] = ()
-) -> list[Error]:
-    """One document's errors in reading order. Each span without an exact match is in at least one.
-
-    Spans at the same offsets pair up as wrong types. Of the rest, those that overlap pair up as wrong
-    boundaries, so a name found in two halves gives two errors with one gold span. `miscoded` are the
-    exact matches whose codes are wrong.
-    """
-    correct = set(gold) & set(run)
-    rivals: dict[tuple[int, int], list[Span]] = defaultdict(list)
-    for span in sorted(set(run) - correct, reverse=True):
-        rivals[span.start, span.end].append(span)
-    errors, gold_left = [Error("wrong-code", document, span, span) for span in miscoded], []
-    for span in sorted(set(gold) - correct):
-        if same_place := rivals.get((span.start, span.end)):
-            errors.append(Error("wrong-type", document, span, same_place.pop()))
+def _pair_off(
+    gold: Sequence[Paired], run: Sequence[Paired], key: Callable[[Any], Hashable]
+) -> tuple[list[tuple[Paired, Paired]], list[Paired], list[Paired]]:
+    """Pairs of a gold item and a run's item with equal keys, then the rest of each side."""
+    rivals: defaultdict[Hashable, list[Paired]] = defaultdict(list)
+    for item in reversed(run):
+        rivals[key(item)].append(item)
+    pairs, gold_left = [], []
+    for item in gold:
+        if same := rivals.get(key(item)):
+            pairs.append((item, same.pop()))
         else:
-            gold_left.append(span)
-    run_left = sorted(span for spans in rivals.values() for span in spans)
+            gold_left.append(item)
+    return pairs, gold_left, sorted(item for items in rivals.values() for item in items)
 
+
+def span_errors(document: str, gold: Collection[Mark], run: Collection[Mark]) -> list[Error]:
+    """The errors of `entity`. Each span without an exact match is in at least one.
+
+    Spans with the same fragments pair up as wrong types. Of the rest, those that overlap pair up as wrong
+    boundaries, so a name found in two halves gives two errors with one gold span.
+    """
+    pairs, gold_left, run_left = _pair_off(sorted({*gold} - {*run}), sorted({*run} - {*gold}), fragments_of)
+    errors = [Error("wrong-type", document, *pair) for pair in pairs]
     in_gold, in_run = Overlaps(gold_left), Overlaps(run_left)
     paired = set()
     for span in run_left:
@@ -92,4 +90,31 @@ def sort_errors(
         if span not in paired:
             partner = in_run.find(span)
             errors.append(Error("wrong-boundary" if partner else "missed", document, span, partner))
-    return sorted(errors, key=lambda error: error.span)
+    return errors
+
+
+def relation_errors(
+    document: str, gold: Collection[AnyRelation], run: Collection[AnyRelation]
+) -> list[Error]:
+    """The errors of `relation` or `concept_relation`. Each relation without a match is in exactly one.
+
+    A reversed relation has the right type, and a mistyped one the right arguments in either order.
+    """
+    gold_left, run_left = sorted({*gold} - {*run}), sorted({*run} - {*gold})
+    keys: list[tuple[str, Callable[[AnyRelation], Hashable]]] = [
+        ("reversed-relation", lambda each: (each.type, frozenset(each[1:]))),
+        ("mistyped-relation", lambda each: each[1:]),
+        ("mistyped-relation", lambda each: frozenset(each[1:])),
+    ]
+    errors = []
+    for kind, key in keys:
+        pairs, gold_left, run_left = _pair_off(gold_left, run_left, key)
+        errors += [Error(kind, document, *pair) for pair in pairs]
+    errors += [Error("missed-relation", document, relation, None) for relation in gold_left]
+    return errors + [Error("spurious-relation", document, None, relation) for relation in run_left]
+
+
+def code_errors(document: str, gold: Collection[DocumentCode], run: Collection[DocumentCode]) -> list[Error]:
+    """The errors of `concept`, each side's in its own order."""
+    missed = [Error("missed-code", document, code, None) for code in gold if code not in run]
+    return missed + [Error("spurious-code", document, None, code) for code in run if code not in gold]

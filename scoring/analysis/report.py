@@ -12,6 +12,7 @@ from ..score import Score
 from ..scorer import Scorer
 from ..spans import Annotations
 from .consensus import find_consensus
+from .judged import units_of
 from .report_sections import consensus_section, describe, run_section, scores_section
 from .run import RunAnalysis
 
@@ -56,14 +57,16 @@ def render_report(scorer: Scorer, runs: Sequence[tuple[str, Annotations, Score]]
     corpus, profile = scorer.corpus, scorer.profile
     sections, highlights = [], []
     notes: dict[str, int] = {}
+    # A wrong code is shown wherever both sides have codes.
+    units = {"link", *units_of(runs[0][2].counts, profile)}
     for name, spans, score in runs:
-        analysis = RunAnalysis(corpus, spans, profile)
+        analysis = RunAnalysis(corpus, spans, profile, units)
         sections.append(run_section(name, analysis, score))
         highlights.append([_highlights(analysis, document, notes) for document in scorer.documents])
     consensus = ""
     if len(runs) > 1:
-        agreed = find_consensus(corpus, (spans for _, spans, _ in runs), profile)
-        consensus = consensus_section(agreed, corpus.texts)
+        agreed = find_consensus(corpus, (spans for _, spans, _ in runs), profile, units)
+        consensus = consensus_section(agreed, corpus, profile)
     texts = [corpus.texts[name] for name in scorer.documents]
     return PAGE.format(
         title=escape(runs[0][0] if len(runs) == 1 else f"{len(runs)} runs"),

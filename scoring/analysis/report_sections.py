@@ -6,11 +6,14 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
+from ..contents import Contents, Mark, contents_by_document
 from ..counts import FIGURES, format_count, micro_figures
+from ..profile import Profile
 from ..score import Score
-from ..spans import Span
+from ..spans import Corpus
 from .consensus import Consensus
-from .errors import Error, excerpt
+from .descriptions import Description, Presenter, Shown
+from .errors import Error
 from .run import RunAnalysis
 
 MAX_ROWS = 10_000
@@ -42,7 +45,7 @@ def table(header: Iterable[object], rows: Iterable[Iterable[object] | Html], sty
     return tag("div", tag("table", head, tag("tbody", *body), class_=style), class_="scroll", tabindex=0)
 
 
-def describe(spans: Sequence[Span]) -> str:
+def describe(spans: Sequence[Mark]) -> str:
     return ", ".join(span.label for span in spans) or "none"
 
 
@@ -74,33 +77,31 @@ def run_section(name: str, analysis: RunAnalysis, score: Score) -> Html:
     return tag("section", *parts, class_="run")
 
 
-def consensus_section(consensus: Consensus, texts: Mapping[str, str]) -> Html:
-    missed = [
-        [_link(name, span), span.label, _context(texts[name], span, "missed")]
-        for name, span in consensus.missed_by_all[:MAX_ROWS]
-    ]
-    found = [
-        [
-            _link(name, span),
-            span.label,
-            _context(texts[name], span, "spurious"),
-            _cell(texts[name], gold),
-            runs,
-        ]
-        for name, span, runs, gold in consensus.found_by_most[:MAX_ROWS]
-    ]
+def consensus_section(consensus: Consensus, corpus: Corpus, profile: Profile) -> Html:
+    presenters = {
+        name: Presenter(corpus.texts[name], gold, Contents(), profile)
+        for name, gold in contents_by_document(corpus.spans, profile).items()
+    }
+    missed, found = [], []
+    for name, item in consensus.missed_by_all[:MAX_ROWS]:
+        shown = presenters[name].show(item, None)
+        missed.append([_link(name, shown.start), _context(shown, "missed"), _cell(shown.gold)])
+    for name, item, runs, rival in consensus.found_by_most[:MAX_ROWS]:
+        shown = presenters[name].show(rival, item, about=item)
+        cells = _context(shown, "spurious"), _cell(shown.run), _cell(shown.gold)
+        found.append([_link(name, shown.start), *cells, runs])
     return tag(
         "section",
         tag("h2", f"Across all {consensus.runs} runs"),
         _fold(
-            f"Gold spans that every run missed ({len(consensus.missed_by_all):,})",
-            table(["Document", "Label", "Context"], missed, "spans"),
+            f"Gold that every run missed ({len(consensus.missed_by_all):,})",
+            table(["Document", "Context", "Gold"], missed, "spans"),
             _left_out(len(consensus.missed_by_all)),
         ),
         _fold(
-            f"Spans that most runs found and the gold lacks ({len(consensus.found_by_most):,})",
+            f"What most runs found and the gold lacks ({len(consensus.found_by_most):,})",
             tag("p", "Some of these may be faults of the gold."),
-            table(["Document", "Label", "Context", "The gold has", "Runs"], found, "spans"),
+            table(["Document", "Context", "They mark", "The gold has", "Runs"], found, "spans"),
             _left_out(len(consensus.found_by_most)),
         ),
     )
@@ -111,8 +112,8 @@ def _errors(analysis: RunAnalysis) -> Html:
     if not errors:
         return tag("p", "This run matches the gold exactly.")
     counts = Counter(error.kind for error in errors)
-    shown = errors[:MAX_ROWS]
-    labels = sorted({span.label for error in shown for span in (error.gold, error.run) if span})
+    shown = [(error, analysis.show(error)) for error in errors[:MAX_ROWS]]
+    labels = sorted({side.label for _, row in shown for side in (row.gold, row.run) if side})
     kinds = (
         tag(
             "label",
@@ -130,10 +131,12 @@ def _errors(analysis: RunAnalysis) -> Html:
         tag("label", "Text or document ", Html('<input type="search" name="search">')),
         tag("output"),
     )
-    rows = (_error_row(error, analysis) for error in shown)
+    rows = (_error_row(*pair) for pair in shown)
+    totals = (f"{fp:,} FP and {fn:,} FN of {unit}" for unit, (fp, fn) in analysis.totals().items())
     return tag(
         "div",
         filters,
+        tag("p", f"These are the {'; '.join(totals)}.", class_="note"),
         table(["Kind", "Document", "Context", "Gold", "Run"], rows, "spans"),
         tag("button", "Show more", type="button", class_="more", hidden=""),
         _left_out(len(errors)),
@@ -141,16 +144,15 @@ def _errors(analysis: RunAnalysis) -> Html:
     )
 
 
-def _error_row(error: Error, analysis: RunAnalysis) -> Html:
-    text, codes = analysis.corpus.texts[error.document], analysis.codes(error)
+def _error_row(error: Error, shown: Shown) -> Html:
     cells = (
         _kind(error.kind),
-        _link(error.document, error.span),
-        _context(text, error.span, error.kind),
-        _cell(text, error.gold, codes[0]),
-        _cell(text, error.run, codes[1]),
+        _link(error.document, shown.start),
+        _context(shown, error.kind),
+        _cell(shown.gold),
+        _cell(shown.run),
     )
-    labels = {f"data_{side}": span.label for side, span in (("gold", error.gold), ("run", error.run)) if span}
+    labels = {f"data_{name}": side.label for name, side in (("gold", shown.gold), ("run", shown.run)) if side}
     return tag("tr", *(tag("td", cell) for cell in cells), data_kind=error.kind, **labels)
 
 
@@ -185,7 +187,7 @@ def _patients(analysis: RunAnalysis, subset: str, total: int) -> Html:
     rows = []
     for patient, spans in exposed.items():
         mentions = (
-            tag("li", _link(name, span), " ", _cell(analysis.corpus.texts[name], span))
+            tag("li", _link(name, span.start), " ", _cell(analysis.presenters[name].show(span, None).gold))
             for name, span in spans[:MAX_EXPOSING_SPANS]
         )
         more = len(spans) - MAX_EXPOSING_SPANS
@@ -199,7 +201,7 @@ def _patients(analysis: RunAnalysis, subset: str, total: int) -> Html:
 def _documents(analysis: RunAnalysis) -> Html:
     counts = Counter((error.document, error.kind) for error in analysis.errors)
     rows = (
-        [_link(name), len(gold), *(counts[name, kind] for kind in analysis.kinds)]
+        [_link(name), len(gold.spans), *(counts[name, kind] for kind in analysis.kinds)]
         for name, gold in analysis.gold.items()
     )
     return table(["Document", "Gold spans", *map(_kind, analysis.kinds)], rows, "figures")
@@ -222,20 +224,23 @@ def _kind(kind: str) -> Html:
     return tag("mark", kind.replace("-", " "), class_=kind)
 
 
-def _link(document: str, span: Span | None = None) -> Html:
-    return tag("button", document, type="button", class_="open", data_at=span.start if span else 0)
+def _link(document: str, start: int = 0) -> Html:
+    return tag("button", document, type="button", class_="open", data_at=start)
 
 
-def _context(text: str, span: Span, style: str) -> Html:
-    before, mention, after = excerpt(text, span)
-    return tag("span", before, tag("mark", mention, class_=style), after, class_="context")
+def _context(shown: Shown, style: str) -> Html:
+    parts = (
+        tag("mark", part, class_=style) if number % 2 else part for number, part in enumerate(shown.parts)
+    )
+    return tag("span", *parts, class_="context")
 
 
-def _cell(text: str, span: Span | None, codes: str = "") -> Html:
-    if span is None:
+def _cell(side: Description | None) -> Html:
+    if side is None:
         return Html("—")
-    place = tag("small", f"{span.label} {span.start}–{span.end} {codes}".rstrip())
-    return tag("span", excerpt(text, span).mention, " ", place)
+    code = "" if side.start is None else side.code
+    details = " ".join(filter(None, (side.label, side.place, code, side.attributes)))
+    return tag("span", side.text, " ", tag("small", details))
 
 
 def _left_out(rows: int) -> Html:

@@ -163,7 +163,7 @@ def test_a_click_reads_the_same_at_any_size_and_never_the_gold(world, tmp_path, 
     for url in (small, large):
         assert client.get(url).status_code == 202
         work()
-    monkeypatch.delattr(runs, "_parts")
+    monkeypatch.delattr(runs, "_blobs")
     monkeypatch.setattr("core.files._open", None)
     monkeypatch.setattr(
         storage, "read_blobs", lambda *args: read.append(outputs.read_blobs(*args)) or read[-1]

@@ -8,6 +8,8 @@ from scoring import Scorer, Span
 from scoring.analysis import RunAnalysis, cut_segments, excerpt, find_consensus
 from scoring.analysis.report import render_report
 from scoring.annotations import annotate
+from scoring.profile import parse_profile
+from scoring.spans import DetailedSpan, DocumentCode, Relation
 
 TEXT = "Ana Soler, 54, saw Dr Gil in Lugo on Monday."
 ANA, AGE, GIL, LUGO = Span(0, 9, "PATIENT"), Span(11, 13, "AGE"), Span(22, 25, "DOCTOR"), Span(29, 33, "CITY")
@@ -93,3 +95,72 @@ def test_the_report_keeps_every_kind_of_text_as_text():
     assert len(page.xpath("//script")) == 2
     assert json.loads(page.get_element_by_id("data").text)["texts"] == [markup]
     assert markup in page.xpath("//tr[@data-kind='wrong-boundary']//mark/text()")
+
+
+MEDICATION = parse_profile("""
+labels = ["Drug", "Dose", "Problem"]
+attributes = ["Negation", "Certainty"]
+[relations]
+types = ["Dose-Drug", "Reason-Drug", "Interacts"]
+symmetric = ["Interacts"]
+""")
+NOTE = "left and right knee pain: insulin 5 mg, aspirin 2 g"
+LEFT, RIGHT = DetailedSpan([(0, 4), (15, 24)], "Problem"), DetailedSpan([(9, 24)], "Problem")
+INSULIN, FIVE, ASPIRIN, TWO = (26, 33, "Drug"), (34, 38, "Dose"), (40, 47, "Drug"), (48, 51, "Dose")
+
+
+def structured(gold, run, profile=MEDICATION, units=("entity", "attribute", "relation")):
+    scorer = Scorer.from_spans({"d": NOTE}, {"d": gold}, profile)
+    return RunAnalysis(scorer.corpus, annotate({"d": run}, profile, ["d"]), profile, units)
+
+
+def test_fragments_attributes_and_relations():
+    spans = [INSULIN, FIVE, ASPIRIN, TWO]
+    gold = [
+        *(LEFT, RIGHT._replace(attributes={"Negation": True}), *spans),
+        *(Relation("Dose-Drug", FIVE, INSULIN), Relation("Dose-Drug", TWO, ASPIRIN)),
+        *(Relation("Reason-Drug", LEFT, INSULIN), Relation("Interacts", INSULIN, ASPIRIN)),
+    ]
+    run = [
+        *((0, 24, "Problem"), RIGHT, *spans),
+        *(Relation("Dose-Drug", INSULIN, FIVE), Relation("Reason-Drug", TWO, ASPIRIN)),
+        *(Relation("Dose-Drug", FIVE, ASPIRIN), Relation("Interacts", ASPIRIN, INSULIN)),
+    ]
+    analysis = structured(gold, run)
+    rows = {error.kind: analysis.show(error) for error in analysis.errors}
+    assert {kind: [side and side.text for side in row[2:]] for kind, row in rows.items()} == {
+        "wrong-boundary": ["left … knee pain", "left and right knee pain"],
+        "wrong-attribute": ["right knee pain", "right knee pain"],
+        "missed-relation": ["left … knee pain → insulin", None],
+        "reversed-relation": ["5 mg → insulin", "insulin → 5 mg"],
+        "spurious-relation": [None, "5 mg → aspirin"],
+        "mistyped-relation": ["2 g → aspirin", "2 g → aspirin"],
+    }
+    assert rows["wrong-boundary"].parts[:4] == ["", "left", " and right ", "knee pain"]
+    assert rows["wrong-boundary"].gold.place == "0–4; 15–24"
+    assert [side.attributes for side in rows["wrong-attribute"][2:]] == ["NEGATION=TRUE", ""]
+    assert analysis.totals() == {"entity": (1, 1), "attribute": (2, 2), "relation": (3, 3)}
+    assert [error.kind for error in structured(gold, run, units=["entity"]).errors] == ["wrong-boundary"]
+
+
+def test_the_words_between_fragments_are_not_marked():
+    analysis = structured([LEFT], [(5, 8, "Problem")])
+    assert [error.kind for error in analysis.errors] == ["missed", "spurious"]
+    marked = [(segment.text, segment.state) for segment in analysis.segments("d") if segment.state]
+    assert marked == [("left", "missed"), ("and", "spurious"), ("knee pain", "missed")]
+
+
+def test_codes_of_a_document_and_relations_between_codes():
+    profile = parse_profile('labels = ["Drug"]\n[codes]\nprefixes = ["MESH:"]\n[relations]\ntypes = ["CID"]')
+    gold = [(*INSULIN, "D1"), DocumentCode("D2"), DocumentCode("D3"), Relation("CID", "D1", "D2")]
+    run = [INSULIN, DocumentCode("mesh:d2"), DocumentCode("D4"), Relation("CID", "D2", "MESH:D1")]
+    analysis = structured(gold, run, profile, ["concept", "concept_relation"])
+    assert [
+        (error.kind, *(side and side.text for side in analysis.show(error)[2:])) for error in analysis.errors
+    ] == [
+        ("wrong-code", "insulin", "insulin"),
+        ("reversed-relation", "D1 (insulin) → D2", "D2 → D1 (insulin)"),
+        ("missed-code", "D3", None),
+        ("missed-code", "D1 (insulin)", None),
+        ("spurious-code", None, "D4"),
+    ]

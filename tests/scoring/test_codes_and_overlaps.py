@@ -148,7 +148,8 @@ def test_the_analysis_names_right_spans_with_wrong_codes():
     scorer = Scorer.from_spans(TEXTS, {"a": gold}, PROFILE)
     spans = annotate({"a": run}, PROFILE, ["a"])
     analysis = RunAnalysis(scorer.corpus, spans, PROFILE)
-    assert [(error.kind, error.span.start, *analysis.codes(error)) for error in analysis.errors] == [
+    shown = [(error.kind, analysis.show(error)) for error in analysis.errors]
+    assert [(kind, row.start, row.gold.code, row.run.code) for kind, row in shown] == [
         ("wrong-code", 3, "d1", "<d2>"),
         ("wrong-code", 6, "d1", ""),
         ("wrong-boundary", 9, "d1", "d2"),
@@ -161,7 +162,7 @@ def test_the_analysis_names_right_spans_with_wrong_codes():
 
     without_codes = annotate({"a": [span[:3] for span in run]}, PROFILE, ["a"])
     for other in (
-        RunAnalysis(scorer.corpus, spans, PROFILE, with_codes=False),
+        RunAnalysis(scorer.corpus, spans, PROFILE, units=["entity"]),
         RunAnalysis(scorer.corpus, without_codes, PROFILE),
     ):
         assert [error.kind for error in other.errors] == ["wrong-boundary"]

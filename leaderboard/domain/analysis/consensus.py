@@ -1,20 +1,20 @@
-"""Spans that every team missed, and spans that most teams found and the gold lacks."""
+"""What every team missed, and what most teams found and the gold lacks."""
 
 from collections.abc import Iterable, Iterator
 
 from competitions.domain.gold import load_gold
 from competitions.models import GoldVersion
 from core.jobs import names
-from scoring.analysis import cut_segments, find_consensus
-from scoring.annotations import annotate, select, spans_by_document
-from scoring.spans import Annotations
+from scoring.analysis import Presenter, cut_segments, find_consensus
+from scoring.annotations import select
+from scoring.contents import Contents, Mark, SplitSpan, annotations_of, contents_by_document, fragments_of
+from scoring.spans import Annotations, Span
 from submissions.models import Result
 
 from ..boards import Board
 from ..formats.files import File
 from ..outputs import output_key, store_output, stored_or_request
-from .rows import side_of
-from .spans import counted_spans, ignores_labels
+from .spans import counted_spans, ignores_labels, judged_units
 from .storage import AnalysisWriter, StoredAnalysis
 
 # The label of a span that the gold lacks, in a track that ignores labels.
@@ -22,52 +22,52 @@ ANY_LABEL = "*"
 
 
 def consensus_key(board: Board) -> str:
-    return output_key(
-        names.CONSENSUS, board.track.pk, board.track.rank_by, board.gold_id, board.official.digest
-    )
+    units = board.gold and judged_units(board.track, board.gold)
+    rules = board.track.rank_by, units
+    return output_key(names.CONSENSUS, board.track.pk, rules, board.gold_id, board.official.digest)
 
 
 def consensus_or_request(board: Board) -> StoredAnalysis | None:
-    """For the runs that count now. None while it is being made, which this asks for. Raises `NotMade`."""
+    """The analysis of the runs that count. None while it is made, which this asks for. Raises `NotMade`."""
     key = consensus_key(board)
     is_there = stored_or_request(names.CONSENSUS, key, is_limited=False, **board.job_arguments)
     return StoredAnalysis(key) if is_there else None
 
 
 def store_consensus(board: Board) -> None:
-    """Slow: it reads every team's run."""
+    """Compare the teams' runs and store the analysis. This is slow, since it reads every run."""
     if board.gold and board.official.rows:
         store_output(
-            names.CONSENSUS, consensus_key(board), blobs=_parts(board, board.gold), **board.job_arguments
+            names.CONSENSUS, consensus_key(board), blobs=_blobs(board, board.gold), **board.job_arguments
         )
 
 
-def _parts(board: Board, version: GoldVersion) -> Iterator[File]:
+def _blobs(board: Board, version: GoldVersion) -> Iterator[File]:
     results = Result.objects.select_related("run", "gold")
     runs: Iterable[Annotations] = (
         counted_spans(results.get(pk=row.result_id)) for row in board.official.rows
     )
     if ignores_labels(board.track, version):
         runs = _with_gold_labels(runs, version)
-    corpus = load_gold(version).corpus
-    consensus, texts = find_consensus(corpus, runs, version.profile), corpus.texts
-    gold, unfound = spans_by_document(corpus.spans, version.profile), set(consensus.missed_by_all)
-    teams = {name: [span for span in spans if (name, span) not in unfound] for name, spans in gold.items()}
+    corpus, profile = load_gold(version).corpus, version.profile
+    consensus, texts = find_consensus(corpus, runs, profile, judged_units(board.track, version)), corpus.texts
+    gold, unfound = contents_by_document(corpus.spans, profile), set(consensus.missed_by_all)
+    teams = {name: [span for span in it.spans if (name, span) not in unfound] for name, it in gold.items()}
     for suggestion in consensus.found_by_most:
-        teams[suggestion.document].append(suggestion.span)
+        if isinstance(suggestion.item, Span | SplitSpan):
+            teams[suggestion.document].append(suggestion.item)
+    presenters = {name: Presenter(texts[name], it, Contents(), profile) for name, it in gold.items()}
 
     writer = AnalysisWriter(texts)
-    yield from writer.documents(lambda name: cut_segments(texts[name], gold[name], teams[name]))
+    yield from writer.documents(lambda name: cut_segments(texts[name], gold[name].spans, teams[name]))
     missed = (
-        writer.row("missed", name, span, side_of(texts[name], span), None)
-        for name, span in consensus.missed_by_all
+        writer.row("missed", name, presenters[name].show(item, None))
+        for name, item in consensus.missed_by_all
     )
     yield from writer.listing("missed", missed)
     found = (
-        writer.row(
-            "spurious", name, span, side_of(texts[name], rival), side_of(texts[name], span), teams=votes
-        )
-        for name, span, votes, rival in consensus.found_by_most
+        writer.row("spurious", name, presenters[name].show(rival, item, about=item), teams=votes)
+        for name, item, votes, rival in consensus.found_by_most
     )
     yield from writer.listing("found", found)
     yield writer.finish(runs=consensus.runs)
@@ -76,17 +76,23 @@ def _parts(board: Board, version: GoldVersion) -> Iterator[File]:
 def _with_gold_labels(runs: Iterable[Annotations], version: GoldVersion) -> Iterator[Annotations]:
     """Give each span the labels that the gold has at its offsets, so that offsets alone decide."""
     profile, gold = version.profile, load_gold(version).corpus.spans
-    labels: dict[tuple[str, int, int], list[str]] = {}
-    for name, spans in spans_by_document(gold, profile).items():
-        for start, end, label in spans:
-            labels.setdefault((name, start, end), []).append(label)
+    labels: dict[object, list[str]] = {}
+    for name, contents in contents_by_document(gold, profile).items():
+        for span in contents.spans:
+            labels.setdefault((name, fragments_of(span)), []).append(span.label)
+
+    def relabelled(name: str, span: Mark) -> list[Mark]:
+        return [span._replace(label=label) for label in labels.get((name, fragments_of(span)), [ANY_LABEL])]
+
     for run in runs:
-        relabelled = {
-            name: [
-                (start, end, label)
-                for start, end, _ in spans
-                for label in labels.get((name, start, end), [ANY_LABEL])
+        documents = contents_by_document(select(run, gold.documents), profile)
+        for name, contents in documents.items():
+            contents.spans = [each for span in contents.spans for each in relabelled(name, span)]
+            contents.codes = {relabelled(name, span)[0]: codes for span, codes in contents.codes.items()}
+            contents.relations = [
+                relation._replace(
+                    head=relabelled(name, relation.head)[0], tail=relabelled(name, relation.tail)[0]
+                )
+                for relation in contents.relations
             ]
-            for name, spans in spans_by_document(select(run, gold.documents), profile).items()
-        }
-        yield annotate(relabelled, profile, gold.documents)
+        yield annotations_of(documents, profile)

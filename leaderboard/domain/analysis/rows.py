@@ -1,13 +1,13 @@
-"""Rows of spans in their context, for the tables of errors, patients and agreement."""
+"""Rows of spans, relations and codes in their context, for the tables of errors, patients and agreement."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext_lazy as _
 
-from scoring.analysis import excerpt
-from scoring.spans import Span
+from scoring.analysis import Description
 
 KIND_NAMES = {
     "missed": _("Missed"),
@@ -15,39 +15,39 @@ KIND_NAMES = {
     "wrong-type": _("Wrong type"),
     "wrong-boundary": _("Wrong boundary"),
     "wrong-code": _("Right span, wrong code"),
+    "wrong-attribute": _("Right span, wrong attribute"),
+    "missed-relation": _("Missed relation"),
+    "spurious-relation": _("Spurious relation"),
+    "reversed-relation": _("Reversed relation"),
+    "mistyped-relation": _("Mistyped relation"),
+    "missed-code": _("Missed code of a document"),
+    "spurious-code": _("Wrong code of a document"),
 }
 SIDE_COLUMNS = ("label", "start", "end", "text")
 
 
-class Side(NamedTuple):
-    """The gold's or the run's span in a row."""
+class Row(NamedTuple):
+    """A row of a table. `start` and the context are those of the item that it is about."""
 
-    start: int
-    end: int
-    label: str
-    text: str
-    code: str = ""
-
-
-class SpanRow(NamedTuple):
     kind: str
     document: str
-    # Of the span that the row is about.
     start: int
     before: str
     mention: str
     after: str
-    gold: Side | None
-    run: Side | None
+    gold: Description | None
+    run: Description | None
     # Which sheet of a long document has the span, from 0.
     sheet: int = 0
     patient: str = ""
     teams: int = 0
+    # For an item in several places, the marked and the plain text in turn, which `mention` shortens.
+    pieces: Sequence[str] = ()
 
     @classmethod
-    def from_json(cls, values: list[Any]) -> SpanRow:
+    def from_json(cls, values: list[Any]) -> Row:
         row = cls(*values)
-        return row._replace(gold=row.gold and Side(*row.gold), run=row.run and Side(*row.run))
+        return row._replace(gold=row.gold and Description(*row.gold), run=row.run and Description(*row.run))
 
     @property
     def kind_name(self) -> str:
@@ -58,10 +58,6 @@ class SpanRow(NamedTuple):
         for name, side in (("gold", self.gold), ("run", self.run)):
             record |= {f"{name}_{key}": value for key, value in side._asdict().items()} if side else {}
         return record
-
-
-def side_of(text: str, span: Span | None, code: str = "") -> Side | None:
-    return span and Side(*span, excerpt(text, span, 0).mention, code)
 
 
 def span_columns(*sides: str) -> list[str]:

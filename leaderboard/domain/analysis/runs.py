@@ -7,13 +7,12 @@ from typing import Any
 
 from competitions.domain.gold import load_gold
 from core.jobs import names
-from scoring.analysis import Error, RunAnalysis
+from scoring.analysis import RunAnalysis
 from submissions.models import Result
 
 from ..formats.files import File
 from ..outputs import output_key, store_output, stored_or_request
-from .rows import SpanRow, side_of
-from .spans import counted_spans, reads_codes
+from .spans import counted_spans, judged_units
 from .storage import AnalysisWriter, StoredAnalysis
 
 # A run may invent thousands of labels. The downloads have them all.
@@ -22,12 +21,12 @@ MAX_MATRIX_LABELS = 40
 
 def run_analysis_key(result: Result) -> str:
     return output_key(
-        names.ANALYSIS, result.run_id, result.gold_id, reads_codes(result.run.track, result.gold)
+        names.ANALYSIS, result.run_id, result.gold_id, judged_units(result.run.track, result.gold)
     )
 
 
 def analysis_or_request(result: Result) -> StoredAnalysis | None:
-    """None while it is being made, which this asks for. Raises `NotMade`."""
+    """A result's analysis. None while it is being made, which this asks for. Raises `NotMade`."""
     key = run_analysis_key(result)
     is_there = stored_or_request(names.ANALYSIS, key, is_limited=False, result_id=result.pk)
     return StoredAnalysis(key) if is_there else None
@@ -35,46 +34,43 @@ def analysis_or_request(result: Result) -> StoredAnalysis | None:
 
 def store_analysis(result: Result) -> None:
     run = result.run
-    store_output(names.ANALYSIS, run_analysis_key(result), run.track_id, run.phase_id, _parts(result))
+    store_output(names.ANALYSIS, run_analysis_key(result), run.track_id, run.phase_id, _blobs(result))
 
 
-def _parts(result: Result) -> Iterator[File]:
+def _blobs(result: Result) -> Iterator[File]:
     corpus, profile = load_gold(result.gold).corpus, result.gold.profile
-    with_codes = reads_codes(result.run.track, result.gold)
-    analysis = RunAnalysis(corpus, counted_spans(result), profile, with_codes=with_codes)
-    writer, has_codes = AnalysisWriter(corpus.texts), "wrong-code" in analysis.kinds
-
-    def error_row(error: Error) -> SpanRow:
-        text = corpus.texts[error.document]
-        in_gold, in_run = analysis.codes(error)
-        sides = side_of(text, error.gold, in_gold), side_of(text, error.run, in_run)
-        return writer.row(error.kind, error.document, error.span, *sides)
-
+    analysis = RunAnalysis(
+        corpus, counted_spans(result), profile, judged_units(result.run.track, result.gold)
+    )
+    writer = AnalysisWriter(corpus.texts)
     yield from writer.documents(analysis.segments)
-    yield from writer.listing("errors", map(error_row, analysis.errors))
+    errors = (writer.row(error.kind, error.document, analysis.show(error)) for error in analysis.errors)
+    yield from writer.listing("errors", errors)
     exposed = {}
     for subset in ("", *profile.subsets):
         patients = analysis.exposed_patients(subset or None)
         exposed[subset] = len(patients)
         rows = (
-            writer.row("missed", name, span, side_of(corpus.texts[name], span), None, patient=patient)
+            writer.row("missed", name, analysis.presenters[name].show(span, None), patient=patient)
             for patient, spans in sorted(patients.items(), key=lambda item: -len(item[1]))
             for name, span in spans
         )
         yield from writer.listing(f"patients:{subset}", rows)
     cells = analysis.confusion()
     yield "confusion", json.dumps([(*pair, spans) for pair, spans in cells.most_common()])
-    scored = result.measures["entity"]
-    found = sum(spans for (gold, run), spans in cells.items() if gold == run)
+    totals, scored = analysis.totals(), result.measures.get("entity", {})
     yield writer.finish(
         result_id=result.pk,
-        has_codes=has_codes,
+        kinds=analysis.kinds,
+        totals=totals,
+        has_codes=analysis.judged.span_codes,
+        has_attributes=analysis.judged.attributes,
         exposed=exposed,
         patients=len(set(map(profile.patient_of, corpus.texts))),
         confusion=_matrix(cells),
         confusion_cells=len(cells),
-        reads_differently=(found, sum(map(len, analysis.run.values())) - found)
-        != (scored["tp"], scored["fp"]),
+        reads_differently=bool(scored)
+        and totals.get("entity") not in (None, (scored.get("fp"), scored.get("fn"))),
     )
 
 

@@ -1,7 +1,8 @@
-"""The spans that a result counted, read again from its upload."""
+"""The annotations that a result counted, read again from its upload, and how its track judges them."""
 
 from competitions.models import GoldVersion, Track
 from core.errors import Denied
+from scoring.analysis import units_of
 from scoring.annotations import annotate
 from scoring.findings import Refused
 from scoring.spans import Annotations
@@ -10,7 +11,7 @@ from submissions.models import Result
 
 
 def counted_spans(result: Result) -> Annotations:
-    """Over all released texts."""
+    """A result's annotations, over all released texts."""
     if result.errors:
         return annotate({}, result.gold.profile, [])
     try:
@@ -25,7 +26,6 @@ def ignores_labels(track: Track, version: GoldVersion) -> bool:
     return track.rank_by in profile.all_measures and profile.measure(track.rank_by).grain == "binary"
 
 
-def reads_codes(track: Track, version: GoldVersion) -> bool:
-    """Whether the track ranks by, or shows, a measure in which a wrong code costs."""
-    profile, names = version.profile, (track.rank_by, *track.also_show, track.threshold_measure)
-    return any(name in profile.all_measures and profile.measure(name).needs_codes for name in names)
+def judged_units(track: Track, version: GoldVersion) -> list[str]:
+    """The units of the measures that the track ranks by or shows."""
+    return sorted(units_of([track.rank_by, *track.also_show, track.threshold_measure], version.profile))

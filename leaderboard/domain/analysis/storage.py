@@ -1,12 +1,12 @@
 """The stored form of an error analysis, laid out so that a page reads little more than it shows.
 
 summary             JSON: the counts and labels that pages show
-LISTING/N           rows as JSON lines, ROWS_IN_A_PART in each
+LISTING/N           rows as JSON lines, ROWS_IN_A_BLOB in each
 LISTING/index       for each row, the numbers of its four terms: see `_terms`
 LISTING/terms       JSON: those terms
 LISTING/searched    for each row, the words that a search reads: see `_searched`
 documents           JSON: each document's name and number of sheets
-sheets/N            highlighted text as JSON lines, SHEETS_IN_A_PART in each
+sheets/N            highlighted text as JSON lines, SHEETS_IN_A_BLOB in each
 """
 
 from __future__ import annotations
@@ -17,23 +17,23 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate, groupby, islice
+from itertools import accumulate, islice
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.analysis import Segment, excerpt
-from scoring.spans import Span
+from scoring.analysis import Segment, Shown, passages
+from scoring.analysis.excerpts import ELLIPSIS
 
 from ..caching import get_or_compute
 from ..formats.files import File
 from ..outputs import read_blobs
-from .rows import Side, SpanRow
+from .rows import Row
 
 Value = TypeVar("Value")
 
-ROWS_IN_A_PART, SHEETS_IN_A_PART = 100, 10
+ROWS_IN_A_BLOB, SHEETS_IN_A_BLOB = 100, 10
 # A document with more is shown in several sheets.
 SEGMENTS_IN_A_SHEET = 500
 # A run may invent thousands of labels. A filter offers the commonest.
@@ -43,7 +43,7 @@ KIND, LABELS, DOCUMENT, TERMS = 0, slice(1, 3), 3, 4
 END_OF_FIELD, END_OF_ROW = b"\xfe", b"\xff"
 
 
-def _terms(row: SpanRow) -> tuple[str | None, ...]:
+def _terms(row: Row) -> tuple[str | None, ...]:
     return row.kind, row.gold and row.gold.label, row.run and row.run.label, row.document
 
 
@@ -51,38 +51,23 @@ def _folded(text: str) -> bytes:
     return text.casefold().encode(errors="surrogatepass")
 
 
-def _searched(row: SpanRow) -> bytes:
+def _searched(row: Row) -> bytes:
     mentions = (side.text for side in (row.gold, row.run) if side)
     return END_OF_FIELD.join(map(_folded, (row.document, *mentions))) + END_OF_ROW
 
 
-def _in_parts(name: str, items: Iterable[object], size: int) -> Iterator[File]:
+def _in_blobs(name: str, items: Iterable[object], size: int) -> Iterator[File]:
     lines = map(json.dumps, items)
-    for number, part in enumerate(iter(lambda: list(islice(lines, size)), [])):
-        yield f"{name}/{number}", "\n".join(part)
-
-
-def _stretches(segments: Iterable[Segment]) -> Iterator[tuple[object, ...]]:
-    """Neighbouring errors share one note of their labels, so that no note lands inside a word."""
-    for is_wrong, group in groupby(segments, lambda segment: segment.state not in ("", "correct")):
-        members = list(group)
-        noted = members if is_wrong else []
-        yield (
-            [
-                (it.start, it.text, it.state, it.gold[0].label if it.state == "correct" else "")
-                for it in members
-            ],
-            ", ".join(dict.fromkeys(span.label for segment in noted for span in segment.gold)),
-            ", ".join(dict.fromkeys(span.label for segment in noted for span in segment.run)),
-        )
+    for number, blob in enumerate(iter(lambda: list(islice(lines, size)), [])):
+        yield f"{name}/{number}", "\n".join(blob)
 
 
 class AnalysisWriter:
-    """Gives an analysis's parts. Take the documents first, since rows link to their sheets."""
+    """Gives the blobs of an analysis. Take the documents first, since rows link to their sheets."""
 
     def __init__(self, texts: Mapping[str, str]) -> None:
         self.texts = texts
-        self.summary: dict[str, Any] = {"labels": {}, "sizes": {}}
+        self.summary: dict[str, Any] = {"labels": {}, "sizes": {}, "has_fragments": False}
         # For each document, the offsets at which its later sheets start.
         self._breaks: dict[str, list[int]] = {}
 
@@ -93,32 +78,33 @@ class AnalysisWriter:
                 starts = range(0, len(segments) or 1, SEGMENTS_IN_A_SHEET)
                 self._breaks[name] = [segments[first].start for first in starts[1:]]
                 for first in starts:
-                    yield list(_stretches(segments[first : first + SEGMENTS_IN_A_SHEET]))
+                    yield list(passages(segments[first : first + SEGMENTS_IN_A_SHEET]))
 
-        yield from _in_parts("sheets", sheets(), SHEETS_IN_A_PART)
+        yield from _in_blobs("sheets", sheets(), SHEETS_IN_A_BLOB)
         yield "documents", json.dumps({name: len(breaks) + 1 for name, breaks in self._breaks.items()})
 
-    def row(
-        self, kind: str, document: str, span: Span, gold: Side | None, run: Side | None, **more: Any
-    ) -> SpanRow:
-        sheet = bisect_right(self._breaks[document], span.start)
-        return SpanRow(
-            kind, document, span.start, *excerpt(self.texts[document], span), gold, run, sheet, **more
-        )
+    def row(self, kind: str, document: str, shown: Shown, **more: Any) -> Row:
+        before, *pieces, after = shown.parts or ("", "")
+        context = before, ELLIPSIS.join(pieces[::2]), after
+        sheet = bisect_right(self._breaks[document], shown.start)
+        row = Row(kind, document, shown.start, *context, shown.gold, shown.run, sheet, **more)
+        return row._replace(pieces=pieces) if len(pieces) > 1 else row
 
-    def listing(self, name: str, rows: Iterable[SpanRow]) -> Iterator[File]:
+    def listing(self, name: str, rows: Iterable[Row]) -> Iterator[File]:
         numbers: dict[str | None, int] = {}
         index: list[int] = []
         searched = bytearray()
         labels: Counter[str] = Counter()
 
-        def noted(row: SpanRow) -> SpanRow:
+        def noted(row: Row) -> Row:
             index.extend(numbers.setdefault(term, len(numbers)) for term in _terms(row))
             searched.extend(_searched(row))
-            labels.update(side.label for side in (row.gold, row.run) if side)
+            sides = [side for side in (row.gold, row.run) if side]
+            labels.update(side.label for side in sides)
+            self.summary["has_fragments"] |= any(side.fragments for side in sides)
             return row
 
-        yield from _in_parts(name, map(noted, rows), ROWS_IN_A_PART)
+        yield from _in_blobs(name, map(noted, rows), ROWS_IN_A_BLOB)
         yield f"{name}/index", np.array(index, dtype="<i4").reshape(-1, TERMS).T.tobytes()
         yield f"{name}/terms", json.dumps(list(numbers))
         yield f"{name}/searched", bytes(searched)
@@ -159,11 +145,11 @@ class StoredAnalysis:
     key: str
 
     def parsed(self, names: Sequence[str], parse: Callable[..., Value], growth: int = 4) -> Value:
-        """What `parse` makes of some parts, once in each process, in `growth` times their bytes."""
+        """What `parse` makes of some blobs, once in each process, in `growth` times their bytes."""
 
         def load() -> tuple[Value, int]:
-            parts = read_blobs(self.key, names)
-            return parse(*(parts[name] for name in names)), sum(map(len, parts.values()))
+            blobs = read_blobs(self.key, names)
+            return parse(*(blobs[name] for name in names)), sum(map(len, blobs.values()))
 
         return get_or_compute((self.key, *names), load, lambda loaded: growth * loaded[1])[0]
 
@@ -182,12 +168,12 @@ class StoredAnalysis:
         return self.parsed(["documents"], parse)
 
     def items(self, name: str, numbers: Sequence[int], size: int) -> list[Any]:
-        parts = read_blobs(self.key, {f"{name}/{number // size}" for number in numbers})
-        lines = {part: content.split(b"\n") for part, content in parts.items()}
+        blobs = read_blobs(self.key, {f"{name}/{number // size}" for number in numbers})
+        lines = {blob: content.split(b"\n") for blob, content in blobs.items()}
         return [json.loads(lines[f"{name}/{number // size}"][number % size]) for number in numbers]
 
     def sheet(self, number: int) -> Any:
-        return self.items("sheets", [number], SHEETS_IN_A_PART)[0]
+        return self.items("sheets", [number], SHEETS_IN_A_BLOB)[0]
 
     def listing(self, name: str) -> Listing:
         def parse(index: bytes, content: bytes) -> Index:
@@ -200,7 +186,7 @@ class StoredAnalysis:
 
 @dataclass(frozen=True)
 class Listing:
-    """Those of a listing's rows that have passed some filters. A Paginator can slice it."""
+    """The rows of a listing that have passed some filters. A Paginator can slice it."""
 
     analysis: StoredAnalysis
     name: str
@@ -220,7 +206,7 @@ class Listing:
         return self._where(self._equal(DOCUMENT, name))
 
     def matching(self, label: str, search: str) -> Listing:
-        """Those with the label on either side, and the words in a mention or in the document's name."""
+        """The rows with the label on either side, and the words in a mention or in the document's name."""
         rows = self._where(self._equal(LABELS, label).any(axis=0)) if label else self
         if words := search.strip():
             text = self.analysis.parsed([f"{self.name}/searched"], SearchedText, growth=1)
@@ -234,10 +220,10 @@ class Listing:
     def __len__(self) -> int:
         return int(np.count_nonzero(self.passed))
 
-    def __getitem__(self, part: slice) -> list[SpanRow]:
-        items = self.analysis.items(self.name, self._numbers[part].tolist(), ROWS_IN_A_PART)
-        return list(map(SpanRow.from_json, items))
+    def __getitem__(self, part: slice) -> list[Row]:
+        items = self.analysis.items(self.name, self._numbers[part].tolist(), ROWS_IN_A_BLOB)
+        return list(map(Row.from_json, items))
 
-    def __iter__(self) -> Iterator[SpanRow]:
+    def __iter__(self) -> Iterator[Row]:
         for first in range(0, len(self), 500):
             yield from self[first : first + 500]

@@ -1,7 +1,7 @@
 """The tables of a stored analysis, for its pages and its downloads."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -26,6 +26,8 @@ COLUMNS = {
     "confusion": ["gold_label", "run_label", "spans"],
     "documents": ["document", "tp", "fp", "fn", "precision", "recall", "f1"],
 }
+# The further columns of each side, with the key of the summary that says whether an analysis has them.
+DETAILS = {"code": "has_codes", "attributes": "has_attributes", "fragments": "has_fragments"}
 
 
 class DocumentRows:
@@ -95,15 +97,17 @@ class AnalysisExport:
     suffix: str
 
     def _content(self) -> Iterator[bytes]:
-        keys: Sequence[str] = COLUMNS[self.query.name]
-        if self.query.name == "errors" and self.analysis.summary["has_codes"]:
-            keys = [*keys, "gold_code", "run_code"]
+        keys = [*COLUMNS[self.query.name]]
+        sides = [side for side in ("gold", "run") if f"{side}_text" in keys]
+        for detail, flag in DETAILS.items():
+            if self.analysis.summary.get(flag) and (self.query.name == "errors" or detail == "fragments"):
+                keys += [f"{side}_{detail}" for side in sides]
         lines = map(Line, self.query.records(self.analysis))
         table = Table(self.query.table_name, self.caption, [Column(key) for key in keys], lines)
         return encoded(DOWNLOADS[self.suffix].write(table))
 
     def content_or_request(self, track_id: int, phase_id: int) -> Iterator[bytes] | None:
-        """A small file is written at once. For a large one: None until a worker has made it."""
+        """The file's content. A small one is written at once, and a large one is None until a worker has."""
         if self.query.size(self.analysis) * len(COLUMNS[self.query.name]) <= MAX_CELLS_AT_ONCE:
             return iter(list(self._content()))
         key = output_key(self)
