@@ -19,7 +19,7 @@ from .models import User
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def get_email_confirmation_url(self, request: HttpRequest, emailconfirmation: Any) -> str:
-        """The link carries `next`, since it may be opened in another browser or much later."""
+        """The link that confirms an address. It carries `next`, as it may be opened in another browser."""
         url: str = super().get_email_confirmation_url(request, emailconfirmation)
         next_url = get_next_redirect_url(request)
         return f"{url}?{urlencode({'next': next_url})}" if next_url else url
@@ -57,7 +57,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             super().add_message(request, level, message_template, *args, **kwargs)
 
     def get_reauthentication_methods(self, user: User) -> list[dict[str, str]]:
-        """An account that was made through a provider may have nothing to ask for, so it gets a password."""
+        """The ways to prove an account again. One from a provider may have none, so it gets a password."""
         by_mail = {
             "id": "reset",
             "description": _("Reset your password"),

@@ -25,7 +25,7 @@ class NameForm(forms.Form):
 
 
 class SignupForm(NameForm):
-    """allauth adds the address and the password to this."""
+    """The site's own fields for signing up, to which allauth adds the address and the password."""
 
     field_order = ["name", "email", "password1"]
 

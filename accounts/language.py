@@ -29,7 +29,7 @@ def choose_language(request: HttpRequest, response: HttpResponseBase, code: str)
 
 
 def settle_language(request: HttpRequest, response: HttpResponseBase, user: User) -> None:
-    """On signing in, a language that was just chosen wins over the account's."""
+    """Set the language on signing in. One that was just chosen wins over the account's."""
     if (code := request.COOKIES.get(UNSAVED_COOKIE, "")) in dict(settings.LANGUAGES):
         user.language = code
         user.save(update_fields=["language"])

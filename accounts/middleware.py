@@ -39,7 +39,7 @@ def acted(response: HttpResponse, outcome_url: str) -> HttpResponse:
 
 
 class FormMiddleware:
-    """It stands before the session's middleware, so that it sees every cookie of an answer."""
+    """Answers a repeated form. It stands before the session's middleware, to see every cookie."""
 
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponseBase]) -> None:
         self.get_response = get_response
@@ -82,7 +82,7 @@ class FormMiddleware:
 
 
 def _unify_line_breaks(request: HttpRequest) -> None:
-    """Browsers count a line break as one character against a field's limit, and then send two."""
+    """Make each line break one character, as browsers count it against a limit but send two."""
     fields = request.POST.copy()
     for name, values in request.POST.lists():
         fields.setlist(name, [value.replace("\r\n", "\n") for value in values])
@@ -101,7 +101,7 @@ def _digest(request: HttpRequest) -> bytes:
 
 
 def _answer(request: HttpRequest, response: HttpResponseBase) -> Answer | None:
-    """None unless the view has acted."""
+    """The answer to keep for a repeat of the form, or None unless the view has acted."""
     outcome_url = getattr(response, "outcome_url", response.get("Location"))
     if not outcome_url or not isinstance(response, HttpResponse):
         return None

@@ -48,7 +48,7 @@ def _reaching_the_provider() -> Iterator[None]:
 
 
 def login(request: HttpRequest, provider_id: str) -> HttpResponse:
-    """The content security policy lets no form lead to another host, so a page in between does."""
+    """Send a person to a provider by a page in between, as no form may lead to another host."""
     with _reaching_the_provider():
         response: HttpResponse = views.login(request, provider_id)
     if address := response.get("Location"):

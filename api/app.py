@@ -7,7 +7,7 @@ from ninja.operation import Operation
 
 from .callers import TOKEN
 from .refusals import refusal_for
-from .views import boards, runs, sealed, tasks
+from .views import boards, resumable_uploads, runs, tasks
 
 DESCRIPTION = """\
 Submit runs and read results from a script. Public data needs no token. For the rest, make a token on your
@@ -34,5 +34,5 @@ api = Api(
     docs_url=None,
     urls_namespace="api",
 )
-for part in (tasks, runs, sealed, boards):
-    api.add_router("", part.router)
+for routes in (tasks, runs, resumable_uploads, boards):
+    api.add_router("", routes.router)

@@ -15,7 +15,7 @@ from competitions.models import Phase, Task, Track
 from core.errors import Denied
 from core.ratelimit import client_address, throttle
 
-Part = TypeVar("Part", Track, Phase)
+Named = TypeVar("Named", Track, Phase)
 
 
 class BearerToken(HttpBearer):
@@ -63,8 +63,8 @@ def phase_named(task: Task, slug: str) -> Phase:
     return _named(task.phases.all(), slug, "unknown-phase", message)
 
 
-def _named(parts: Iterable[Part], slug: str, code: str, message: str) -> Part:
-    by_slug = {part.slug: part for part in parts}
+def _named(rows: Iterable[Named], slug: str, code: str, message: str) -> Named:
+    by_slug = {row.slug: row for row in rows}
     if slug not in by_slug:
         raise Denied(code, message % {"known": ", ".join(by_slug) or "–"}, status=404)
     return by_slug[slug]

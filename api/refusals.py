@@ -47,7 +47,7 @@ def refusal_for(request: HttpRequest, error: Exception) -> JsonResponse:
 
 
 def json_only(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
-    """Give that shape to what django-ninja refuses outside its handlers, and keep answers out of caches."""
+    """Give what django-ninja refuses outside its handlers the API's shape, and keep answers uncached."""
 
     @csrf_exempt
     @wraps(view)

@@ -19,7 +19,7 @@ class Refusal(BaseModel):
 
 
 def refusals(*statuses: int) -> dict[int, type[BaseModel]]:
-    """Those that any call may meet, and the given ones."""
+    """The schemas of the refusals that any call may meet, and of the given statuses."""
     return dict.fromkeys(sorted({401, 404, 429, 503, *statuses}), Refusal)
 
 

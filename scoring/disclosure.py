@@ -100,7 +100,7 @@ class SealedDisclosure(Disclosure):
     def comparison(self, comparison: Comparison) -> Comparison:
         """Ranks stay those of the exact figures, and each p-value stays on its side of alpha."""
         rounded, is_f1 = np.vectorize(Rounded, otypes=[object]), comparison.rank_on == "f1"
-        values, intervals = list(map(Rounded, comparison.values)), rounded(comparison.intervals)
+        values, intervals = list(map(self.number, comparison.values)), rounded(comparison.intervals)
         nothing: list[Any] = [None] * len(values)
         return replace(
             comparison,

@@ -17,7 +17,7 @@ task_patterns = [
     path("runs/cancel-checks/", actions.checks_cancel, name="checks_cancel"),
     path("runs/<uuid:run>/output/<slug:stage>/", sealed.output, name="run_output"),
     path("phases/<slug:phase>/starter-kit.zip", sealed.kit, name="starter_kit"),
-    path("phases/<slug:phase>/parts/", sealed.part, name="upload_part"),
+    path("phases/<slug:phase>/parts/", sealed.chunk, name="upload_part"),
 ]
 
 urlpatterns = [path("tasks/<slug:task>/", include(task_patterns))]

@@ -48,7 +48,7 @@ class Sending:
         self.row = SentForm.objects.filter(pk=self.sha256)
 
     def claim(self, turn: str | None) -> Answer | None:
-        """None where the caller is to carry it out. Else the answer to the first, once there is one."""
+        """Claim a form. Gives None if the caller is to carry it out, and else the first sender's answer."""
         give_up = time.monotonic() + WAIT_SECONDS
         while not self._insert(turn):
             if sealed := self.row.values_list("answer", flat=True).first():
@@ -81,5 +81,5 @@ class Sending:
         self.row.update(turn=None, answer=self.cipher.encrypt(json.dumps(asdict(answer)).encode()).decode())
 
     def release(self) -> None:
-        """For a form that was refused, and so may be sent again."""
+        """Give up the claim on a form that was refused, so that it may be sent again."""
         self.row.delete()

@@ -36,7 +36,7 @@ def revoke_token(token: Token) -> None:
 
 
 def valid_tokens(secret: str) -> QuerySet[Token]:
-    """The one with this secret, if any."""
+    """The valid token with this secret, as a query."""
     valid = Token.objects.filter(revoked_at=None, user__is_active=True, user__removed_at=None)
     return valid.filter(sha256=_hash(secret))
 

@@ -38,7 +38,7 @@ def require_user(email: str) -> User:
 
 
 def verified_user(email: str) -> User | None:
-    """Anyone can sign up under an address. Only verifying it shows whose it is."""
+    """The account that has verified an address. Anyone can sign up under one without owning it."""
     return User.objects.filter(
         is_active=True, emailaddress__email=email.lower(), emailaddress__verified=True
     ).first()

@@ -18,7 +18,7 @@ from submissions.domain.answers import run_answers
 from submissions.domain.intake import Upload, accept_runs, submit_anyway
 from submissions.domain.sealed.reports import shown_reports
 from submissions.domain.sealed.resumable_uploads import assembled
-from submissions.domain.stored_uploads import enter_parts, require_may_enter, submit_checks
+from submissions.domain.stored_uploads import enter_packed_runs, require_may_enter, submit_checks
 from submissions.domain.visibility import may_know_of, visible_runs
 from submissions.domain.withdrawals import choose_run, withdraw_run
 from submissions.models import Run
@@ -41,7 +41,7 @@ class Entry(Schema):
     note: str = Field("", description="For your team and the organizers. Cut to 2,000 characters.")
     force: bool = Field(False, description="Score the run even where it looks mostly wrong.")
     check_only: bool = Field(False, description="Give the findings and no score. It takes no slot.")
-    upload: str = Field("", description="In place of `file`: the id of a system that was sent in parts.")
+    upload: str = Field("", description="In place of `file`: the id of a system that was sent in chunks.")
     consent: bool = Field(False, description="The organizers may run the system on further sealed corpora.")
 
 
@@ -77,7 +77,7 @@ def submit_run(
     file: Annotated[UploadedFile | None, File(description="The run or the system.")] = None,
     key: Annotated[str, Header(alias="Idempotency-Key", description="Any text, new for each run.")] = "",
 ) -> Status[Answer]:
-    """202 means that the run is stored and cannot be lost. Get it again until it is neither `queued` nor
+    """Submit a run. 202 means that it is stored and cannot be lost. Get it until it is neither `queued` nor
     `scoring`.
 
     A repeated `Idempotency-Key` gives your team's first run with that key and takes no second slot, even
@@ -114,7 +114,7 @@ def list_runs(
     track: Annotated[str, Query(description="Only this track's.")] = "",
     phase: Annotated[str, Query(description="Only this phase's.")] = "",
 ) -> Answer:
-    """In every state, earliest first. The list is empty where you have no team."""
+    """Your team's runs in every state, earliest first. The list is empty where you have no team."""
     viewer = viewer_in(request, task)
     runs = visible_runs(viewer, RUNS.filter(team=viewer.team)) if viewer.team else RUNS.none()
     if track:
@@ -131,7 +131,7 @@ def list_runs(
     url_name="run",
 )
 def get_run(request: HttpRequest, id: UUID) -> Answer:
-    """For the team that sent it, and for the task's organizers and advisors."""
+    """One run, for the team that sent it and for the task's organizers and advisors."""
     viewer, run = _visible_run(request, id)
     return _answer(viewer, run) | (shown_reports(run, viewer) if run.stage else {})
 
@@ -140,7 +140,7 @@ def get_run(request: HttpRequest, id: UUID) -> Answer:
     "runs/{uuid:id}", response={200: schemas.Run, **CHANGE_REFUSALS}, summary="Withdraw a run", url_name="run"
 )
 def withdraw(request: HttpRequest, id: UUID) -> Answer:
-    """Possible until the deadline. It frees the slot only if the run's score was never shown.
+    """Withdraw a run before the deadline. That frees its slot only if its score was never shown.
 
     A check that still waits is cancelled, at any time.
     """
@@ -174,7 +174,9 @@ def enter(
     viewer, source = _visible_run(request, id)
     require_may_enter(viewer, source)
     if part or source.listed_parts:
-        runs = enter_parts(source, part, viewer.user, arrived_at(request), by_organizer=viewer.is_organizer)
+        runs = enter_packed_runs(
+            source, part, viewer.user, arrived_at(request), by_organizer=viewer.is_organizer
+        )
     else:
         runs = submit_checks([source], viewer.user, arrived_at(request), consent=consent)
     return Status(202, {"runs": run_answers(viewer, runs)})
@@ -186,7 +188,7 @@ def enter(
     summary="Choose the run that counts",
 )
 def choose(request: HttpRequest, id: UUID) -> Answer:
-    """For a track whose `counts` is `chosen`, until the deadline.
+    """Choose the run that counts, before the deadline, in a track whose `counts` is `chosen`.
 
     It replaces your earlier choice: at once if it is scored, and else once it is.
     """

@@ -20,7 +20,7 @@ router = Router(tags=["Tasks"])
 
 @router.get("tasks", response={200: schemas.Tasks, **schemas.refusals()}, summary="List the tasks", **PUBLIC)
 def list_tasks(request: HttpRequest) -> dict[str, Any]:
-    """Newest first."""
+    """The tasks that you may see, newest first."""
     user = caller(request)
     tasks = Task.objects.only("slug", "title", "is_draft")
     shown = (task for task in tasks if not task.is_draft or may_see_task(viewer_of(task, user)))
@@ -31,7 +31,7 @@ def list_tasks(request: HttpRequest) -> dict[str, Any]:
     "tasks/{slug:task}", response={200: schemas.Task, **schemas.refusals()}, summary="Get a task", **PUBLIC
 )
 def get_task(request: HttpRequest, task: str) -> dict[str, Any]:
-    """Its tracks and phases. With a token, also your team and how many runs it may still send."""
+    """A task's tracks and phases. With a token, also your team and how many runs it may still send."""
     viewer, now = viewer_in(request, task), timezone.now()
     team, tracks, phases = viewer.team, viewer.task.tracks.all(), viewer.task.phases.all()
     return {

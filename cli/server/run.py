@@ -68,7 +68,7 @@ def add_command(
                 # One at a time, so that a refused file frees its slot for the next.
                 with site_errors_as_refusals():
                     run = _scored(_enter(path, team, track, phase, force))
-                    runs += map(_scored, _enter_parts(run)) if all_runs and run.listed_parts else [run]
+                    runs += map(_scored, _enter_packed_runs(run)) if all_runs and run.listed_parts else [run]
             except Refused as refused:
                 errors += [error.as_json() | {"file": str(path)} for error in refused.errors]
     _report(runs, errors, track, as_json)
@@ -85,10 +85,10 @@ def _enter(path: Path, team: Team, track: Track, phase: Phase, force: bool) -> R
         return accept_run(team, track, phase, upload)
 
 
-def _enter_parts(archive: Run) -> list[Run]:
-    from submissions.domain.stored_uploads import enter_parts
+def _enter_packed_runs(archive: Run) -> list[Run]:
+    from submissions.domain.stored_uploads import enter_packed_runs
 
-    return enter_parts(archive, archive.listed_parts, None, archive.received_at, by_organizer=True)
+    return enter_packed_runs(archive, archive.listed_parts, None, archive.received_at, by_organizer=True)
 
 
 def _scored(run: Run) -> Run:

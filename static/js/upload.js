@@ -56,9 +56,9 @@
     bar.value = 0;
     status.textContent = words.sending;
     setBusy(true);
-    if (words.partsUrl && file.size > WHOLE_BYTES) {
+    if (words.chunksUrl && file.size > WHOLE_BYTES) {
       try {
-        body.set("upload", await sendInParts(words.partsUrl, body.get("csrfmiddlewaretoken"), file, (share) => (bar.value = share)));
+        body.set("upload", await sendInChunks(words.chunksUrl, body.get("csrfmiddlewaretoken"), file, (share) => (bar.value = share)));
       } catch (refusal) {
         return refusal.status ? answered(refusal, refusal.status) : fail([words.noNetwork]);
       }

@@ -20,7 +20,7 @@ def reported_measures(track: Track, phase: Phase) -> list[str]:
 
 
 def run_answers(viewer: Viewer, runs: Sequence[Run]) -> list[dict[str, Any]]:
-    """Select the runs with `track`, and `with_gold`."""
+    """The runs as JSON, as far as the viewer may see. Select them with `track`, and `with_gold`."""
     results = visible_results(viewer, runs)
     return [_answer(viewer, run, results.get(run.pk)) for run in runs]
 

@@ -21,7 +21,7 @@ Row = TypeVar("Row", bound=Choosable)
 
 
 def counting_one(track: Track, own: Sequence[Row], score: Callable[[Row], Any]) -> Row:
-    """Of one team's standing runs, earliest first. `score` gives a run's deciding figure."""
+    """The one that counts of a team's standing runs, given earliest first. `score` ranks a run."""
     if track.counts == Track.Counts.BEST:
         return max(own, key=score)
     # A team that chose nothing stands for its last run.

@@ -26,7 +26,7 @@ def stored_findings(findings: Iterable[Finding]) -> list[dict[str, Any]]:
 
 
 def _packed(finding: Finding) -> dict[str, Any]:
-    """With its sentences as templates, to be said later in the reader's language."""
+    """A finding as JSON, with its sentences as templates to be said in the reader's language."""
     fields = finding.as_json() | {"phrase": pack_phrase(finding.message)}
     for packed, example in zip(fields.get("examples", ()), finding.examples, strict=True):
         if example.detail:
@@ -46,7 +46,7 @@ def run_findings(run: Run, viewer: Viewer, result: Result | None = None) -> dict
 
 
 def shown_findings(stored: Iterable[dict[str, Any]], viewer: Viewer) -> list[dict[str, Any]]:
-    """In the current language, and quoting the texts only to those who may have them."""
+    """Stored findings in the current language, quoting the texts only to those who may have them."""
     return [_shown(dict(finding), may_see_texts(viewer)) for finding in stored]
 
 

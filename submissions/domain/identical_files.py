@@ -34,7 +34,7 @@ def shared_among(task: Task, hashes: Iterable[str]) -> set[str]:
 
 
 def senders_of_shared_files(task: Task) -> list[list[Sender]]:
-    """Earliest first."""
+    """For each file that several teams have sent, its senders, earliest first."""
     runs = _teams_runs(task).filter(file__in=_shared(_teams_runs(task)))
     found: dict[str, dict[int, Sender]] = {}
     for file, team_id, pk, name, team in runs.values_list("file", "team", "pk", "name", "team__name"):

@@ -111,7 +111,7 @@ def _accepted_before(team: Team, keys: list[str]) -> list[Run]:
 
 
 def _require_acceptable(team: Team, tracks: Sequence[Track], phase: Phase, upload: Upload) -> None:
-    """Asked before the bytes are stored, so that a refused request stores nothing."""
+    """Check an upload before its bytes are stored, so that a refused request stores nothing."""
     length = upload.content.seek(0, 2)
     if length > (limit := upload_limit(phase)):
         raise upload_too_large(limit)
@@ -123,7 +123,7 @@ def _require_acceptable(team: Team, tracks: Sequence[Track], phase: Phase, uploa
 
 
 def _suspect_to_force(team: Team, track: Track, phase: Phase, upload: Upload) -> Run | None:
-    """Sending the same bytes again with `force` is "submit anyway"."""
+    """The suspect run that an upload repeats with `force`, which is "submit anyway"."""
     if upload.check_only or not upload.force:
         return None
     same = team.runs.filter(track=track, phase=phase, file=upload.sha256, part="", check_only=False)
@@ -209,7 +209,7 @@ def accept_reference_run(
 
 
 def require_first_time_holds(run: Run) -> None:
-    """An upload that was held back keeps its time of receipt, until teams have seen the phase's results."""
+    """Check that a held-back upload may keep its time of receipt: until teams have seen results."""
     require_unpublished(run.phase)
     # A team that has seen them may also have the gold, to choose among such uploads.
     if is_taken_back(run.phase) or run.phase.task.archived_at:

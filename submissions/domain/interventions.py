@@ -22,7 +22,7 @@ MAY_COME_TO_STAND = (*Run.PENDING, Run.State.SCORED, Run.State.FAILED)
 
 
 def enter_run(team: Team, track: Track, phase: Phase, upload: Upload) -> Run:
-    """For a run that reached the organizers some other way. The quota holds; the deadline does not."""
+    """Enter a run that reached the organizers some other way. The quota holds; the deadline does not."""
     require_reason(upload.reason)
     run = accept_run(team, track, phase, replace(upload, by_organizer=True))
     mail_sender(run, "organizer/run_entered", reason=upload.reason)
@@ -43,7 +43,7 @@ def can_retry(run: Run) -> bool:
 
 @transaction.atomic
 def disqualify_run(run: Run, actor: User | None, reason: str) -> None:
-    """It leaves the standings and keeps its slot."""
+    """Take a run out of the standings. It keeps its slot."""
     _hold(run, reason)
     if not can_disqualify(run):
         raise Denied("not-standing", _("This run does not count, so there is nothing to disqualify."))
@@ -60,7 +60,7 @@ def reinstate_run(run: Run, actor: User | None, reason: str) -> None:
 
 @transaction.atomic
 def retry_run(run: Run, actor: User | None, reason: str) -> None:
-    """It keeps its time of receipt, and needs a free slot."""
+    """Queue a failed run again. It keeps its time of receipt, and needs a free slot."""
     _hold(run, reason)
     if not can_retry(run):
         raise Denied("not-failed", _("Only a run that failed can be retried."))

@@ -23,7 +23,7 @@ CAUSES = {
 
 
 def runs_of(task: Task) -> QuerySet[Run]:
-    """Uploads that were only checked are no runs to the organizers."""
+    """A task's runs, without the uploads that were only checked."""
     return Run.objects.filter(phase__task=task, check_only=False)
 
 
@@ -43,7 +43,7 @@ class TeamSummary:
 
 
 def team_summaries(task: Task, teams: Iterable[Team]) -> list[TeamSummary]:
-    """The number of queries does not grow with the teams."""
+    """A summary of each team, in a number of queries that does not grow with the teams."""
     teams = list(teams)
     agreement = current_agreement(task)
     memberships = Membership.objects.filter(team__in=teams)
@@ -100,6 +100,6 @@ def refusals_by_cause(task: Task) -> list[tuple[object, str, int, int]]:
 
 
 def teams_without_description(task: Task) -> QuerySet[Team]:
-    """Those that the overview paper will list: approved, with a scored run."""
+    """The teams that the paper will list, approved and with a scored run, but lack a description."""
     scored = Run.objects.filter(team=OuterRef("pk"), state=Run.State.SCORED)
     return task.teams.filter(Exists(scored), status=Team.Status.APPROVED, system=None)

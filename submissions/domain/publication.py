@@ -102,7 +102,7 @@ def open_post_evaluation(phase: Phase, actor: User | None, reason: str = "") -> 
 
 
 def _add_post_evaluation(phase: Phase) -> Phase | None:
-    """The new phase, or None where there is one already."""
+    """Add a phase's post-evaluation phase and give it, or None where there is one already."""
     if Phase.objects.filter(follows=phase).exists():
         return None
     slug = f"{phase.slug[:60]}-post"
@@ -206,6 +206,6 @@ def publishing_warnings(phase: Phase) -> list[str]:
 
 
 def _entered_since(phase: Phase, moment: datetime) -> list[Run]:
-    """By when they were scored, since an organizer may give a run any time of receipt."""
+    """The runs scored since a moment. Their time of receipt cannot tell, since organizers may set it."""
     late = phase.runs.filter(Q(finished_at__gt=moment) | Q(finished_at=None), team__isnull=False)
     return [run for run in late.select_related("team") if run.is_entered]

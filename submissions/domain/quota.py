@@ -75,7 +75,7 @@ def free_slot(team: Team, track: Track, phase: Phase, at: datetime, *, daily_lim
 def require_storage(
     team: Team, phase: Phase, length: int, sha256: Callable[[], str], *, check_only: bool
 ) -> None:
-    """Checks have a budget of their own, so that they never take the room of a run. So have systems."""
+    """Check that an upload fits its team's budget. Runs, checks and systems each have their own."""
     budget = IMAGES_IN_BUDGET * settings.MAX_IMAGE_BYTES if phase.is_sealed else settings.TEAM_BYTES
     alike = team.runs.filter(check_only=check_only, phase__submit=phase.submit)
     used = StoredFile.objects.filter(pk__in=alike.values("file")).aggregate(sum=Sum("size", default=0))["sum"]

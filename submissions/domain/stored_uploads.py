@@ -24,12 +24,12 @@ from .intake import admit_and_queue, require_first_time_holds, submit_anyway
 
 
 def is_organizers_entry(viewer: Viewer, run: Run) -> bool:
-    """Organizers pick from an archive that they entered, since its team may have no members."""
+    """Whether the viewer is an organizer and the run was entered by one. Its team may have no members."""
     return viewer.is_organizer and run.entered_by_organizer
 
 
 def require_may_enter(viewer: Viewer, source: Run) -> None:
-    """For a team it counts as one more upload."""
+    """Check that the viewer may make runs of a stored upload. For a team it counts as an upload."""
     if not is_organizers_entry(viewer, source):
         require_sender(viewer, source.team_id)
         throttle("upload", source.team_id)
@@ -59,7 +59,7 @@ def why_not_enterable(viewer: Viewer, source: Run) -> str | None:
 
 
 def runs_made_of(source: Run) -> dict[str, Run]:
-    """The runs that the same file has since given in the source's track, by their `part`."""
+    """The runs that the same file has since given in the source's track, by their paths in it."""
     later = source.same_board().filter(
         file=source.file_id, check_only=False, received_at__gte=source.received_at
     )
@@ -77,14 +77,14 @@ def submit_checks(
 
 
 @transaction.atomic
-def enter_parts(
-    archive: Run, parts: Collection[str], actor: User | None, at: datetime, *, by_organizer: bool = False
+def enter_packed_runs(
+    archive: Run, paths: Collection[str], actor: User | None, at: datetime, *, by_organizer: bool = False
 ) -> list[Run]:
     """Enter some of the runs that an archive lists, all or none. A check's are received `at`."""
-    if not parts or not set(parts) <= set(archive.listed_parts):
+    if not paths or not set(paths) <= set(archive.listed_parts):
         raise Denied("unknown-part", _("Choose one or more of the runs that this upload lists."), status=400)
     return _enter(
-        [(archive, part) for part in archive.listed_parts if part in parts],
+        [(archive, path) for path in archive.listed_parts if path in paths],
         actor,
         at,
         by_organizer=by_organizer,
@@ -111,12 +111,12 @@ def _enter(
 ) -> list[Run]:
     team = hold_participant(wanted[0][0].team)
     runs, new = [], []
-    for source, part in wanted:
+    for source, path in wanted:
         source.phase.refresh_from_db()
-        run = runs_made_of(source).get(part)
+        run = runs_made_of(source).get(path)
         if run is None:
             _require_enterable(source, at, by_organizer)
-            run = admit_and_queue(_copy(source, part, actor, at), consent=consent)
+            run = admit_and_queue(_copy(source, path, actor, at), consent=consent)
             new.append(run)
         runs.append(run)
     if new:
@@ -124,15 +124,15 @@ def _enter(
     return runs
 
 
-def _copy(source: Run, part: str, actor: User | None, at: datetime) -> Run:
+def _copy(source: Run, path: str, actor: User | None, at: datetime) -> Run:
     kept = ("team", "track", "phase", "note", "file", "filename", "folder", "force", "entered_by_organizer")
     # Runs with one time of receipt are ordered by id, so its first byte is the place in the archive's list.
-    place = bytes([source.listed_parts.index(part)]) if part else b""
+    place = bytes([source.listed_parts.index(path)]) if path else b""
     return Run(
         id=uuid.UUID(bytes=place + secrets.token_bytes(16 - len(place)), version=4),
         **{name: getattr(source, name) for name in kept},
-        name=one_line(part_name(part), 100) if part else source.name,
-        part=part,
+        name=one_line(part_name(path), 100) if path else source.name,
+        part=path,
         received_at=at if source.check_only else source.received_at,
         sent_by=actor,
     )

@@ -37,7 +37,7 @@ def reject_team(team: Team, actor: User | None, reason: str) -> None:
 
 @transaction.atomic
 def disqualify_team(team: Team, actor: User | None, reason: str) -> None:
-    """Its runs in published phases stay, since those standings are frozen."""
+    """Disqualify a team with its runs. Those in published phases stay, as those standings are frozen."""
     require_reason(reason)
     _hold(team, [Status.APPROVED])
     cancel_checks(team.runs.all())
@@ -67,7 +67,7 @@ def _hold(team: Team, expected: Collection[str]) -> None:
 
 
 def _mark(runs: QuerySet[Run], *, disqualified: bool) -> list[str]:
-    """Gives the ids of the runs that changed."""
+    """Disqualify or reinstate runs in unpublished phases, and give the ids of those that changed."""
     changing = runs.filter(phase__published_at=None).exclude(is_disqualified=disqualified)
     rows = list(changing.values_list("pk", "track", "phase"))
     run_ids = [str(row[0]) for row in rows]

@@ -6,7 +6,7 @@ from ..models import Run
 
 
 def in_turn(waiting: QuerySet[Run]) -> QuerySet[Run]:
-    """Teams that no worker is serving come first, and of those the one that was served longest ago."""
+    """Order the waiting runs: first teams that no worker serves, then those served longest ago."""
     in_hand = Run.objects.filter(due_at__isnull=False, state=Run.State.SCORING, team__isnull=False)
     finished = Run.objects.filter(team=OuterRef("team"), finished_at__isnull=False).order_by("-finished_at")
     return waiting.alias(

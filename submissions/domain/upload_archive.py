@@ -48,7 +48,7 @@ def hand_out_uploads(viewer: Viewer, runs: QuerySet[Run]) -> Iterator[bytes]:
 
 
 def _path(run: Run) -> str:
-    """Safe on every file system, whatever the team and the file are called."""
+    """A run's path in the zip. It is safe on every file system, whatever the team and file are called."""
     sender = f"{run.team_id}-{run.team.name[:40]}" if run.team else run.kind
     names = (sender, f"{run.sha256[:12]}-{run.filename[-50:]}")
     return "/".join(get_valid_filename(name).rstrip(".") for name in names)

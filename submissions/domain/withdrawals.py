@@ -59,7 +59,7 @@ def _hold(run: Run) -> Team:
 
 @transaction.atomic
 def withdraw_run(run: Run, actor: User | None, at: datetime) -> Run:
-    """A check that still waits is cancelled."""
+    """Withdraw a run, or cancel a check that still waits."""
     team = _hold(run)
     if cancel_checks(Run.objects.filter(pk=run.pk)):
         run.refresh_from_db()
@@ -84,7 +84,7 @@ def withdraw_run(run: Run, actor: User | None, at: datetime) -> Run:
 
 @transaction.atomic
 def choose_run(run: Run, actor: User | None, at: datetime) -> Run:
-    """A run that still waits takes the place of the earlier choice only once it is scored."""
+    """Choose the run that counts. One that still waits displaces the earlier choice once it is scored."""
     team = _hold(run)
     if run.track.counts != Track.Counts.CHOSEN:
         raise Denied("not-choosable", _("In this track, teams do not choose the run that counts."))

@@ -160,6 +160,6 @@ def refresh_board(track_id: int, phase_id: int) -> None:
 
 
 def left_queue(run: Run) -> None:
-    """A publication may have been waiting for this run."""
+    """Note that a run has left the queue, since a publication may have been waiting for it."""
     if Phase.objects.filter(pk=run.phase_id, publish_requested_at__isnull=False, published_at=None).exists():
         enqueue(names.PUBLISH, key=str(run.phase_id), phase_id=run.phase_id)

@@ -117,7 +117,7 @@ class Run(Claimable):
 
     @property
     def upload_key(self) -> tuple[object, ...]:
-        """Equal for the runs of one upload."""
+        """A value that is equal for the runs of one upload."""
         return (self.team_id, self.phase_id, self.check_only, self.file_id, self.received_at)
 
     @property
@@ -131,7 +131,7 @@ class Run(Claimable):
 
     @property
     def has_spent_slot(self) -> bool:
-        """A system that has seen the sealed texts keeps its slot, since any outcome can signal."""
+        """Whether the system has seen the sealed texts. It keeps its slot, as any outcome can signal."""
         return self.stage == self.Stage.SEALED
 
     @property
@@ -140,7 +140,7 @@ class Run(Claimable):
 
     @property
     def is_entered(self) -> bool:
-        """Whether it is in the standings, or will be once it is scored."""
+        """Whether the run is in the standings, or will be once it is scored."""
         return bool(self.slot) and self.state in (*self.PENDING, "scored") and not self.is_disqualified
 
     @property

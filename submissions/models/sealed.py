@@ -52,7 +52,7 @@ class ContainerReport(models.Model):
 
 
 class PartialUpload(models.Model):
-    """A large file that arrives in parts. Nothing is acknowledged until it is submitted as a run."""
+    """A large file that arrives in chunks. Nothing is acknowledged until it is submitted as a run."""
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     team = models.ForeignKey(Team, models.CASCADE, related_name="+")

@@ -33,7 +33,7 @@ def _own_run(viewer: Viewer, run_id: UUID) -> Run:
 
 
 def _ticked(request: HttpRequest, runs: Sequence[Run]) -> list[Run]:
-    """All of them where the form had no boxes to tick."""
+    """The runs whose tracks were ticked, or all where the form had no boxes."""
     if "has_boxes" not in request.POST:
         return list(runs)
     if not (tracks := request.POST.getlist("tracks")):
@@ -92,8 +92,10 @@ def run_enter(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
     source, at = visible_run(viewer, run), arrived_at(request)
     stored_uploads.require_may_enter(viewer, source)
     if "has_parts" in request.POST:
-        parts = request.POST.getlist("parts")
-        entered = stored_uploads.enter_parts(source, parts, viewer.user, at, by_organizer=viewer.is_organizer)
+        paths = request.POST.getlist("parts")
+        entered = stored_uploads.enter_packed_runs(
+            source, paths, viewer.user, at, by_organizer=viewer.is_organizer
+        )
     else:
         consent = "consent" in request.POST
         passed = [check for check in upload_of(source) if check.state == Run.State.CHECKED]

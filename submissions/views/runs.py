@@ -46,7 +46,7 @@ def upload_of(run: Run) -> list[Run]:
 
 
 def watched_states(runs: Sequence[Run]) -> str:
-    """While runs are pending, a page keeps asking with this. It is redrawn only once this differs."""
+    """The states with which a page keeps asking while runs are pending. A change redraws it."""
     return ",".join(run.state + run.stage for run in runs) if any(run.is_pending for run in runs) else ""
 
 
@@ -126,9 +126,9 @@ def _upload_context(viewer: Viewer, shown: Run, upload: Sequence[Run]) -> dict[s
         "submitted": [run for run in submitted.values() if run],
         "submittable": [(check, None) for check in passed if not submitted[check]],
         "suspects": [(run, displaced_by(run)) for run in stored_uploads.suspects_beside(shown, upload)],
-        "parts": [(path, part_name(path), made.get(path)) for path in shown.listed_parts],
+        "packed_runs": [(path, part_name(path), made.get(path)) for path in shown.listed_parts],
         "consent_form": shown.stage and {"consent": {"value": shown.execution.has_consent}},
-        "has_parts_left": not made.keys() >= set(shown.listed_parts),
+        "has_packed_runs_left": not made.keys() >= set(shown.listed_parts),
         "why_not_enterable": shown.team and stored_uploads.why_not_enterable(viewer, shown),
     }
 

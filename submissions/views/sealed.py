@@ -1,4 +1,4 @@
-"""A sealed phase's doors for teams: the starter kit, uploads in parts, and a system's output."""
+"""A sealed phase's doors for teams: the starter kit, uploads in chunks, and a system's output."""
 
 from uuid import UUID
 
@@ -21,7 +21,7 @@ from ..domain.visibility import may_know_of
 from ..models import ContainerReport
 
 
-class PartForm(forms.Form):
+class ChunkForm(forms.Form):
     key = forms.CharField(max_length=200)
     filename = forms.CharField(max_length=300)
     size = forms.IntegerField()
@@ -43,9 +43,9 @@ def kit(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
 
 @require_POST
 @task_page(signed_in=True)
-def part(request: HttpRequest, viewer: Viewer, phase: str) -> JsonResponse:
-    """For static/js/sealed.js."""
-    form, sealed = PartForm(request.POST, request.FILES), get_object_or_404(viewer.task.phases, slug=phase)
+def chunk(request: HttpRequest, viewer: Viewer, phase: str) -> JsonResponse:
+    """Take one chunk of a large system from static/js/sealed.js."""
+    form, sealed = ChunkForm(request.POST, request.FILES), get_object_or_404(viewer.task.phases, slug=phase)
     if not form.is_valid():
         return JsonResponse({"problems": [form.errors.as_text()]}, status=400)
     try:

@@ -12,7 +12,7 @@ Rows = list[tuple[str, dict[str, Any]]]
 
 
 def _in_use(figures: Mapping[str, dict[str, Any]], order: Iterable[str]) -> Rows:
-    """In the profile's order, which PostgreSQL's JSON does not keep, with unknown labels last."""
+    """The labels that have counts, in the profile's order, which JSON may lose, and unknown ones last."""
     names = [name for name in dict.fromkeys([*order, *sorted(figures)]) if name in figures]
     return [(name, figures[name]) for name in names if any(figures[name][n] for n in ("tp", "fp", "fn"))]
 

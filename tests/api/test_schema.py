@@ -55,6 +55,10 @@ def test_schemathesis_finds_no_server_error(world, schema, who):
             statuses.add(case.call_and_validate(headers=headers, checks=CHECKS).status_code)
 
         call()
+    # Few random bodies are a run that is taken.
+    body = {"track": ["ner"], "phase": "test", "file": b"A run"}
+    taken = schema["/api/v1/tasks/{task}/runs"]["POST"].Case(path_parameters={"task": "notes"}, body=body)
+    statuses.add(taken.call_and_validate(headers=headers, checks=CHECKS).status_code)
     assert {"public": {200, 401, 404}, "member": {200, 202, 404}, "organizer": {200, 403}}[who] <= statuses
 
 

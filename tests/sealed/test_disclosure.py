@@ -123,7 +123,7 @@ def without_times(text):
     """Without what differs between any two visits: tokens, hashes of a page, and the clock."""
     text = re.sub(r'(csrfmiddlewaretoken|name="key") ?(" )?value="[^"]+"|\b[a-zA-Z0-9]{64}\b', "", text)
     text = re.sub(r"'(ETag|Expires|X-Request-ID|Last-Modified|Content-Security-Policy)': '[^']+'", "", text)
-    return re.sub(r"\d\d:\d\d(:\d\d)?(\.\d+)?|/CreationDate[^>]*|data-seconds-left=\S+", "", text)
+    return re.sub(r"\d\d:\d\d(:\d\d)?(\.\d+)?|/CreationDate[^>]*|(DTSTAMP|data-seconds-left)\S+", "", text)
 
 
 @pytest.mark.slow

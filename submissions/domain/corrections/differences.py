@@ -58,7 +58,7 @@ class GoldDifference:
 
 
 def gold_difference(change: GoldChange) -> GoldDifference:
-    """It quotes the gold: ask `may_see_gold` first."""
+    """The spans and documents that a change alters. They quote the gold: ask `may_see_gold` first."""
     old, new = load_gold(change.old).corpus, load_gold(change.new).corpus
     old_spans, new_spans = _coded_spans(old, change.old.profile), _coded_spans(new, change.new.profile)
     spans = []

@@ -148,7 +148,7 @@ def is_undoable(correction: Correction) -> bool:
 
 
 def _plan_before(correction: Correction) -> GoldPlan:
-    """Boards without runs change with no correction, so the latest one need not be the latest change."""
+    """The plan that undoes a correction. It is refused where gold has changed since without one."""
     now = plan_in_force(correction.task)
     profiles = {change.track: change.old_source for change in correction.profile_changes.all()}
     changes = {slot_of(change): change for change in correction.changes.all()}

@@ -26,7 +26,7 @@ def queue_execution(run: Run, **values: object) -> None:
 
 
 def systems_in_turn(waiting: QuerySet[Execution]) -> QuerySet[Execution]:
-    """Teams that no runner is serving come first, and of those the one that was served longest ago."""
+    """Order the waiting systems: first teams that no runner serves, then those served longest ago."""
     served = in_hand(Execution.objects.all()).values("run__team")
     reports = ContainerReport.objects.filter(execution__run__team=OuterRef("run__team")).order_by("-pk")
     return waiting.alias(

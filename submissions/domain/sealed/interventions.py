@@ -54,7 +54,7 @@ def _tell(run: Run, verb: str, actor: User | None, reason: str, after: dict[str,
 
 @transaction.atomic
 def run_again(run: Run, actor: User | None, reason: str) -> Run:
-    """A result never changes, so a new run takes the old one's slot, time of receipt and choice."""
+    """Run a system again. A result never changes, so a new run takes its slot, time and choice."""
     _hold(run, reason)
     if not can_run_again(run) or run.team is None:
         raise Denied("not-ended", _("Only a system that has ended, and still counts, can be run again."))

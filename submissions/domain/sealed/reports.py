@@ -27,7 +27,7 @@ def _resources(disclosure: Disclosure, seconds: float | None, memory_mb: int | N
 
 
 def shown_reports(run: Run, viewer: Viewer) -> dict[str, dict[str, Any] | None]:
-    """By stage, for a viewer who may see the run. None where there is nothing yet, or nothing for them."""
+    """A system's reports by stage, for a viewer who may see the run. None for one that is not shown."""
     shown: dict[str, dict[str, Any] | None] = dict.fromkeys(Run.Stage.values)
     for report in ContainerReport.objects.filter(execution__run=run) if run.stage else ():
         is_trial = report.stage == Run.Stage.TRIAL
@@ -47,7 +47,7 @@ def shown_reports(run: Run, viewer: Viewer) -> dict[str, dict[str, Any] | None]:
 
 
 def may_see_report(viewer: Viewer, report: ContainerReport) -> bool:
-    """Its log, findings and output, which may quote the texts of its stage."""
+    """Whether the viewer gets a report's log, findings and output, which may quote its texts."""
     return may_see_texts(viewer) if report.stage == Run.Stage.TRIAL else may_see_sealed_output(viewer)
 
 

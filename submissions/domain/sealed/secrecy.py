@@ -13,16 +13,16 @@ def unreadable_output() -> Finding:
 
 
 def without_system_words(result: Result) -> Result:
-    """A label that the system made up, or a finding that quotes its files, could spell out a sealed text."""
+    """Take out the labels that a system made up and the findings that quote it: they could hold a text."""
     if result.run.stage:
         profile = result.gold.profile
         known = {
             "categories": {label.category for label in profile.labels},
             "types": {profile.label_name(label) for label in profile.labels},
         }
-        for part, names in known.items():
-            result.breakdown[part] = {
-                name: row for name, row in result.breakdown[part].items() if name in names
+        for key, names in known.items():
+            result.breakdown[key] = {
+                name: row for name, row in result.breakdown[key].items() if name in names
             }
         result.errors = stored_findings([unreadable_output()] if result.errors else [])
     return result

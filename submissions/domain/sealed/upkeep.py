@@ -16,12 +16,12 @@ from .resumable_uploads import remove_stale_chunks
 
 
 def _prefix() -> str:
-    """Sites that share an engine must leave each other's containers alone."""
+    """The start of this site's container names, so that sites with one engine leave each other alone."""
     return f"spanboard-{salted_hmac('containers', '').hexdigest()[:8]}-"
 
 
 def container_name(claim: uuid.UUID | None) -> str:
-    """Named for the lease, so that a container whose lease has ended is known as a leftover."""
+    """A container's name. It holds the lease, so one whose lease has ended is known as a leftover."""
     return f"{_prefix()}{claim}"
 
 
@@ -40,7 +40,7 @@ def remove_leftovers() -> None:
 
 
 def tidy() -> None:
-    """Every embedded site calls this, and most have no use for an engine. A Celery runner is there for it."""
+    """Do the runner's chores. An embedded site without a sealed phase leaves the engine alone."""
     is_needed = settings.REDIS_URL or Phase.objects.filter(submit=Phase.Submit.SYSTEMS).exists()
     if is_needed and engine_answers():
         remove_leftovers()

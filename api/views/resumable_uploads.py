@@ -1,4 +1,4 @@
-"""The route for uploads in parts."""
+"""The route for uploads in chunks."""
 
 from typing import IO, Annotated, Any, cast
 
@@ -13,35 +13,37 @@ from ..callers import phase_named, viewer_in
 router = Router(tags=["Runs"])
 
 
-class Part(Schema):
+class Chunk(Schema):
     phase: str = Field(description="A sealed phase's slug.")
     key: str = Field(description="Any text that names the file's content, such as its SHA-256.")
     filename: str
     size: int = Field(description="Of the whole file, in bytes.")
-    offset: int = Field(0, description="Where the part begins.")
+    offset: int = Field(0, description="Where the chunk begins.")
 
 
 class UploadState(Schema):
     id: str = Field(description="Submit the run with this as `upload`, in place of `file`.")
-    received: int = Field(description="The offset of the next part. The upload is whole when it is `size`.")
-    part_bytes: int = Field(description="The length of each part but the last.")
+    received: int = Field(description="The offset of the next chunk. The upload is whole when it is `size`.")
+    part_bytes: int = Field(description="The length of each chunk but the last.")
 
 
 @router.post(
     "tasks/{slug:task}/uploads",
     response={200: UploadState, **schemas.refusals(400, 403, 413, 422)},
-    summary="Send a system in parts",
+    summary="Send a system in chunks",
     url_name="uploads",
 )
 def send_part(
     request: HttpRequest,
     task: str,
-    entry: Form[Part],
-    part: Annotated[UploadedFile | None, File(description="Leave it out to ask where to go on.")] = None,
+    entry: Form[Chunk],
+    part: Annotated[
+        UploadedFile | None, File(description="The chunk. Leave it out to ask where to go on.")
+    ] = None,
 ) -> dict[str, Any]:
-    """A part at another offset than `received` is ignored, so every call is safe to repeat.
+    """Take a chunk of a system. One at another offset than `received` is ignored, so calls can be repeated.
 
-    The run is received only when it is submitted. Until then its parts are kept for two days, and for a
+    The run is received only when it is submitted. Until then its chunks are kept for two days, and for a
     team's three latest uploads.
     """
     viewer = viewer_in(request, task)
