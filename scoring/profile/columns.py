@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from ..column_names import COLUMNS, MOST_TAG_COLUMNS, key
+from ..column_names import COLUMNS, MOST_TAG_COLUMNS, key, missing_columns
 from ..findings import phrase
 from ..spans import Label
 from .checks import ProfileChecker
@@ -82,14 +82,3 @@ def _columns(checker: ProfileChecker, side: str, names: Any, attributes: Sequenc
         message = phrase("These columns lack {missing}. Add each in its place.", missing=", ".join(missing))
         checker.fault(["table", side], message)
     return tuple(fields)
-
-
-def missing_columns(fields: Sequence[str], reads_codes: bool) -> list[str]:
-    """What a table with these columns lacks to give spans, or else a document's codes."""
-    if "offsets" in fields and not ("start" in fields and "end" in fields):
-        needed = ["document", "label"]
-    elif reads_codes and "code" in fields and "start" not in fields and "end" not in fields:
-        needed = ["document"]
-    else:
-        needed = ["document", "label", "start", "end"]
-    return [field for field in needed if field not in fields]

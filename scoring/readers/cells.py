@@ -10,22 +10,31 @@ from itertools import islice
 
 from ..column_names import COLUMNS as COLUMNS
 from ..column_names import key as key
+from ..column_names import missing_columns
+from ..findings import phrase
 
 SEPARATORS = ("\t", ",", ";", "|")
-REQUIRED = ("document", "label", "start", "end")
 HEADER_SEARCH = 2**16
 # White space but the line feed.
 BLANKS = r"\t\v-\r\x1c- \x85\xa0\u1680\u2000-\u200a\u2028\u2029\u202f\u205f\u3000"
 TITLE_ROWS = 50
 MOST_CELLS = 2**14
 # Rules out nearly every ordinary text, many times quicker than looking for a header.
-START_CELL = re.compile(r'(?:start(?:.?span|.?offset|.?char|.?position)?|off0|begin)[" ]*+(?:[\t,;|\r\n]|\Z)')
+START_CELL = re.compile(
+    r'(?:start(?:.?span|.?offset|.?char|.?position)?|off0|begin|offsets|fragments)[" ]*+(?:[\t,;|\r\n]|\Z)'
+)
 # A spreadsheet takes a cell that starts so for a formula, unless an apostrophe comes first.
 FORMULA = re.compile(r"'*[=+\-@]")
 # How R, pandas and databases write a value that is not there.
 NO_VALUE = ("", "na", "nan", "<na>", "none", "null")
 # pandas writes a column of numbers with a gap so. ICD-9's 250.0 is shorter than any SNOMED CT code.
 LONG_FLOAT = re.compile(r"[0-9]{6,}\.0")
+DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9:]{8})?")
+ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?[eE]\+[0-9]{2}")
+FRAGMENT = r"[\[( ]*+(-?[0-9]{1,30}+)(?: ++(?=-?[0-9])| *+[-\u2013:,] *+)(-?[0-9]{1,30}+)[\]) ]*+"
+FRAGMENTS = re.compile(rf"{FRAGMENT}(?>(?:[;,]{FRAGMENT})*)")
+# An attribute's cell that holds no value. "None" may well be one, as of a severity.
+NO_ATTRIBUTE = ("", "na", "nan", "<na>", "null")
 
 
 def without_guard(cell: str) -> str:
@@ -36,6 +45,40 @@ def code_in(value: object) -> str:
     """The code in a cell or a JSON field, or nothing."""
     code = without_guard(str(value).strip()) if type(value) in (str, int, float) else ""
     return "" if code.lower() in NO_VALUE else code[:-2] if LONG_FLOAT.fullmatch(code) else code
+
+
+def spoiled_code(code: str) -> str | None:
+    """What a spreadsheet has done to a code, if it has changed it for good."""
+    if DATE.fullmatch(code):
+        return phrase(
+            "The code “{code}” is a date, as a spreadsheet makes of 8140/3. "
+            "Format the column as text, and enter the codes again.",
+            code=code,
+        )
+    if ROUNDED.fullmatch(code):
+        return phrase(
+            "The code “{code}” is a rounded number, as a spreadsheet makes of a long code. "
+            "Format the column as text, and enter the codes again.",
+            code=code[:40],
+        )
+    return None
+
+
+def fragments_in(cell: str) -> list[tuple[int, int]]:
+    """The starts and ends in a cell such as `686-696` or `307 316;348 361`, or none for other content."""
+    pairs = re.findall(FRAGMENT, cell) if FRAGMENTS.fullmatch(cell) else ()
+    return [(int(start), int(end)) for start, end in pairs]
+
+
+def attribute_in(cell: str) -> str:
+    """An attribute's value, or nothing. An apostrophe keeps a value such as NA."""
+    cell = cell.strip()
+    if cell.lower() in NO_ATTRIBUTE:
+        return ""
+    if cell[0] == "'" and cell[1:].lower() in NO_ATTRIBUTE:
+        return cell[1:]
+    # pandas writes 2.0 in a column of numbers that has a gap.
+    return cell[:-2] if cell.endswith(".0") and cell[:-2].isdecimal() else without_guard(cell)
 
 
 class Splitter:
@@ -88,7 +131,7 @@ class Splitter:
 
 @dataclass(frozen=True)
 class Header:
-    """`columns` maps each field that was found to its position. `end` is where the rows start."""
+    """A table's header. `columns` has the position of each field, and `end` is where the rows start."""
 
     splitter: Splitter
     columns: dict[str, int]
@@ -126,7 +169,7 @@ def find_header(content: str, fields: Mapping[str, Sequence[str]]) -> Header | N
 def span_header(content: str) -> Header | None:
     """The header of a table of spans, if the content starts with a complete one."""
     header = find_header(content, COLUMNS)
-    return header if header and header.columns.keys() >= set(REQUIRED) else None
+    return header if header and not missing_columns(header.columns) else None
 
 
 def looks_like_table(head: str) -> bool:

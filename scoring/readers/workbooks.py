@@ -64,7 +64,11 @@ def _check_size(parts: Mapping[str, bytes], budget: Budget, path: str) -> None:
 
 
 def _cell(value: object) -> str:
-    text = str(int(value) if isinstance(value, float) and value.is_integer() else value).translate(BLANK)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    # A spreadsheet keeps 15 digits of a number and puts zeros after them.
+    is_rounded = isinstance(value, int) and value >= 10**15 and (value >= 2**53 or value % 10 == 0)
+    text = f"{value:.14E}" if is_rounded else str(value).translate(BLANK)
     return '"{}"'.format(text.replace('"', '""')) if '"' in text else text
 
 

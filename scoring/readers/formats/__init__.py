@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..archives import Member
 from ..collector import Collector
 from ..names import BRAT, KINDS, TABLE, XML
-from . import bioc, brat, conll, conll_writer, i2b2, jsonl, pubtator, tables, uima
+from . import bioc, brat, conll, conll_writer, i2b2, jsonl, pubtator, table_writer, tables, uima
 from .output import Files, Holds, Output
 
 
@@ -35,6 +35,8 @@ class Format:
     cites_texts: bool = False
     # Whether a file is read last, since it counts only for documents that no other file annotates.
     gives_way: Callable[[Member], bool] = lambda file: False
+    # Whether the profile describes a file as this format's, whatever else it resembles.
+    is_promised: Callable[[Member, Collector], bool] | None = None
     # For a format of tagged tokens, a gold file without its tags, as teams get it.
     without_tags: Callable[[Member], str] | None = None
 
@@ -114,7 +116,10 @@ FORMATS = {
         tables.recognizes,
         tables.read,
         tables.span_pattern,
-        write=tables.write,
+        write=table_writer.write,
+        holds=Holds.FRAGMENTS | Holds.ATTRIBUTES | Holds.DOCUMENT_CODES,
+        gives_way=tables.gives_way,
+        is_promised=tables.has_profile_columns,
         holds_spans=tables.holds_spans,
         cites_texts=True,
     ),

@@ -22,7 +22,7 @@ from ..report import excerpt
 from ..text import decode_lines
 from . import token_records
 from .conll_alignment import Places, align_by_position, align_by_search
-from .conll_columns import chosen_columns
+from .conll_columns import chosen_columns, note_unread_columns
 from .conll_layout import DOCSTART, first_lines, layout_of
 from .conll_tokens import Tokens, parse_tokens
 from .json_records import check_brackets
@@ -51,16 +51,18 @@ def _has_token_lines(file: Member) -> bool:
     if file.path.lower().endswith(".conll"):
         return True
     if 4 * len(tags) >= 3 * len(rows) > 0 or 2 * len(tags) > len(rows) >= 3:
+        if file.kind == TEXT:
+            return _is_no_prose(head, rows, tags)
         # A table may end its rows in codes such as M-8140.
-        return (
-            _is_no_prose(head, rows, tags) if file.kind == TEXT else not all(t[2:3].isdecimal() for t in tags)
-        )
-    if 2 * sum("O" in words[1:] for words in rows) >= len(rows) > 2:
+        return any(map(is_surely_a_tag, tags)) or sum(len(tag) == 1 for tag in tags) > 2
+    if 4 * sum("O" in words[1:] for words in rows) >= len(rows) > 2:
         layout = layout_of(head)
-        return layout.is_even and bool(layout.tagged)
+        return layout.is_even and bool(layout.tagged) and layout.width - 1 not in layout.tagged
     # The tokens that teams download have no tags, and on the site no file name.
-    plain = [words for words in rows if len(words) == 1 and not re.search(r"[,;|].*[,;|]", words[0])]
-    return len(plain) >= 0.9 * len(rows) > 2 and "\0" not in file.head and file.alone and file.kind != TEXT
+    plain = [words[0] for words in rows if len(words) == 1 and not re.search(r"[,;|].*[,;|]", words[0])]
+    is_table = 2 * sum(1 for word in plain if re.search(r".[,;|].", word)) > len(plain)
+    is_token_list = len(plain) >= 0.9 * len(rows) > 2 and not is_table and "\0" not in file.head
+    return is_token_list and file.alone and file.kind != TEXT
 
 
 def _is_no_prose(head: str, rows: Sequence[list[str]], tags: Sequence[str]) -> bool:
@@ -150,6 +152,7 @@ def read(file: Member, collector: Collector) -> None:
             line=excerpt(written),
         )
         collector.malformed(message, line)
+    note_unread_columns(tokens, columns, collector)
     if named and not tokens.is_whole:
         message = phrase(
             "This file has far more tokens than the text of {document}. Give each token one line.",

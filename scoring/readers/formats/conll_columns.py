@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from typing import TYPE_CHECKING
 
 from ...findings import phrase
-from ..collector import Malformed
+from ..collector import Collector, Malformed
+from ..left_out import LAYERS
 from ..report import excerpt, listing
 from .conll_layout import Layout
 from .conll_tokens import Tokens
-from .tags import UNTYPED, parse_tag
+from .tags import UNTYPED, parse_tag, spans_of_tags
 
 if TYPE_CHECKING:
     from ...profile import Profile
@@ -50,6 +51,20 @@ def chosen_columns(tokens: Tokens, profile: Profile, is_gold: bool) -> dict[int,
             )
             raise Malformed(message, line)
     return {column: each.category for column, each in zip(columns, profile.conll, strict=True)}
+
+
+def note_unread_columns(tokens: Tokens, read: Container[int], collector: Collector) -> None:
+    """Name the other columns that mark spans. Without [conll] they are chunks, or a copy of the gold."""
+    for column, tags in tokens.tags.items():
+        if column in read or not len(tags.token):
+            continue
+        name = _listed([column], tokens.layout)
+        if collector.profile.conll:
+            spans = len(spans_of_tags(tags, tokens.sentences).first)
+            collector.leave_out(LAYERS, int(tokens.lines[tags.token[0]]), spans, name=f"#{name}")
+        collector.why_no_spans = phrase(
+            "The column {column} has tags, and is not the one that is read.", column=name
+        )
 
 
 def _refuse_second_column(tokens: Tokens, profile: Profile) -> None:

@@ -21,7 +21,8 @@ def write(output: Output) -> Files:
     """One file for the documents of CoNLL gold, and else a file for each document."""
     tokenized = tokenized_documents(output.texts)
     if tokenized:
-        heading = f"{DOCSTART}\tO\n\n" if tokenized[0].startswith("section") else ""
+        outside = "\tO" * (len(output.profile.conll) or 1)
+        heading = f"{DOCSTART}{outside}\n\n" if tokenized[0].startswith("section") else ""
         yield "spans.conll", "".join(heading + _tagged(name, output, is_tokenized=True) for name in tokenized)
     others = sorted(output.documents.keys() - set(tokenized))
     for name in others:
@@ -47,13 +48,36 @@ def _tagged(name: str, output: Output, is_tokenized: bool) -> str:
             )
             if text[start] != BOM
         ]
-    tags = _tags(name, rows, offsets, output)
+    columns = [_tags(name, each, offsets, output) for each in _by_column(name, rows, output)]
+    tags = ["\t".join(each) for each in zip(*columns, strict=True)]
     lines = []
     for at, (start, end) in enumerate(offsets):
-        if at and "\n" in text[offsets[at - 1][1] : start] and not tags[at].startswith("I-"):
+        if (
+            at
+            and "\n" in text[offsets[at - 1][1] : start]
+            and not any(each[at][0] == "I" for each in columns)
+        ):
             lines.append("\n")
         lines.append(f"{text[start:end]}\t{tags[at]}\n")
     return "".join(lines) + "\n"
+
+
+def _by_column(name: str, rows: Sequence[Row], output: Output) -> list[Sequence[Row]]:
+    """The spans of each column of tags. The profile may give each of its categories a column."""
+    columns: dict[str, list[Row]] = {each.category: [] for each in output.profile.conll if each.category}
+    if not columns:
+        return [rows]
+    for row in rows:
+        category, type = output.profile.resolve(row.label)
+        if category in columns:
+            columns[category].append(row._replace(label=type))
+        else:
+            message = phrase(
+                "The profile's [conll] table has no column for this label, so its span is left out."
+            )
+            example = span_example("", None, name, row.label, row.start, row.end, "", output.texts[name])
+            output.report.add("dropped-span", message, [example])
+    return list(columns.values())
 
 
 def _tags(name: str, rows: Sequence[Row], offsets: Sequence[tuple[int, int]], output: Output) -> list[str]:
