@@ -10,6 +10,8 @@ from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi.checks import response_schema_conformance, status_code_conformance
 
 from accounts.domain.tokens import create_token
+from api.schemas import Receipt
+from tests.organizing import upload
 from tests.world import client_of
 
 CHECKS = [not_a_server_error, status_code_conformance, response_schema_conformance]
@@ -56,9 +58,11 @@ def test_schemathesis_finds_no_server_error(world, schema, who):
 
         call()
     # Few random bodies are a run that is taken.
-    body = {"track": ["ner"], "phase": "test", "file": b"A run"}
-    taken = schema["/api/v1/tasks/{task}/runs"]["POST"].Case(path_parameters={"task": "notes"}, body=body)
-    statuses.add(taken.call_and_validate(headers=headers, checks=CHECKS).status_code)
+    body = {"track": "ner", "phase": "test", "file": upload(b"A run")}
+    taken = client_of(None).post("/api/v1/tasks/notes/runs", body, headers=headers)
+    if taken.status_code == 202:
+        Receipt.model_validate(taken.json())
+    statuses.add(taken.status_code)
     assert {"public": {200, 401, 404}, "member": {200, 202, 404}, "organizer": {200, 403}}[who] <= statuses
 
 
