@@ -41,7 +41,7 @@ from scoring.profile import parse_profile
 from scoring.readers import read_run
 from scoring.scorer import Scorer
 from scoring.spans import Annotations
-from scoring.statistics import compare, detectable_difference
+from scoring.statistics import compare, detectable_difference, gather
 from scoring.statistics.randomization import p_values
 
 SPANBOARD = [sys.executable, "-c", "from cli.main import main; main()"]
@@ -220,7 +220,11 @@ class Benchmark:
             size = round(detectable.units * (detectable.difference / (f1[b] - f1[a] or 1e-9)) ** 2)
             if 50 <= size <= 5000:
                 sets = (pair[:, chance.integers(detectable.units, size=size)] for _ in range(TRIALS))
-                shares.append(np.mean([p_values(each, 499, n)[0, 1, 2] < 0.1 for n, each in enumerate(sets)]))
+                shares.append(
+                    np.mean(
+                        [p_values(gather(list(each)), 499, n)[0, 1, 2] < 0.1 for n, each in enumerate(sets)]
+                    )
+                )
         measured = f"found {np.mean(shares):.0%} of the time ({min(shares):.0%} to {max(shares):.0%})"
         yield Row(
             f"detectable gap, {len(shares)} real pairs",
@@ -233,7 +237,7 @@ class Benchmark:
         counts = self.counts
         pairs = len(counts) * (len(counts) - 1) // 2
         ours, sample = self.seconds(
-            lambda: p_values(counts, SHUFFLES, seed=0),
+            lambda: p_values(gather(list(counts)), SHUFFLES, seed=0),
             lambda: [scipy_p_values(counts[run], counts[run + 1]) for run in range(SCIPY_PAIRS)],
         )
         theirs = sample / SCIPY_PAIRS * pairs

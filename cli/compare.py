@@ -10,7 +10,7 @@ from typing import Any
 
 import click
 
-from scoring.counts import FIGURES
+from scoring.figures import MICRO, figure_named
 from scoring.findings import refusal
 from scoring.profile import load_profile
 from scoring.readers import Limits
@@ -28,8 +28,10 @@ from .common import (
     progress,
 )
 from .runs import (
+    FigureName,
     RunScorer,
     ScoredRun,
+    check_figure,
     gold_options,
     gold_warnings_json,
     load_gold,
@@ -37,7 +39,6 @@ from .runs import (
     score_runs,
 )
 
-HEADINGS = ("P", "R", "F1")
 UNDECIDED = "too few shuffles to tell"
 
 
@@ -50,7 +51,12 @@ def _check_alpha(ctx: click.Context, parameter: click.Parameter, alpha: float) -
 @click.command("compare", context_settings={"show_default": True})
 @profile_option
 @click.option("--measure", default="entity", metavar="M", help="The measure to rank and test by.")
-@click.option("--rank-on", default="f1", type=click.Choice(FIGURES), help="The figure to rank by.")
+@click.option(
+    "--rank-on",
+    default="f1",
+    type=FigureName(),
+    help="The figure to rank by: f1, precision, recall, fN, label_macro_f1, document_mean_f1 or map.",
+)
 @click.option("--shuffles", default=9999, type=click.IntRange(min=1), metavar="N", help="How many shuffles.")
 @click.option("--alpha", default=0.1, callback=_check_alpha, help="Two runs differ when p is below this.")
 @click.option(
@@ -87,20 +93,20 @@ def command(
 ) -> None:
     """Rank runs, and test which of them differ."""
     profile = load_profile(profile_name)
-    profile.check_measure(measure)
+    check_figure(rank_on, profile, [measure])
     if unit == "patient" and not profile.patient_pattern:
         message = f"The profile {profile.name} names no patients. Give it a patient_pattern, or drop --unit."
         raise refusal("no-patients", message)
     limits = Limits.from_environment(os.environ)
     scorer = Scorer(load_gold(gold, profile, limits, **of_gold), profile)
     scored = score_runs(RunScorer(scorer, [measure], folder, limits), runs)
-    counts = [run.score.counts[measure] for run in scored]
+    tallies = [run.score.tallies[measure] for run in scored]
     units = scorer.patients if unit == "patient" else None
     with progress("Comparing"):
-        comparison = compare(counts, shuffles=shuffles, alpha=alpha, seed=seed, units=units, rank_on=rank_on)
+        comparison = compare(tallies, shuffles=shuffles, alpha=alpha, seed=seed, units=units, rank_on=rank_on)
         if holm:
             comparison = comparison.with_holm()
-    detectable = detectable_difference(counts, alpha=alpha, units=units, rank_on=rank_on)
+    detectable = detectable_difference(tallies, alpha=alpha, units=units, rank_on=rank_on)
 
     print_warnings(scorer, scored)
     if as_json:
@@ -122,38 +128,44 @@ def command(
 
 
 def _heading(comparison: Comparison) -> str:
-    return HEADINGS[FIGURES.index(comparison.rank_on)]
+    return figure_named(comparison.rank_on).heading
+
+
+def _headings(comparison: Comparison) -> list[str]:
+    return [figure_named(name).heading for name in comparison.figures]
 
 
 def _print_ranking(comparison: Comparison, runs: Sequence[ScoredRun], order: list[int], measure: str) -> None:
     rows = []
     for index in order:
-        figures = runs[index].score[measure]
+        figures = map(runs[index].score[measure].__getitem__, comparison.figures)
         interval = "{:.4f}-{:.4f}".format(*comparison.intervals[index])
         rank_interval = "{}-{}".format(*comparison.rank_intervals[index])
-        rows.append(
-            [comparison.ranks[index], runs[index].title, *map(figures.get, FIGURES), interval, rank_interval]
-        )
-    header = ["rank", "run", *HEADINGS, f"{_heading(comparison)} (95%)", "rank (95%)"]
+        rows.append([comparison.ranks[index], runs[index].title, *figures, interval, rank_interval])
+    header = ["rank", "run", *_headings(comparison), f"{_heading(comparison)} (95%)", "rank (95%)"]
     figure = "" if comparison.rank_on == "f1" else f" {comparison.rank_on}"
     print_table(header, rows, f"Ranking by {measure}{figure}", text_columns=2)
 
 
 def _print_half_matrix(comparison: Comparison, runs: Sequence[ScoredRun], order: list[int]) -> None:
-    """Line by line, since it may have 100,000 cells."""
+    """Print the half matrix line by line, since it may have 100,000 cells."""
     alike = (comparison.p_values >= comparison.alpha)[order][:, order]
     undecided = comparison.undecided[order][:, order]
     headings = [f"({place}) {printable(runs[index].title)}" for place, index in enumerate(order, 1)]
-    width, cell_width = max(map(len, headings)), 10 if undecided.any() else 7
+    marks = [*_headings(comparison)[: len(MICRO)], *comparison.figures[len(MICRO) :]]
+    width = max(map(len, headings))
+    cell_width = len(",".join(marks)) + 1 + (len(marks) if undecided.any() else 0)
 
     def print_line(heading: str, cells: Iterable[str]) -> None:
         click.echo(f"{heading:{width}}  {''.join(f'{cell:{cell_width}}' for cell in cells)}".rstrip())
 
     def cell(is_alike: list[bool], is_undecided: list[bool]) -> str:
-        figures = zip(HEADINGS, is_alike, is_undecided, strict=True)
+        figures = zip(marks, is_alike, is_undecided, strict=True)
         return ",".join(name + "?" * doubt for name, same, doubt in figures if same) or "."
 
-    legend = "a dot: they differ in all three" + (f"; ?: {UNDECIDED}" if undecided.any() else "")
+    legend = f"a dot: they differ in all {'three' if len(marks) == len(MICRO) else 'four'}" + (
+        f"; ?: {UNDECIDED}" if undecided.any() else ""
+    )
     click.secho(f"Figures in which two runs do not differ ({legend})", bold=True)
     print_line("", (f"({place})" for place in range(1, len(order))))
     for place, heading in enumerate(headings):
@@ -171,7 +183,7 @@ def _print_p_values(comparison: Comparison, runs: Sequence[ScoredRun], order: li
         for place, a in enumerate(order)
         for b in order[place + 1 :]
     )
-    print_table(["run", "against", *HEADINGS], rows, "p-values", text_columns=2)
+    print_table(["run", "against", *_headings(comparison)], rows, "p-values", text_columns=2)
 
 
 def _print_detectable(detectable: Detectable, figure: str, unit: str) -> None:

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 
 import click
 
-from scoring.annotations import has_codes
+from scoring.figures import figure_named
 from scoring.findings import Finding, Refused, refusal
+from scoring.measures.units import UNITS
 from scoring.profile import Profile
 from scoring.readers import Limits, read_gold, read_run
 from scoring.readers.corpus import SCORED
@@ -22,6 +23,7 @@ from scoring.run_files import packed_name, run_name
 from scoring.score import Score
 from scoring.scorer import Scorer
 from scoring.spans import Annotations, Corpus
+from scoring.tally import Documents
 
 from .common import PATH, about, print_findings, progress
 
@@ -31,7 +33,7 @@ Outcome = tuple[Score, Annotations | None] | Refused
 
 
 class ScoredRun(NamedTuple):
-    """`title` is the name, or the path where two runs have one name."""
+    """A run with its score. `title` is the name, or the path where two runs have one name."""
 
     name: str
     title: str
@@ -53,9 +55,32 @@ class RunScorer:
             reading = read_run(
                 path, scorer.profile, scorer.corpus.released_texts, folder=self.folder, limits=self.limits
             )
+            score = scorer.score_reading(reading, self.measures)
         except Refused as refused:
             return refused
-        return scorer.score_reading(reading, self.measures), reading.spans if self.keep_spans else None
+        # The documents' names would be copied from a worker with every run.
+        nameless = Documents(len(scorer.documents))
+        tallies = {name: replace(tally, documents=nameless) for name, tally in score.tallies.items()}
+        return replace(score, tallies=tallies), reading.spans if self.keep_spans else None
+
+
+class FigureName(click.ParamType):  # type: ignore[type-arg]
+    name = "figure"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        try:
+            return figure_named(value).name
+        except ValueError as error:
+            self.fail(str(error), param, ctx)
+
+
+def check_figure(name: str, profile: Profile, measures: Sequence[str]) -> None:
+    """Refuse a figure that none of the measures has."""
+    figure = figure_named(name)
+    if not any(figure.applies_to(profile.measure(measure)) for measure in measures):
+        units = " or ".join(key for key, unit in UNITS.items() if figure.applies_to(unit))
+        message = f"There is no {name} for {', '.join(measures)}. It needs a measure of the unit {units}."
+        raise refusal("unknown-figure", message)
 
 
 def gold_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -76,7 +101,7 @@ def gold_options(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def load_gold(path: Path, profile: Profile, limits: Limits, **options: Any) -> Corpus:
-    """A refusal says that it is the gold's, whose files have the same names as a run's."""
+    """Read the gold. A refusal says that it is the gold's, whose files may be named as a run's."""
     try:
         return read_gold(path, profile, limits=limits, **options)
     except Refused as refused:
@@ -89,7 +114,7 @@ def gold_warnings_json(scorer: Scorer) -> dict[str, Any]:
 
 
 def score_runs(run_scorer: RunScorer, paths: Sequence[Path]) -> list[ScoredRun]:
-    """Raises `Refused` with the errors of every run that is refused."""
+    """Score each run. Raises `Refused` with the errors of every run that is refused."""
     names = [run_name(packed_name(path)) for path in paths]
     uses = Counter(names)
     runs: list[ScoredRun] = []
@@ -110,7 +135,7 @@ def score_runs(run_scorer: RunScorer, paths: Sequence[Path]) -> list[ScoredRun]:
 
 
 def print_warnings(scorer: Scorer, runs: Sequence[ScoredRun]) -> None:
-    """Runs with the very same warning, such as one about background documents, share a line."""
+    """Print the gold's warnings and the runs'. Runs with the very same warning share a line."""
     findings = about("the gold", scorer.gold_warnings)
     titles: dict[Finding, list[str]] = defaultdict(list)
     for run in runs:
@@ -119,9 +144,9 @@ def print_warnings(scorer: Scorer, runs: Sequence[ScoredRun]) -> None:
     for warning, sharing in titles.items():
         findings += about(", ".join(sharing), [warning]) if len(runs) > 1 else [warning]
     print_findings((finding.as_json() for finding in findings), "warning")
-    by_code = [name for name in runs[0].score.counts if scorer.profile.measure(name).needs_codes]
-    if by_code and not has_codes(scorer.corpus.spans, scorer.profile):
-        click.echo(f"The gold has no codes, so every run scores 0 under {', '.join(by_code)}.", err=True)
+    unpooled = [name for name in runs[0].score.tallies if len(scorer.profile.measure(name).parts) == 1]
+    for key, names in scorer.lacking(scorer.corpus.spans, unpooled).items():
+        click.echo(f"The gold has no {key}, so every run scores 0 under {', '.join(names)}.", err=True)
 
 
 _scorer_of_this_worker: RunScorer

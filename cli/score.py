@@ -9,15 +9,19 @@ from typing import Any
 
 import click
 
+from scoring.counts import figures as measure_json
 from scoring.counts import micro_figures
+from scoring.figures import MICRO, figure_named
 from scoring.profile import load_profile
 from scoring.readers import Limits, read_sentences
 from scoring.scorer import Scorer
 
 from .common import PATH, folder_option, json_option, print_json, print_table, printable, profile_option
 from .runs import (
+    FigureName,
     RunScorer,
     ScoredRun,
+    check_figure,
     gold_options,
     gold_warnings_json,
     load_gold,
@@ -37,6 +41,13 @@ MICRO_COLUMNS = ("TP", "FP", "FN", "P", "R", "F1")
     "--measure", "measures", multiple=True, metavar="M", help="Report this measure. May be repeated."
 )
 @click.option(
+    "--figure",
+    "figures",
+    multiple=True,
+    type=FigureName(),
+    help="Also report this figure, such as f2, label_macro_f1, document_mean_f1 or map. May be repeated.",
+)
+@click.option(
     "--by",
     "breakdowns",
     multiple=True,
@@ -54,6 +65,7 @@ def command(
     sentences: Path | None,
     folder: str | None,
     measures: tuple[str, ...],
+    figures: tuple[str, ...],
     breakdowns: tuple[str, ...],
     html: Path | None,
     as_json: bool,
@@ -66,6 +78,8 @@ def command(
     chosen = [name for name in measures if name != "leak"] or None
     for name in chosen or ():
         profile.check_measure(name)
+    for name in figures:
+        check_figure(name, profile, chosen or profile.measures)
     limits = Limits.from_environment(os.environ)
     corpus = load_gold(gold, profile, limits, **of_gold)
     scorer = Scorer(corpus, profile, read_sentences(sentences, limits=limits) if sentences else None)
@@ -73,11 +87,11 @@ def command(
     report = _write_report(scorer, scored, html) if html else None
 
     if as_json:
-        print_json(_as_json(scorer, scored, by_document="document" in breakdowns))
+        print_json(_as_json(scorer, scored, figures, by_document="document" in breakdowns))
         return
     print_warnings(scorer, scored)
     with_leak = profile.reports_leak or sentences is not None or "leak" in measures
-    _print_measures(scored)
+    _print_measures(scored, figures)
     _print_exposure(scored, with_leak)
     for run in scored:
         _print_breakdowns(scorer, run, breakdowns)
@@ -88,11 +102,13 @@ def command(
         click.echo(f"Error analysis: {printable(report)}")
 
 
-def _as_json(scorer: Scorer, runs: Sequence[ScoredRun], by_document: bool) -> dict[str, Any]:
+def _as_json(
+    scorer: Scorer, runs: Sequence[ScoredRun], figures: Sequence[str], by_document: bool
+) -> dict[str, Any]:
     entries = []
     for run in runs:
         warnings = [warning.as_json() for warning in run.score.warnings]
-        entries.append({"name": run.name, "warnings": warnings, **run.score.as_json()})
+        entries.append({"name": run.name, "warnings": warnings, **run.score.as_json(figures)})
         if by_document:
             entries[-1]["by_document"] = {
                 measure: {
@@ -115,15 +131,24 @@ def _cells(figures: Mapping[str, float]) -> list[object]:
     return [str(value) if name in ("tp", "fp", "fn") else value for name, value in figures.items()]
 
 
-def _print_measures(runs: Sequence[ScoredRun]) -> None:
-    columns = (*MICRO_COLUMNS, "macro P", "macro R", "macro F1")
-    measures = runs[0].score.counts
+def _print_measures(runs: Sequence[ScoredRun], figures: Sequence[str]) -> None:
+    extra = [name for name in dict.fromkeys(figures) if name not in MICRO]
+    columns = {name: figure_named(name).heading for name in extra}
+    columns |= {f"macro_{name}": f"{figure_named(name).heading} by document" for name in MICRO}
+
+    def cells(run: ScoredRun, measure: str) -> list[object]:
+        found = measure_json(run.score.tallies[measure], extra)
+        micro = micro_figures(found["tp"], found["fp"], found["fn"])
+        return [*_cells(micro), *(found.get(name, "") for name in columns)]
+
+    headings, measures = (*MICRO_COLUMNS, *columns.values()), runs[0].score.tallies
     if len(runs) == 1:
-        rows = ([measure, *_cells(runs[0].score[measure])] for measure in measures)
-        print_table(["measure", *columns], rows, runs[0].title)
+        print_table(
+            ["measure", *headings], ([each, *cells(runs[0], each)] for each in measures), runs[0].title
+        )
         return
     for measure in measures:
-        print_table(["run", *columns], ([run.title, *_cells(run.score[measure])] for run in runs), measure)
+        print_table(["run", *headings], ([run.title, *cells(run, measure)] for run in runs), measure)
 
 
 def _print_exposure(runs: Sequence[ScoredRun], with_leak: bool) -> None:

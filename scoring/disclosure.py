@@ -109,7 +109,7 @@ class SealedDisclosure(Disclosure):
             f1=values if is_f1 else nothing,
             f1_intervals=intervals if is_f1 else np.full(intervals.shape, None),
             p_values=_rounded_p_values(comparison.p_values, comparison.alpha),
-            counts=None,
+            samples=None,
         )
 
     def bits(self, seconds: int, memory_mb: int) -> tuple[int, int]:

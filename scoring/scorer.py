@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -12,22 +10,23 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
-from .annotations import SpansInMemory, annotate, compared_codes, distinct_order, has_codes, select
+from .annotations import SpansInMemory, annotate, has_codes, select
 from .findings import Finding, phrase
 from .measures.breakdown import count_by_label
 from .measures.sentences import estimate_sentences
 from .measures.side import GoldIndex
-from .measures.units import Measure, count
+from .measures.units import Measure, Pooled
 from .profile import Profile, load_profile
 from .score import Score
-from .spans import Annotations, Corpus, Counts, Integers
+from .signature import gold_hash, rules_version
+from .spans import Annotations, Corpus, Integers
+from .tally import Documents, Tally, pool
 
 if TYPE_CHECKING:
     from .readers import Reading
     from .tag_lists import TagLists
 
-# Raise this whenever the same gold, run and profile could get another score.
-RULES_VERSION = 1
+ENTITY = Measure(None, "type", "entity")
 
 
 class Scorer:
@@ -40,6 +39,7 @@ class Scorer:
         numbers: dict[str, int] = {}
         patients = [numbers.setdefault(profile.patient_of(name), len(numbers)) for name in self.documents]
         self.patients: Integers = np.array(patients, dtype=np.int64)
+        self.document_set = Documents(len(self.documents), self.documents, self.patients)
         self._index = GoldIndex(corpus, profile)
         self._has_tags = False
 
@@ -61,7 +61,7 @@ class Scorer:
         gold_folder: str | None = None,
         scored: str = "all",
     ) -> Scorer:
-        """From gold in any format that `spanboard score` reads, with its options. Raises `Refused`."""
+        """A scorer of gold in any format that `spanboard score` reads, with its options. Raises `Refused`."""
         from .readers import read_gold, read_sentences
 
         profile = _loaded(profile)
@@ -76,7 +76,7 @@ class Scorer:
         profile: Profile | str | Path,
         sentences: Mapping[str, int] | None = None,
     ) -> Scorer:
-        """From texts and their gold spans in memory, both by document name."""
+        """A scorer of texts and their gold annotations in memory, both by document name."""
         if without_text := [name for name in gold if name not in texts]:
             raise ValueError(f"The gold has spans for {without_text[0]!r}, which is not among the texts.")
         profile = _loaded(profile)
@@ -85,7 +85,7 @@ class Scorer:
 
     @classmethod
     def from_tags(cls, gold: TagLists, profile: Profile | str | Path | None = None) -> Scorer:
-        """From a list of tags for each sentence. Without a profile, the labels are those of the tags."""
+        """A scorer of a list of tags for each sentence. Without a profile, the labels are the tags'."""
         from .tag_lists import annotate_tags, profile_of_tags, stand_in_texts
 
         profile = profile_of_tags(gold) if profile is None else _loaded(profile)
@@ -101,28 +101,17 @@ class Scorer:
 
     @cached_property
     def gold_hash(self) -> str:
-        """SHA-256 of the documents' names, texts, spans and codes, whatever format they came in."""
-        spans = self.corpus.spans
-        used = sorted({spans.labels[number] for number in set(spans.label.tolist())})
-        numbers = {label: number for number, label in enumerate(used)}
-        label = np.array([numbers.get(label, -1) for label in spans.labels], dtype=np.int64)[spans.label]
-        columns = (spans.document, spans.start, spans.end, label)
-        # The empty list is part of every published signature.
-        header = [self.documents, self._index.axis.lengths.tolist(), used, []]
-        digest = hashlib.sha256(json.dumps(header).encode())
-        for name in self.documents:
-            digest.update(self.corpus.texts[name].encode(errors="surrogatepass"))
-        order = distinct_order(*columns)
-        digest.update(np.column_stack(columns)[order].astype("<i8").tobytes())
-        if any(codes := compared_codes(spans, self.profile)):
-            digest.update(json.dumps([sorted(map(sorted, codes[row])) for row in order.tolist()]).encode())
-        return digest.hexdigest()
+        return gold_hash(self.corpus, self.profile)
+
+    @cached_property
+    def rules_version(self) -> int:
+        return rules_version(self.corpus.spans, self.profile)
 
     @property
     def signature(self) -> str:
         """One line that says which rules and which gold a score stands on."""
         profile = f"{self.profile.name}@{self.profile.rules_hash}"
-        return f"profile:{profile}|gold:{self.gold_hash[:12]}|scoring:{RULES_VERSION}"
+        return f"profile:{profile}|gold:{self.gold_hash[:12]}|scoring:{self.rules_version}"
 
     def score(self, spans: Annotations | SpansInMemory, measures: Sequence[str] | None = None) -> Score:
         """Score spans by document name, under the measures named or else those that the profile reports."""
@@ -133,21 +122,25 @@ class Scorer:
         if not isinstance(spans, Annotations):
             spans = annotate(spans, self.profile, self.documents, self.corpus.texts)
         gold, run = self._index.sides(select(spans, self.documents))
-        counted: dict[Measure, Counts] = {}
+        entities = ENTITY.match(gold, run)
+        counted: dict[Measure, Tally] = {}
 
-        def counts_of(measure: Measure) -> Counts:
+        def tally_of(measure: Measure | Pooled) -> Tally:
+            if isinstance(measure, Pooled):
+                return pool([tally_of(part) for part in measure.parts])
             if measure not in counted:
-                counted[measure] = count(gold, run, measure)
+                matching = entities if measure == ENTITY else measure.match(gold, run)
+                counted[measure] = measure.tally(matching, gold, self.document_set)
             return counted[measure]
 
         patients = None
         if self.profile.patient_pattern:
             subsets = (None, *self.profile.subsets)
-            patients = self._exposure({s or "all": counts_of(Measure(s, "binary", "token")) for s in subsets})
-        categories, types = count_by_label(gold, run)
+            patients = self._exposure({s or "all": tally_of(Measure(s, "binary", "token")) for s in subsets})
+        categories, types = count_by_label(entities, run)
         missed = sum(fn for _, _, fn in categories.values())
         return Score(
-            counts={name: counts_of(measure) for name, measure in wanted.items()},
+            tallies={name: tally_of(measure) for name, measure in wanted.items()},
             leak=missed / self._sentences if self._sentences else 0.0,
             leak_estimated=self._leak_estimated,
             categories=categories,
@@ -167,20 +160,26 @@ class Scorer:
 
     def score_reading(self, reading: Reading, measures: Sequence[str] | None = None) -> Score:
         """Score a run that has been read, and keep its warnings."""
-        score, warnings = self.score(reading.spans, measures), reading.warnings
-        by_code = [name for name in score.counts if self.profile.measure(name).needs_codes]
-        if (
-            by_code
-            and not has_codes(reading.spans, self.profile)
-            and has_codes(self.corpus.spans, self.profile)
-        ):
-            message = phrase(
-                "No span of the run has a code, so it scores 0 under {measures}. "
-                "Give the codes in a “code” column, field or attribute, or in brat's AnnotatorNotes.",
-                measures=", ".join(by_code),
-            )
-            warnings += (Finding("no-codes", message),)
-        return replace(score, warnings=warnings)
+        score = self.score(reading.spans, measures)
+        warnings = [
+            _nothing_to_compare(key, ", ".join(names))
+            for key, names in self.lacking(reading.spans, score.tallies).items()
+            if not self.lacking(self.corpus.spans, names).get(key)
+        ]
+        return replace(score, warnings=(*reading.warnings, *warnings))
+
+    def lacking(self, spans: Annotations, measures: Collection[str]) -> dict[str, list[str]]:
+        """For "codes" and "relations", if the annotations have none: the measures that compare them."""
+
+        def comparing(key: str) -> list[str]:
+            return [name for name in measures if key in self.profile.measure(name).needs]
+
+        found = {}
+        if (names := comparing("codes")) and not has_codes(spans, self.profile):
+            found["codes"] = names
+        if (names := comparing("relations")) and spans.relations is None and spans.code_relations is None:
+            found["relations"] = names
+        return found
 
     def score_tags(self, tags: TagLists, measures: Sequence[str] | None = None) -> Score:
         """Score a list of tags for each sentence that `from_tags` was given."""
@@ -190,14 +189,30 @@ class Scorer:
             raise ValueError("Only a scorer made by Scorer.from_tags can score lists of tags.")
         return self.score(annotate_tags(tags, self.profile, self.corpus.texts), measures)
 
-    def _exposure(self, token_counts: Mapping[str, Counts]) -> dict[str, Any]:
+    def _exposure(self, token_tallies: Mapping[str, Tally]) -> dict[str, Any]:
         total = int(self.patients.max(initial=-1)) + 1
         exposed = {}
-        for subset, counts in token_counts.items():
-            number = len(set(self.patients[counts[:, 2] > 0].tolist()))
+        for subset, tally in token_tallies.items():
+            number = len(set(self.patients[tally.by_document("fn") > 0].tolist()))
             exposed[subset] = {"count": number, "share": number / (total or 1)}
         return {"total": total, "exposed": exposed}
 
 
 def _loaded(profile: Profile | str | Path) -> Profile:
     return profile if isinstance(profile, Profile) else load_profile(profile)
+
+
+def _nothing_to_compare(key: str, measures: str) -> Finding:
+    if key == "codes":
+        message = phrase(
+            "No span of the run has a code, so it scores 0 under {measures}. "
+            "Give the codes in a “code” column, field or attribute, or in brat's AnnotatorNotes.",
+            measures=measures,
+        )
+        return Finding("no-codes", message)
+    message = phrase(
+        "The run has no relation, so it misses all of them under {measures}. "
+        "Give the relations in brat, JSON Lines, PubTator or BioC.",
+        measures=measures,
+    )
+    return Finding("no-relations", message)

@@ -35,7 +35,7 @@ def count_codes(gold, run, unit):
         gold, run = ({(span[2], part) for span, code in side for part in code} for side in (gold, run))
         return [len(gold & run), len(run - gold), len(gold - run)]
     tp = len({span for span, _ in gold & run})
-    return [tp, len(run) - tp, len({span for span, _ in gold}) - tp]
+    return [tp, len(run - gold), len({span for span, _ in gold}) - tp]
 
 
 def ends_nearby(one, other):

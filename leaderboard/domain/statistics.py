@@ -8,8 +8,7 @@ import numpy as np
 from competitions.models import Phase
 from core.jobs import names
 from scoring.spans import Counts, Integers
-from scoring.statistics import Comparison, compare
-from scoring.statistics.comparison import counts_by_unit
+from scoring.statistics import Comparison, compare, gather
 from submissions.domain.tallies import patients_of, tallies_under
 
 from .boards import Board, Ranking, View
@@ -98,12 +97,17 @@ def compute_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
     task, rows, key = board.task, _ranking(board, view).rows, _key(board, view, holm)
     statistics = current_statistics(board, view, holm=holm)
     if statistics is None:
-        counts = counts_by_unit(document_counts(rows, view.measure), units_of(board))
+        counts, units = document_counts(rows, view.measure), units_of(board)
         statistics = (
-            replace(compute_statistics(board, view), counts=counts).with_holm()
+            compute_statistics(board, view).with_holm(gather(counts, units, board.rank_on))
             if holm
             else compare(
-                list(counts), shuffles=task.shuffles, alpha=task.alpha, seed=task.seed, rank_on=board.rank_on
+                counts,
+                units=units,
+                shuffles=task.shuffles,
+                alpha=task.alpha,
+                seed=task.seed,
+                rank_on=board.rank_on,
             )
         )
     # This process may have cached a table that has made room since. The others read it from the database.

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 
 from ..contents import Contents, Mark, contents_by_document
-from ..counts import FIGURES, format_count, micro_figures
+from ..counts import format_count, micro_figures
+from ..figures import MICRO
 from ..profile import Profile
 from ..score import Score
 from ..spans import Corpus
@@ -209,7 +210,7 @@ def _documents(analysis: RunAnalysis) -> Html:
 
 def _figures(heading: str, counts: Mapping[str, Sequence[float]]) -> Html:
     rows = (
-        [name, *map(format_count, row), *map(micro_figures(*row).get, FIGURES)]
+        [name, *map(format_count, row), *map(micro_figures(*row).get, MICRO)]
         for name, row in counts.items()
         if any(row)
     )

@@ -4,22 +4,23 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..counts import sum_by
 from ..spans import Integers
-from .entity import count_entities
+from ..tally import sum_by
+from .matching import UNKNOWN, Matching
+from .numbering import renumbered
 from .side import Side
 
-UNKNOWN = "(unknown)"
 # A broken run may have a label of its own for each span. All but the commonest are pooled under UNKNOWN.
 NAMED_UNKNOWN_LABELS = 100
 
 Breakdown = dict[str, list[int]]
 
 
-def count_by_label(gold: Side, run: Side) -> tuple[Breakdown, Breakdown]:
+def count_by_label(entities: Matching, run: Side) -> tuple[Breakdown, Breakdown]:
     """TP, FP and FN for each category and each type: all of the profile's, then the unknown ones in use."""
-    profile = gold.index.profile
-    counts = count_entities(gold.rows, run.rows, len(run.labels), by="label")
+    profile = run.index.profile
+    tp, in_gold, in_run = (sum_by(each.label, None, len(run.labels)) for each in entities[:3])
+    counts = np.column_stack([tp, in_run - tp, in_gold - tp])
     known = len(profile.labels)
     uses = counts.sum(axis=1)
     unknown = known + np.flatnonzero(uses[known:])
@@ -34,6 +35,6 @@ def count_by_label(gold: Side, run: Side) -> tuple[Breakdown, Breakdown]:
 
 
 def _sum_by_name(names: list[str], counts: Integers) -> Breakdown:
-    numbers: dict[str, int] = {}
-    group = np.array([numbers.setdefault(name, len(numbers)) for name in names], dtype=np.int64)
-    return dict(zip(numbers, sum_by(group, counts, len(numbers)).tolist(), strict=True))
+    group, distinct = renumbered(names)
+    sums = np.column_stack([sum_by(group, column, len(distinct)) for column in counts.T])
+    return dict(zip(distinct, sums.tolist(), strict=True))

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..spans import Integers
+from ..tally import Entries
+from .matching import Matching, entries, together
 from .rows import Rows, among, changes, distinct, row_keys, stack
 from .text import TextAxis
 
@@ -24,7 +25,7 @@ class Merger:
         self.words = axis.stretches_of(str.isalnum)
 
     def merge(self, spans: Rows) -> Merged:
-        """`spans` are sorted by document, start and end."""
+        """Join spans that are sorted by document, start and end."""
         plain = spans.take(changes(spans.document, spans.start, spans.end))
         gap_start = self.axis.position(plain.document[:-1], plain.end[:-1])
         gap_end = self.axis.position(plain.document[1:], plain.start[1:])
@@ -35,25 +36,21 @@ class Merger:
         return Merged(plain, plain.take(opens)._replace(end=plain.end[closes]))
 
 
-def count_merged(gold: Merged, run: Merged, documents: int) -> Integers:
+def match_merged(gold: Merged, run: Merged) -> Matching:
     gold_keys, run_keys = row_keys(gold.plain[:3], run.plain[:3])
     gold_matched, run_matched = among(gold_keys, run_keys), among(run_keys, gold_keys)
     joined_matched = among(*row_keys(gold.joined[:3], run.joined[:3]))
     exact, joined = gold.plain.take(gold_matched), gold.joined.take(joined_matched)
     matches = stack(exact, joined).take(distinct(np.concatenate(row_keys(exact[:3], joined[:3]))))
-    columns = (
-        matches.document,
-        _outside(run.plain.take(~run_matched), matches),
-        _outside(gold.plain.take(~gold_matched), matches),
-    )
-    return np.column_stack([np.bincount(column, minlength=documents) for column in columns])
+    missed = _outside(gold.plain.take(~gold_matched), matches)
+    wrong = _outside(run.plain.take(~run_matched), matches)
+    return Matching(entries(matches), together(entries(matches), missed), together(entries(matches), wrong))
 
 
-def _outside(spans: Rows, matches: Rows) -> Integers:
-    """The document of each span that lies inside none of the sorted matches."""
+def _outside(spans: Rows, matches: Rows) -> Entries:
+    """The spans that lie inside none of the sorted matches."""
     starts, match_starts = row_keys((spans.document, spans.start), (matches.document, matches.start))
     ends, match_ends = row_keys((spans.document, spans.end), (matches.document, matches.end))
     furthest_end = np.maximum.accumulate(np.concatenate([[-1], match_ends]))
     is_outside = furthest_end[np.searchsorted(match_starts, starts, side="right")] < ends
-    documents: Integers = spans.document[is_outside]
-    return documents
+    return entries(spans, is_outside)

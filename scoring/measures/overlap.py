@@ -6,40 +6,41 @@ from heapq import heappop, heappush
 
 import numpy as np
 
-from ..spans import Counts, Integers
-from .rows import Flags, Rows, among, distinct, row_keys, stack, tally
+from ..spans import Integers
+from ..tally import Entries
+from .fragments import Spans
+from .matching import Matching, entries, item_keys, together
+from .pairing import largest_pairing, overlapping
+from .rows import Flags, among, distinct, row_keys, stack
 
 
-def count_overlaps(gold: Rows, run: Rows, documents: int) -> Counts:
-    gold_keys, run_keys = row_keys(gold, run)
+def match_overlaps(gold: Spans, run: Spans) -> Matching:
+    gold_keys, run_keys = item_keys(gold.items, run.items)
     gold, run = gold.take(distinct(gold_keys)), run.take(distinct(run_keys))
-    return _tally(_pairs(gold, run, documents), gold, run)
+    return Matching(_pairs(gold, run), entries(gold.rows), entries(run.rows))
 
 
-def count_partial(gold: Rows, run: Rows, documents: int) -> Counts:
+def match_partial(gold: Spans, run: Spans) -> Matching:
     """An exact match counts 1, and each overlapping pair among the other spans a half."""
-    gold_keys, run_keys = row_keys(gold, run)
+    gold_keys, run_keys = item_keys(gold.items, run.items)
     gold_rows, run_rows = distinct(gold_keys), distinct(run_keys)
-    gold, run = gold.take(gold_rows), run.take(run_rows)
     gold_keys, run_keys = gold_keys[gold_rows], run_keys[run_rows]
     gold_exact, run_exact = among(gold_keys, run_keys), among(run_keys, gold_keys)
-    exact = np.bincount(gold.document[gold_exact], minlength=documents)
-    return _tally(exact + _pairs(gold.take(~gold_exact), run.take(~run_exact), documents) / 2, gold, run)
+    pairs = _pairs(gold.take(gold_rows[~gold_exact]), run.take(run_rows[~run_exact]))
+    halves = pairs._replace(amount=np.full(len(pairs.label), 0.5))
+    matched = together(entries(gold.rows, gold_rows[gold_exact]), halves)
+    return Matching(matched, entries(gold.rows, gold_rows), entries(run.rows, run_rows))
 
 
-def _tally(matched: Counts, gold: Rows, run: Rows) -> Counts:
-    return tally(matched, *(np.bincount(side.document, minlength=len(matched)) for side in (gold, run)))
-
-
-def _pairs(gold: Rows, run: Rows, documents: int) -> Integers:
-    """The size of the largest one-to-one pairing in each document."""
-    both = stack(gold, run)
+def _pairs(gold: Spans, run: Spans) -> Entries:
+    """An entry for each pair of the largest one-to-one pairing."""
+    both = stack(gold.rows, run.rows)
     # As keys, the spans of every document and label lie on one line, where only those of one kind can meet.
     kind = both.document, both.label
     start, end = row_keys((*kind, both.start), (*kind, both.end))
     rows = np.flatnonzero(start < end)
     rows = rows[np.argsort(start[rows], kind="stable")]
-    start, end, document, is_gold = start[rows], end[rows], both.document[rows], rows < len(gold.start)
+    start, end, is_gold = start[rows], end[rows], rows < len(gold.shape)
 
     # Pairs lie within chains of overlapping spans. A chain with one span of either side has just one.
     opens_chain = np.ones(len(rows), dtype=bool)
@@ -48,10 +49,19 @@ def _pairs(gold: Rows, run: Rows, documents: int) -> Integers:
     sizes = np.bincount(chain)
     in_gold = np.bincount(chain[is_gold], minlength=len(sizes))
     fewer = np.minimum(in_gold, sizes - in_gold)
+
+    # Spans in fragments may interleave and share nothing, so their chains are paired as a graph.
+    paired = []
+    if len(run.shapes) > 1:
+        has_gaps = np.isin(chain, chain[np.concatenate([gold.shape, run.shape])[rows] > 0])
+        fewer[chain[has_gaps]] = 0
+        gold_rows, run_rows = rows[has_gaps & is_gold], rows[has_gaps & ~is_gold] - len(gold.shape)
+        gold_kind, run_kind = [chain[has_gaps & is_gold]], [chain[has_gaps & ~is_gold]]
+        pairs = overlapping(gold.take(gold_rows), gold_kind, run.take(run_rows), run_kind)
+        paired.append(gold_rows[largest_pairing(*pairs)])
     crowded = (fewer > 1)[chain]
     last_started = np.searchsorted(start, _sweep(start[crowded], end[crowded], is_gold[crowded])) - 1
-    paired = np.concatenate([document[opens_chain][fewer == 1], document[last_started]])
-    return np.bincount(paired, minlength=documents)
+    return entries(both, np.concatenate([*paired, rows[opens_chain][fewer == 1], rows[last_started]]))
 
 
 def _sweep(starts: Integers, ends: Integers, is_gold: Flags) -> list[int]:

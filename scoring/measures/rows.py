@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..spans import Counts, Integers
+from ..spans import Integers
 
 Flags = NDArray[np.bool_]
 
@@ -67,6 +67,7 @@ def among(keys: Integers, sorted_keys: Integers) -> Flags:
     return found
 
 
-def tally(matched: Counts, in_gold: Integers, in_run: Integers) -> Counts:
-    """Columns of TP, FP and FN from how many items match and how many each side has."""
-    return np.column_stack([matched, in_run - matched, in_gold - matched])
+def spread(first: Integers, sizes: Integers) -> tuple[Integers, Integers]:
+    """For every number in some ranges: which range it is in, and the number."""
+    source = np.repeat(np.arange(len(sizes)), sizes)
+    return source, np.arange(len(source)) + (first - np.cumsum(sizes) + sizes)[source]

@@ -3,25 +3,37 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..codes import Code, CodeRules
-from ..spans import Annotations, Corpus, Integers, Label
-from .links import Links
+from ..arrays import distinct_order
+from ..codes import CodeRules
+from ..spans import Annotations, Corpus, Fragments, Integers, Label
+from .fragments import Spans
+from .matching import Items
 from .merged import Merged, Merger
+from .numbering import Codes, Numbered, numbered, renumbered
 from .rows import Flags, Rows
 from .text import TextAxis
 from .tokenizers import ClassTokenizer, PatternTokenizer, tokenizer_for
 from .tokens import Tokens, missed_labels
 
 
+class RelationKinds(Protocol):
+    @property
+    def symmetric(self) -> tuple[str, ...]: ...
+
+
 class Rules(Protocol):
     """What the measures need of a profile."""
 
+    @property
+    def labels(self) -> tuple[Label, ...]: ...
+    @property
+    def categories(self) -> tuple[str, ...]: ...
     @property
     def subsets(self) -> Mapping[str, frozenset[Label]]: ...
     @property
@@ -29,9 +41,9 @@ class Rules(Protocol):
     @property
     def codes(self) -> CodeRules | None: ...
     @property
-    def labels(self) -> tuple[Label, ...]: ...
+    def attributes(self) -> tuple[str, ...]: ...
     @property
-    def categories(self) -> tuple[str, ...]: ...
+    def relations(self) -> RelationKinds | None: ...
     def label_name(self, label: Label) -> str: ...
 
 
@@ -48,11 +60,11 @@ class GoldIndex:
     def __init__(self, corpus: Corpus, profile: Rules) -> None:
         self.profile = profile
         self.axis = TextAxis([corpus.texts[name] for name in corpus.spans.documents])
-        self._gold = Side(corpus.spans, self)
+        self.gold = Side(corpus.spans, self)
 
     def sides(self, run: Annotations) -> tuple[Side, Side]:
         """The gold and a run over the same documents, ready to be compared."""
-        return self._gold, Side(run, self, self._gold)
+        return self.gold, Side(run, self, self.gold)
 
     @cached_property
     def merger(self) -> Merger:
@@ -63,101 +75,125 @@ class GoldIndex:
         return tokenizer_for(self.profile.token_pattern, self.axis)
 
 
-class Numbered(NamedTuple):
-    """For each code, or part of a code, of each span: the span's row, and the code's number in `numbers`."""
-
-    row: Integers
-    number: Integers
-    numbers: dict[Hashable, int]
-
-
 class Side:
-    """A run's side continues the `gold` side's numbering, so that labels and codes get the same numbers."""
+    """The annotations of the gold or of a run. A run's side continues the `gold` side's numbering."""
 
-    def __init__(self, spans: Annotations, index: GoldIndex, gold: Side | None = None) -> None:
-        numbers = {label: number for number, label in enumerate(gold.labels if gold else ())}
-        renumbered = [numbers.setdefault(label, len(numbers)) for label in spans.labels]
-        self.index, self._spans, self._gold = index, spans, gold
-        self.labels: tuple[Label, ...] = tuple(numbers)
-        label = np.array(renumbered, dtype=np.int64)[spans.label]
-        self.rows = Rows(spans.document, spans.start, spans.end, label)
+    labels: tuple[Label, ...]
+    relation_types: tuple[str, ...]
+
+    def __init__(self, annotations: Annotations, index: GoldIndex, gold: Side | None = None) -> None:
+        self.annotations, self.index, self._gold = annotations, index, gold
+        self.label_number, self.labels = renumbered(annotations.labels, gold.labels if gold else ())
+        types = gold.relation_types if gold else ()
+        self.type_number, self.relation_types = renumbered(annotations.relation_types, types)
+        shapes: tuple[Fragments, ...] = tuple(gold.all_spans.shapes) if gold else ((),)
+        shape = np.zeros(len(annotations.start), dtype=np.int64)
+        if annotations.fragments is not None:
+            shape, shapes = renumbered(annotations.fragments, shapes)
+        label = self.label_number[annotations.label]
+        rows = Rows(annotations.document, annotations.start, annotations.end, label)
+        self.all_spans: Spans = Spans(rows, shape, shapes)
         self._merged: dict[str | None, Merged] = {}
 
-    def spans(self, scope: Scope) -> Rows:
-        return self._narrow(self.rows, scope)
+    def spans(self, scope: Scope) -> Spans:
+        kept = self.all_spans
+        if scope.subset is not None:
+            kept = kept.take(self.is_within(kept.rows.label, scope))
+        return self.compared_spans(kept, scope)
+
+    def entities(self, scope: Scope) -> Items:
+        return self.spans(scope).items
 
     def tokens(self, scope: Scope) -> Tokens:
         return Tokens(*(self._narrow(rows, scope) for rows in self._tokens))
 
+    def characters(self, scope: Scope) -> Rows:
+        """The stretches of the texts' axis that the fragments cover."""
+        pieces, axis = self._narrow(self._pieces, scope), self.index.axis
+        start, end = axis.position(pieces.document, pieces.start), axis.position(pieces.document, pieces.end)
+        return pieces._replace(start=start, end=end).take(start < end)
+
     def merged(self, scope: Scope) -> Merged:
         if scope.subset not in self._merged:
-            self._merged[scope.subset] = self.index.merger.merge(self.spans(scope))
+            self._merged[scope.subset] = self.index.merger.merge(self._narrow(self._pieces, scope))
         return self._merged[scope.subset]
 
-    def links(self, scope: Scope) -> Links:
-        row, code, _ = self._codes
-        if scope.subset is not None:
-            kept = self.in_subset[scope.subset][self.rows.label[row]]
-            row, code = row[kept], code[kept]
-        return Links(self._narrow(self.rows.take(row), scope), code)
+    def attributes(self, scope: Scope) -> Items:
+        """An item for each span and set of values that it is given."""
+        return self.spans_with(self._readings, scope)
 
-    def concepts(self, scope: Scope) -> Rows:
-        """A row for each part of a code, whose number stands in for the offsets."""
-        row, part, _ = self._parts
-        return self._narrow(self.rows.take(row)._replace(start=part, end=part), scope)
+    def spans_with(self, details: Numbered, scope: Scope) -> Items:
+        """An item for each span and each of its details, whose number ends the key."""
+        is_kept = self.is_within(self.all_spans.rows.label[details.row], scope)
+        items = self.compared_spans(self.all_spans.take(details.row[is_kept]), scope).items
+        return items._replace(key=(*items.key, details.number[is_kept]))
 
     @cached_property
-    def _codes(self) -> Numbered:
-        return self._numbered(lambda codes: codes, self._gold._codes if self._gold else None)
+    def codes(self) -> Codes:
+        rules = self.index.profile.codes or CodeRules()
+        return Codes(self.annotations, rules, self._gold.codes if self._gold else None)
 
-    @cached_property
-    def _parts(self) -> Numbered:
-        return self._numbered(lambda codes: Code().union(*codes), self._gold._parts if self._gold else None)
+    def is_within(self, label: Integers, scope: Scope) -> Flags:
+        if scope.subset is None:
+            return np.ones(len(label), dtype=bool)
+        return self._in_subset[scope.subset][label]
 
-    @cached_property
-    def _codes_by_row(self) -> list[frozenset[Code]]:
-        rules, written = self.index.profile.codes, self._spans.codes
-        return [] if rules is None or written is None else rules.meanings(written.tolist())
+    def compared(self, label: Integers, scope: Scope) -> Integers:
+        """The labels, reduced to the part that the scope compares."""
+        if scope.grain == "category":
+            return self._categories[0][label]
+        return np.zeros_like(label) if scope.grain == "binary" else label
 
-    def _numbered(
-        self, items: Callable[[frozenset[Code]], Iterable[Hashable]], gold: Numbered | None
-    ) -> Numbered:
-        numbers = dict(gold.numbers) if gold else {}
-        pairs = [
-            (row, numbers.setdefault(item, len(numbers)))
-            for row, codes in enumerate(self._codes_by_row)
-            for item in items(codes)
-        ]
-        row, number = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
-        return Numbered(row, number, numbers)
+    def compared_spans(self, spans: Spans, scope: Scope) -> Spans:
+        return spans._replace(rows=spans.rows._replace(label=self.compared(spans.rows.label, scope)))
+
+    def label_names(self, scope: Scope) -> tuple[str, ...]:
+        """The name of each number that `compared` gives."""
+        if scope.grain == "category":
+            return tuple(category or "(no category)" for category in self._categories[1])
+        return ("(any label)",) if scope.grain == "binary" else self._type_names
+
+    def relation_names(self, scope: Scope) -> tuple[str, ...]:
+        """The relation types, under names that no label has when two measures are pooled."""
+        return tuple(f"{name} (relation)" for name in self.relation_types)
 
     def _narrow(self, rows: Rows, scope: Scope) -> Rows:
-        """Keep the measure's subset, then reduce each label to the part that it compares."""
         if scope.subset is not None:
-            rows = rows.take(self.in_subset[scope.subset][rows.label])
-        if scope.grain == "category":
-            return rows._replace(label=self._category[rows.label])
-        return rows._replace(label=np.zeros_like(rows.label)) if scope.grain == "binary" else rows
+            rows = rows.take(self.is_within(rows.label, scope))
+        return rows._replace(label=self.compared(rows.label, scope))
+
+    @cached_property
+    def _pieces(self) -> Rows:
+        """Every fragment, sorted by document, start and end."""
+        _, pieces = self.all_spans.pieces()
+        return pieces if self.annotations.fragments is None else pieces.take(distinct_order(*pieces))
 
     @cached_property
     def _tokens(self) -> Tokens:
-        return self.index.tokenizer.tokenize(self.rows)
+        return self.index.tokenizer.tokenize(self._pieces)
 
     @cached_property
-    def _category(self) -> Integers:
-        numbers: dict[str, int] = {}
-        return np.array([numbers.setdefault(label.category, len(numbers)) for label in self.labels])
+    def _readings(self) -> Numbered:
+        given, absent = self.annotations.attributes, ("",) * len(self.index.profile.attributes)
+        readings = [(absent,)] * len(self.annotations.start) if given is None else given
+        return numbered(readings, self._gold._readings.numbers if self._gold else None)
 
     @cached_property
-    def in_subset(self) -> dict[str, Flags]:
+    def _type_names(self) -> tuple[str, ...]:
+        return tuple(map(self.index.profile.label_name, self.labels))
+
+    @cached_property
+    def _categories(self) -> tuple[Integers, tuple[str, ...]]:
+        return renumbered(label.category for label in self.labels)
+
+    @cached_property
+    def _in_subset(self) -> dict[str, Flags]:
         subsets = self.index.profile.subsets
         return {name: np.array([label in subsets[name] for label in self.labels]) for name in subsets}
 
 
 def spans_with_missed_tokens(gold: Side, run: Side, subset: str | None) -> Integers:
     """The row numbers of the gold spans that have a token which a `binary_token` measure misses."""
-    rows = np.arange(len(gold.rows.label))
-    if subset is not None:
-        rows = rows[gold.in_subset[subset][gold.rows.label]]
-    numbered = gold.index.tokenizer.tokenize(gold.rows.take(rows)._replace(label=rows))
-    return missed_labels(numbered, run.tokens(Scope(subset, "binary")))
+    scope, (span, pieces) = Scope(subset, "binary"), gold.all_spans.pieces()
+    by_span = pieces._replace(label=span).take(gold.is_within(pieces.label, scope))
+    return missed_labels(gold.index.tokenizer.tokenize(by_span), run.tokens(scope))

@@ -1,4 +1,4 @@
-"""The `token` unit.
+"""The `token` and `character` units.
 
 Listing the tokens of many long spans would take quadratic room. So the texts are tokenized once, and a span
 becomes a range of those tokens' numbers, plus the few odd tokens that its own ends make.
@@ -11,8 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..spans import Integers
-from .entity import count_entities
-from .rows import Rows, among, row_keys, stack, tally
+from ..tally import Entries
+from .entity import match_equal
+from .matching import Items, Matching, together
+from .rows import Rows, among, row_keys, stack
 
 
 class Tokens(NamedTuple):
@@ -22,10 +24,31 @@ class Tokens(NamedTuple):
     odd: Rows
 
 
-def count_tokens(gold: Tokens, run: Tokens, documents: int) -> Integers:
-    in_gold, in_run = _covered(gold.whole, documents), _covered(run.whole, documents)
-    matched = in_gold + in_run - _covered(stack(gold.whole, run.whole), documents)
-    return tally(matched, in_gold, in_run) + count_entities(gold.odd, run.odd, documents)
+def match_tokens(gold: Tokens, run: Tokens) -> Matching:
+    whole = match_covered(gold.whole, run.whole)
+    odd = match_equal(*(Items(s.document, s.label, (s.start, s.end)) for s in (gold.odd, run.odd)))
+    return Matching(
+        together(whole.matched, odd.matched),
+        together(whole.in_gold, odd.in_gold),
+        together(whole.in_run, odd.in_run),
+    )
+
+
+def match_covered(gold: Rows, run: Rows) -> Matching:
+    """Each number that a side's ranges cover counts once for each of its labels."""
+    width = max(gold.end.max(initial=0), run.end.max(initial=0)) + 1
+    gold, run = _disjoint(gold, width), _disjoint(run, width)
+    both = stack(gold, run)
+    both = both.take(np.argsort(both.start, kind="stable"))
+    # Neither side overlaps itself, so what the earlier ranges cover of one is covered by the other side.
+    covered_until = np.maximum.accumulate(np.concatenate([[0], both.end]))[:-1]
+    shared = np.minimum(covered_until, both.end) - both.start
+    is_shared = shared > 0
+    return Matching(
+        Entries(both.document[is_shared], both.label[is_shared], shared[is_shared]),
+        Entries(gold.document, gold.label, gold.end - gold.start),
+        Entries(run.document, run.label, run.end - run.start),
+    )
 
 
 def missed_labels(gold: Tokens, run: Tokens) -> Integers:
@@ -40,10 +63,10 @@ def missed_labels(gold: Tokens, run: Tokens) -> Integers:
     return np.union1d(gold.whole.label[whole_missed], gold.odd.label[~among(gold_keys, np.sort(run_keys))])
 
 
-def _covered(ranges: Rows, documents: int) -> Integers:
-    """How many distinct (token, label) pairs the ranges hold in each document."""
-    lane = ranges.label * (ranges.end.max(initial=0) + 1)  # keeps each label's ranges apart
+def _disjoint(ranges: Rows, width: int) -> Rows:
+    """The ranges on one line, `width` for each label, sorted and cut so that none overlap."""
+    lane = ranges.label * width
     order = np.argsort(lane + ranges.start, kind="stable")
     start, end = (lane + ranges.start)[order], np.maximum.accumulate((lane + ranges.end)[order])
     start[1:] = np.maximum(start[1:], end[:-1])
-    return np.bincount(ranges.document[order], weights=end - start, minlength=documents).astype(np.int64)
+    return Rows(ranges.document[order], start, end, ranges.label[order])

@@ -11,7 +11,7 @@ from ..codes import CodeRules
 from ..findings import Finding, phrase
 from ..spans import Label
 from ..tomlfile import line_of
-from .measure_names import compose_measures, did_you_mean, unknown_measure
+from .measure_names import compose_measures, did_you_mean, find_measure, unknown_measure
 from .spellings import Spellings
 
 TABLES = ("labels", "aliases", "subsets", "codes", "relations", "conll", "table", "uima", "surrogates")
@@ -150,12 +150,12 @@ class ProfileChecker:
         return subsets
 
     def measures(self, subsets: Mapping[str, object]) -> tuple[str, ...]:
-        known = [*compose_measures(subsets, "codes" in self.table), "leak"]
+        known = compose_measures(subsets, [key for key, value in self.table.items() if value != []])
         names = []
         for where, name in self.words(["measures"], self.table.get("measures", ["entity"])):
             names.append(name)
-            if name not in known:
-                self.fault(where, unknown_measure(name, known), "unknown-measure")
+            if name != "leak" and find_measure(name, known) is None:
+                self.fault(where, unknown_measure(name, [*known, "leak"]), "unknown-measure")
         if set(names) == {"leak"}:
             self.fault(["measures"], phrase("Add a measure beside “leak”, such as “entity”."))
         return tuple(dict.fromkeys(names))

@@ -11,11 +11,11 @@ from functools import cached_property
 
 from ..codes import CodeRules
 from ..findings import refusal
-from ..measures.units import Measure
+from ..measures.units import Measure, Pooled
 from ..spans import Label
 from .checks import RelationRules, UimaLayer
 from .columns import TableColumns, TagColumn
-from .measure_names import compose_measures, unknown_measure
+from .measure_names import compose_measures, find_measure, unknown_measure
 from .spellings import Spellings
 
 
@@ -76,13 +76,18 @@ class Profile:
         """The shortest spelling that resolves back to the label."""
         return self._spellings.name(label)
 
-    def measure(self, name: str) -> Measure:
-        self.check_measure(name)
-        return self._measures[name]
+    def measure(self, name: str) -> Measure | Pooled:
+        """The measure of that name, which may pool several. Raises `Refused`."""
+        measure = find_measure(name, self._measures)
+        if measure is None:
+            raise refusal("unknown-measure", unknown_measure(name, self._measures))
+        return measure
+
+    def has_measure(self, name: str) -> bool:
+        return find_measure(name, self._measures) is not None
 
     def check_measure(self, name: str) -> None:
-        if name not in self._measures:
-            raise refusal("unknown-measure", unknown_measure(name, self._measures))
+        self.measure(name)
 
     def patient_of(self, document: str) -> str:
         """The pattern's first group, or its whole match. A name that it does not fit is its own patient."""
@@ -95,4 +100,5 @@ class Profile:
 
     @cached_property
     def _measures(self) -> dict[str, Measure]:
-        return compose_measures(self.subsets, self.codes is not None)
+        given = {"codes": self.codes, "attributes": self.attributes, "relations": self.relations}
+        return compose_measures(self.subsets, [key for key, value in given.items() if value])

@@ -2,24 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 from itertools import combinations, compress
 from typing import Any
 
 import numpy as np
 
-from ..counts import FIGURES, exact_figure, ranks, sum_by
+from ..counts import ranks
+from ..figures import Figure
 from ..measures.rows import Flags
 from ..spans import Counts, Integers
+from ..tally import Tally
 from .bootstrap import intervals
 from .correction import correct
-from .randomization import Floats, p_values
+from .randomization import p_values
+from .samples import Floats, Sample, as_figure, checked_tallies, gather, tested_figures
 
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Runs keep the order in which they were given. `p_values` is (runs, runs, 3), for P, R and F1."""
+    """Runs keep the order in which they were given. `p_values` is (runs, runs, len(figures)).
+
+    `f1` and `f1_intervals` are empty where F1 is not among the figures.
+    """
 
     shuffles: int
     alpha: float
@@ -37,8 +44,8 @@ class Comparison:
     """After Holm's correction, how many shuffles the smallest p-values rest on."""
     undecided: Flags = field(default_factory=lambda: np.empty(0, dtype=bool), repr=False)
     """Where in `p_values` the shuffles were too few for Holm's correction to tell."""
-    counts: Counts | None = field(default=None, repr=False)
-    """By run and unit. Without them, Holm's correction can draw no more shuffles."""
+    samples: Mapping[str, Sample] | None = field(default=None, repr=False)
+    """What was tested. Without it, Holm's correction can draw no more shuffles."""
 
     def __post_init__(self) -> None:
         if self.rank_on == "f1":
@@ -49,30 +56,37 @@ class Comparison:
 
     @property
     def pairs(self) -> int:
-        return len(self.f1) * (len(self.f1) - 1) // 2
+        return len(self.ranks) * (len(self.ranks) - 1) // 2
+
+    @property
+    def figures(self) -> tuple[str, ...]:
+        """The names of the figures that were tested."""
+        return (self.rank_on,) if self.p_values.shape[2] == 1 else tested_figures(self.rank_on)
 
     @property
     def ranked_p_values(self) -> Floats:
-        """(runs, runs), for the figure that ranks."""
-        return self.p_values[:, :, FIGURES.index(self.rank_on)]
+        """The p-values of the figure that ranks, as (runs, runs)."""
+        return self.p_values[:, :, self.figures.index(self.rank_on)]
 
-    def with_holm(self) -> Comparison:
-        """The same with corrected p-values. All pairs are one family, for each of P, R and F1."""
+    def with_holm(self, samples: Mapping[str, Sample] | None = None) -> Comparison:
+        """A copy with corrected p-values. All pairs are one family, for each figure.
+
+        A comparison that was rebuilt from stored p-values is given its `samples` again, from `gather`.
+        """
         if self.holm_shuffles:
             return self
         corrected, undecided, shuffles = correct(
-            self.p_values, self.counts, self.shuffles, self.alpha, self.seed
+            self.p_values, samples or self.samples, self.shuffles, self.alpha, self.seed
         )
         return replace(self, p_values=corrected, undecided=undecided, holm_shuffles=shuffles)
 
     def as_json(self, names: Sequence[str]) -> dict[str, Any]:
-        if len(names) != len(self.f1):
-            raise ValueError(f"{len(self.f1)} runs were compared, but {len(names)} names are given.")
+        if len(names) != len(self.ranks):
+            raise ValueError(f"{len(self.ranks)} runs were compared, but {len(names)} names are given.")
         runs = [
             {
                 "name": name,
-                "f1": self.f1[run],
-                "f1_interval": self.f1_intervals[run].tolist(),
+                **({"f1": self.f1[run], "f1_interval": self.f1_intervals[run].tolist()} if self.f1 else {}),
                 self.rank_on: self.values[run],
                 f"{self.rank_on}_interval": self.intervals[run].tolist(),
                 "rank": self.ranks[run],
@@ -81,15 +95,14 @@ class Comparison:
             for run, name in enumerate(names)
         ]
         upper_half = np.triu_indices(len(names), k=1)
-        pairs: list[dict[str, Any]] = [
-            {"a": a, "b": b, "p_precision": precision, "p_recall": recall, "p_f1": f1}
-            for (a, b), (precision, recall, f1) in zip(
-                combinations(names, 2), self.p_values[upper_half].tolist(), strict=True
-            )
+        keys = ["a", "b", *(f"p_{figure}" for figure in self.figures)]
+        pairs = [
+            dict(zip(keys, (*pair, *found), strict=True))
+            for pair, found in zip(combinations(names, 2), self.p_values[upper_half].tolist(), strict=True)
         ]
         undecided = self.undecided[upper_half]
         for pair in np.flatnonzero(undecided.any(axis=1)):
-            pairs[pair]["undecided"] = list(compress(FIGURES, undecided[pair]))
+            pairs[pair]["undecided"] = list(compress(self.figures, undecided[pair]))
         return {
             "shuffles": self.shuffles,
             **({"holm_shuffles": self.holm_shuffles} if self.holm_shuffles else {}),
@@ -102,55 +115,60 @@ class Comparison:
 
 
 def compare(
-    counts: Sequence[Counts],
+    counts: Sequence[Tally | Counts],
     *,
     shuffles: int = 9999,
     alpha: float = 0.1,
     seed: int = 0,
     units: Integers | None = None,
-    rank_on: str = "f1",
+    rank_on: str | Figure = "f1",
 ) -> Comparison:
-    """Compare runs by their `Score.counts` for one measure, and rank them on its F1, precision or recall.
+    """Compare runs by their `Score.tallies` or `Score.counts` for one measure, and rank them on a figure.
 
     `units` numbers each document's patient (`Scorer.patients`), to swap and resample whole patients.
+    A figure that is named is tested beside P, R and F1, and a `Figure` is tested alone.
     """
-    if shuffles < 1 or seed < 0:
-        raise ValueError("shuffles must be at least 1, and seed at least 0.")
-    check_settings(alpha, rank_on)
-    stacked = counts_by_unit(counts, units)
-    totals = stacked.sum(axis=1).tolist()
-    f1, ranked = ([exact_figure(figure, *run) for run in totals] for figure in ("f1", rank_on))
-    f1_intervals, ranked_intervals, rank_intervals = intervals(stacked, seed, rank_on)
+    check_settings(alpha, shuffles, seed)
+    tallies, figure = checked_tallies(counts, units, rank_on), as_figure(rank_on)
+    tested = (figure.name,) if isinstance(rank_on, Figure) else tested_figures(rank_on)
+    shown = {each.name: each for each in (as_figure("f1"), figure) if each.name in tested}
+    exact = {name: list(map(each.exact, tallies)) for name, each in shown.items()}
+    samples = gather(tallies, units, rank_on) if tallies else {}
+    return comparison_of(samples, tested, exact, figure.name, shuffles, alpha, seed)
+
+
+def comparison_of(
+    samples: Mapping[str, Sample],
+    tested: Sequence[str],
+    exact: Mapping[str, Sequence[Fraction]],
+    rank_on: str,
+    shuffles: int,
+    alpha: float,
+    seed: int,
+) -> Comparison:
+    """`exact` has the runs' values of the figures that get intervals, with `rank_on` last."""
+    if not samples:
+        nothing, no_pairs = np.empty((0, 2)), np.empty((0, 0, len(tested)))
+        return Comparison(shuffles, alpha, seed, [], [], nothing, nothing.astype(np.int64), no_pairs, rank_on)
+    bounds, rank_intervals = intervals([samples[name] for name in exact], seed)
     return Comparison(
         shuffles=shuffles,
         alpha=alpha,
         seed=seed,
-        f1=[float(value) for value in f1],
-        ranks=ranks(ranked),
-        f1_intervals=f1_intervals,
+        f1=[float(value) for value in exact.get("f1", ())],
+        ranks=ranks([samples[rank_on].sign * value for value in exact[rank_on]]),
+        f1_intervals=bounds[0] if "f1" in exact else np.empty((0, 2)),
         rank_intervals=rank_intervals,
-        p_values=p_values(stacked, shuffles, seed),
+        p_values=p_values(samples, shuffles, seed),
         rank_on=rank_on,
-        values=[float(value) for value in ranked],
-        intervals=ranked_intervals,
-        counts=stacked,
+        values=[float(value) for value in exact[rank_on]],
+        intervals=bounds[-1],
+        samples=samples,
     )
 
 
-def check_settings(alpha: float, rank_on: str) -> None:
+def check_settings(alpha: float, shuffles: int = 1, seed: int = 0) -> None:
+    if shuffles < 1 or seed < 0:
+        raise ValueError("shuffles must be at least 1, and seed at least 0.")
     if not 0 < alpha < 1:
         raise ValueError("alpha must be between 0 and 1.")
-    if rank_on not in FIGURES:
-        raise ValueError(f"rank_on must be one of {', '.join(FIGURES)}, not {rank_on!r}.")
-
-
-def counts_by_unit(counts: Sequence[Counts], units: Integers | None) -> Floats:
-    """The runs' counts as one (runs, units, 3) array."""
-    shapes = {np.shape(run) for run in counts} | (set() if units is None else {(len(units), 3)})
-    if len(shapes) > 1 or any(shape[1:] != (3,) for shape in shapes):
-        raise ValueError("Each run needs a row of TP, FP and FN for each of the same documents.")
-    stacked = np.array(counts, dtype=np.float64) if len(counts) else np.zeros((0, 1, 3))
-    if units is None or not len(counts):
-        return stacked
-    distinct, unit = np.unique(units, return_inverse=True)
-    return np.array([sum_by(unit, run, len(distinct)) for run in stacked])

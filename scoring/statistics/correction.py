@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from ..measures.rows import Flags
-from ..spans import Counts
-from .randomization import Floats, extreme_shuffles
+from .randomization import extreme_shuffles
+from .samples import Floats, Sample
 
 # Enough for 316 runs at an alpha of 0.1, and for 100 runs at 0.01.
 MAX_HOLM_SHUFFLES = 499_999
@@ -34,8 +35,10 @@ def holm(p_values: Floats) -> Floats:
     return np.minimum(adjusted, 1.0)
 
 
-def correct(plain: Floats, counts: Counts | None, shuffles: int, alpha: float, seed: int) -> Correction:
-    """Correct a (runs, runs, 3) array that `p_values` gave for `counts`.
+def correct(
+    plain: Floats, samples: Mapping[str, Sample] | None, shuffles: int, alpha: float, seed: int
+) -> Correction:
+    """Correct a (runs, runs, figures) array that `p_values` gave for `samples`.
 
     No corrected p is below pairs / (shuffles + 1). Where that is not below alpha, the small p-values come
     from the same seeded test with more shuffles. Choosing them by their first shuffles keeps the test
@@ -51,18 +54,19 @@ def correct(plain: Floats, counts: Counts | None, shuffles: int, alpha: float, s
     if can_decide(shuffles) or not is_small.any():
         return Correction(_by_figure(plain), np.zeros_like(is_small), shuffles)
     more = next(filter(can_decide, range(SHUFFLES_STEP - 1, MAX_HOLM_SHUFFLES + 1, SHUFFLES_STEP)), None)
-    if more is None or counts is None:
+    if more is None or not samples:
         return Correction(_by_figure(plain), _by_figure(np.where(is_small, 0, plain)) < alpha, shuffles)
     runs = np.flatnonzero(is_small.any(axis=(1, 2)))
-    extreme[np.ix_(runs, runs)] += extreme_shuffles(counts[runs], range(shuffles, more), seed)
+    chosen = {name: sample.of_runs(runs) for name, sample in samples.items()}
+    extreme[np.ix_(runs, runs)] += extreme_shuffles(chosen, range(shuffles, more), seed)
     refined = np.where(is_small, (extreme + 1) / (more + 1), plain)
     return Correction(_by_figure(refined), np.zeros_like(is_small), more)
 
 
 def _by_figure(plain: Floats) -> Floats:
-    """All pairs are one family, for each of P, R and F1."""
+    """The corrected p-values. All pairs are one family, for each figure."""
     a, b = np.triu_indices(len(plain), k=1)
     corrected = plain.copy()
-    for figure in range(3):
+    for figure in range(plain.shape[2]):
         corrected[a, b, figure] = corrected[b, a, figure] = holm(plain[a, b, figure])
     return corrected

@@ -1,30 +1,28 @@
-"""The interval of one system's loss in F1 from one corpus to another. The corpora are resampled apart."""
+"""The interval of one system's loss from one corpus to another. The corpora are resampled apart."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from ..counts import sum_by
+from ..figures import Figure
 from ..spans import Counts, Integers
-from .bootstrap import BOUNDS, RESAMPLES
-from .randomization import BLOCK_CELLS, Floats
+from ..tally import Tally
+from .bootstrap import BOUNDS, resampled
+from .samples import as_figure, checked_tallies, sample_of
 
 
 def drop_interval(
-    before: Counts, after: Counts, seed: int, units_before: Integers | None, units_after: Integers | None
+    before: Tally | Counts,
+    after: Tally | Counts,
+    seed: int,
+    units_before: Integers | None,
+    units_after: Integers | None,
+    rank_on: str | Figure = "f1",
 ) -> tuple[float, float]:
-    generator = np.random.default_rng([seed, 3])
-    drops = _resampled_f1(before, units_before, generator) - _resampled_f1(after, units_after, generator)
-    low, high = np.sort(drops)[BOUNDS]
+    figure, generator = as_figure(rank_on), np.random.default_rng([seed, 3])
+    first, second = (
+        resampled([sample_of(checked_tallies([counted], units, figure), units, figure)], [generator])[0, 0]
+        for counted, units in ((before, units_before), (after, units_after))
+    )
+    low, high = np.sort(first - second)[BOUNDS]
     return float(low), float(high)
-
-
-def _resampled_f1(counts: Counts, units: Integers | None, generator: np.random.Generator) -> Floats:
-    if units is not None:
-        counts = sum_by(units, counts, int(units.max()) + 1)
-    block = max(1, BLOCK_CELLS // len(counts))
-    sizes = [min(block, RESAMPLES - done) for done in range(0, RESAMPLES, block)]
-    totals = [counts[generator.integers(len(counts), size=(size, len(counts)))].sum(axis=1) for size in sizes]
-    tp, fp, fn = np.concatenate(totals).T
-    f1: Floats = 2 * tp / np.maximum(2 * tp + fp + fn, 1)
-    return f1

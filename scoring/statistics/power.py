@@ -9,13 +9,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..counts import FIGURES
+from ..figures import Figure
 from ..spans import Counts, Integers
-from .comparison import check_settings, counts_by_unit
-from .randomization import TINY, fraction_parts
+from ..tally import Tally
+from .comparison import check_settings
+from .samples import Floats, Term, as_figure, checked_tallies, sample_of
 
 POWER = 0.8
 SIZES = (1, 2, 4, 10)
+# The share by which a sum is moved to find a figure's slope, and the standard error that is mere rounding.
+NUDGE = 1e-5
+NO_ERROR = 1e-9
 
 
 class Detectable(NamedTuple):
@@ -36,26 +40,43 @@ class Detectable(NamedTuple):
 
 
 def detectable_difference(
-    counts: Sequence[Counts], *, alpha: float = 0.1, units: Integers | None = None, rank_on: str = "f1"
+    counts: Sequence[Tally | Counts],
+    *,
+    alpha: float = 0.1,
+    units: Integers | None = None,
+    rank_on: str | Figure = "f1",
 ) -> Detectable | None:
-    """For one pair, uncorrected, that disagrees as much as neighbours in this ranking typically do.
+    """The difference for one pair, uncorrected, that disagrees as much as neighbours in this ranking do.
 
     The arguments are those of `compare`. None where no two runs vary against each other.
     """
-    check_settings(alpha, rank_on)
-    parts = fraction_parts(counts_by_unit(counts, units))
-    matched, out_of = parts[:, 0], parts[:, 1 + FIGURES.index(rank_on)]
-    size = parts.shape[2]
-    total = np.maximum(out_of.sum(axis=1, keepdims=True), TINY)
-    figure = matched.sum(axis=1, keepdims=True) / total
-    # How far each unit moves a run's figure. By the delta method, the squares add up to its variance.
-    influence = (matched - figure * out_of) / total
+    check_settings(alpha)
+    tallies = checked_tallies(counts, units, rank_on)
+    if len(tallies) < 2:
+        return None
+    sample = sample_of(tallies, units, as_figure(rank_on))
+    size, values = sample.units, sample.value(sample.totals)[:, 0]
+    influence = _influence(sample.terms[0], size)
     # Equal runs are ordered by their counts, so that the order in which they were given plays no part.
-    ranking = sorted(range(len(parts)), key=lambda run: (figure[run, 0], influence[run].tolist()))
+    ranking = sorted(range(len(tallies)), key=lambda run: (values[run], influence[run].round(10).tolist()))
     errors = np.linalg.norm(np.diff(influence[ranking], axis=0), axis=1)
-    errors = errors[errors > 1e-12]
+    errors = errors[errors > NO_ERROR]
     if not len(errors):
         return None
     standard_error = float(np.median(errors)) * sqrt(size / (size - 1))
     quantile = NormalDist().inv_cdf
     return Detectable((quantile(POWER) - quantile(alpha / 2)) * standard_error, size)
+
+
+def _influence(term: Term, units: int) -> Floats:
+    """How far each unit moves each run's figure. By the delta method, the squares add up to its variance."""
+    influence = np.zeros((term.totals.shape[2], units))
+    for column, label in np.ndindex(term.totals.shape[:2]):
+        step = NUDGE * np.abs(term.totals[column, label])
+        nudged = np.repeat(term.totals, 2, axis=3)
+        nudged[column, label] += step * [1, -1]
+        above, below = term.value(nudged).T
+        slope = np.divide((above - below)[:, None], 2 * step, out=np.zeros_like(step), where=step > 0)
+        influence[:, term.blocks[label].units] += slope * term.blocks[label].values[column]
+    influence -= influence.sum(axis=1, keepdims=True) / max(units, 1)
+    return influence

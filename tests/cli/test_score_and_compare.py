@@ -143,7 +143,7 @@ def test_run_names(file, name):
 @pytest.mark.parametrize("command", ["score", "compare"])
 @pytest.mark.parametrize("runs", [1, 4])
 def test_running_out_of_memory_is_a_refusal(monkeypatch, command, runs):
-    monkeypatch.setattr("scoring.scorer.count", lambda *sides: bytearray(2**60))
+    monkeypatch.setattr("scoring.scorer.count_by_label", lambda *sides: bytearray(2**60))
     (error,) = call(command, "--json", GOLD, *[CLEAN] * runs, status=1)["errors"]
     assert error["code"] == "out-of-memory"
 

@@ -78,10 +78,10 @@ def test_touching_spans_do_not_overlap_and_a_shared_character_counts_a_half():
     assert counts(drugs((0, 4), (10, 14)), drugs((4, 8), (13, 20)), "partial") == [0.5, 1.5, 1.5]
 
 
-def test_a_gold_span_takes_any_of_its_codes_and_each_guess_is_a_prediction():
+def test_a_gold_span_takes_any_of_its_codes_and_each_wrong_guess_is_a_false_positive():
     gold = [CodedSpan(0, 4, "DRUG", "d1"), CodedSpan(0, 4, "DRUG", "d2"), CodedSpan(5, 9, "DRUG", None)]
     assert counts(gold, [(0, 4, "DRUG", "D2"), (5, 9, "DRUG")], "link") == [1, 0, 0]
-    assert counts(gold, [(0, 4, "DRUG", code) for code in ("d1", "d2", "d3")], "link") == [1, 2, 0]
+    assert counts(gold, [(0, 4, "DRUG", code) for code in ("d1", "d2", "d3")], "link") == [1, 1, 0]
     assert counts(gold, [(0, 4, "DRUG", "d1+d2")], "link") == [0, 1, 1]
     assert counts(gold, [(20, 30, "DRUG", "d1+d2")], "concept") == [2, 0, 0]
     assert counts([(0, 4, "DRUG", "386661006")], [(0, 4, "DRUG", 386661006)], "link") == [1, 0, 0]

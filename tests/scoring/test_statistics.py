@@ -5,8 +5,16 @@ from math import sqrt
 import numpy as np
 import pytest
 
-from scoring.counts import exact_f1, exact_figure, figures, ranks
-from scoring.statistics import compare, correction, detectable_difference, holm, randomization
+from scoring.counts import exact_figure, figures, ranks
+from scoring.statistics import (
+    compare,
+    correction,
+    detectable_difference,
+    gather,
+    holm,
+    randomization,
+    samples,
+)
 from tests import naive_scoring as naive
 
 
@@ -59,7 +67,7 @@ def test_a_pair_depends_on_the_seed_and_not_on_other_runs_order_or_blocks(monkey
     assert among_many.p_values[2, 30].tolist() == alone.p_values[0, 1].tolist()
     assert among_many.f1_intervals[30].tolist() == alone.f1_intervals[0].tolist()
     assert compare(runs[:3], shuffles=500, seed=8).p_values.tolist() != among_many.p_values[:3, :3].tolist()
-    monkeypatch.setattr(randomization, "BLOCK_SHUFFLES", 33)
+    monkeypatch.setattr(samples, "BLOCK_DRAWS", 33)
     assert compare([runs[2], runs[30]], shuffles=500, seed=7).p_values.tolist() == alone.p_values.tolist()
 
 
@@ -102,7 +110,7 @@ def test_runs_over_different_documents_are_refused():
 
 
 def test_ranks_tell_apart_fractions_that_floats_cannot():
-    close = [exact_f1(10**17, 1, 0), exact_f1(10**17 + 1, 1, 0)]
+    close = [exact_figure("f1", 10**17, 1, 0), exact_figure("f1", 10**17 + 1, 1, 0)]
     assert float(close[0]) == float(close[1])
     assert ranks([*close, close[0], Fraction(0)]) == [2, 1, 2, 4]
 
@@ -172,7 +180,7 @@ def test_past_the_cap_or_without_counts_holm_says_that_it_cannot_tell(monkeypatc
     runs = [*ladder(2), ladder(2)[0]]
     plain = compare(runs, shuffles=99, alpha=0.01)
     assert plain.with_holm().p_values[0, 1, 2] == pytest.approx(3 / 10_000)
-    rebuilt = replace(plain, counts=None).with_holm()
+    rebuilt = replace(plain, samples=None).with_holm()
     monkeypatch.setattr(correction, "MAX_HOLM_SHUFFLES", 999)
     for corrected in (rebuilt, plain.with_holm()):
         told = [pair.get("undecided") for pair in corrected.as_json("abc")["pairs"]]
@@ -199,7 +207,10 @@ def test_the_detectable_difference_is_found_four_times_in_five(times):
         np.arange(0, 0.1, 1e-4), key=lambda gap: abs(true_f1(0.825) - true_f1(0.825 - gap) - difference)
     )
     trials = [np.array(simulated_pair(chance, 60 * times, gap)) for _ in range(400)]
-    found = [randomization.p_values(pair, 499, seed)[0, 1, 2] < 0.1 for seed, pair in enumerate(trials)]
+    found = [
+        randomization.p_values(gather(list(pair)), 499, seed)[0, 1, 2] < 0.1
+        for seed, pair in enumerate(trials)
+    ]
     assert np.mean(found) == pytest.approx(0.8, abs=0.07)
 
 
