@@ -18,7 +18,7 @@ from .limits import DEFAULT_LIMITS, Budget, Limits
 from .members import annotation_files, read_members, refuse_too_many_spans
 from .names import BRAT, NOT_A_TEXT, TEXT, XML, Names, composed, document_in
 from .report import Report, clean, listing, sentences
-from .text import decode
+from .text import decode, is_utf8
 
 if TYPE_CHECKING:
     from ..profile import Profile
@@ -70,7 +70,7 @@ class Texts:
                 for each, its_format in files:
                     budget.add_bytes(_padding(each, _carried(each, its_format, Report())), each.path)
                 is_padding_counted = True
-            doubt = decode(member.data).doubt if carried else None
+            doubt = None if is_utf8(member.data) else decode(member.data).doubt if carried else None
             for name, text in carried:
                 self.add(name, text, member.path, doubt)
 

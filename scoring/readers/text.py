@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import re
+from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -49,6 +50,15 @@ def decode(data: bytes, legacy: str = LEGACY) -> Decoded:
     if not is_read:
         return Decoded(data.decode(marked or legacy, "replace"), "unreadable-file")
     return Decoded(data.decode(found), "encoding" if found == legacy != declared else None)
+
+
+def is_utf8(data: bytes) -> bool:
+    """Whether `decode` takes the bytes for UTF-8, found without holding a large file's whole text."""
+    try:
+        deque(codecs.iterdecode((data[at : at + 2**20] for at in range(0, len(data), 2**20)), "utf-8"), 0)
+    except UnicodeDecodeError:
+        return False
+    return 0 not in data[:2]
 
 
 def decode_text(data: bytes, file: str = "", report: Report | None = None) -> str:

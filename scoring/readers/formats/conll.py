@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
-from typing import TYPE_CHECKING
+from itertools import chain, pairwise
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -18,13 +18,13 @@ from ..cells import looks_like_table
 from ..collector import Collector, Malformed
 from ..limits import exceeded
 from ..names import TEXT, document_in
-from ..report import excerpt
+from ..report import Report, excerpt
 from ..text import decode_lines
 from . import token_records
 from .conll_alignment import Places, align_by_position, align_by_search
 from .conll_columns import chosen_columns, note_unread_columns
 from .conll_layout import DOCSTART, first_lines, layout_of
-from .conll_tokens import Tokens, parse_tokens
+from .conll_tokens import Tokens, decoded_blocks, parse_tokens
 from .json_records import check_brackets
 from .tags import UNTYPED, TaggedSpans, is_surely_a_tag, parse_tag, spans_of_tags
 
@@ -36,6 +36,13 @@ TOKENIZED = re.compile(r"(sentence|section)-[0-9]{5,}")
 JSON_FIELD = re.compile(r'[{,]\s*+"\w++": *+["0-9[{]')
 SAMPLED_LINES = 60
 MOST_DOCUMENTS = 2_000_000
+
+
+class Parsed(NamedTuple):
+    """A gold file's tokens, with what was found in decoding it."""
+
+    tokens: Tokens
+    report: Report
 
 
 def recognizes(file: Member) -> bool:
@@ -80,17 +87,20 @@ def span_pattern(file: Member) -> bytes:
     return rb"-(?<=[ \t][BSU]-)\S++\r?\n"
 
 
-def parse(content: str, most: int = sys.maxsize) -> Tokens:
-    """The tokens in a file's content, which is not read far past `most` of them. Raises `Malformed`."""
-    return (token_records.parse_records if token_records.are_records(content) else parse_tokens)(
-        content, most
-    )
+def parse(file: Member, report: Report | None = None, most: int = sys.maxsize) -> Tokens:
+    """The tokens of a file, which is not read far past `most` of them. Raises `Malformed`."""
+    if token_records.recognizes(file):
+        return token_records.parse_records(decode_lines(file.data, file.path, report), most)
+    blocks = decoded_blocks(file.data, file.path, report)
+    first = next(blocks, "")
+    return parse_tokens(chain([first], blocks), layout_of(first), most)
 
 
 def _gold_tokens(file: Member) -> Tokens:
-    if not isinstance(file.parsed, Tokens):
-        file.parsed = parse(decode_lines(file.data))
-    return file.parsed
+    if not isinstance(file.parsed, Parsed):
+        report = Report()
+        file.parsed = Parsed(parse(file, report), report)
+    return file.parsed.tokens
 
 
 def _cut(tokens: Tokens, firsts: Integers) -> tuple[list[int], Iterator[str]]:
@@ -117,7 +127,7 @@ def without_tags(file: Member) -> str:
     sections = {0, *tokens.sections.tolist()} if len(tokens.sections) else set()
     sentences = zip(*_cut(tokens, tokens.sentences), strict=True)
     headed = (f"{DOCSTART}\n\n{text}" if first in sections else text for first, text in sentences)
-    return "\n\n".join([*headed, ""]).replace(" ", "\n")
+    return "".join(text.replace(" ", "\n") + "\n\n" for text in headed)
 
 
 def tokenized_documents(texts: Mapping[str, str]) -> list[str]:
@@ -171,9 +181,12 @@ def _take_tokens(file: Member, collector: Collector, most: int) -> Tokens:
     """A file's tokens, in place of its bytes and of what was parsed before."""
     if token_records.recognizes(file):
         check_brackets(file.data, collector)
-    parsed, file.parsed = file.parsed, None
-    with file.content(collector.report) as content:
-        return parsed if isinstance(parsed, Tokens) else parse(content, most)
+    report = Report()
+    tokens, report = file.parsed if isinstance(file.parsed, Parsed) else (parse(file, report, most), report)
+    file.parsed, file.data = None, b""
+    for finding in report.findings(["encoding", "unreadable-file"]):
+        collector.report.add(finding.code, finding.message, finding.examples)
+    return tokens
 
 
 def _labels(spans: TaggedSpans, category: str, profile: Profile) -> list[WrittenLabel]:

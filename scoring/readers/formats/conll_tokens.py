@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain
+from typing import AnyStr
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +16,9 @@ from ...findings import phrase
 from ...spans import Integers
 from ..collector import MOST_FAULTS_IN_A_FILE, MOST_LABELS, Malformed
 from ..limits import exceeded
-from .conll_layout import DOCSTART, UNFILLED, WORD, Layout, layout_of
+from ..report import Report
+from ..text import decode_lines, is_utf8
+from .conll_layout import DOCSTART, SAMPLED_CHARACTERS, UNFILLED, WORD, Layout
 from .tags import Numbering, Tags, parse_tag
 
 BLOCK = 2**18
@@ -56,18 +60,32 @@ def token_starts(text: str) -> Integers:
     return np.concatenate([[0], *spaces, [len(text) + 1]] if text else [[0]], dtype=np.int64)
 
 
-def parse_tokens(content: str, most: int = sys.maxsize, layout: Layout | None = None) -> Tokens:
-    """Parse the content, but stop soon after `most` tokens. Raises `Malformed`."""
-    parser = Parser(layout or layout_of(content))
+def _blocks(content: AnyStr, newline: AnyStr, size: int) -> Iterator[AnyStr]:
     position = 0
-    while position < len(content) and parser.count <= most:
-        end = content.find("\n", position + BLOCK) + 1 or len(content)
-        if end - (start := content.rfind("\n", 0, end - 1) + 1) > LONGEST_LINE:
-            message = phrase("This line is far too long for a token and its tags. Give each token a line.")
-            raise Malformed(message, content.count("\n", 0, start) + 1)
-        parser.add(Block(content[position:end].removesuffix("\n") + "\n", parser.layout))
+    while position < len(content):
+        end = content.find(newline, position + size) + 1 or len(content)
+        yield content[position:end]
         position = end
-    return parser.finish(is_whole=position >= len(content))
+
+
+def decoded_blocks(data: bytes, file: str = "", report: Report | None = None) -> Iterator[str]:
+    """`decode_lines` in blocks of whole lines. A whole string with one emoji takes 4 bytes a letter."""
+    if is_utf8(data):
+        return map(decode_lines, _blocks(data, b"\n", SAMPLED_CHARACTERS))
+    return iter([decode_lines(data, file, report)])
+
+
+def parse_tokens(pieces: Iterable[str], layout: Layout, most: int = sys.maxsize) -> Tokens:
+    """Parse content that comes in whole lines, but stop soon after `most` tokens. Raises `Malformed`."""
+    parser = Parser(layout)
+    for block in chain.from_iterable(_blocks(piece, "\n", BLOCK) for piece in pieces):
+        if parser.count > most:
+            return parser.finish(is_whole=False)
+        if len(block) > BLOCK + LONGEST_LINE:
+            message = phrase("This line is far too long for a token and its tags. Give each token a line.")
+            raise Malformed(message, parser.lines_before + block.count("\n", 0, -1) + 1)
+        parser.add(Block(block.removesuffix("\n") + "\n", layout))
+    return parser.finish(is_whole=True)
 
 
 def _encoded(text: str) -> Bytes:
@@ -194,7 +212,7 @@ class Parser:
 
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self.count = self._lines_before = 0
+        self.count = self.lines_before = 0
         self._texts: list[str] = []
         self._lines: list[Integers] = []
         self._sentences: list[Integers] = []
@@ -204,15 +222,15 @@ class Parser:
 
     def add(self, block: Block) -> None:
         self._texts.append(_joined(block.data, *block.column(self.layout.token), SPACE))
-        self._lines.append(block.line + self._lines_before + 1)
+        self._lines.append(block.line + self.lines_before + 1)
         for kept, lines in ((self._sentences, block.breaks), (self._sections, block.sections)):
             kept.append(np.unique(np.searchsorted(block.line, lines)) + self.count)
         for column, cells in self._columns.items():
             # A column of faults, such as parts of speech, is given up.
             if len(cells.untagged) < MOST_FAULTS_IN_A_FILE:
-                cells.add(block, column, self.count, self._lines_before)
+                cells.add(block, column, self.count, self.lines_before)
         self.count += len(block.line)
-        self._lines_before += block.size
+        self.lines_before += block.size
 
     def finish(self, is_whole: bool) -> Tokens:
         columns = self._columns.items()

@@ -32,12 +32,7 @@ def recognizes(file: Member) -> bool:
         return False
     # One long sentence may fill the head.
     start = decode_lines(file.data[:SAMPLED_CHARACTERS])
-    return are_records(start) and not lists_spans(start)
-
-
-def are_records(content: str) -> bool:
-    patterns = HAS_TOKENS, HAS_TAGS
-    return bool(JSON_START.match(content)) and all(p.search(content, 0, SAMPLED_CHARACTERS) for p in patterns)
+    return bool(HAS_TOKENS.search(start) and HAS_TAGS.search(start)) and not lists_spans(start)
 
 
 def parse_records(content: str, most: int = sys.maxsize) -> Tokens:
@@ -59,7 +54,7 @@ def parse_records(content: str, most: int = sys.maxsize) -> Tokens:
             break
     tagged = tuple(range(1, len(fields) + 1))
     layout = Layout(by_tabs=True, width=len(fields) + 1, tagged=tagged, names=("tokens", *fields))
-    tokens = parse_tokens("".join(sentences), layout=layout)
+    tokens = parse_tokens(["".join(sentences)], layout)
     record_lines = np.repeat(np.array(lines, dtype=np.int64), sizes)
     return replace(tokens, lines=record_lines[tokens.lines - 1], is_whole=count <= most)
 
