@@ -66,7 +66,7 @@ def _training_stretches(document: Document, chance: random.Random) -> Iterator[r
 
 
 def character_tags(length: int, spans: Sequence[Span]) -> list[str]:
-    """`I-LABEL` inside a span, and `O` outside, with `<` just after a span and `>` just before one.
+    """A tag for each character: `I-LABEL` or `O`, with `<` just after a span and `>` just before one.
 
     Marking boundaries on their outside needs half the tags of `B-` and `I-`, and so a quarter of the time.
     `B-` serves only where a span touches an earlier one of its label.
@@ -105,7 +105,7 @@ class Characters:
         self.words = [word[:LONGEST_WORD] for word in document.folded]
 
     def features(self, tokens: range) -> Features:
-        """From the first token's start to the last one's end."""
+        """The features of each character from the first token's start to the last one's end."""
         starts, ends = self.document.starts, self.document.ends
         rows = []
         for index in tokens:
@@ -123,7 +123,7 @@ class Characters:
         return f"<{text[:3]}", f">{text[2:]}", f"3{classes[1:4]}", f"5{classes}"
 
     def _between(self, index: int) -> list[str]:
-        """The space before a token is where most spans end or go on."""
+        """The features of the space before a token, where most spans end or go on."""
         before, after = self.words[index - 1 : index + 1]
         shapes = [word_shape(word) for word in self.document.words[max(index - 2, 0) : index + 2]]
         return [

@@ -64,7 +64,7 @@ class Crf(Tagger):
         return document.spans_by_sentence(tags)
 
     def opinions(self, document: Document, features: Features, threshold: float) -> list[Opinion]:
-        """`tag_if_inside` is `O` for a token off the best path whose probability is under the threshold."""
+        """Each token's guess. `tag_if_inside` is `O` off the best path and under the threshold."""
         return [
             self._opinion(index, tag, threshold)
             for best in self._best_paths(document, features)

@@ -1,128 +1,215 @@
 """Ensembles: several runs merged into one."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeVar
 
-from scoring.annotations import codes_by_document, select, spans_by_document
-from scoring.findings import phrase, refusal
+from scoring.annotations import select
+from scoring.contents import (
+    CodeRelation,
+    Contents,
+    Mark,
+    SpanRelation,
+    Values,
+    annotations_of,
+    contents_by_document,
+    fragments_of,
+)
+from scoring.findings import Finding, phrase, refusal
 from scoring.profile import Profile
-from scoring.spans import Annotations, Span
+from scoring.spans import Annotations, DocumentCode
 
-from .labels import ComparedLabels, sound_spans
-from .overlaps import Coverage, longest
+from .labels import ComparedLabels
+from .overlaps import Coverage
 
 METHODS = ("vote", "longest", "priority")
 # Spans as objects take many times the memory of their arrays, so only a few documents' are held at once.
 DOCUMENTS_AT_ONCE = 200
 
+T = TypeVar("T", bound=Hashable)
+AnyRelation = TypeVar("AnyRelation", SpanRelation, CodeRelation)
+
 
 class Merged(NamedTuple):
-    spans: dict[str, list[Span]]
-    # Each span's concept codes, in the order of `spans`. Empty where the profile reads none.
-    codes: dict[str, list[tuple[str, ...]]]
+    """An ensemble's run, with warnings about what it could not keep."""
+
+    annotations: Annotations
+    warnings: tuple[Finding, ...] = ()
 
 
 def merge_runs(
-    runs: Sequence[Mapping[str, Sequence[Span]]],
+    runs: Sequence[Annotations],
     texts: Mapping[str, str],
     profile: Profile,
     method: str = "vote",
     *,
     threshold: int | None = None,
     grain: str = "type",
-) -> dict[str, list[Span]]:
-    """One run out of many, with a key for every text. Spans with bad offsets or unknown labels are dropped.
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Merged:
+    """One run out of many, over every text. Spans with bad offsets or unknown labels are dropped.
 
-    `threshold` is the number of runs that `vote` needs for a span; the default is more than half.
+    `threshold` is the number of runs that `vote` needs; the default is more than half.
     `grain` is how much of a label must agree, as in a `Measure`. A span gets its commonest known label.
     """
     _check(len(runs), method, threshold)
-    needed = threshold or len(runs) // 2 + 1
-    compared, exact = ComparedLabels(profile, grain), ComparedLabels(profile)
-    merged = {}
-    for name, text in texts.items():
-        proposals = [sound_spans(run.get(name, ()), text, compared) for run in runs]
-        votes = Counter(span for spans in proposals for span in spans)
-        if method == "vote":
-            kept = [span for span, count in votes.items() if count >= needed]
-        elif method == "longest":
-            kept = longest(text, (span for span, _ in votes.most_common()))
-        else:
-            kept = _by_priority(text, proposals)
-        if grain != "type":
-            labelled = (span for run in runs for span in sound_spans(run.get(name, ()), text, exact))
-            kept = _with_commonest_labels(kept, labelled, compared)
-        merged[name] = sorted(kept)
-    return merged
-
-
-def merge_annotations(
-    runs: Sequence[Annotations],
-    texts: Mapping[str, str],
-    profile: Profile,
-    method: str,
-    *,
-    threshold: int | None = None,
-    grain: str = "type",
-    progress: Callable[[int, int], None] = lambda done, total: None,
-) -> Merged:
-    """`merge_runs` for runs as the readers give them, with their codes."""
-    merged, names, compared = Merged({}, {}), list(texts), ComparedLabels(profile, grain)
-    for first in range(0, len(names), DOCUMENTS_AT_ONCE):
-        some = {name: texts[name] for name in names[first : first + DOCUMENTS_AT_ONCE]}
-        parts = [select(run, tuple(some)) for run in runs]
-        spans = [spans_by_document(part, profile) for part in parts]
-        merged.spans.update(merge_runs(spans, some, profile, method, threshold=threshold, grain=grain))
-        if profile.codes:
-            codes = list(map(codes_by_document, parts))
-            for name in some:
-                coded = (
-                    pair
-                    for run, its in zip(spans, codes, strict=True)
-                    for pair in zip(run[name], its[name], strict=True)
-                )
-                merged.codes[name] = _codes_of(merged.spans[name], coded, compared, method)
-        progress(len(merged.spans), len(names))
-    return merged
-
-
-def _with_commonest_labels(
-    kept: Iterable[Span], labelled: Iterable[Span], compared: ComparedLabels
-) -> list[Span]:
-    labels: defaultdict[tuple[int, int, str | None], Counter[str]] = defaultdict(Counter)
-    for span in labelled:
-        labels[compared.key(span)][span.label] += 1
-    return [
-        span._replace(label=max(labels[span], key=labels[span].__getitem__, default=span.label))
-        for span in kept
-    ]
-
-
-def _codes_of(
-    kept: Iterable[Span], coded: Iterable[tuple[Span, tuple[str, ...]]], compared: ComparedLabels, method: str
-) -> list[tuple[str, ...]]:
-    """The codes that most runs give each span, or under `priority` the first's. Ties go to the earlier."""
-    rules = compared.profile.codes
-    assert rules
-    given: defaultdict[object, defaultdict[object, list[tuple[str, ...]]]] = defaultdict(
-        lambda: defaultdict(list)
+    merger = _Merger(
+        method,
+        (threshold or len(runs) // 2 + 1) if method == "vote" else 1,
+        ComparedLabels(profile, grain),
+        ComparedLabels(profile),
+        any(run.code_relations is not None for run in runs),
+        any(run.document_codes is not None for run in runs),
     )
-    for span, written in coded:
-        meaning, others = frozenset(filter(None, map(rules.parts, written))), given[compared.key(span)]
-        if meaning and not (others and method == "priority"):
-            others[meaning].append(written)
-    return [max(given[compared.key(span)].values(), key=len, default=[()])[0] for span in kept]
+    merged: dict[str, Contents] = {}
+    names = list(texts)
+    for first in range(0, len(names), DOCUMENTS_AT_ONCE):
+        some = names[first : first + DOCUMENTS_AT_ONCE]
+        contents = [contents_by_document(select(run, some), profile) for run in runs]
+        merged |= {name: merger.merge(texts[name], [run[name] for run in contents]) for name in some}
+        progress(len(merged), len(names))
+    message = phrase("A relation is left out where its type is unknown, or one of its spans was not kept.")
+    warnings = (Finding("dropped-annotations", message, count=merger.dropped),) if merger.dropped else ()
+    return Merged(annotations_of(merged, profile), warnings)
 
 
-def _by_priority(text: str, proposals: Iterable[Sequence[Span]]) -> list[Span]:
-    coverage, kept = Coverage(text), []
-    for spans in proposals:
-        free = [span for span in spans if not coverage.touches(span)]
-        for span in free:
-            coverage.add(span)
-        kept += free
-    return sorted(kept)
+@dataclass
+class _Merger:
+    """Merges one document at a time. Where runs tie, the earlier one decides.
+
+    If some run relates codes or gives a document's codes, the others vote on those with their spans' codes.
+    """
+
+    method: str
+    needed: int
+    compared: ComparedLabels
+    exact: ComparedLabels
+    with_code_relations: bool
+    with_document_codes: bool
+    dropped: int = field(default=0, init=False)
+
+    def merge(self, text: str, runs: Sequence[Contents]) -> Contents:
+        profile = self.exact.profile
+        proposals = [self._sound(text, run.spans) for run in runs]
+        merged, final = Contents(), {}
+        for key in sorted(self._spans(text, proposals)):
+            voters = [
+                (run, span) for run, own in zip(runs, proposals, strict=True) for span in own.get(key, ())
+            ]
+            labels = Counter(filter(None, (self.exact[span.label] for _, span in voters)))
+            final[key] = kept = key._replace(label=max(labels, key=labels.__getitem__, default=key.label))
+            merged.spans.append(kept)
+            if codes := self._codes([run.codes.get(span, ()) for run, span in voters]):
+                merged.codes[kept] = codes
+            if any(values := self._attributes([run.attributes.get(span) for run, span in voters])):
+                merged.attributes[kept] = (values,)
+        relations = self._relations([self._comparable(run.relations) for run in runs])
+        merged.relations = [
+            SpanRelation(type, final[head], final[tail])
+            for type, head, tail in relations
+            if head in final and tail in final
+        ]
+        self.dropped += len(relations) - len(merged.relations)
+        if self.with_code_relations:
+            merged.code_relations = self._relations([run.concept_relations(profile) for run in runs])
+        if self.with_document_codes:
+            merged.document_codes = self._document_codes([list(run.concepts(profile)) for run in runs])
+        return merged
+
+    def _key(self, span: Mark) -> Mark:
+        """A span with the label under which it is compared, which is "" if it is unknown."""
+        label = self.compared[span.label]
+        return span if label == span.label else span._replace(label=label or "")
+
+    def _sound(self, text: str, spans: Iterable[Mark]) -> dict[Mark, list[Mark]]:
+        """A run's spans that have a known label and lie in the text, by their keys."""
+        found = defaultdict(list)
+        for span in spans:
+            key = self._key(span)
+            if key.label and all(0 <= start < end <= len(text) for start, end in fragments_of(span)):
+                found[key].append(span)
+        return found
+
+    def _spans(self, text: str, proposals: Sequence[Mapping[Mark, object]]) -> list[Mark]:
+        votes = Counter(span for spans in proposals for span in spans)
+        if self.method == "vote":
+            return [span for span, count in votes.items() if count >= self.needed]
+        turns: Iterable[Iterable[Mark]] = proposals
+        if self.method == "longest":
+            turns = ([span] for span in sorted(votes, key=lambda span: (-_length(span), -votes[span])))
+        coverage, kept = Coverage(text), []
+        for spans in turns:
+            free = [span for span in spans if not any(map(coverage.touches, fragments_of(span)))]
+            for fragment in (fragment for span in free for fragment in fragments_of(span)):
+                coverage.add(fragment)
+            kept += free
+        return kept
+
+    def _choice(self, opinions: Sequence[T]) -> T:
+        """The commonest opinion, or under `priority` the first."""
+        return opinions[0] if self.method == "priority" else Counter(opinions).most_common(1)[0][0]
+
+    def _codes(self, given: Iterable[tuple[str, ...]]) -> tuple[str, ...]:
+        rules = self.exact.profile.codes
+        meant = [(rules.distinct(codes), codes) for codes in given if codes and rules is not None]
+        if not (meanings := [meaning for meaning, _ in meant if meaning]):
+            return ()
+        return dict(reversed(meant))[self._choice(meanings)]
+
+    def _attributes(self, given: Sequence[Sequence[Values] | None]) -> Values:
+        """Each attribute's value is chosen by itself. Absent is a value."""
+        if not any(given):
+            return ()
+        absent = ("",) * len(self.exact.profile.attributes)
+        opinions = zip(*(readings[0] if readings else absent for readings in given), strict=True)
+        return tuple(map(self._choice, opinions))
+
+    def _comparable(self, relations: Iterable[SpanRelation]) -> list[SpanRelation]:
+        rules = self.exact.profile.relations
+        keyed = ((type, [self._key(head), self._key(tail)]) for type, head, tail in relations)
+        return [
+            SpanRelation(type, *(sorted(ends) if rules and type in rules.symmetric else ends))
+            for type, ends in keyed
+        ]
+
+    def _relations(self, runs: Sequence[Sequence[AnyRelation]]) -> list[AnyRelation]:
+        """The relations that enough runs have. Without a vote, two arguments get one run's relations."""
+        if self.method == "vote":
+            votes = Counter(relation for run in runs for relation in dict.fromkeys(run))
+            chosen = [relation for relation, count in votes.items() if count >= self.needed]
+        else:
+            opinions: defaultdict[object, defaultdict[int, set[AnyRelation]]] = defaultdict(
+                lambda: defaultdict(set)
+            )
+            for number, run in enumerate(runs):
+                for relation in run:
+                    opinions[frozenset(relation[1:])][number].add(relation)
+            winners = (self._choice(list(map(frozenset, by_run.values()))) for by_run in opinions.values())
+            chosen = sorted(relation for relations in winners for relation in relations)
+        rules = self.exact.profile.relations
+        known = [relation for relation in chosen if rules and relation.type in rules.types]
+        self.dropped += len(chosen) - len(known)
+        return known
+
+    def _document_codes(self, runs: Sequence[Sequence[DocumentCode]]) -> list[DocumentCode]:
+        """The codes that enough runs give, by their votes and then their ranks, or in the runs' order."""
+        ranks: defaultdict[object, list[int]] = defaultdict(list)
+        first: dict[object, DocumentCode] = {}
+        for run in runs:
+            keyed = [((code, self.compared[label or ""]), label or "") for code, label in run]
+            for rank, (key, label) in enumerate(dict(keyed).items()):
+                if key[1]:
+                    ranks[key].append(rank)
+                    first.setdefault(key, DocumentCode(key[0], self.exact[label] or key[1]))
+        kept = [key for key in ranks if len(ranks[key]) >= self.needed]
+        if self.method != "priority":
+            kept.sort(key=lambda key: (-len(ranks[key]), sum(ranks[key])))
+        return [first[key] for key in kept]
+
+
+def _length(span: Mark) -> int:
+    return sum(end - start for start, end in fragments_of(span))
 
 
 def _check(runs: int, method: str, threshold: int | None) -> None:

@@ -25,7 +25,7 @@ SVM_COST = 0.01
 
 
 class Candidate(NamedTuple):
-    """`source` is "span" for one that the hybrid marks, and "word" for a word that it leaves in doubt."""
+    """A possible identifier. `source` is "span" if the hybrid marks it, and "word" if it is in doubt."""
 
     span: Span
     source: str
@@ -58,7 +58,7 @@ class Filtered(Tagger):
 
 
 def _held_out_candidates(training: Training) -> Iterator[tuple[Candidate, bool]]:
-    """A CRF hardly errs on its own training data, so each fold is tagged by one trained without it."""
+    """Candidates to learn from. Each fold is tagged by a CRF trained without it, so that it errs."""
     patients = by_patient(training.documents)
     for fold in range(FOLDS):
         rest = [it for number, records in enumerate(patients) if number % FOLDS != fold for it in records]

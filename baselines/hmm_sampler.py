@@ -25,7 +25,7 @@ BLOCKS = 5
 
 
 class Counts(NamedTuple):
-    """Each table has a column for each state."""
+    """The counts of a sample, in tables with a column for each state."""
 
     moves: Integers
     words: Integers
@@ -39,12 +39,12 @@ def _smoothed(counts: Floats, totals: Floats, prior: Floats, concentration: floa
 
 
 def _members(groups: Integers) -> Floats:
-    """A product with this matrix sums columns by their group."""
+    """The matrix whose product sums columns by their group."""
     return np.eye(groups.max() + 1, dtype=np.float32)[groups]
 
 
 class Probabilities:
-    """A state backs off to its tag, and a tag to the whole corpus."""
+    """The model's probabilities. A state backs off to its tag, and a tag to the whole corpus."""
 
     def __init__(self, counts: Counts, tag_of_state: Integers, shape_of_word: Integers) -> None:
         self.tag_of_state, self.shape_of_word = tag_of_state, shape_of_word
@@ -64,7 +64,7 @@ class Probabilities:
         self.word_prior = _smoothed(self.words @ by_tag, tag_shapes, any_word, NEW_WORD)
 
     def _moves(self, moves: Floats) -> Floats:
-        """From state to state: first the next tag is drawn, then one of its states."""
+        """The probabilities from state to state: the next tag is drawn, then one of its states."""
         tags, by_tag = self.tag_of_state, self.by_tag
         to_tag = moves @ by_tag
         tag_to_tag = by_tag.T @ to_tag + np.float32(0.01)
@@ -103,7 +103,7 @@ class Probabilities:
 
 
 class Sampler:
-    """Holds all sentences end to end, each after a token of the tag START, with a state for every token."""
+    """The Gibbs sampler. It holds all sentences end to end, each after a token of the tag START."""
 
     def __init__(
         self,

@@ -7,7 +7,7 @@ from scoring.spans import Label, Span
 
 
 class ComparedLabels(dict[str, str | None]):
-    """From any spelling to the profile's first label that counts as the same, or to None where it has none.
+    """A map from any spelling to the profile's first label that counts as the same, or else to None.
 
     `grain` is how much of a label counts, as in a `Measure`: "type", "category", or "binary" for nothing.
     """
@@ -22,9 +22,6 @@ class ComparedLabels(dict[str, str | None]):
 
     def _part(self, label: Label) -> object:
         return {"type": label, "category": label.category, "binary": None}[self.grain]
-
-    def key(self, span: Span) -> tuple[int, int, str | None]:
-        return span.start, span.end, self[span.label]
 
 
 def sound_spans(spans: Iterable[Span], text: str, labels: ComparedLabels) -> list[Span]:

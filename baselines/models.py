@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import count
 from pathlib import Path
 
-from scoring.annotations import spans_by_document
+from scoring.contents import as_flat_spans, contents_by_document
 from scoring.findings import Refused, phrase, refusal
 from scoring.profile import Profile, parse_profile
 from scoring.spans import Corpus, Span
@@ -74,12 +74,12 @@ def train_model(
 
 
 def training_documents(training: Sequence[Corpus], profile: Profile) -> list[Document]:
-    """Each distinct document once, in an order that does not depend on the corpora's."""
+    """Each distinct document once, with flat spans, in an order that does not depend on the corpora's."""
     labels = ComparedLabels(profile)
     gold: defaultdict[tuple[str, str], list[Span]] = defaultdict(list)
     for corpus in training:
-        for name, spans in spans_by_document(corpus.spans, profile).items():
-            gold[name, corpus.texts[name]] += spans
+        for name, contents in contents_by_document(corpus.spans, profile).items():
+            gold[name, corpus.texts[name]] += as_flat_spans(contents.spans)
     return [
         Document(text, profile.patient_of(name), longest(text, sound_spans(spans, text, labels)))
         for (name, text), spans in sorted(gold.items())

@@ -13,11 +13,11 @@ class Coverage:
         for span in spans:
             self.add(span)
 
-    def add(self, span: Span) -> None:
-        self.covered[span.start : span.end] = b"\1" * (span.end - span.start)
+    def add(self, span: Span | tuple[int, int]) -> None:
+        self.covered[span[0] : span[1]] = b"\1" * (span[1] - span[0])
 
-    def touches(self, span: Span) -> bool:
-        return self.covered.find(1, span.start, span.end) >= 0
+    def touches(self, span: Span | tuple[int, int]) -> bool:
+        return self.covered.find(1, span[0], span[1]) >= 0
 
 
 def first_come(text: str, spans: Iterable[Span]) -> list[Span]:

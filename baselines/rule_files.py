@@ -27,7 +27,7 @@ AFTER_TRIGGER = r"(?:(?<![^\W\d_])|(?![^\W\d_]))[ \t.:#=(+-]{0,12}?"
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """`name` is the label as the file gives it. `label` is the profile's label of that name, if any."""
+    """A pattern. `name` is its label as the file gives it, and `label` the profile's for that, if any."""
 
     name: str
     label: str | None
@@ -50,7 +50,7 @@ class RuleFile:
 
 
 def load_rules(sources: Sequence[str | Path], profile: Profile) -> list[RuleFile]:
-    """Each source is the name of built-in rules, or a file."""
+    """Read rule files. Each source is the name of built-in rules, or a path."""
     kinds = tomllib.loads((DATA / "labels.toml").read_text(encoding="utf-8"))
     return [_Reader(source, profile, kinds).read() for source in sources]
 

@@ -68,7 +68,7 @@ class Rules(Tagger):
         return label if label and self.mentions[label] < RARE else None
 
     def likeliest_label(self, rule: Rule, precision: float) -> str | None:
-        """As `label`, even where most of the rule's matches are unmarked."""
+        """A rule's commonest label, if that share of its matches has any label."""
         label, share = verdict(self.votes[rule] + Counter([rule.label or UNMARKED]))
         return label if share >= precision else None
 

@@ -80,7 +80,7 @@ class SecondPass:
 
 
 def _is_distinctive(words: Sequence[str]) -> bool:
-    """Whether it is a capitalized name or a long number, which would hardly recur by chance."""
+    """Whether words are a capitalized name or a long number, which would hardly recur by chance."""
     joined = "".join(words)
     if len(joined) >= SHORTEST_NAME and joined[0].isupper():
         return True

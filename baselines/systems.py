@@ -81,7 +81,7 @@ def systems_with(option: str) -> str:
 
 
 def system_named(name: str, *, to_train: bool) -> System:
-    """Refuses an unknown system, and one whose packages are missing."""
+    """The system of that name. Refuses an unknown one, and one whose packages are missing."""
     if name not in SYSTEMS:
         known = ", ".join(SYSTEMS)
         message = phrase("There is no system “{system}”. Choose from {known}.", system=name, known=known)

@@ -23,7 +23,7 @@ class Training(NamedTuple):
 
 
 class Tagger(ABC):
-    """A tagger is made from a state alone, so a saved model tags exactly like one that was just trained."""
+    """A trained system. It is made from a state alone, so a saved model tags like one just trained."""
 
     @abstractmethod
     def __init__(self, state: State) -> None: ...

@@ -73,7 +73,7 @@ def tag_texts(
 
 
 def usable_cores() -> int:
-    """Within the process's affinity, and its container's quota."""
+    """The number of cores within the process's affinity and its container's quota."""
     cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
     with suppress(OSError, ValueError):  # No such file, or "max".
         quota, period = map(int, CPU_QUOTA.read_text().split())
@@ -107,7 +107,7 @@ def _start_worker(system: str, state: State) -> None:
 
 
 def _end_with_parent() -> None:
-    """A pool's workers would wait for ever once their parent is killed."""
+    """End this worker when its parent is killed, after which it would wait for ever."""
     if parent := multiprocessing.parent_process():
         parent.join()
         os._exit(1)

@@ -43,13 +43,13 @@ def _seams(word: str) -> Iterator[int]:
 
 @lru_cache(maxsize=1 << 16)
 def fold(word: str) -> str:
-    """Without case and accents."""
+    """A word without its case and accents."""
     letters = unicodedata.normalize("NFD", word.lower())
     return "".join(letter for letter in letters if not unicodedata.combining(letter)) or word
 
 
 def sentences(words: list[str], gaps: list[str]) -> Iterator[range]:
-    """Ranges of tokens. A doubtful full stop (`Dr.`, `Ave.`) ends nothing, since no span crosses an end."""
+    """Sentences as ranges of tokens. A doubtful full stop (`Dr.`) ends none, since no span crosses one."""
     ends = [index for index in range(1, len(words)) if _starts_sentence(words, gaps, index)]
     for first, last in pairwise([0, *ends, len(words)]):
         for start in range(first, last, LONGEST_SENTENCE):

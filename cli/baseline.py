@@ -12,11 +12,13 @@ from baselines.models import Model, load_model, save_model, train_model
 from baselines.rule_files import BUILT_IN
 from baselines.systems import SYSTEMS, systems_with
 from baselines.tagging import tag_texts
+from baselines.unlearned import unlearned
+from scoring.annotations import annotate
 from scoring.findings import refusal
 from scoring.profile import load_profile
 from scoring.readers import Limits, read_gold, read_texts
 
-from .common import PATH, printable, progress
+from .common import PATH, print_findings, printable, progress
 from .run_output import OUT_HELP, check_out, read_each, write_run
 
 
@@ -108,6 +110,7 @@ def command(
         training = read_each(
             train, lambda gold: read_gold(gold, profile, gold_folder=gold_folder, limits=limits)
         )
+        print_findings((warning.as_json() for warning in unlearned(training, profile)), "warning")
         with progress(f"Training {system}") as advance:
             model = train_model(
                 system,
@@ -131,11 +134,11 @@ def command(
     if out:
         with progress("Tagging") as advance:
             spans = tag_texts(model, released, advance)
-        write_run(spans, model.profile, released, out)
+        write_run(annotate(spans, model.profile, list(spans), released), model.profile, released, out)
 
 
 def _check_save(save: Path, out: Path | None, inputs: list[Path]) -> None:
-    """Refuse before the long work."""
+    """Refuse a path for the model that cannot be used, before the long work."""
     others = [*inputs, out] if out else inputs
     if save.is_dir() or save.resolve() in map(Path.resolve, others):
         raise refusal("unwritable", "MODEL must be a file, and neither an input nor OUT.", str(save))

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import click
 
-from baselines.ensemble import METHODS, merge_annotations
+from baselines.ensemble import METHODS, merge_runs
 from scoring.profile import load_profile
 from scoring.readers import Limits, read_run, read_texts
 
-from .common import PATH, folder_option, profile_option
+from .common import PATH, folder_option, print_findings, profile_option
 from .run_output import OUT_HELP, check_out, read_each, write_run
 
 
@@ -49,13 +49,14 @@ def command(
 
     vote keeps the spans that enough runs agree on. Where spans overlap, longest keeps the longest, and
     priority the one from the run named first. Spans with bad offsets or unknown labels are dropped.
-    Where the profile reads concept codes, a span keeps those that most runs give it.
+    Codes, attributes and relations are voted on too.
     """
     check_out(out, [texts, *runs])
     profile, limits = load_profile(profile_name), Limits.from_environment(os.environ)
-    grain = profile.measure(measure).grain
+    grain = profile.measure(measure.partition("+")[0]).grain
     released = read_texts(texts, limits=limits)
     readings = read_each(runs, lambda run: read_run(run, profile, released, folder=folder, limits=limits))
     annotations = [reading.spans for reading in readings]
-    merged = merge_annotations(annotations, released, profile, method, threshold=threshold, grain=grain)
-    write_run(merged.spans, profile, released, out, merged.codes)
+    merged = merge_runs(annotations, released, profile, method, threshold=threshold, grain=grain)
+    print_findings((warning.as_json() for warning in merged.warnings), "warning")
+    write_run(merged.annotations, profile, released, out)

@@ -11,8 +11,8 @@ import click
 from scoring.findings import Refused, refusal
 from scoring.profile import Profile
 from scoring.readers import Reading
-from scoring.spans import Corpus, Span
-from scoring.writers import write_spans
+from scoring.spans import Annotations, Corpus
+from scoring.writers import fitting_format, write_annotations
 
 from .common import about, keep_inputs_safe, print_findings, print_written, progress
 
@@ -48,12 +48,6 @@ def read_each(paths: Sequence[Path], read: Callable[[Path], Read]) -> list[Read]
     return results
 
 
-def write_run(
-    spans: Mapping[str, Sequence[Span]],
-    profile: Profile,
-    texts: Mapping[str, str],
-    out: Path,
-    codes: Mapping[str, Sequence[tuple[str, ...]]] | None = None,
-) -> None:
-    write_spans(spans, profile, out, texts=texts, codes=codes)
-    print_written(out, len(spans), sum(map(len, spans.values())))
+def write_run(run: Annotations, profile: Profile, texts: Mapping[str, str], out: Path) -> None:
+    write_annotations(run, profile, out, fitting_format(run), texts)
+    print_written(out, len(run.documents), len(run.start))

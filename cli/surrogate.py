@@ -9,10 +9,11 @@ from typing import Any
 import click
 
 from baselines.surrogates import Replaced, replace_identifiers
+from scoring.contents import annotations_of
 from scoring.findings import refusal
 from scoring.profile import load_profile
 from scoring.readers import Limits
-from scoring.writers import write_spans
+from scoring.writers import fitting_format, write_annotations
 
 from .common import (
     PATH,
@@ -41,7 +42,10 @@ OUTCOMES = ("replaced", "masked", "kept")
     "--keep-unannotated", is_flag=True, help="Leave unannotated identifiers in, and documents without spans."
 )
 @click.option(
-    "--to", "format", default="brat", type=click.Choice(["brat", "i2b2"]), help="The format to write."
+    "--to",
+    "format",
+    type=click.Choice(["brat", "i2b2", "jsonl"]),
+    help="The format to write. [default: brat, or jsonl for codes without spans]",
 )
 @gold_options
 @json_option
@@ -54,7 +58,7 @@ def command(
     mask: bool,
     keep_names: bool,
     keep_unannotated: bool,
-    format: str,
+    format: str | None,
     as_json: bool,
     gold: Path,
     out: Path,
@@ -79,7 +83,9 @@ def command(
             keep_unannotated=keep_unannotated,
         )
     _refuse_other_files(out, done)
-    write_spans(done.spans, profile, out, format, done.texts, with_texts=True)
+    annotations = annotations_of(done.contents, profile)
+    format = format or fitting_format(annotations)
+    done.warnings += write_annotations(annotations, profile, out, format, done.texts, with_texts=True)
 
     warnings = [warning.as_json() for warning in (*about("the gold", corpus.warnings), *done.warnings)]
     labels = {
@@ -105,14 +111,15 @@ def command(
     rows = ([label, *counts.values()] for label, counts in labels.items())
     print_table(["label", "kind", *OUTCOMES], rows, None if mask else f"Locale {done.locale}", text_columns=2)
     _print_lists(done, keep_unannotated)
-    print_written(out, len(done.texts), sum(map(len, done.spans.values())))
+    print_written(out, len(done.texts), len(annotations.start))
     click.echo("What is annotated nowhere, and found by no rule, stays. This is no guarantee of anonymity.")
 
 
 def _refuse_other_files(out: Path, done: Replaced) -> None:
     """Refuse a folder that holds anything but this output, since it would be released with it."""
     files = sorted(out.glob("[!.]*")) if out.is_dir() else []
-    if others := [file.name for file in files if file.stem not in done.texts]:
+    ours = {*done.texts, "spans"}
+    if others := [file.name for file in files if file.stem not in ours]:
         message = f"The folder already holds other files, such as {others[0]}. Choose a new one, or empty it."
         raise refusal("unwritable", message, str(out))
 

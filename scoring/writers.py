@@ -64,6 +64,11 @@ def _files(output: Output) -> dict[str, bytes]:
     return {name: content.encode(errors="replace") for name, content in sorted(write(output))}
 
 
+def fitting_format(annotations: Annotations) -> str:
+    """brat, or JSON Lines for the annotations that brat cannot hold."""
+    return "brat" if annotations.code_relations is None and annotations.document_codes is None else "jsonl"
+
+
 def write_spans(
     spans: Mapping[str, Sequence[Span]],
     profile: Profile,
@@ -71,17 +76,12 @@ def write_spans(
     format: str = "brat",
     texts: Mapping[str, str] | None = None,
     with_texts: bool = False,
-    *,
-    codes: Mapping[str, Sequence[Sequence[str]]] | None = None,
 ) -> tuple[Finding, ...]:
-    """`write_annotations` for flat spans by document. `codes` has those of each span, in the same order."""
+    """`write_annotations` for flat spans by document."""
     texts = texts or {}
 
     def rows(name: str) -> list[Row]:
-        coded = zip(spans[name], codes[name] if codes else [()] * len(spans[name]), strict=True)
-        return [
-            Row(*span, own_mention([span[:2]], texts.get(name, "")), each) for span, each in sorted(coded)
-        ]
+        return [Row(*span, own_mention([span[:2]], texts.get(name, "")), ()) for span in sorted(spans[name])]
 
     return _write(
         Output(format, {name: rows(name) for name in sorted(spans)}, profile, texts, with_texts, Report()),

@@ -21,9 +21,12 @@ from baselines.surrogates.words import listed
 from baselines.tokens import fold
 from cli.main import main
 from scoring import Refused, Scorer
-from scoring.annotations import spans_by_document
+from scoring.annotations import annotate, spans_by_document
+from scoring.contents import contents_by_document
 from scoring.profile import load_profile, parse_profile
 from scoring.readers import read_gold
+from scoring.spans import DetailedSpan, DocumentCode, Relation
+from scoring.writers import write_annotations
 
 GOLD = Path(__file__).parent / "data/inputs/gold.zip"
 FIELD_CASES = Path(__file__).parent / "data/field-cases"
@@ -64,7 +67,7 @@ def text_of(done, name):
 
 
 def spans_of(done, name):
-    return done.spans[done.names[name]]
+    return done.contents[done.names[name]].spans
 
 
 def mentions_of(done, name):
@@ -291,7 +294,7 @@ def test_what_the_rules_find_is_replaced_and_annotated_where_the_profile_has_a_l
     assert [each.found_by for each in done.survivors] == ["rule"] * 4
     second, first = (datetime.strptime(day, "%m/%d/%Y") for day in mentions_of(done, "a")[:2])  # noqa: DTZ007
     assert (second - first).days == 1
-    assert re.search(r"90-year-old. Write to \w+@example\.(com|net|org) ", text_of(done, "a"))
+    assert re.search(r"90-year-old. Write to [\w.]+@(\w+\.)?example\.(com|net|org) ", text_of(done, "a"))
 
     done = replaced({"a": [("Mira", "NAME"), prose]}, parse_profile('labels = ["NAME"]'))
     assert len(spans_of(done, "a")) == 1
@@ -353,7 +356,7 @@ def test_a_birth_date_that_would_undo_the_cap_is_masked(parts, masked):
         ("J.R.", "PATIENT", r"(?!J)[A-Z]\.(?!R)[A-Z]\."),
         ("JR", "DOCTOR", "[A-Z]{2}"),
         ("Dr. O'Neil", "DOCTOR", r"Dr\. [A-Z]\w+"),
-        ("ana@gmail.com", "EMAIL", r"[a-z]+@example\.(com|net|org)"),
+        ("ana@gmail.com", "EMAIL", r"[a-z0-9._]+@([a-z]+\.)?example\.(com|net|org)"),
         ("https://www.clinic.org/ana", "URL", r"https://www\.[a-z]+\.example\.(com|net|org)"),
         ("10.250.3.199", "IPADDR", r"(192\.0\.2|198\.51\.100|203\.0\.113)\.(1?\d?\d|2[0-4]\d|25[0-4])"),
         ("fe80::1c2a:9", "IPADDR", "2001:db8::[0-9a-f]{1,4}"),
@@ -543,3 +546,46 @@ def test_field_cases(tmp_path, monkeypatch, case):
     result = CliRunner().invoke(main, [*CASES[case]["arguments"], str(tmp_path)], catch_exceptions=False)
     assert result.exit_code == (case == "surrogate-wrong-offsets")
     assert not [gone for gone in CASES[case]["gone"] if gone in everything_in(tmp_path)]
+
+
+STRUCTURED = parse_profile("""
+labels = ["NAME", "CITY", "DATE", "PROBLEM"]
+attributes = ["Value", "Negation"]
+[codes]
+[relations]
+types = ["Has"]
+[surrogates]
+PROBLEM = "keep"
+""")
+
+
+@pytest.mark.parametrize("format", [[], ["--to", "brat"]])
+def test_structure_moves_with_the_text_and_holds_no_identifier(tmp_path, format):
+    text = "Mira, born Tollund, of Velby: left and right knee pain on 03/04/2019."
+    name = DetailedSpan([(0, 4), (11, 18)], "NAME", attributes={"Value": "patient"})
+    pain = DetailedSpan([(30, 34), (45, 54)], "PROBLEM", "M25.5", {"Value": "Tollund", "Negation": True})
+    items = [
+        *(name, pain, (30, 34, "PROBLEM", "Tollund"), (23, 28, "CITY", "Q77"), Relation("Has", name, pain)),
+        DetailedSpan([(58, 68)], "DATE", attributes={"Value": "2019-03"}),
+        *(DocumentCode(code, "PROBLEM") for code in ("Z9", "Q77", "A1")),
+    ]
+    (profile := tmp_path / "profile.toml").write_text(STRUCTURED.source)
+    gold, out = tmp_path / "gold.zip", tmp_path / "out"
+    write_annotations(annotate({"a": items}, STRUCTURED, ["a"]), STRUCTURED, gold, "jsonl", {"a": text}, True)
+    report = surrogate("--profile", profile, "--json", *format, gold, out)
+
+    assert not re.search("(?i)mira|tollund|velby|q77|2019-03|03/04/2019", everything_in(out))
+    warnings = [(warning["code"], warning["count"]) for warning in report["warnings"]]
+    assert warnings == [("left-out", 3), ("masked-value", 2), *[("dropped-annotations", 2)] * bool(format)]
+    corpus = read_gold(out, STRUCTURED)
+    [(new_name, contents)] = contents_by_document(corpus.spans, STRUCTURED).items()
+    [(_, head, tail)] = contents.relations
+    new = corpus.texts[new_name]
+    assert [new[start:end] for start, end in tail.fragments] == ["left", "knee pain"]
+    assert new[head.fragments[0][1] : head.fragments[1][0]] == ", born "
+    assert contents.codes == {tail: ("M25.5",)}
+    assert (contents.attributes[head], contents.attributes[tail]) == (
+        (("", "PATIENT"),),
+        (("TRUE", "MASKED"),),
+    )
+    assert [code for code, _ in contents.document_codes] == ([] if format else ["Z9", "A1"])

@@ -4,15 +4,16 @@ import secrets
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from heapq import heappop, heappush
 from itertools import pairwise
 from typing import NamedTuple
 
-from scoring.annotations import spans_by_document
+from scoring.contents import Contents, as_flat_spans, contents_by_document, fragments_of
 from scoring.findings import Finding, Refused, phrase, refusal
 from scoring.profile import Profile
 from scoring.profile.measure_names import did_you_mean
-from scoring.readers.report import listing
+from scoring.readers.report import listing, sentences
 from scoring.spans import Corpus, Span
 
 from .ages import follows_birth_word
@@ -22,11 +23,12 @@ from .kinds import KIND_NAMED, KINDS, kinds_of_labels
 from .numbering import numbered
 from .patients import Mention, Sources, surrogates_of_patient
 from .pools import Pools
+from .structure import carried_over
 from .survivors import Survivor, SurvivorSearch
 from .words import locale_of
 
 # After any other warning about the gold, a span may have been lost or may miss its identifier.
-HARMLESS = ("duplicate-span", "discontinuous-span", "unknown-label", "missing-document")
+HARMLESS = ("duplicate-span", "unknown-label", "missing-document")
 
 
 class Piece(NamedTuple):
@@ -40,7 +42,7 @@ class Piece(NamedTuple):
 
 @dataclass
 class Replaced:
-    """The new corpus, and the report on it. Only `texts` and `spans` are free of identifiers.
+    """The new corpus, and the report on it. Only `texts` and `contents` are free of identifiers.
 
     `outcomes` counts pieces by (label, "replaced", "masked" or "kept"). `names` has each document's new name.
     """
@@ -48,11 +50,12 @@ class Replaced:
     locale: str
     kinds: dict[str, str]
     texts: dict[str, str] = field(default_factory=dict)
-    spans: dict[str, list[Span]] = field(default_factory=dict)
+    contents: dict[str, Contents] = field(default_factory=dict)
     names: dict[str, str] = field(default_factory=dict)
     outcomes: Counter[tuple[str, str]] = field(default_factory=Counter)
     survivors: list[Survivor] = field(default_factory=list)
     ordinary_words: Counter[str] = field(default_factory=Counter)
+    withheld: Counter[str] = field(default_factory=Counter)
     left_out: list[str] = field(default_factory=list)
     warnings: list[Finding] = field(default_factory=list)
 
@@ -69,7 +72,8 @@ def replace_identifiers(
 ) -> Replaced:
     """Replace every identifier that is annotated or can be found. Raises `Refused`."""
     _refuse_faulty_gold(corpus)
-    texts, spans = corpus.texts, spans_by_document(corpus.spans, profile)
+    texts, contents = corpus.texts, contents_by_document(corpus.spans, profile)
+    spans = {name: as_flat_spans(each.spans) for name, each in contents.items()}
     search = SurvivorSearch(texts, spans, profile)
     done = Replaced((locale or locale_of(texts.values())).replace("-", "_"), {})
     records = defaultdict(list)
@@ -82,13 +86,13 @@ def replace_identifiers(
     if not records:
         raise refusal("no-spans", phrase("No document has a span, so none is known to be free of names."))
     done.ordinary_words = search.passed_over
-    _refuse_telling_labels(spans, search, profile)
+    _refuse_telling_labels(contents, search, profile)
 
     known = kinds_of_labels(profile)
     replaced = {name: list(each) for name, each in spans.items()}
     for found in () if keep_unannotated else done.survivors:
         if found.label:
-            spans[found.document].append(Span(found.start, found.end, found.label))
+            contents[found.document].spans.append(Span(found.start, found.end, found.label))
         else:
             known[found.kind] = found.kind
         replaced[found.document].append(Span(found.start, found.end, found.label or found.kind))
@@ -110,7 +114,7 @@ def replace_identifiers(
             piece.mention.kind == "date" and piece.mention.text in too_old for _, piece in own
         )
         for name in names:
-            _rewrite(done, name, texts[name], sorted(spans[name]), pieces[name], surrogates)
+            _rewrite(done, name, contents[name], pieces[name], surrogates, search)
     unknown = [] if mask else [label for label in labels if label not in known]
     done.warnings += _warnings(done, unknown, masked_births, corpus, profile)
     return done
@@ -125,16 +129,20 @@ def _refuse_faulty_gold(corpus: Corpus) -> None:
 
 
 def _refuse_telling_labels(
-    spans: Mapping[str, Sequence[Span]], search: SurvivorSearch, profile: Profile
+    contents: Mapping[str, Contents], search: SurvivorSearch, profile: Profile
 ) -> None:
-    """Refuse a label that is not the profile's and holds an identifier, since labels are written."""
-    listed = set(map(profile.label_name, profile.labels))
-    for name, each in spans.items():
-        for label in sorted({span.label for span in each} - listed):
+    """Refuse a label or a relation's type that is not the profile's and holds an identifier."""
+    known = {
+        *map(profile.label_name, profile.labels),
+        *(profile.relations.types if profile.relations else ()),
+    }
+    for name, each in contents.items():
+        labels = {item.label or "" for items in (each.spans, each.document_codes) for item in items}
+        labels |= {item.type for items in (each.relations, each.code_relations) for item in items}
+        for label in sorted(labels - known):
             if search.holds_identifier(label, name):
                 message = phrase(
-                    "The label {label} holds an identifier. Give its span a label of the profile.",
-                    label=label,
+                    "The label {label} holds an identifier. Use one of the profile's.", label=label
                 )
                 raise refusal("faulty-gold", message, name)
 
@@ -209,11 +217,12 @@ def _surrogates(
 def _rewrite(
     done: Replaced,
     name: str,
-    text: str,
-    spans: Sequence[Span],
+    contents: Contents,
     pieces: Sequence[Piece],
     surrogates: Mapping[Mention, str | None],
+    search: SurvivorSearch,
 ) -> None:
+    text, spans = search.texts[name], as_flat_spans(contents.spans)
     by_start = {piece.start: piece for piece in pieces}
     edges = {edge for span in spans for edge in span[:2]} | {edge for piece in pieces for edge in piece[:2]}
     parts, moved = [], {0: 0}
@@ -226,8 +235,16 @@ def _rewrite(
             part = surrogate or f"[{piece.label.upper()}]"
         parts.append(part)
         moved[end] = moved[start] + len(part)
-    done.texts[done.names[name]] = "".join(parts)
-    done.spans[done.names[name]] = [Span(moved[start], moved[end], label) for start, end, label in spans]
+    done.texts[done.names[name]] = new = "".join(parts)
+    replaced = {
+        span
+        for span in contents.spans
+        if search.kinds[span.label] not in ("", "keep")
+        and any(text[start:end] != new[moved[start] : moved[end]] for start, end in fragments_of(span))
+    }
+    holds_identifier = partial(search.holds_identifier, document=name)
+    contents.spans.sort()
+    done.contents[done.names[name]] = carried_over(contents, moved, replaced, holds_identifier, done.withheld)
 
 
 def _warnings(
@@ -254,14 +271,18 @@ def _warnings(
             names=listing(done.left_out),
         )
         yield Finding("no-spans", message, count=len(done.left_out))
-    elif bare := [name for name, new in done.names.items() if not done.spans[new]]:
+    elif bare := [name for name, new in done.names.items() if not done.contents[new].spans]:
         message = phrase("A document without spans, such as {name}, is copied as it is.", name=bare[0])
         yield Finding("no-spans", message, count=len(bare))
     if corpus.background:
         message = phrase("A text that the gold does not annotate is left out.")
         yield Finding("left-out", message, count=len(corpus.background))
-    if corpus.notices or (corpus.spans.codes is not None and any(corpus.spans.codes)):
-        message = phrase(
-            "Codes, notes, attributes and relations are left out, since they may repeat a mention."
-        )
-        yield Finding("left-out", message)
+    if done.withheld["codes"]:
+        message = phrase("A code that belongs to a replaced identifier, or that holds one, is left out.")
+        yield Finding("left-out", message, count=done.withheld["codes"])
+    if done.withheld["attributes"]:
+        message = phrase("An attribute's value that may give an identifier away is written as MASKED.")
+        yield Finding("masked-value", message, count=done.withheld["attributes"])
+    if unread := [notice for notice in corpus.notices if notice.code == "unscored-annotations"]:
+        message = phrase("Notes, and all else that the profile does not read, are left out.")
+        yield Finding("left-out", sentences(message, unread[0].message), count=unread[0].count)

@@ -10,7 +10,7 @@ from random import Random
 from ..tokens import fold
 from .dates import ORDINALS
 from .places import naming_words
-from .pools import SURNAMES, Pools
+from .pools import MEN, SURNAMES, WOMEN, Pools
 from .words import TOKEN, VOCABULARY, folded_tokens, in_case_of, listed
 
 # Draws from a pool, and then all draws, of which the later ones join the halves of two.
@@ -97,16 +97,30 @@ class Inventions:
         return NUMBER_OR_WORDS.sub(lambda found: self._place_or_job(kind, found[0]), mention)
 
     def _online(self, written: str, sign: str) -> str:
-        """A name, the sign, and a reserved domain."""
+        """A mail or web address: a name in one of the usual forms, the sign, and a reserved domain."""
+
+        def word(pool: str) -> str:
+            name = re.sub("[^a-z]", "", fold(self.faker.random.choice(self.pools.names[pool])))
+            return name or "".join(self.faker.random.choices(string.ascii_lowercase, k=7))
 
         def draw() -> str:
-            name = fold(self.faker.random.choice(self.pools.names[SURNAMES]))
-            return re.sub("[^a-z]", "", name) or "".join(
-                self.faker.random.choices(string.ascii_lowercase, k=7)
+            chance, given, family = (
+                self.faker.random,
+                word(self.faker.random.choice((WOMEN, MEN))),
+                word(SURNAMES),
             )
+            forms = (
+                given[0] + family,
+                given + family,
+                f"{given}.{family}",
+                f"{given}_{family}",
+                f"{family}{chance.randint(1, 99)}",
+            )
+            host = chance.choice(("", "", f"{word(SURNAMES)}."))
+            return f"{chance.choice(forms)}@{host}" if sign == "@" else f"{family}."
 
-        name = self._choose(fold(written), draw)
-        address = name + sign + DOMAINS[len(name) % len(DOMAINS)]
+        start = self._choose(f"@{fold(written)}", draw)
+        address = start + DOMAINS[len(start) % len(DOMAINS)]
         return address.upper() if written.isupper() else address
 
     def _ip_address(self, written: str) -> str:
@@ -199,14 +213,14 @@ class Inventions:
         return "".join(in_case_of(each, next(drawn)) if each.isalnum() else each for each in written)
 
     def _choose(self, key: str, draw: Callable[[], str]) -> str:
-        """The surrogate of a key, which is a pattern's if it begins with #. Raises `Exhausted`."""
+        """A key's surrogate. A pattern's key begins with #, and an address's with @. Raises `Exhausted`."""
         if key not in self._chosen:
             # Seeded by what is replaced, so that a surrogate does not depend on the order of the documents.
             self.faker.random = Random(f"{self.secret}:{key}".encode(errors="replace"))
             allowed = []
             for attempt in range(DRAWS):
                 candidate = draw()
-                if attempt >= PLAIN_DRAWS and not key.startswith("#"):
+                if attempt >= PLAIN_DRAWS and key[:1] not in ("#", "@"):
                     other = draw()
                     candidate = candidate[: (len(candidate) + 1) // 2] + other[len(other) // 2 :]
                 if not self._is_real(candidate, key):
@@ -228,7 +242,7 @@ class Inventions:
             # There are too few short numbers to avoid them all. One much like the original looks like a leak.
             is_alike = 2 * sum(map(str.__eq__, candidate, key[1:])) > len(key) and candidate.isalnum()
             return len(whole) >= SHORTEST_TELLING and (whole in self._in_corpus or is_alike)
-        words = {whole, *tokens} - listed("links")
+        words = {word for word in (whole, *tokens) if not word.isdecimal()} - listed("links")
         return not self._in_corpus.isdisjoint(words) or any(
             real in whole for real in self._real if len(real) >= SHORTEST_TELLING
         )

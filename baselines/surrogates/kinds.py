@@ -36,7 +36,7 @@ def kinds_of_labels(profile: Profile) -> dict[str, str]:
     return {label: KIND_NAMED[name] for label, name in names.items() if name in KIND_NAMED}
 
 
-def contents_of_labels(profile: Profile) -> dict[str, str]:
+def true_kinds_of_labels(profile: Profile) -> dict[str, str]:
     """What each label's mentions are: as `kinds_of_labels`, but a masked name is a "name", and sex "sex"."""
     given = {label: name for label, name in _given_names(profile).items() if name != "mask"}
     names = _usual_names(profile) | {label: name for label, name in given.items() if name in KIND_NAMED}

@@ -11,7 +11,7 @@ from scoring.spans import Span
 from ..overlaps import Coverage, longest
 from ..rule_files import BUILT_IN, Rule, files_for, load_rules
 from .ages import is_over_cap
-from .kinds import KIND_NAMED, contents_of_labels
+from .kinds import KIND_NAMED, true_kinds_of_labels
 from .watchlist import SHORTEST_INSIDE, Clue, Watchlist, Word, clues_in, words_of
 from .words import listed
 
@@ -47,13 +47,13 @@ class SurvivorSearch:
         self, texts: Mapping[str, str], spans: Mapping[str, Sequence[Span]], profile: Profile
     ) -> None:
         self.texts, self.spans, self.profile = texts, spans, profile
-        self.contents = defaultdict(str, contents_of_labels(profile))
+        self.kinds = defaultdict(str, true_kinds_of_labels(profile))
         self.rule_files = load_rules(BUILT_IN, profile)
         clues: defaultdict[str, set[Clue]] = defaultdict(set)
         for name, text in texts.items():
             own = clues[profile.patient_of(name)]
             for start, end, label in spans[name]:
-                own.update(clues_in(text[start:end], label, self.contents[label]))
+                own.update(clues_in(text[start:end], label, self.kinds[label]))
         self._own = {patient: Watchlist(each, inside_words=True) for patient, each in clues.items()}
         self._anyone = Watchlist(filter(_identifies_anywhere, set().union(*clues.values())))
         self._ordinary = self._ordinary_words() | listed("ordinary_words")
@@ -63,11 +63,11 @@ class SurvivorSearch:
     def survivors(self, document: str) -> list[Survivor]:
         """A document's survivors, in order. They overlap neither each other nor an annotated identifier."""
         text, patient = self.texts[document], self.profile.patient_of(document)
-        kept = {span[:2] for span in self.spans[document] if self.contents[span.label] == "keep"}
+        kept = {span[:2] for span in self.spans[document] if self.kinds[span.label] == "keep"}
         covered = self._covered(document)
         found: dict[Span, tuple[str | None, str, str]] = {}
         for start, end, clue in self._repeats(text, patient, covered):
-            found[Span(start, end, "")] = clue.label, "repeat", clue.content
+            found[Span(start, end, "")] = clue.label, "repeat", clue.kind
         for start, end, rule in self._rule_matches(text):
             if (start, end) not in kept:
                 kind = KIND_NAMED[rule.name]
@@ -92,13 +92,13 @@ class SurvivorSearch:
         """Whether a surrogate holds one of the patient's identifiers. A shifted date may be another date."""
         words = words_of(surrogate)
         return any(
-            clue.content != "date" and self._is_repeat(surrogate, words, first, run, clue, is_own=True)
+            clue.kind != "date" and self._is_repeat(surrogate, words, first, run, clue, is_own=True)
             for first in range(len(words))
             for run, clue in self._own[patient].matches(surrogate, words, first)
         )
 
     def _covered(self, document: str) -> Coverage:
-        identifiers = (span for span in self.spans[document] if self.contents[span.label] != "keep")
+        identifiers = (span for span in self.spans[document] if self.kinds[span.label] != "keep")
         return Coverage(self.texts[document], identifiers)
 
     def _ordinary_words(self) -> set[str]:
@@ -124,7 +124,7 @@ class SurvivorSearch:
             repeats = [match for match in matches if self._is_repeat(text, words, first, *match)]
             for run, clue, _ in repeats:
                 yield word.start, run[-1].end, clue
-            is_name = any(len(run) == 1 and clue.content == "name" for run, clue, _ in matches)
+            is_name = any(len(run) == 1 and clue.kind == "name" for run, clue, _ in matches)
             if is_name and not (repeats or covered.covered[word.start] or text[word.start].islower()):
                 self.passed_over[text[word.start : word.end]] += 1
 
@@ -147,9 +147,9 @@ class SurvivorSearch:
         if any(map(str.isdecimal, key)):
             is_fraction = bool(re.fullmatch(r"\d[.,]", text[max(0, start - 2) : start]))
             return len(key) >= SHORTEST_INSIDE or not (is_fraction or QUANTITY.match(text, end))
-        if len(clue.keys) > 1 and (is_own or clue.content == "name"):
+        if len(clue.keys) > 1 and (is_own or clue.kind == "name"):
             return True
-        if clue.content == "name" and first and words[first - 1].key in listed("titles"):
+        if clue.kind == "name" and first and words[first - 1].key in listed("titles"):
             return not written.islower() or text[words[first - 1].end : start] in (" ", ". ")
         is_ordinary = key in self._ordinary
         if not is_own:
@@ -159,7 +159,7 @@ class SurvivorSearch:
             return not (
                 is_ordinary or is_acronym or (is_prose and written.islower() != clue.written.islower())
             )
-        if clue.content != "name" and (len(key) == 2 or clue.is_part):
+        if clue.kind != "name" and (len(key) == 2 or clue.is_part):
             return written in (clue.written, clue.written.upper()) and not (clue.is_part and is_ordinary)
         if is_prose and written.islower() and not clue.written.islower():
             return not is_ordinary and not (is_respaced and len(key) < SHORTEST_RESPACED + 2) and len(key) > 2
@@ -169,7 +169,7 @@ class SurvivorSearch:
         for file in files_for(self.rule_files, [word.key for word in words_of(text)]):
             for rule in file.rules:
                 kind = KIND_NAMED[rule.name]
-                is_kept = self.contents[rule.label or ""] == "keep"
+                is_kept = self.kinds[rule.label or ""] == "keep"
                 if kind in FOUND_BY_RULE and rule.name != "postcode" and not is_kept:
                     for match in rule.pattern.finditer(text):
                         start, end = match.span("span")
@@ -179,17 +179,19 @@ class SurvivorSearch:
 
     def _label_for(self, rule: Rule) -> str | None:
         kind = KIND_NAMED[rule.name]
-        return rule.label or next((label for label, each in self.contents.items() if each == kind), None)
+        return rule.label or next((label for label, each in self.kinds.items() if each == kind), None)
 
 
 def _identifies_anywhere(clue: Clue) -> bool:
     """Whether a clue is sought in other patients' records too, where a doctor or a relative may recur."""
     key = "".join(clue.keys)
-    if clue.content in ("date", "age", "profession", "relative", "trait"):
+    if clue.kind in ("date", "age", "profession", "relative", "trait"):
         return False
     if any(map(str.isdecimal, key)):
         return len(key) >= SHORTEST_INSIDE
-    return (len(key) > 2 or len(clue.keys) > 1) and (clue.content == "name" or not clue.is_part)
+    if not clue.kind and clue.written.islower():
+        return False
+    return (len(key) > 2 or len(clue.keys) > 1) and (clue.kind == "name" or not clue.is_part)
 
 
 def _uncovered(text: str, span: Span, covered: Coverage, kind: str) -> Iterator[tuple[int, int]]:

@@ -27,12 +27,12 @@ class Word(NamedTuple):
 
 
 class Clue(NamedTuple):
-    """What is sought: a mention, or a part of one. `content` is its label's, as `contents_of_labels` says."""
+    """What is sought: a mention, or a part of one. `kind` is its label's, as `true_kinds_of_labels` says."""
 
     written: str
     keys: tuple[str, ...]
     label: str
-    content: str
+    kind: str
     is_part: bool
 
 
@@ -46,41 +46,39 @@ def words_of(text: str) -> list[Word]:
     return [Word(start, end, _key(text[start:end])) for start, end in found if text[start].isalnum()]
 
 
-def clues_in(mention: str, label: str, content: str) -> Iterator[Clue]:
+def clues_in(mention: str, label: str, kind: str) -> Iterator[Clue]:
     """The mention and those of its parts that identify someone by themselves."""
     is_telling = {
         # A bare “101” may be a pulse.
-        "age": content == "age" and not re.fullmatch(r"\d{1,3}", mention) and is_over_cap(mention),
+        "age": kind == "age" and not re.fullmatch(r"\d{1,3}", mention) and is_over_cap(mention),
         # Annotators mark a relative's name as they mark “mother”.
         "relative": mention[:1].isupper(),
         "trait": mention[:1].isupper(),
     }
-    if content in ("keep", "sex", "title") or not is_telling.get(content, True):
+    if kind in ("keep", "sex", "title") or not is_telling.get(kind, True):
         return
     composed = unicodedata.normalize("NFC", mention)
     for spelling in dict.fromkeys((composed, composed.translate(UMLAUTS))):
-        for written, is_part in ((spelling, False), *((part, True) for part in _parts(spelling, content))):
+        for written, is_part in ((spelling, False), *((part, True) for part in _parts(spelling, kind))):
             keys = tuple(word.key for word in words_of(written))
             whole = "".join(keys)
             # A single letter, or a number of two digits, stands all over any text.
-            if len(whole) >= (
-                SHORTEST_NUMBER if content == "number" or any(map(str.isdecimal, whole)) else 2
-            ):
-                yield Clue(written, keys, label, content, is_part)
+            if len(whole) >= (SHORTEST_NUMBER if kind == "number" or any(map(str.isdecimal, whole)) else 2):
+                yield Clue(written, keys, label, kind, is_part)
 
 
-def _parts(mention: str, content: str) -> Iterator[str]:
+def _parts(mention: str, kind: str) -> Iterator[str]:
     words = words_of(mention)
     written = [mention[word.start : word.end] for word in words]
-    if content == "number":
+    if kind == "number":
         yield from (run.lstrip("0") for run in written if run.isdecimal() and len(run.lstrip("0")) >= 5)
         # A telephone number is repeated without its area code.
         tails = (mention[word.start :] for word in words[1:4])
         yield from (tail for tail in tails if sum(map(str.isdecimal, tail)) >= SHORTEST_PHONE)
-    elif content == "name":
+    elif kind == "name":
         staying = listed("titles", "name_words", "particles")
         yield from (each for each in written if fold(each) not in staying and not each.isdecimal())
-    elif content in ("street", "organization", "city", ""):
+    elif kind in ("street", "organization", "city", ""):
         staying = listed(
             "titles", "links", "street_types", "address_words", "organization_types", "descriptions"
         )
@@ -91,13 +89,13 @@ class Watchlist:
     """Clues by their letters and digits. Of two that share those, a whole mention or a name counts."""
 
     def __init__(self, clues: Iterable[Clue], inside_words: bool = False) -> None:
-        ranked = sorted(clues, key=lambda clue: (clue.content != "name", clue.is_part, clue), reverse=True)
+        ranked = sorted(clues, key=lambda clue: (clue.kind != "name", clue.is_part, clue), reverse=True)
         self.clues = {"".join(clue.keys): clue for clue in ranked}
         self._sorted = sorted(self.clues)
         inside = (
             re.escape(key)
             for key, clue in self.clues.items()
-            if inside_words and len(key) >= SHORTEST_INSIDE and clue.content in ("name", "number")
+            if inside_words and len(key) >= SHORTEST_INSIDE and clue.kind in ("name", "number")
         )
         self._inside = re.compile("|".join(inside) or "(?!)")
 
@@ -112,7 +110,7 @@ class Watchlist:
             # “mtollund” is a user's name, but “vincristina” is a drug.
             if inside and not (written.islower() and len(key) - len(inside[0]) > 2 and is_prose):
                 yield [words[first]], self.clues[inside[0]]
-            elif owner and owner.content == "name" and key[3:].endswith("s") and written.istitle():
+            elif owner and owner.kind == "name" and key[3:].endswith("s") and written.istitle():
                 yield [words[first]], owner
         for last in range(first, len(words)):
             if last > first:

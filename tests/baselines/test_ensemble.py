@@ -3,11 +3,12 @@ import io
 import pytest
 
 from baselines import METHODS, merge_runs
-from baselines.ensemble import merge_annotations
+from scoring.annotations import annotate
+from scoring.contents import Contents, contents_by_document
 from scoring.findings import Refused
 from scoring.profile import parse_profile
 from scoring.readers import read_run
-from scoring.spans import Span
+from scoring.spans import DetailedSpan, DocumentCode, Relation, Span
 from tests.invented_notes import PROFILE, PROFILE_SOURCE
 
 TEXTS = {"a": "Ann Lowe of Port Alder", "b": "Nothing"}
@@ -15,10 +16,16 @@ ANN, ANN_LOWE = Span(0, 3, "CLIENT"), Span(0, 8, "CLIENT")
 PORT_ALDER, ALDER = Span(12, 22, "TOWN"), Span(17, 22, "TOWN")
 
 
+def merged_contents(runs, method, profile=PROFILE, **options):
+    annotations = [annotate({"a": run}, profile, list(TEXTS)) for run in runs]
+    merged = merge_runs(annotations, TEXTS, profile, method, **options)
+    contents = contents_by_document(merged.annotations, profile)
+    assert contents["b"] == Contents()
+    return contents["a"], [warning.count for warning in merged.warnings]
+
+
 def merge(runs, method, **options):
-    merged = merge_runs([{"a": spans} for spans in runs], TEXTS, PROFILE, method, **options)
-    assert merged["b"] == []
-    return merged["a"]
+    return merged_contents(runs, method, **options)[0].spans
 
 
 def test_vote_needs_more_than_half_unless_told_otherwise():
@@ -53,7 +60,7 @@ def test_faulty_spans_are_dropped_and_displace_nothing(method):
         Span(8, 0, "TOWN"),
         Span(2, 2, "TOWN"),
         Span(-1, 9, "TOWN"),
-        Span(0, 10**30, "TOWN"),
+        Span(0, 10**17, "TOWN"),
         Span(0, 9, "X"),
     ]
     assert merge([faulty, [*faulty, ANN], [ANN]], method) == [ANN]
@@ -95,7 +102,62 @@ def test_a_span_keeps_the_code_that_most_runs_mean(method, code):
         for it in ("-1", "D9", "D1+D2", "d2+d1", "-1")
     )
     runs = [read_run(io.BytesIO(table.encode()), profile, TEXTS, name="run.csv").spans for table in tables]
-    assert merge_annotations(runs, TEXTS, profile, method) == (
-        {"a": [ANN, ALDER], "b": []},
-        {"a": [(code,), ()], "b": []},
-    )
+    merged = contents_by_document(merge_runs(runs, TEXTS, profile, method).annotations, profile)
+    assert merged["a"] == Contents([ANN, ALDER], {ANN: (code,)})
+
+
+STRUCTURED = parse_profile("""
+labels = ["CLIENT", "TOWN"]
+attributes = ["Negation", "Certainty"]
+[codes]
+prefixes = ["MESH:"]
+[relations]
+types = ["LIVES", "NEAR"]
+symmetric = ["NEAR"]
+""")
+
+
+def test_fragments_must_agree_and_leave_room_between_them():
+    split, lowe = DetailedSpan([(0, 3), (17, 22)], "CLIENT"), Span(4, 8, "CLIENT")
+    kept = (0, 22, "CLIENT", ((0, 3), (17, 22)))
+    assert merge([[split], [split], [(0, 22, "CLIENT")]], "vote") == [kept]
+    assert merge([[split], [(0, 22, "CLIENT")]], "vote") == []
+    assert merge([[split], [lowe, ANN]], "priority") == [kept, lowe]
+    assert merge([[split], [PORT_ALDER]], "longest") == [PORT_ALDER]
+
+
+@pytest.mark.parametrize(("method", "values"), [("vote", ("LOW", "TRUE")), ("priority", ("HIGH", "TRUE"))])
+def test_each_attribute_is_voted_on(method, values):
+    opinions = [
+        {"Negation": True, "Certainty": "high"},
+        {"Negation": True, "Certainty": "low"},
+        {"Certainty": "low"},
+    ]
+    runs = [[DetailedSpan([ANN[:2]], "CLIENT", attributes=each), ALDER] for each in opinions]
+    runs[2][1] = DetailedSpan([ALDER[:2]], "TOWN", attributes={"Negation": True})
+    assert merged_contents(runs, method, STRUCTURED)[0].attributes == {ANN: (values,)}
+
+
+@pytest.mark.parametrize(
+    ("method", "types", "dropped"),
+    [("vote", ["NEAR"], []), ("priority", ["LIVES"], [1]), ("longest", [], [2])],
+)
+def test_relations_are_voted_on_and_need_their_spans(method, types, dropped):
+    runs = [
+        [ANN, ALDER, Relation("LIVES", ANN, ALDER)],
+        [ANN, ALDER, Relation("NEAR", ANN, ALDER)],
+        [ANN, ALDER, PORT_ALDER, Relation("NEAR", ALDER, ANN), Relation("NEAR", ALDER, PORT_ALDER)],
+    ]
+    contents, warned = merged_contents(runs, method, STRUCTURED)
+    assert contents.relations == [(type, ANN, ALDER) for type in types]
+    assert warned == dropped
+
+
+@pytest.mark.parametrize(("method", "codes"), [("vote", "BCA"), ("longest", "BCADE"), ("priority", "ADBCE")])
+def test_a_documents_codes_and_relations_between_codes_are_voted_on(method, codes):
+    runs = [[DocumentCode(code, "TOWN") for code in each] for each in ("ADB", ["C", "mesh:b", "A"], "BCE")]
+    runs[0].append(Relation("LIVES", "A", "MESH:B"))
+    runs[1].append(Relation("LIVES", "a", "b"))
+    contents, _ = merged_contents(runs, method, STRUCTURED)
+    assert "".join(code for code, _ in contents.document_codes) == codes
+    assert contents.code_relations == [("LIVES", "A", "B")]

@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from baselines.ensemble import Merged, merge_annotations
+from baselines.ensemble import merge_runs
 from competitions.domain.access import keeps_texts_sealed
 from competitions.domain.gold import gold_for, load_gold
 from competitions.domain.locks import lock_task
@@ -18,9 +18,10 @@ from competitions.models import GoldVersion, Phase, Track
 from core.errors import Denied
 from core.files import store
 from core.models import StoredFile
+from scoring.annotations import annotate, select
 from scoring.findings import Refused
-from scoring.spans import Span
-from scoring.writers import write_spans
+from scoring.spans import Annotations
+from scoring.writers import fitting_format, write_annotations
 from submissions.domain.intake import accept_reference_run
 from submissions.domain.results import read_upload
 from submissions.models import Run
@@ -69,10 +70,10 @@ def _build(system: ReferenceSystem, unfinished: QuerySet[ReferenceSystem], repor
         output = _ensemble(system, tracks[0], version, report)
         silver = None if keeps_texts_sealed(phase) else _silver_corpus(system, version, output)
     else:
-        output, silver = Merged(_baseline(system, tracks, version, report), {}), None
+        output, silver = _baseline(system, tracks, version, report), None
     stream, texts = io.BytesIO(), load_gold(version).released_texts
     # The one format that can hold any label and any document's name.
-    write_spans(output.spans, version.profile, stream, "jsonl", texts, codes=output.codes)
+    write_annotations(output, version.profile, stream, "jsonl", texts)
     file = store(stream)
     with transaction.atomic():
         lock_task(phase.task_id)
@@ -85,7 +86,7 @@ def _build(system: ReferenceSystem, unfinished: QuerySet[ReferenceSystem], repor
 
 def _baseline(
     system: ReferenceSystem, tracks: list[Track], version: GoldVersion, report: Report
-) -> dict[str, list[Span]]:
+) -> Annotations:
     gold, hashes = load_gold(version), [source["sha256"] for source in system.recipe["training"]]
     chosen = read_sources(hashes, system.phase, tracks, version)
     training = without_gold(chosen, gold.corpus)
@@ -93,37 +94,44 @@ def _baseline(
     ReferenceSystem.objects.filter(pk=system.pk).update(
         documents_used=used, documents_left_out=offered - used
     )
-    return run_in_subprocess(system.recipe["system"], version.profile, training, gold.released_texts, report)
+    spans = run_in_subprocess(system.recipe["system"], version.profile, training, gold.released_texts, report)
+    return annotate(spans, version.profile, list(spans))
 
 
-def _ensemble(system: ReferenceSystem, track: Track, version: GoldVersion, report: Report) -> Merged:
+def _ensemble(system: ReferenceSystem, track: Track, version: GoldVersion, report: Report) -> Annotations:
     recipe, runs = system.recipe, []
     for run_id in recipe["runs"]:
         runs.append(read_upload(Run.objects.get(pk=run_id), version).spans)
         report(50 * len(runs) // len(recipe["runs"]))
-    return merge_annotations(
+    return merge_runs(
         runs,
         load_gold(version).released_texts,
         version.profile,
         recipe["method"],
         threshold=recipe["threshold"],
-        grain=version.profile.measure(track.rank_by).grain,
+        grain=_grain(track, version),
         progress=lambda done, total: report(50 + 50 * done // total),
-    )
+    ).annotations
 
 
-def _silver_corpus(system: ReferenceSystem, version: GoldVersion, merged: Merged) -> StoredFile | None:
+def _grain(track: Track, version: GoldVersion) -> str:
+    """How much of a label the track compares. Of pooled measures, the first says."""
+    return version.profile.measure(track.rank_by.partition("+")[0]).grain
+
+
+def _silver_corpus(system: ReferenceSystem, version: GoldVersion, merged: Annotations) -> StoredFile | None:
     gold, profile = load_gold(version), version.profile
-    background = {name: spans for name, spans in merged.spans.items() if name not in gold.corpus.texts}
-    if not background:
+    background = select(merged, [name for name in merged.documents if name not in gold.corpus.texts])
+    if not background.documents:
         return None
-    corpus = io.BytesIO()
-    write_spans(background, profile, corpus, "brat", gold.released_texts, with_texts=True, codes=merged.codes)
+    corpus, format = io.BytesIO(), fitting_format(background)
+    write_annotations(background, profile, corpus, format, gold.released_texts, with_texts=True)
     context = {
         "system": system,
-        "documents": len(background),
-        "spans": sum(map(len, background.values())),
-        "compares_labels": system.track and profile.measure(system.track.rank_by).grain == "type",
+        "documents": len(background.documents),
+        "spans": len(background.start),
+        "is_brat": format == "brat",
+        "compares_labels": system.track and _grain(system.track, version) == "type",
     }
     with zipfile.ZipFile(corpus, "a") as archive:
         readme = zipfile.ZipInfo("README.md")

@@ -18,7 +18,7 @@ from .training import replaced_golds
 
 
 def outdated_in_task(task: Task) -> list[tuple[ReferenceSystem, str]]:
-    """Each with the reason."""
+    """A task's outdated systems, each with the reason."""
     found: list[tuple[ReferenceSystem, str]] = []
     for phase in with_gold(task.phases.filter(reference_systems__isnull=False).distinct()):
         systems = phase.reference_systems.select_related("track").prefetch_related("runs__track")
@@ -27,7 +27,7 @@ def outdated_in_task(task: Task) -> list[tuple[ReferenceSystem, str]]:
 
 
 def outdated_systems(phase: Phase, systems: Sequence[ReferenceSystem]) -> dict[ReferenceSystem, str]:
-    """With the reason for each. Corrected spans alone outdate no baseline: its output is just rescored."""
+    """The outdated systems, with the reasons. Corrected spans alone only have a baseline rescored."""
     replaced = replaced_golds(phase.task) if systems else {}
     counting = once(lambda track: counting_runs(track, phase))
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from baselines import SYSTEMS
+from baselines.unlearned import BEYOND_BASELINES
 from competitions.domain.audit import record
 from competitions.domain.gold import gold_for, golds_of
 from competitions.domain.locks import lock_task
@@ -19,6 +20,7 @@ from core.errors import Denied
 from core.jobs import names
 from core.jobs.queue import enqueue
 from core.jobs.status import forget_failures, job_statuses
+from scoring.analysis import units_of
 from submissions.domain.publication import awaited_runs
 from submissions.domain.worker import board_changed, left_queue
 from submissions.models import Run
@@ -32,11 +34,11 @@ Recipe = dict[str, Any]
 
 
 def baseline_tracks(phase: Phase) -> list[Track]:
-    """Those that have gold, less those that rank by concept codes, which no baseline gives."""
+    """The tracks that have gold, less those whose ranking measure gives nothing for flat spans."""
     return [
         track
         for track in phase.task.tracks.all()
-        if (gold := gold_for(track, phase)) and not gold.profile.measure(track.rank_by).needs_codes
+        if (gold := gold_for(track, phase)) and units_of([track.rank_by], gold.profile) - BEYOND_BASELINES
     ]
 
 
@@ -75,7 +77,7 @@ def add_baseline(
 
 
 def has_closed(phase: Phase, at: datetime) -> bool:
-    """For every team, also one with an extension."""
+    """Whether a phase has closed for every team, also one with an extension."""
     last = phase.extensions.order_by("closes").last()
     has_opened_once = at >= phase.opens and phase.has_gold
     return has_opened_once and why_closed(phase, last.team if last else None, at) is not None
@@ -88,7 +90,7 @@ def counting_runs(track: Track, phase: Phase) -> list[str]:
 def add_ensemble(
     track: Track, phase: Phase, method: str, threshold: int | None, actor: User | None, at: datetime
 ) -> None:
-    """Of the runs that count now, in the order of their ranks."""
+    """Order an ensemble of the runs that count now, in the order of their ranks."""
     if not has_closed(phase, at):
         raise Denied("phase-open", _("An ensemble can be made once the phase has closed for every team."))
     if awaited_runs(phase).filter(track=track, team__isnull=False).exists():
@@ -105,7 +107,7 @@ def add_ensemble(
 
 @transaction.atomic
 def rebuild_system(system: ReferenceSystem, phase: Phase, actor: User | None, at: datetime) -> list[Track]:
-    """Replace it by one that is made the same way from today's gold and runs. Answers as `add_baseline`."""
+    """Replace a system by one made the same way from today's gold and runs. Answers as `add_baseline`."""
     lock_task(phase.task_id)
     recipe, entered = system.recipe, _tracks_of(system, phase)
     remove_system(system, actor)
@@ -158,19 +160,19 @@ def _add(
 
 
 def _essence(recipe: Recipe) -> Recipe:
-    """Without the sources' titles, which depend on the organizer's language."""
+    """A recipe without its sources' titles, which depend on the organizer's language."""
     return recipe | {"training": {source["sha256"] for source in recipe.get("training", ())}}
 
 
 def failures_of(systems: Sequence[ReferenceSystem]) -> dict[ReferenceSystem, str]:
-    """Why each was not made, if so. Where every attempt crashed, only its job knows."""
+    """Why each system was not made, or "". Where every attempt crashed, only its job knows."""
     statuses = job_statuses(names.REFERENCE_SYSTEM, [str(system.pk) for system in systems])
     return {system: system.failure or statuses[str(system.pk)].failure for system in systems}
 
 
 @transaction.atomic
 def remove_system(system: ReferenceSystem, actor: User | None) -> None:
-    """Its runs are withdrawn, and a worker that is making it stops. A published phase allows it too."""
+    """Withdraw a system's runs, and stop a worker that is making it. A published phase allows that too."""
     task = system.phase.task
     lock_task(task.pk)
     for run in system.runs.all():

@@ -25,7 +25,7 @@ def run_in_subprocess(
     texts: Mapping[str, str],
     report: Callable[[int], None],
 ) -> dict[str, list[Span]]:
-    """`run_baseline`. `report` gets each new percentage, and ends the work by raising."""
+    """Call `run_baseline` in a child process. `report` gets each percentage, and stops it by raising."""
     with start_module(__name__, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as child:
         assert child.stdin and child.stdout
         try:

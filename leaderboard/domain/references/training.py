@@ -73,7 +73,7 @@ def read_sources(
 
 
 def _read_file(sha256: str, version: GoldVersion) -> Corpus:
-    """Training data is often laid out like the gold, with a folder for each track."""
+    """Read training data. It is often laid out like the gold, with a folder for each track."""
 
     def read(folder: str | None) -> Corpus:
         with open_stored(sha256) as stream:
