@@ -10,7 +10,7 @@ import numpy as np
 
 from .annotations import LabelIndex
 from .profile import Profile, parse_profile
-from .readers.formats.tags import listed_tags, parse_tag, spans_of_tags
+from .readers.formats.tags import listed_tags, spans_of_tags
 from .spans import Annotations
 
 TagLists = Sequence[Sequence[str]]
@@ -26,8 +26,7 @@ def stand_in_texts(sentences: TagLists) -> dict[str, str]:
 
 def profile_of_tags(sentences: TagLists) -> Profile:
     _check_nesting(sentences)
-    tags = listed_tags(list(set(chain.from_iterable(sentences)))).spellings
-    labels = {label.upper() for _, label in filter(None, map(parse_tag, tags)) if label}
+    labels = listed_tags(list(set(chain.from_iterable(sentences)))).labels()
     if not labels:
         raise ValueError("The gold's tags mark no span, so they name no labels. Give a profile.")
     return parse_profile(f'name = "tags"\nlabels = {json.dumps(sorted(labels), ensure_ascii=False)}')

@@ -59,7 +59,7 @@ def align_by_position(tokens: Tokens, documents: Sequence[str], collector: Colle
             Example(
                 clean(collector.file),
                 int(tokens.lines[at]),
-                documents[np.searchsorted(firsts, at, side="right") - 1],
+                documents[int(np.searchsorted(firsts, at, side="right")) - 1],
                 mention=excerpt(ours),
                 found=excerpt(theirs),
             )

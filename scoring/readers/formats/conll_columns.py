@@ -11,7 +11,7 @@ from ..left_out import LAYERS
 from ..report import excerpt, listing
 from .conll_layout import Layout
 from .conll_tokens import Tokens
-from .tags import UNTYPED, parse_tag, spans_of_tags
+from .tags import UNTYPED, spans_of_tags
 
 if TYPE_CHECKING:
     from ...profile import Profile
@@ -70,12 +70,12 @@ def note_unread_columns(tokens: Tokens, read: Container[int], collector: Collect
 def _refuse_second_column(tokens: Tokens, profile: Profile) -> None:
     """Reading the last column alone would pass over the other's spans without a word."""
     last = tokens.layout.width - 1
-    others = []
-    for column, tags in tokens.tags.items():
-        labels = {(parse_tag(each) or ("O", ""))[1] for each in tags.spellings} - {"", UNTYPED}
-        known = {label.type for label in profile.labels} | profile.aliases.keys()
-        if column != last and any(profile.resolve(label).type in known for label in labels):
-            others.append(column)
+    known = {label.type for label in profile.labels} | profile.aliases.keys()
+    others = [
+        column
+        for column, tags in tokens.tags.items()
+        if column != last and any(profile.resolve(label).type in known for label in tags.labels() - {UNTYPED})
+    ]
     if others:
         message = phrase(
             "Tags of the profile's labels stand in another column than the last: {columns}. Say which to "

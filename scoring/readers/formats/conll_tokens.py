@@ -98,7 +98,7 @@ def _joined(data: Bytes, start: Integers, end: Integers, separator: int = NEWLIN
     stops = np.cumsum(sizes)
     taken = data[np.repeat(end + 1 - stops, sizes) + np.arange(stops[-1] if len(stops) else 0)]
     taken[stops - 1] = separator
-    return taken.tobytes().decode(errors="surrogatepass")
+    return str(taken.data, "utf-8", "surrogatepass")
 
 
 class Block:

@@ -24,6 +24,10 @@ class Tags(NamedTuple):
     tag: Integers
     spellings: Sequence[str]
 
+    def labels(self) -> set[str]:
+        """The labels that the tags name, in upper case. A bare B or I names `UNTYPED`."""
+        return {label.upper() for _, label in filter(None, map(parse_tag, self.spellings)) if label}
+
 
 class TaggedSpans(NamedTuple):
     """Each span's first token, the token after its last, and its place in `labels`."""
