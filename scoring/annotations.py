@@ -103,6 +103,7 @@ def select(annotations: Annotations, documents: Sequence[str]) -> Annotations:
         document=renumbered[spans.document],
         code_relations=narrowed(spans.code_relations),
         document_codes=narrowed(spans.document_codes),
+        code_order=narrowed(spans.code_order),
     )
 
 

@@ -124,6 +124,8 @@ class Annotations:
     relations: Relations | None = None
     code_relations: CodeRelations | None = None
     document_codes: DocumentCodes | None = None
+    code_order: DocumentCodes | None = None
+    """The codes of the spans in the order of their first rows. It ranks them, and adds none."""
 
     @property
     def is_empty(self) -> bool:

@@ -182,6 +182,7 @@ class Structure:
             relations=self._distinct_relations(related[:, 1], head, tail) if len(related) else None,
             code_relations=_table(CodeRelations, self._code_relations, documents),
             document_codes=_table(DocumentCodes, self._document_codes, documents),
+            code_order=_code_order(flat, codes, detail) if any(codes) else None,
         )
 
     def _distinct_relations(self, type: Integers, head: Integers, tail: Integers) -> Relations:
@@ -189,6 +190,13 @@ class Structure:
         head, tail = np.where(is_swapped, tail, head), np.where(is_swapped, head, tail)
         rows = distinct_order(head, tail, type)
         return Relations(type[rows], head[rows], tail[rows])
+
+
+def _code_order(flat: Annotations, codes: Sequence[str], detail: Integers) -> DocumentCodes:
+    """The first row of each code of each document and label. `codes` has each detail's code."""
+    rows = np.sort(distinct_order(flat.document, flat.label, detail))
+    rows = rows[np.argsort(flat.document[rows], kind="stable")]
+    return DocumentCodes(flat.document[rows], flat.label[rows], objects(codes)[detail[rows]])
 
 
 def _gathered(values: Sequence[Any], span: Integers, detail: Integers, count: int) -> Any:

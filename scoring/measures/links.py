@@ -5,8 +5,10 @@ from __future__ import annotations
 import numpy as np
 
 from ..figures import PRECISION_AT_HITS
+from ..spans import Annotations, DocumentCodes, Integers
 from ..tally import Entries
 from .matching import Items, Matching, entries, item_keys, together
+from .numbering import Numbered
 from .rows import among, distinct, row_keys
 from .side import Scope, Side
 
@@ -28,15 +30,20 @@ def match_links(gold: Items, run: Items) -> Matching:
 
 
 def concepts(side: Side, scope: Scope) -> Items:
-    """An item for each part of a code. Within a document they are in the order of their rank."""
-    parts, spans, listed = side.codes.parts, side.all_spans.rows, side.annotations.document_codes
-    document, label = spans.document[parts.of_spans.row], spans.label[parts.of_spans.row]
-    part = parts.of_spans.number
-    if listed is not None:
-        row = parts.of_documents.row
-        document = np.concatenate([listed.document[row], document])
-        label = np.concatenate([side.label_number[listed.label[row]], label])
-        part = np.concatenate([parts.of_documents.number, part])
+    """An item for each part of a code, by document and rank: the document's own codes, then its spans'."""
+    given, parts = side.annotations, side.codes.parts
+
+    def items(table: Annotations | DocumentCodes | None, found: Numbered) -> list[Integers]:
+        if table is None:
+            return [found.row] * 3  # it has no rows
+        return [table.document[found.row], side.label_number[table.label[found.row]], found.number]
+
+    of_spans, in_order = items(given, parts.of_spans), items(given.code_order, parts.of_order)
+    span_keys, order_keys = row_keys(of_spans, in_order)
+    is_held = among(order_keys, np.sort(span_keys))
+    ranked = [column[is_held] for column in in_order]
+    listed = zip(items(given.document_codes, parts.of_documents), ranked, of_spans, strict=True)
+    document, label, part = map(np.concatenate, listed)
     kept = np.flatnonzero(side.is_within(label, scope))
     kept = kept[np.argsort(document[kept], kind="stable")]
     return Items(document[kept], side.compared(label[kept], scope), (part[kept],))

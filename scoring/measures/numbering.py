@@ -42,9 +42,10 @@ def renumbered(
 
 
 class CodeParts(NamedTuple):
-    """The parts of the codes of spans, of documents, and of each end of the relations between codes."""
+    """The parts of the codes in each table of `Annotations`. Each numbering continues the one before."""
 
     of_spans: Numbered
+    of_order: Numbered
     of_documents: Numbered
     of_heads: Numbered
     of_tails: Numbered
@@ -64,9 +65,11 @@ class Codes:
 
     @cached_property
     def parts(self) -> CodeParts:
-        relations, of_documents = self._annotations.code_relations, self._annotations.document_codes
+        given = self._annotations
+        relations = given.code_relations
         columns = (
-            of_documents.code if of_documents else (),
+            given.code_order.code if given.code_order else (),
+            given.document_codes.code if given.document_codes else (),
             relations.head if relations else (),
             relations.tail if relations else (),
         )

@@ -447,6 +447,7 @@ class Collector:
         self._report_repeats(spans, part, np.flatnonzero(counted))
         if self.code_rules is None and not self.structure:
             return take(spans, rows)
+        rows.sort()  # as they came, which ranks their codes
         return self.structure.annotations(take(spans, rows), self._detail_column()[rows], of_part)
 
     def _report_repeats(self, spans: Annotations, part: Integers, rows: Integers) -> None:

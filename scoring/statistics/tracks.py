@@ -48,12 +48,12 @@ def compare_across(
         / len(tracks)
         for team in zip(*(track.tallies for track in tracks), strict=True)
     ]
-    samples = {MEAN: gather_across(tracks, by_patient)} if means else {}
+    samples = gather_across(tracks, by_patient) if means else {}
     return comparison_of(samples, (MEAN,), {MEAN: means}, MEAN, shuffles, alpha, seed)
 
 
-def gather_across(tracks: Sequence[TrackTallies], by_patient: bool = False) -> Sample:
-    """The sample of `compare_across`, with a term for each track."""
+def gather_across(tracks: Sequence[TrackTallies], by_patient: bool = False) -> dict[str, Sample]:
+    """What `compare_across` tests, as `gather` gives it: one sample, with a term for each track."""
     present = [checked_tallies([t for t in track.tallies if t], None, track.rank_on) for track in tracks]
     documents = [tallies[0].documents if tallies else Documents(0, ()) for tallies in present]
     units, strata = _shared_units(documents, by_patient)
@@ -64,7 +64,7 @@ def gather_across(tracks: Sequence[TrackTallies], by_patient: bool = False) -> S
         nothing = _without_a_run(figure, tallies[0] if tallies else Tally.from_counts(np.zeros((0, 3))))
         statistics = [figure.statistics(tally) if tally else nothing for tally in track.tallies]
         terms.append(term_of(figure, statistics, unit, sum(strata)))
-    return Sample(terms, strata)
+    return {MEAN: Sample(terms, strata)}
 
 
 def _without_a_run(figure: Figure, other: Tally) -> Tally:
