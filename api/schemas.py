@@ -1,11 +1,11 @@
-"""The schemas of the API's responses. A field that is not named here is not sent."""
+"""The schemas of the API's responses. A field that is not named here is not sent, unless it is a figure."""
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
 Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
-RankOn = Annotated[Literal["f1", "precision", "recall"], Field(description="The figure that ranks.")]
+RankOn = Annotated[str, Field(description="The figure that ranks, such as `f1`, `recall`, `f2` or `map`.")]
 State = Literal["queued", "scoring", "scored", "checked", "refused", "failed", "withdrawn"]
 
 
@@ -31,7 +31,13 @@ class Finding(Error):
     examples: list[dict[str, str | int]] = Field([], description="Only for those who may have the texts.")
 
 
-class Figures(BaseModel):
+class WithFigures(BaseModel):
+    """It also has the figure that ranks the track, under that figure's name."""
+
+    model_config = ConfigDict(extra="allow")
+
+
+class Figures(WithFigures):
     """In a sealed phase, all but organizers get P, R and the ranking figure to three decimals, and nulls."""
 
     tp: int | float | None = Field(description="All three counts may be halves under a `partial` measure.")
@@ -140,12 +146,12 @@ class Task(TaskName):
     team: Team | None = Field(description="The caller's team in this task.")
 
 
-class Standing(BaseModel):
+class Standing(WithFigures):
     rank: int = Field(description="Teams with an equal deciding figure share a rank.")
     team: str
     run: str = Field(description="The name of the run that counts.")
-    precision: float
-    recall: float
+    precision: float | None
+    recall: float | None
     f1: float | None = Field(description="Null in a sealed phase whose track ranks on another figure.")
 
 
@@ -156,7 +162,7 @@ class Leaderboard(BaseModel):
     rows: list[Standing]
 
 
-class Interval(BaseModel):
+class Interval(WithFigures):
     name: str = Field(description="The team.")
     f1: float | None
     f1_interval: list[float | None] = Field(description="Low and high, at 95%.")
@@ -168,7 +174,7 @@ class Interval(BaseModel):
     rank_interval: list[int] = Field(description="Best and worst, at 95%.")
 
 
-class Pair(BaseModel):
+class Pair(WithFigures):
     a: str
     b: str
     p_precision: float

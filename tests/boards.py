@@ -13,7 +13,8 @@ from leaderboard.domain.answers import significance_json
 from leaderboard.domain.boards import Board
 from leaderboard.domain.pictures import stored
 from scoring.counts import figures, micro_figures
-from submissions.domain.tallies import pack_tally, tallies_of
+from scoring.tally import as_tally
+from submissions.domain.tallies import tallies_of
 from submissions.domain.worker import board_changed
 from submissions.models import Result, Run, StoredTally
 from tests.world import work
@@ -28,15 +29,15 @@ def add_runs(track, phase, entries):
     runs, results = [], []
     for number, (team, name, counts) in enumerate(entries, earlier):
         given = counts if isinstance(counts, dict) else {"entity": counts}
-        given = {measure: np.array(rows) for measure, rows in given.items()}
+        given = {measure: as_tally(rows) for measure, rows in given.items()}
         counts = {measure: given.get(measure, given["entity"]) for measure in profile.all_measures}
         kind, at = Run.Kind.TEAM if team else Run.Kind.BASELINE, START + timedelta(hours=number)
         fields = {"track": track, "phase": phase, "file": file, "state": Run.State.SCORED, "finished_at": at}
         runs.append(Run(kind=kind, team=team, name=name, received_at=at, slot=team and number + 1, **fields))
-        totals = micro_figures(*counts["entity"].sum(axis=0).tolist())
+        totals = micro_figures(*counts["entity"].counts.sum(axis=0).tolist())
         categories = dict.fromkeys(profile.categories, totals)
         result = Result(run=runs[-1], gold=gold, signature=gold.signature, leak=totals["fn"] / 1000)
-        result.measures = {measure: figures(rows) for measure, rows in counts.items()}
+        result.measures = {measure: figures(rows, [track.rank_on]) for measure, rows in counts.items()}
         result.breakdown = {"categories": categories, "types": {}, "patients": None, "leak_estimated": True}
         result.unsaved_tallies = counts
         results.append(result)
@@ -51,7 +52,7 @@ def _tally_rows(results):
     for result in results:
         # Most measures share one tally, and packing it once keeps a long board quick.
         packed = {
-            id(tally): pack_tally(tally)
+            id(tally): tally.to_bytes()
             for tally in {id(it): it for it in result.unsaved_tallies.values()}.values()
         }
         for measure, tally in result.unsaved_tallies.items():
@@ -60,7 +61,7 @@ def _tally_rows(results):
 
 def counts_of(run, measure="entity"):
     """TP, FP and FN by document, from a run's only result."""
-    return tallies_of(run.results.get())[measure]
+    return tallies_of(run.results.get())[measure].counts
 
 
 def fill_board(track, phase, names, runs_each=1, documents=20, seed=0):

@@ -36,7 +36,7 @@ def _board(request: HttpRequest, task: str, track_slug: str, phase_slug: str) ->
     **PUBLIC,
 )
 def get_leaderboard(request: HttpRequest, task: str, track: TrackName, phase: PhaseName) -> dict[str, Any]:
-    """The official ranking: each team's run that counts, by the micro figure that `rank_on` names.
+    """The official ranking: each team's run that counts, by the figure that `rank_on` names.
 
     It is public where the phase is `live` or published. Until then it answers 404 to all but the
     task's organizers and advisors.

@@ -22,6 +22,7 @@ from accounts.models import User
 from competitions.domain.audit import record, touch
 from competitions.models import Membership, Role, Team
 from scoring.counts import figures
+from scoring.tally import Tally
 from submissions.domain.results import keep
 from submissions.domain.tallies import tallies_of
 from submissions.domain.worker import board_changed
@@ -49,12 +50,13 @@ phases = [{{ slug = "test", title = "Test", gold = "gold.zip", opens = 2020-01-0
 
 def _varied(result, run, chance):
     """A real result in which a few spans more are missed, so that no two runs are the same."""
-    counts = tallies_of(result)
+    counts = {measure: tally.counts for measure, tally in tallies_of(result).items()}
     for by_document in counts.values():
         for document in chance.sample(range(len(by_document)), 20):
             by_document[document] += (-1, 0, 1) if by_document[document, 0] else 0
     varied = copy.copy(result)
-    varied.pk, varied.run, varied.unsaved_tallies = None, run, counts
+    varied.pk, varied.run = None, run
+    varied.unsaved_tallies = {measure: Tally.from_counts(rows) for measure, rows in counts.items()}
     varied.measures = {measure: figures(by_document) for measure, by_document in counts.items()}
     return varied
 

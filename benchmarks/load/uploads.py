@@ -104,7 +104,7 @@ def without_redis(site, contents, tokens):
 def _score(content):
     gold = _score.gold
     reading = read_run(io.BytesIO(content), gold.scorer.profile, gold.released_texts)
-    gold.scorer.score(reading.spans, gold.scorer.profile.all_measures).as_json()
+    gold.scorer.score(reading.spans).as_json()
 
 
 def _scorer_alone(contents, processes):

@@ -1,5 +1,6 @@
 """Filters that every template has."""
 
+from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
 from functools import cache
 
@@ -9,9 +10,13 @@ from django.templatetags.static import static
 from django.utils import dateformat
 from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import capfirst
+from django.utils.translation import gettext
 from markdown_it import MarkdownIt
 
 from scoring.disclosure import decimals_of
+from scoring.figures import MICRO, figure_named
+from scoring.findings import translated
 
 register = template.Library()
 register.simple_tag(static, name="asset")
@@ -21,6 +26,38 @@ register.simple_tag(static, name="asset")
 def figure(value: object) -> str:
     """A score as papers quote it: with four decimals unless it has fewer, and a point in every language."""
     return f"{value:.{decimals_of(value)}f}" if isinstance(value, int | float) else "–"
+
+
+@register.filter
+def figure_heading(name: str) -> str:
+    """A figure's name over a column, such as P, F2 or MAP. A name that is none of ours stands as it is."""
+    try:
+        return translated(figure_named(name).heading, gettext)
+    except ValueError:
+        return name
+
+
+@register.filter
+def figure_name(name: str) -> str:
+    """A figure's name in a sentence."""
+    return translated(figure_named(name).description, gettext) if name in MICRO else figure_heading(name)
+
+
+@register.filter
+def figure_title(name: str) -> str:
+    return str(capfirst(figure_name(name)))
+
+
+@register.filter
+def is_micro(name: str) -> bool:
+    """Whether a figure is P, R or F1, which every table has."""
+    return name in MICRO
+
+
+@register.filter
+def figure_of(figures: Mapping[str, object], name: str) -> str:
+    """One of a measure's figures, printed."""
+    return figure(figures.get(name))
 
 
 @register.filter

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
+from scoring.figures import MICRO
+
 from .boards import Board
 from .exports import COMPARISON, Export
 
@@ -11,7 +13,7 @@ def leaderboard_answer(board: Board) -> dict[str, Any]:
     track = board.track
     rows = [
         {"rank": row.rank, "team": row.team, "run": row.run}
-        | {name: row.figures[name] for name in ("precision", "recall", "f1")}
+        | {name: row.figures.get(name) for name in (*MICRO, track.rank_on)}
         for row in board.official.rows
     ]
     return {"rank_by": track.rank_by, "rank_on": track.rank_on, "signature": board.signature, "rows": rows}

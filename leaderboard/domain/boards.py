@@ -16,9 +16,11 @@ from competitions.domain.access import Viewer, may_see_scores
 from competitions.domain.gold import gold_for
 from competitions.domain.sealed.disclosure import disclosure_for
 from competitions.models import Phase, Role, Task, Track
+from scoring.figures import MICRO
 from scoring.profile import Profile
 from submissions.domain.answers import reported_measures
-from submissions.domain.completion import complete_results, figure_under, mixes_rules
+from submissions.domain.completion import complete_results, mixes_rules
+from submissions.domain.results import figure_under
 from submissions.domain.tallies import IDS_IN_A_QUERY
 from submissions.models import Result
 
@@ -36,10 +38,11 @@ class View:
 
     measure: str
     all_runs: bool = False
+    # Whether P, R and F1 are those by document.
     macro: bool = False
 
     def key(self, name: str) -> str:
-        """Of precision, recall or F1 in a row's figures."""
+        """A figure's key in a row's figures."""
         return f"macro_{name}" if self.macro else name
 
 
@@ -116,8 +119,9 @@ class Board:
     @property
     def signature(self) -> str | None:
         """The signature that the results share, or else the gold's."""
-        signatures = self.rules.signatures
-        return signatures[0] if len(signatures) == 1 else self.gold and self.gold.signature
+        if len(self.rules.signatures) == 1:
+            return self.rules.signatures[0]
+        return self.gold.signature if self.gold else None
 
     @cached_property
     def references(self) -> list[ReferenceRow]:
@@ -128,13 +132,24 @@ class Board:
                 row.url = row.url if self.filters.name(row.url) == row.url else ""
         return rows
 
+    def figure(self, view: View) -> str:
+        """The figure that orders a view. Only P, R and F1 have a form by document."""
+        name = figure_under(self.track, self.profile, view.measure)
+        return "f1" if view.macro and name not in MICRO else name
+
+    def offers(self, measure: str) -> bool:
+        """Whether the viewer may have the runs ordered under a measure."""
+        is_ranking_figure = self.figure(View(measure)) == self.rank_on
+        return self.disclosure.shows(measure) and (self.disclosure.shows_details or is_ranking_figure)
+
     def rows(self, measure: str) -> list[Row]:
         """Every run that stands, earliest first."""
 
         def read() -> list[Row]:
-            if not self.disclosure.shows(measure):
+            if not self.offers(measure):
                 return []
-            rows = disclosed_rows(rows_of(self.track, self.phase, self.gold_id, measure), self.disclosure)
+            rows = rows_of(self.track, self.phase, self.gold_id, measure, self.figure(View(measure)))
+            rows = disclosed_rows(rows, self.disclosure)
             if self.filters is None:
                 return rows
             name, prose = self.filters
@@ -159,14 +174,23 @@ class Board:
         return get_or_compute((self.key, "rules"), read, len)
 
     def has_tallies(self, measure: str) -> bool:
-        """Whether every row under a measure has the tally behind its figures, as statistics need."""
-        bare = self.results.filter(measures__has_key=measure).exclude(tallies__measure=measure)
-        return get_or_compute((self.key, "has tallies", measure), lambda: not bare.exists(), int)
+        """Whether every row under a measure has the tally behind its figures."""
+
+        def read() -> bool:
+            return (
+                not self.results.filter(measures__has_key=measure).exclude(tallies__measure=measure).exists()
+            )
+
+        return get_or_compute((self.key, "has tallies", measure), read, int)
+
+    def is_comparable(self, measure: str) -> bool:
+        """Whether the rows can have statistics, which need tallies against one reading of the gold."""
+        return self.has_tallies(measure) and len(self.rules.signatures) <= 1
 
     @property
     def reported_measures(self) -> list[str]:
         """The measures that the board reports, and that no run is left out of."""
-        shown = filter(self.disclosure.shows, reported_measures(self.track, self.phase))
+        shown = filter(self.offers, reported_measures(self.track, self.phase))
         return [name for name in shown if not self.runs_without(name)]
 
     def runs_without(self, measure: str) -> int:
@@ -177,13 +201,13 @@ class Board:
         """The details of these rows, by result id. Raises `BeingCounted`."""
         fields = [KeyTransform(name, "breakdown") for name in ("leak_estimated", "categories")]
         fields += [KeyTransform(name, "measures") for name in measures]
-        details = {}
+        details, needed = {}, {name: self.figure(View(name)) for name in measures}
         for results in results_of(rows):
             columns = results.values_list("pk", "gold", "reads_differently", "leak", *fields)
             for pk, gold, reads_differently, leak, is_estimated, categories, *figures in columns:
                 held = {name: it or {} for name, it in zip(measures, figures, strict=True)}
                 for name in () if reads_differently else measures:
-                    if figure_under(self.track, name) not in held[name]:
+                    if needed[name] not in held[name]:
                         await_counting(self.track, self.phase, gold, name)
                 more = (leak, is_estimated, categories or {}) if self.disclosure.shows_details else ()
                 details[pk] = Details(self.disclosure.measures(held), *more)
@@ -210,13 +234,13 @@ class Board:
 
     def ranking(self, view: View) -> Ranking:
         def rank() -> Ranking:
-            rows = self.rows(view.measure)
+            rows, key = self.rows(view.measure), view.key(self.figure(view))
             unranked = [row for row in rows if not row.team_id]
-            unranked.sort(key=lambda row: -row.figures[view.key(self.rank_on)])
+            unranked.sort(key=lambda row: -row.figures[key])
             if not view.all_runs:
                 counting = {row.result_id for row in counting_rows(self.track, self.rows(self.track.rank_by))}
                 rows = [row for row in rows if row.result_id in counting]
-            return Ranking(ranked(rows, view.key(self.rank_on) if view.macro else None), unranked)
+            return Ranking(ranked(rows, key if view.macro else None), unranked)
 
         return get_or_compute((self.key, view), rank, lambda ranking: _row_bytes(ranking.rows))
 
@@ -226,7 +250,7 @@ class Board:
 
     @property
     def threshold(self) -> float | None:
-        return self.track.threshold if self.threshold_measure in self.profile.all_measures else None
+        return self.track.threshold if self.profile.has_measure(self.threshold_measure) else None
 
     def meeting_threshold(self) -> frozenset[int]:
         """The ids of the results whose micro F1 is at least the threshold."""
@@ -236,7 +260,7 @@ class Board:
         return get_or_compute(
             (self.key, measure, least),
             lambda: frozenset(
-                row.result_id for row in self.exact.rows(measure) if row.figures["f1"] >= least
+                row.result_id for row in self.exact.rows(measure) if row.figures.get("f1", -1) >= least
             ),
             lambda ids: len(ids) * 64,
         )
@@ -246,9 +270,9 @@ class Board:
 
         def find() -> list[Row]:
             records: list[Row] = []
-            best = -1.0
+            best, key = -1.0, view.key(self.figure(view))
             for row in self.rows(view.measure):
-                if row.team_id and (score := row.figures[view.key(self.rank_on)]) > best:
+                if row.team_id and (score := row.figures[key]) > best:
                     best = score
                     records.append(row)
             return records

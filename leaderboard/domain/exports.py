@@ -37,10 +37,8 @@ RUN_CELLS, PAIR_CELLS = 20, 8
 
 
 def require_comparable(board: Board, view: View) -> None:
-    if not board.has_tallies(view.measure):
-        message = _(
-            "These runs cannot be compared: some results have figures alone, without counts by document."
-        )
+    if not board.is_comparable(view.measure):
+        message = _("These runs cannot be compared. The leaderboard says why.")
         raise Denied("no-statistics", message)
     if has_too_many_runs(board, view):
         message = _(

@@ -1,4 +1,4 @@
-"""The tables of a sealed phase: its systems' time and memory, and their F1 on other corpora."""
+"""The tables of a sealed phase: its systems' time and memory, and their figures on other corpora."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -12,7 +12,7 @@ from competitions.models import Phase
 from core.jobs import names
 from core.jobs.queue import enqueue
 from core.jobs.status import job_status
-from core.templatetags.display import figure
+from core.templatetags.display import figure, figure_heading, figure_name
 from scoring.statistics.bootstrap import RESAMPLES
 from scoring.statistics.drops import drop_interval
 from submissions.domain.sealed.reports import resources_of
@@ -22,8 +22,7 @@ from .boards import Board
 from .formats.table import Cell, Column, Kind, Line, Table
 from .outputs import is_stored, output_key, read_outputs, store_output
 from .standings import Row, disclosed_rows, official_standings, rows_of
-from .statistics import document_counts, units_of
-from .tables.columns import FIGURES
+from .statistics import tallies_behind, units_of
 
 
 def counting_runs(phase: Phase) -> list[Run]:
@@ -44,7 +43,7 @@ def resources_table(board: Board) -> Table:
     columns = [
         Column("rank", _("Rank"), Kind.INTEGER),
         Column("team", _("Team"), Kind.NAME),
-        Column(board.rank_on, FIGURES[board.rank_on]),
+        Column(board.rank_on, figure_heading(board.rank_on)),
         Column("seconds", _("Seconds")),
         Column("memory_mb", _("Peak memory (MB)"), Kind.INTEGER),
     ]
@@ -67,7 +66,9 @@ class Pair:
     def key(self) -> str:
         boards = (self.here, self.there)
         results = self.before.run_id, self.after.run_id, [(it.gold_id, it.phase.unit) for it in boards]
-        return output_key(names.DROPS, results, self.here.track.rank_by, self.here.task.seed)
+        return output_key(
+            names.DROPS, results, self.here.track.rank_by, self.here.rank_on, self.here.task.seed
+        )
 
 
 def _pairs(board: Board, is_shown: Callable[[Phase], bool]) -> Iterator[Pair]:
@@ -77,7 +78,9 @@ def _pairs(board: Board, is_shown: Callable[[Phase], bool]) -> Iterator[Pair]:
     for phase in filter(is_shown, board.task.phases.filter(pk__in=entered.values("run__phase"))):
         there = Board(board.track, phase, board.filters)
         # With the withheld runs, which are no secret from whoever sees this board.
-        copies = rows_of(board.track, phase, there.gold_id, board.track.rank_by, with_withheld=True)
+        copies = rows_of(
+            board.track, phase, there.gold_id, board.track.rank_by, board.rank_on, with_withheld=True
+        )
         for after in disclosed_rows(copies, board.disclosure):
             if before := rows.get(origins.get(after.run_id)):  # type: ignore[arg-type]
                 yield Pair(board, there, before, after)
@@ -88,8 +91,9 @@ def compute_drops(board: Board) -> None:
     measure = board.track.rank_by
     for pair in _pairs(board, lambda phase: True):
         if not is_stored(pair.key):
-            before, after = document_counts([pair.before, pair.after], measure)
-            interval = drop_interval(before, after, board.task.seed, units_of(board), units_of(pair.there))
+            before, after = tallies_behind([pair.before, pair.after], measure)
+            units = units_of(board), units_of(pair.there)
+            interval = drop_interval(before, after, board.task.seed, *units, rank_on=board.rank_on)
             store_output(names.DROPS, pair.key, blobs=[("ends", json.dumps(interval))], **board.job_arguments)
             touch(board.task.pk)
 
@@ -99,38 +103,36 @@ def corpora_table(board: Board, is_shown: Callable[[Phase], bool]) -> Table | No
     pairs = sorted(_pairs(board, is_shown), key=lambda pair: -pair.before.order)
     if not pairs:
         return None
-    name = "f1" if board.disclosure.shows_details else board.rank_on
+    name = board.rank_on
     stored = read_outputs([pair.key for pair in pairs])
     intervals = {key: tuple(map(board.disclosure.number, json.loads(ends))) for key, ends in stored.items()}
     notes = [
         _(
-            "The drop is the F1 here less the F1 there. Its 95%% interval comes from %(count)s bootstrap "
-            "samples, drawn from each corpus apart."
+            "The drop is the %(figure)s here less that there. Its 95%% interval comes from %(count)s "
+            "bootstrap samples, drawn from each corpus apart."
         )
-        % {"count": f"{RESAMPLES:,}"}
+        % {"figure": figure_name(name), "count": f"{RESAMPLES:,}"}
     ]
     if len(intervals) < len(pairs):
         _request_drops(board)
         notes.append(_("Some intervals are being computed. Reload in a moment."))
     lines: dict[object, Line] = {}
     for pair in pairs:
-        f1, other, slug = pair.before.figures[name], pair.after.figures[name], pair.there.phase.slug
+        own, other, slug = pair.before.value, pair.after.value, pair.there.phase.slug
         line = lines.setdefault(
-            pair.before.run_id, Line({"team": pair.before.team, "run": pair.before.run, name: f1})
+            pair.before.run_id, Line({"team": pair.before.team, "run": pair.before.run, name: own})
         )
-        line.cells.update({f"{slug}_{name}": other, f"{slug}_drop": f1 - other})
-        line.cells[f"{slug}_drop_interval"] = _interval_cell(
-            intervals.get(pair.key) if name == "f1" else None
-        )
+        line.cells.update({f"{slug}_{name}": other, f"{slug}_drop": own - other})
+        line.cells[f"{slug}_drop_interval"] = _interval_cell(intervals.get(pair.key))
     title = board.filters.name if board.filters else str
     columns = [
         Column("team", _("Team"), Kind.NAME),
         Column("run", _("Run"), Kind.TEXT),
-        Column(name, FIGURES[name], group=title(board.phase.title)),
+        Column(name, figure_heading(name), group=title(board.phase.title)),
     ]
     for phase in dict.fromkeys(pair.there.phase for pair in pairs):
         columns += [
-            Column(f"{phase.slug}_{name}", FIGURES[name], group=title(phase.title)),
+            Column(f"{phase.slug}_{name}", figure_heading(name), group=title(phase.title)),
             Column(f"{phase.slug}_drop", _("Drop"), group=title(phase.title), is_deciding=True),
             Column(f"{phase.slug}_drop_interval", _("Interval"), Kind.INTERVAL, group=title(phase.title)),
         ]

@@ -17,7 +17,7 @@ from core.errors import Denied
 from core.jobs import names
 from scoring.counts import ranks
 from scoring.disclosure import Disclosure
-from submissions.domain.completion import completion_job, figure_under, scored_results
+from submissions.domain.completion import completion_job, scored_results
 from submissions.domain.counting import counting_one
 from submissions.models import Result
 
@@ -68,7 +68,7 @@ def when_counted(answer: Callable[[], Value]) -> Value:
 def await_counting(track: Track, phase: Phase, gold_id: int, measure: str) -> None:
     """Ask a worker for a measure that a board's results lack, and raise `BeingCounted` or `NotMade`."""
     # A published phase keeps its profile, which may lack the measure.
-    if measure not in GoldVersion.objects.get(pk=gold_id).profile.all_measures:
+    if not GoldVersion.objects.get(pk=gold_id).profile.has_measure(measure):
         return
     key, arguments = completion_job(track, phase, gold_id, measure)
     failure = request_job(names.COMPLETE, key, is_limited=measure != track.rank_by, **arguments)
@@ -88,7 +88,7 @@ def standing_results(
 
 
 def rows_of(
-    track: Track, phase: Phase, gold_id: int | None, measure: str, *, with_withheld: bool = False
+    track: Track, phase: Phase, gold_id: int | None, measure: str, figure: str, *, with_withheld: bool = False
 ) -> list[Row]:
     """Unranked rows, earliest first, in one query. Raises `BeingCounted`.
 
@@ -108,7 +108,7 @@ def rows_of(
         "run__is_chosen",
         KeyTransform(measure, "measures"),
     )
-    rows, figure, lacking = [], figure_under(track, measure), None
+    rows, lacking = [], None
     for gold, reads_differently, *values in columns:
         if figure in (values[-1] or ()):
             rows.append(Row._make((*values, values[-1][figure], values[-1][figure], None)))
@@ -151,5 +151,5 @@ def counting_rows(track: Track, rows: Iterable[Row]) -> list[Row]:
 
 
 def official_standings(track: Track, phase: Phase, gold_id: int | None = None) -> list[Row]:
-    rows = rows_of(track, phase, gold_id, track.rank_by)
+    rows = rows_of(track, phase, gold_id, track.rank_by, track.rank_on)
     return ranked(counting_rows(track, rows))

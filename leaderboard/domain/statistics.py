@@ -1,15 +1,18 @@
 """Intervals and p-values for a board: computed by a job, and kept under a key made of the results."""
 
 import io
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from competitions.models import Phase
 from core.jobs import names
-from scoring.spans import Counts, Integers
+from scoring.spans import Integers
 from scoring.statistics import Comparison, compare, gather
-from submissions.domain.tallies import patients_of, tallies_under
+from scoring.tally import Tally
+from submissions.domain.tallies import documents_of, tallies_under
 
 from .boards import Board, Ranking, View
 from .caching import get_or_compute
@@ -26,45 +29,51 @@ def _ranking(board: Board, view: View) -> Ranking:
     return board.ranking(replace(view, macro=False))
 
 
+def _figure(board: Board, view: View) -> str:
+    return board.figure(replace(view, macro=False))
+
+
 def _key(board: Board, view: View, holm: bool) -> str:
     # A result is one run under one version of the gold.
     task, results = board.task, (_ranking(board, view).digest, board.gold_id)
     test = task.shuffles, task.seed, board.phase.unit, holm and task.alpha
-    return output_key(names.STATISTICS, results, view.measure, board.rank_on, test)
+    return output_key(names.STATISTICS, results, view.measure, _figure(board, view), test)
 
 
 def has_too_many_runs(board: Board, view: View) -> bool:
     return view.all_runs and len(_ranking(board, view).rows) > MAX_COMPARED_RUNS
 
 
-def _holm_needs_counts(board: Board, view: View) -> bool:
+def _holm_needs_tallies(board: Board, view: View) -> bool:
     """With few pairs, the correction follows from the stored p-values."""
     runs = len(_ranking(board, view).rows)
     return 1 / (board.task.shuffles + 1) * (runs * (runs - 1) // 2) >= board.task.alpha
 
 
 def current_statistics(board: Board, view: View, *, holm: bool = False) -> Comparison | None:
-    """For the view's runs in the order of their micro figure, or None where they have yet to be computed."""
+    """For the view's runs in the order of their figure, or None where they have yet to be computed."""
     if board is not board.exact:
         exact = current_statistics(board.exact, view, holm=holm)
         return exact and board.disclosure.comparison(exact)
     task, rows, key = board.task, _ranking(board, view).rows, _key(board, view, holm)
     if not rows:
-        return compare([], shuffles=task.shuffles, alpha=task.alpha, seed=task.seed, rank_on=board.rank_on)
+        return compare(
+            [], shuffles=task.shuffles, alpha=task.alpha, seed=task.seed, rank_on=_figure(board, view)
+        )
 
     def load() -> Comparison | None:
-        if holm and not _holm_needs_counts(board, view):
+        if holm and not _holm_needs_tallies(board, view):
             plain = current_statistics(board, view)
             return plain and plain.with_holm()
         packed = read_outputs([key]).get(key)
-        return None if packed is None else _unpack(packed, board, rows)
+        return None if packed is None else _unpack(packed, board, rows, _figure(board, view))
 
     return get_or_compute((key, task.alpha), load, lambda found: 2 * found.p_values.nbytes if found else 0)
 
 
 def has_statistics_or_request(board: Board, view: View, *, holm: bool = False) -> bool:
     """Whether they are stored, without reading them. If not, this asks a worker for them."""
-    runs, holm = len(_ranking(board, view).rows), holm and _holm_needs_counts(board, view)
+    runs, holm = len(_ranking(board, view).rows), holm and _holm_needs_tallies(board, view)
     if not runs or is_stored(_key(board, view, holm)):
         return True
     key = f"{board.track.pk}:{board.phase.pk}"
@@ -79,7 +88,7 @@ def has_statistics_or_request(board: Board, view: View, *, holm: bool = False) -
 
 def is_tested(board: Board, view: View) -> bool:
     """Whether the view has, or will have, intervals and p-values."""
-    return not view.macro and board.has_tallies(view.measure) and not has_too_many_runs(board, view)
+    return not view.macro and board.is_comparable(view.measure) and not has_too_many_runs(board, view)
 
 
 def statistics_or_request(board: Board, view: View, *, holm: bool = False) -> Comparison | None:
@@ -92,24 +101,17 @@ def compute_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
     """`current_statistics`, computed and stored where they are missing. Slow: not for a request."""
     if board is not board.exact:
         return board.disclosure.comparison(compute_statistics(board.exact, view, holm=holm))
-    if holm and not _holm_needs_counts(board, view):
+    if holm and not _holm_needs_tallies(board, view):
         return compute_statistics(board, view).with_holm()
     task, rows, key = board.task, _ranking(board, view).rows, _key(board, view, holm)
     statistics = current_statistics(board, view, holm=holm)
     if statistics is None:
-        counts, units = document_counts(rows, view.measure), units_of(board)
-        statistics = (
-            compute_statistics(board, view).with_holm(gather(counts, units, board.rank_on))
-            if holm
-            else compare(
-                counts,
-                units=units,
-                shuffles=task.shuffles,
-                alpha=task.alpha,
-                seed=task.seed,
-                rank_on=board.rank_on,
-            )
-        )
+        tallies, units, figure = tallies_behind(rows, view.measure), units_of(board), _figure(board, view)
+        if holm:
+            statistics = compute_statistics(board, view).with_holm(gather(tallies, units, figure))
+        else:
+            test: dict[str, Any] = {"shuffles": task.shuffles, "alpha": task.alpha, "seed": task.seed}
+            statistics = compare(tallies, units=units, rank_on=figure, **test)
     # This process may have cached a table that has made room since. The others read it from the database.
     if rows and not is_stored(key):
         store_output(names.STATISTICS, key, blobs=[("arrays", _pack(statistics))], **board.job_arguments)
@@ -118,15 +120,17 @@ def compute_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
 
 def units_of(board: Board) -> Integers | None:
     """Each gold document's patient, where the phase's statistics go by patients."""
-    return patients_of(board.gold) if board.gold and board.phase.unit == Phase.Unit.PATIENT else None
+    return (
+        documents_of(board.gold).patients if board.gold and board.phase.unit == Phase.Unit.PATIENT else None
+    )
 
 
-def document_counts(rows: list[Row], measure: str) -> list[Counts]:
+def tallies_behind(rows: Sequence[Row], measure: str) -> list[Tally]:
     return tallies_under(measure, [row.result_id for row in rows])
 
 
 def _pack(statistics: Comparison) -> bytes:
-    pairs = np.triu_indices(len(statistics.f1), k=1)
+    pairs = np.triu_indices(len(statistics.ranks), k=1)
     arrays = {name: getattr(statistics, name) for name in ("f1_intervals", "rank_intervals", "intervals")}
     if statistics.holm_shuffles:
         arrays |= {"corrected": statistics.p_values[pairs], "undecided": statistics.undecided}
@@ -141,16 +145,17 @@ def _pack(statistics: Comparison) -> bytes:
     return packed.getvalue()
 
 
-def _unpack(packed: bytes, board: Board, rows: list[Row]) -> Comparison:
+def _unpack(packed: bytes, board: Board, rows: list[Row], figure: str) -> Comparison:
     with np.load(io.BytesIO(packed)) as archive:
         arrays = dict(archive)
-    task, p_values = board.task, np.ones((len(rows), len(rows), 3))
-    a, b = np.triu_indices(len(rows), k=1)
+    task = board.task
     if "corrected" in arrays:
-        p_values[a, b] = p_values[b, a] = arrays.pop("corrected")
-        arrays["holm_shuffles"] = int(arrays["holm_shuffles"])
+        of_pairs, arrays["holm_shuffles"] = arrays.pop("corrected"), int(arrays["holm_shuffles"])
     else:
-        p_values[a, b] = p_values[b, a] = arrays.pop("numerators") / (task.shuffles + 1)
+        of_pairs = arrays.pop("numerators") / (task.shuffles + 1)
+    p_values = np.ones((len(rows), len(rows), of_pairs.shape[1]))
+    a, b = np.triu_indices(len(rows), k=1)
+    p_values[a, b] = p_values[b, a] = of_pairs
     return Comparison(
         task.shuffles,
         task.alpha,
@@ -158,7 +163,7 @@ def _unpack(packed: bytes, board: Board, rows: list[Row]) -> Comparison:
         f1=[row.figures["f1"] for row in rows],
         ranks=[row.rank or 0 for row in rows],
         p_values=p_values,
-        rank_on=board.rank_on,
-        values=[row.figures[board.rank_on] for row in rows],
+        rank_on=figure,
+        values=[row.value for row in rows],
         **arrays,
     )

@@ -18,14 +18,16 @@ from competitions.models import Phase, Track
 from competitions.views import guards
 from core.errors import Denied
 from core.pagination import paged
+from core.templatetags.display import figure_name
 from scoring.statistics import Comparison
+from submissions.domain.results import measures_shown
 
 from ..domain.boards import Board, View
 from ..domain.outputs import wait_for
 from ..domain.standings import BeingCounted, Row, when_counted
 from ..domain.statistics import MAX_COMPARED_RUNS, has_too_many_runs, is_tested, statistics_or_request
 from ..domain.status import corrections_of, status_of
-from ..domain.tables.columns import describe_measure, figure_name
+from ..domain.tables.columns import describe_measure
 from ..domain.tables.ranking import RankingTable
 from .downloads import being_made, download_links
 from .page_cache import WAITING, cached_for_the_public
@@ -58,16 +60,26 @@ class Visit:
         return self
 
     @cached_property
+    def reported(self) -> list[str]:
+        names = dict.fromkeys([self.track.rank_by, *measures_shown(self.track, self.board.profile)])
+        return list(filter(self.board.offers, names))
+
+    @cached_property
+    def measures(self) -> list[str]:
+        """The measures that the visitor may choose: those reported, then the profile's others."""
+        others = self.board.profile.all_measures if self.board.disclosure.shows_details else ()
+        return list(dict.fromkeys([*self.reported, *others]))
+
+    @cached_property
     def view(self) -> View:
         query = self.request.GET
         measure = query.get("measure") or self.track.rank_by
-        disclosure, is_macro = self.board.disclosure, query.get("average") == "macro"
-        is_known = measure == self.track.rank_by or measure in self.board.profile.all_measures
-        if not (is_known and disclosure.shows(measure)):
+        if measure not in self.measures:
             raise Denied(
                 "unknown-measure", _("This leaderboard has no such measure. Choose one on its page."), 404
             )
-        return View(measure, query.get("runs") == "all", is_macro and disclosure.shows_details)
+        is_macro = query.get("average") == "macro" and self.board.disclosure.shows_details
+        return View(measure, query.get("runs") == "all", is_macro and self.board.has_tallies(measure))
 
     @cached_property
     def micro_view(self) -> View:
@@ -150,10 +162,6 @@ class Visit:
 
     def render(self, template: str, view: View, **context: Any) -> HttpResponse:
         board, profile = self.board, self.board.profile
-        shown = filter(board.disclosure.shows, profile.all_measures)
-        reported = list(
-            filter(board.disclosure.shows, dict.fromkeys([self.track.rank_by, *profile.measures]))
-        )
         context |= self.frame() | {
             "board": board,
             "view": view,
@@ -163,15 +171,15 @@ class Visit:
             "corrections": corrections_of(self.track, self.phase),
             "has_rows": bool(board.official.rows),
             "is_official": view == board.official_view,
-            "reported_measures": reported,
-            "other_measures": [name for name in shown if name not in reported],
-            "measure_description": view.measure in profile.all_measures
+            "reported_measures": self.reported,
+            "other_measures": self.measures[len(self.reported) :],
+            "measure_description": profile.has_measure(view.measure)
             and describe_measure(profile, view.measure),
             "run_limit": has_too_many_runs(board, view) and not view.macro and MAX_COMPARED_RUNS,
             "waiting_url": self.statistics_url,
             "runs_without": board.runs_without(view.measure),
             "lacks_tallies": not board.has_tallies(view.measure),
-            "figure": figure_name(board.rank_on),
+            "figure": figure_name(board.figure(view)),
             "holm": self.holm,
             "shows_p_values": self.shows_p_values,
             "choices": self.choices,

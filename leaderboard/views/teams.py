@@ -13,6 +13,7 @@ from core.pagination import paged
 from submissions.models import Result
 
 from ..domain.formats.html import as_html
+from ..domain.standings import when_counted
 from ..domain.tables.team import results_of_team, team_results_table
 from ..domain.team_profiles import profile_of
 from .downloads import download_links, table_response
@@ -35,7 +36,7 @@ def team_results(request: HttpRequest, viewer: Viewer, team: int) -> HttpRespons
         "profile": profile_of(found),
         "is_own": viewer.owns(found.pk),
         "page": page,
-        "table": as_html(team_results_table(viewer, list(page))) if page else None,
+        "table": as_html(when_counted(lambda: team_results_table(viewer, list(page)))) if page else None,
         "downloads": download_links(
             lambda suffix: reverse("team_table", args=[viewer.task.slug, team, suffix])
         ),

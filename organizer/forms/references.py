@@ -11,15 +11,16 @@ from competitions.domain.gold import board_profile, gold_for
 from competitions.models import Phase, Track
 from core.errors import Denied
 from core.forms.conflicts import EditForm
+from core.templatetags.display import figure_title
 from leaderboard.domain.references.rows import completed, is_computed
 from leaderboard.domain.references.systems import baseline_tracks
 from leaderboard.domain.references.training import training_sources
 from leaderboard.models import ReferenceRow
+from scoring.figures import MICRO
 from submissions.domain.answers import reported_measures
+from submissions.domain.results import figure_under
 
 from .fields import LineField
-
-FIGURES = {"precision": _("Precision"), "recall": _("Recall"), "f1": "F1"}
 
 
 def _offer_tracks(form: forms.BaseForm, phase: Phase) -> None:
@@ -107,11 +108,15 @@ class RowForm(EditForm, forms.ModelForm[ReferenceRow]):
             name for track in row.phase.task.tracks.all() for name in reported_measures(track, row.phase)
         )
         self.measures = list(dict.fromkeys([*reported, *row.measures]))
+        ranking = (track.rank_on for track in row.phase.task.tracks.all())
+        self.figures = list(
+            dict.fromkeys([*MICRO, *ranking, *(name for it in row.measures.values() for name in it)])
+        )
         for measure in self.measures:
             typed = dict(row.measures.get(measure, {}))
             # A computed F1 is no entry of the form, or it would outlive a correction of its parts.
             computed = {"f1": f"{typed.pop('f1'):.4f}"} if is_computed(typed) else {}
-            for figure, label in FIGURES.items():
+            for figure in self.figures:
                 self.fields[f"{measure}-{figure}"] = forms.FloatField(
                     min_value=0,
                     max_value=1,
@@ -119,7 +124,10 @@ class RowForm(EditForm, forms.ModelForm[ReferenceRow]):
                     initial=typed.get(figure),
                     error_messages={"max_value": _("Write a share, such as 0.936, not a percentage.")},
                     widget=forms.NumberInput(
-                        {"aria-label": f"{measure}: {label}", "placeholder": computed.get(figure, False)}
+                        {
+                            "aria-label": f"{measure}: {figure_title(figure)}",
+                            "placeholder": computed.get(figure, False),
+                        }
                     ),
                 )
 
@@ -130,7 +138,7 @@ class RowForm(EditForm, forms.ModelForm[ReferenceRow]):
             (
                 name,
                 [it for it in tracks if it.rank_by == name],
-                [self[f"{name}-{figure}"] for figure in FIGURES],
+                [self[f"{name}-{figure}"] for figure in self.figures],
             )
             for name in self.measures
         ]
@@ -140,18 +148,19 @@ class RowForm(EditForm, forms.ModelForm[ReferenceRow]):
         if self.errors:
             return
         track, measures = self.cleaned_data["track"], {}
-        shown = {track.rank_by, *board_profile(track, self.instance.phase).all_measures}
+        profile = board_profile(track, self.instance.phase)
         for measure in self.measures:
-            typed = {figure: self.cleaned_data[f"{measure}-{figure}"] for figure in FIGURES}
+            typed = {figure: self.cleaned_data[f"{measure}-{figure}"] for figure in self.figures}
             if set(typed.values()) == {None}:
                 continue
-            if measure not in shown:
+            if measure != track.rank_by and not profile.has_measure(measure):
                 self.add_error(f"{measure}-f1", _("This track has no such measure. Leave its figures empty."))
                 continue
+            needed = figure_under(track, profile, measure)
             try:
-                measures[measure] = completed(typed, track)
+                measures[measure] = completed(typed, needed)
             except Denied as denied:
-                self.add_error(f"{measure}-{'f1' if denied.code == 'bad-f1' else track.rank_on}", str(denied))
+                self.add_error(f"{measure}-{'f1' if denied.code == 'bad-f1' else needed}", str(denied))
         if not measures and not self.errors:
             raise forms.ValidationError(_("Give the figures of at least one measure."))
         self.instance.measures = measures

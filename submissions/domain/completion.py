@@ -1,14 +1,13 @@
 """Completing results: a worker counts what a result lacks when someone first wants it.
 
-The worker reads the run again, and adds to the result only if that gives what is stored. Otherwise the
-result stands as it is, and is marked as reading differently.
+What the stored tallies cannot give needs the run to be read again. The worker then adds to the result only
+if the run still gives what is stored. Otherwise the result stands, and is marked as reading differently.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 from uuid import UUID
 
-import numpy as np
 from django.db import transaction
 from django.db.models import Q, QuerySet
 
@@ -19,16 +18,12 @@ from competitions.models.gold import READER_VERSION
 from core.jobs import names
 from core.jobs.queue import enqueue
 from scoring.annotations import annotate
+from scoring.counts import figures
 from scoring.findings import Refused
 
 from ..models import Result, Run
-from .results import count_result, measures_counted, read_upload
-from .tallies import store_tallies, tallies_of
-
-
-def figure_under(track: Track, measure: str) -> str:
-    """The figure that orders a track's runs under a measure."""
-    return track.rank_on
+from .results import count_result, figure_under, measures_counted, read_upload
+from .tallies import agrees, store_tallies, tallies_of
 
 
 def completion_job(
@@ -62,11 +57,10 @@ def check_earlier_results(result: Result) -> None:
 
 def mixes_rules(results: QuerySet[Result]) -> bool:
     """Whether these results of one board were counted under different rules."""
-    kinds = set(results.order_by().values_list("signature", "reader_version", "reads_differently").distinct())
-    signatures, readers, verdicts = (
-        (set(column) for column in zip(*kinds, strict=True)) if kinds else [set()] * 3
-    )
-    return len(signatures) > 1 or (READER_VERSION in readers and True in verdicts)
+    kinds = results.order_by().values_list("signature", "reader_version", "reads_differently").distinct()
+    has_new = any(reader == READER_VERSION for _signature, reader, _differs in kinds)
+    has_outdated = any(differs for _signature, _reader, differs in kinds)
+    return (has_new and has_outdated) or len({signature for signature, *_rest in kinds}) > 1
 
 
 def complete_results(
@@ -79,48 +73,68 @@ def complete_results(
 ) -> bool:
     """Give up to `most` of a board's results `measure` and those that it shows. Says if that was all."""
     wanted = measures_counted(track, version.profile, [measure])
-    results = scored_results(track, phase, version.pk).exclude(reads_differently=True)
-    lacks = Q(reads_differently=None) if not measure else Q()
+    results = scored_results(track, phase, version.pk).filter(**{"run": run} if run else {})
+    lacking = Q()
     for name in wanted:
-        lacks |= Q(**{f"measures__{name}__{figure_under(track, name)}__isnull": True})
-    ids = list(results.filter(lacks, **({"run": run} if run else {})).values_list("pk", flat=True))
-    for pk in ids[:most]:
-        _complete(Result.objects.select_related("run__track", "gold").get(pk=pk), wanted)
-    is_all = len(ids[:most]) == len(ids)
-    if ids and is_all:
+        lacking |= Q(**{f"measures__{name}__{figure_under(track, version.profile, name)}__isnull": True})
+    for result in _each(incomplete := _ids(results.filter(lacking))):
+        _add_figures(result, {name: figures(it, [track.rank_on]) for name, it in tallies_of(result).items()})
+    # Nobody waits for a job without a measure, so that one also checks what earlier releases stored.
+    unread = _ids(
+        results.filter(lacking if measure else lacking | Q(reads_differently=None)).exclude(
+            reads_differently=True
+        )
+    )
+    for result in _each(unread[:most]):
+        _read_again(result, wanted)
+    is_all = unread[:most] == unread
+    if is_all and (incomplete or unread):
         touch(track.task_id)
     return is_all
 
 
-def _complete(result: Result, wanted: Sequence[str]) -> None:
+def _ids(results: QuerySet[Result]) -> list[int]:
+    return list(results.values_list("pk", flat=True))
+
+
+def _each(ids: Sequence[int]) -> Iterator[Result]:
+    return (Result.objects.select_related("run__track", "gold").get(pk=pk) for pk in ids)
+
+
+@transaction.atomic
+def _add_figures(result: Result, added: Mapping[str, dict[str, Any]]) -> None:
+    """Give a result the figures that it lacks, by measure. This is the only change that one ever sees."""
+    stored: QuerySet[Result] = QuerySet(Result).filter(pk=result.pk)
+    held = stored.select_for_update().get().measures
+    stored.update(measures=held | {name: new | held.get(name, {}) for name, new in added.items()})
+
+
+def _read_again(result: Result, wanted: Sequence[str]) -> None:
     # Reading costs more than counting, so one reading serves every measure that a visitor may choose.
     fresh = _recount(result, [*wanted, *result.measures, *result.gold.profile.all_measures])
+    if fresh and not _is_the_same(result, fresh):
+        fresh = None
     with transaction.atomic():
-        stored = QuerySet(Result).filter(pk=result.pk)
-        measures = stored.select_for_update().get().measures
-        if fresh is None or not _agrees(result, fresh):
-            stored.update(reads_differently=True)
-            return
-        for name, figures in fresh.measures.items():
-            measures[name] = figures | measures.get(name, {})
-        stored.update(measures=measures, reads_differently=False)
-        store_tallies(result.pk, fresh.unsaved_tallies)
+        QuerySet(Result).filter(pk=result.pk).update(reads_differently=fresh is None)
+        if fresh:
+            _add_figures(result, fresh.measures)
+            store_tallies(result.pk, fresh.unsaved_tallies)
 
 
 def _recount(result: Result, measures: Sequence[str]) -> Result | None:
-    """None where the gold or the run can no longer be read."""
+    """A fresh count of a result's run, or None where that or the gold can no longer be read."""
     run, version = result.run, result.gold
     try:
         gold = load_gold(version)
         spans = annotate({}, version.profile, []) if result.errors else read_upload(run, version).spans
+        gold.background.count_in_vain(spans, measures_counted(run.track, version.profile, measures))
+        return count_result(run, version, spans, measures)
     except Refused:
         return None
-    gold.background.count_in_vain(spans, list(dict.fromkeys(measures)))
-    return count_result(run, version, spans, measures)
 
 
-def _agrees(stored: Result, fresh: Result) -> bool:
-    tallies = fresh.unsaved_tallies
+def _is_the_same(stored: Result, fresh: Result) -> bool:
+    tallies = tallies_of(stored).items()
     return stored.signature == fresh.signature and all(
-        np.array_equal(tally, tallies[name]) for name, tally in tallies_of(stored).items() if name in tallies
+        agrees(tally, fresh.unsaved_tallies[name]) for name, tally in tallies
     )

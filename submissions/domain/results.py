@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TypeVar
 
 from django.conf import settings
@@ -11,7 +12,8 @@ from competitions.domain.gold import load_gold
 from competitions.models import GoldVersion, Track
 from core.files import open_stored
 from scoring.annotations import annotate
-from scoring.findings import Refused
+from scoring.figures import figure_named
+from scoring.findings import Finding, Refused, phrase
 from scoring.profile import Profile
 from scoring.readers import Reading, list_runs, read_run
 from scoring.spans import Annotations
@@ -20,7 +22,7 @@ from ..models import Result, Run
 from ..models.runs import PART_LENGTH
 from .findings import stored_findings
 from .sealed.secrecy import without_system_words
-from .tallies import keep_patients, store_tallies
+from .tallies import keep_documents, store_tallies
 
 # An archive of more runs is refused without a list.
 MOST_PARTS = 100
@@ -32,8 +34,13 @@ def read_upload(run: Run, version: GoldVersion) -> Reading:
     """Check the upload against all released texts alike. The gold's spans play no part, so none can leak."""
     profile, measure = version.profile, run.track.rank_by
     # A published phase keeps its profile, which may lack the measure that ranks the track.
-    needs_codes = measure in profile.all_measures and profile.measure(measure).needs_codes
-    return _read(read_run, run, version, part=run.part or None, needs_codes=needs_codes)
+    ranking = [measure] if profile.has_measure(measure) else []
+    needs_codes = any(profile.measure(name).needs_codes for name in ranking)
+    reading = _read(read_run, run, version, part=run.part or None, needs_codes=needs_codes)
+    if not reading.suspect and "relations" in load_gold(version).scorer.lacking(reading.spans, ranking):
+        message = phrase("The run has no relation at all, and this track ranks by relations.")
+        return replace(reading, suspect=Finding("suspect", message))
+    return reading
 
 
 def parts_of(run: Run, version: GoldVersion, refused: Refused) -> list[str]:
@@ -65,45 +72,54 @@ def _read(reader: Callable[..., Read], run: Run, version: GoldVersion, **options
 def measures_shown(track: Track, profile: Profile) -> list[str]:
     """The profile's measures, then any others that the track shows."""
     names = [*profile.measures, track.rank_by, *track.also_show, track.threshold_measure]
-    return [name for name in dict.fromkeys(names) if name in profile.all_measures]
+    return [name for name in dict.fromkeys(names) if profile.has_measure(name)]
+
+
+def figure_under(track: Track, profile: Profile, measure: str) -> str:
+    """The figure that orders a track's runs under a measure: the track's, or F1 where that does not apply."""
+    applies = not profile.has_measure(measure) or figure_named(track.rank_on).applies_to(
+        profile.measure(measure)
+    )
+    return track.rank_on if applies else "f1"
 
 
 def measures_counted(track: Track, profile: Profile, more: Sequence[str] = ()) -> list[str]:
     """The measures that a new result holds. Breakdowns and error analyses rest on `entity`."""
     names = dict.fromkeys([*measures_shown(track, profile), "entity", *more])
-    return [name for name in names if name in profile.all_measures]
+    return [name for name in names if profile.has_measure(name)]
 
 
-def count_result(run: Run, version: GoldVersion, spans: Annotations, more: Sequence[str] = ()) -> Result:
-    """An unsaved result, under the measures that the run's track needs and any `more`."""
+def count_result(
+    run: Run, version: GoldVersion, spans: Annotations, more: Sequence[str] = (), figures: Sequence[str] = ()
+) -> Result:
+    """An unsaved result, with what the run's track needs, and any `more` measures and `figures`."""
     scorer = load_gold(version).scorer
     score = scorer.score(spans, measures_counted(run.track, version.profile, more))
-    figures = score.as_json()
+    fields = score.as_json([run.track.rank_on, *figures])
     # Pages derive this from the types.
-    del figures["type_macro_f1"]
+    del fields["type_macro_f1"]
     result = Result(
         run=run,
         gold=version,
         signature=scorer.signature,
-        measures=figures.pop("measures"),
-        leak=figures.pop("leak"),
-        breakdown=figures,
+        measures=fields.pop("measures"),
+        leak=fields.pop("leak"),
+        breakdown=fields,
     )
-    result.unsaved_tallies = score.counts
-    if version.profile.patient_pattern:
-        keep_patients(version)
+    result.unsaved_tallies = score.tallies
     return without_system_words(result)
 
 
-def recount_result(run: Run, version: GoldVersion, more: Sequence[str] = ()) -> Result:
+def recount_result(
+    run: Run, version: GoldVersion, more: Sequence[str] = (), figures: Sequence[str] = ()
+) -> Result:
     """Count a run that already stands. A correction may leave it nothing to count, but cannot refuse it."""
     try:
-        reading = read_upload(run, version)
+        return count_result(run, version, read_upload(run, version).spans, more, figures)
     except Refused as refused:
-        result = count_result(run, version, annotate({}, version.profile, []), more)
+        result = count_result(run, version, annotate({}, version.profile, []), more, figures)
         result.errors = stored_findings(refused.errors)
         return without_system_words(result)
-    return count_result(run, version, reading.spans, more)
 
 
 @transaction.atomic
@@ -113,3 +129,4 @@ def keep(result: Result) -> None:
     stored = Result.objects.filter(run=result.run, gold=result.gold, tallies=None)
     for pk in stored.values_list("pk", flat=True):
         store_tallies(pk, result.unsaved_tallies)
+    keep_documents(result.gold)

@@ -1,6 +1,5 @@
-"""Storing and fetching the tallies behind results. They all list the gold's documents in one order."""
+"""Storing and fetching the tallies behind results, and the documents that those of one gold share."""
 
-import io
 from collections.abc import Mapping, Sequence
 from itertools import islice
 
@@ -8,58 +7,56 @@ import numpy as np
 
 from competitions.domain.gold import load_gold
 from competitions.models import GoldVersion
-from scoring.spans import Counts, Integers
+from scoring.tally import Documents, Tally
 
-from ..models import Result, StoredPatients, StoredTally
+from ..models import Result, StoredDocuments, StoredTally
 
 # Well below any database's limit on a query's parameters.
 IDS_IN_A_QUERY = 900
 
 
-def pack_tally(tally: Counts) -> bytes:
-    packed = io.BytesIO()
-    np.savez_compressed(packed, counts=tally)
-    return packed.getvalue()
-
-
-def unpack_tally(packed: bytes | memoryview) -> Counts:
-    with np.load(io.BytesIO(packed)) as archive:
-        counts: Counts = archive["counts"]
-    return counts
-
-
-def store_tallies(result_id: int, tallies: Mapping[str, Counts]) -> None:
+def store_tallies(result_id: int, tallies: Mapping[str, Tally]) -> None:
     """Store a result's tallies by measure, in place of any that it has for those measures."""
     rows = [
-        StoredTally(result_id=result_id, measure=name, arrays=pack_tally(it)) for name, it in tallies.items()
+        StoredTally(result_id=result_id, measure=name, arrays=it.to_bytes()) for name, it in tallies.items()
     ]
     StoredTally.objects.bulk_create(
         rows, update_conflicts=True, unique_fields=["result", "measure"], update_fields=["arrays"]
     )
 
 
-def tallies_of(result: Result) -> dict[str, Counts]:
-    """A result's stored tallies, by measure."""
-    return {name: unpack_tally(arrays) for name, arrays in result.tallies.values_list("measure", "arrays")}
+def tallies_of(result: Result) -> dict[str, Tally]:
+    """A result's stored tallies, by measure. Raises `ValueError` if one is damaged."""
+    return {
+        name: Tally.from_bytes(arrays) for name, arrays in result.tallies.values_list("measure", "arrays")
+    }
 
 
-def tallies_under(measure: str, result_ids: Sequence[int]) -> list[Counts]:
+def tallies_under(measure: str, result_ids: Sequence[int], documents: Documents | None = None) -> list[Tally]:
     """The tally of each of these results under one measure."""
-    tallies, ids = {}, iter(result_ids)
+    tallies: dict[int, Tally] = {}
+    ids = iter(result_ids)
     while batch := list(islice(ids, IDS_IN_A_QUERY)):
         stored = StoredTally.objects.filter(result__in=batch, measure=measure).values_list("result", "arrays")
-        tallies |= {pk: unpack_tally(arrays) for pk, arrays in stored.iterator(chunk_size=50)}
+        tallies |= {pk: Tally.from_bytes(arrays, documents) for pk, arrays in stored.iterator(chunk_size=50)}
     return [tallies[pk] for pk in result_ids]
 
 
-def keep_patients(version: GoldVersion) -> None:
-    """Store the patients of a gold's documents, unless they are stored. For workers: it may read the gold."""
-    if not StoredPatients.objects.filter(gold=version).exists():
-        patients = StoredPatients(gold=version, numbers=load_gold(version).scorer.patients.tolist())
-        StoredPatients.objects.bulk_create([patients], ignore_conflicts=True)
+def agrees(stored: Tally, fresh: Tally) -> bool:
+    """Whether a fresh count gives a stored tally again. It may add labels to one that has none."""
+    return stored == fresh or (stored.label is None and np.array_equal(stored.counts, fresh.counts))
 
 
-def patients_of(version: GoldVersion) -> Integers:
-    """Each document's patient, as a number."""
-    keep_patients(version)
-    return np.array(StoredPatients.objects.get(gold=version).numbers, dtype=np.int64)
+def keep_documents(version: GoldVersion) -> None:
+    """Store a gold's documents, unless they are stored. For workers, as it may read the gold."""
+    if not StoredDocuments.objects.filter(gold=version).exists():
+        scorer = load_gold(version).scorer
+        row = StoredDocuments(gold=version, names=list(scorer.documents), patients=scorer.patients.tolist())
+        StoredDocuments.objects.bulk_create([row], ignore_conflicts=True)
+
+
+def documents_of(version: GoldVersion) -> Documents:
+    """The names and patients of a gold's documents, which were stored with its first result."""
+    keep_documents(version)
+    stored = StoredDocuments.objects.get(gold=version)
+    return Documents(len(stored.names), stored.names, np.array(stored.patients, dtype=np.int64))

@@ -2,8 +2,6 @@
 
 import json
 import math
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -16,14 +14,17 @@ from competitions.models.gold import READER_VERSION
 from core.files import DamagedFile, open_stored
 from scoring.counts import figures
 from scoring.findings import Finding, Refused
+from scoring.tally import Tally
 
 from ..models import Result, Run
 from .results import recount_result
-from .tallies import tallies_of
+from .tallies import agrees, tallies_of
 
 FIELDS = ("signature", "measures", "leak", "breakdown")
 # Sums of floats may differ in their last bits from one machine to another. Counts must be equal.
 TOLERANCE = 1e-12
+# What every measure holds unasked.
+USUAL = figures(np.zeros((0, 3))).keys()
 SEE_CHANGELOG = "CHANGELOG.md lists what each release reads or scores differently."
 
 
@@ -131,7 +132,7 @@ def _check_unrepeatable(stored: Result, version: GoldVersion, report: Verificati
 
 
 def _check_result(stored: Result, version: GoldVersion, report: Verification) -> None:
-    fresh = recount_result(stored.run, version, list(stored.measures))
+    fresh = recount_result(stored.run, version, list(stored.measures), _figures_held(stored))
     is_earlier = stored.reader_version < READER_VERSION
     if not (places := list(_result_differences(stored, fresh))):
         return
@@ -152,11 +153,15 @@ def _result_differences(stored: Result, fresh: Result) -> Iterator[str]:
         yield "the upload can no longer be read" if fresh.errors else "the upload can now be read"
     for name in FIELDS:
         yield from _differences(name, getattr(stored, name), expected[name])
-    tallies = _tallies(stored)
+    tallies, counted = _tallies(stored), fresh.unsaved_tallies
     if not all(
-        np.array_equal(tallies.get(name), fresh.unsaved_tallies.get(name)) for name in stored.measures
+        name in tallies.keys() & counted and agrees(tallies[name], counted[name]) for name in stored.measures
     ):
         yield "the counts by document differ"
+
+
+def _figures_held(result: Result) -> list[str]:
+    return sorted({name for figures in result.measures.values() for name in figures} - USUAL)
 
 
 def _narrowed(measures: dict[str, Any], held: dict[str, Any]) -> dict[str, Any]:
@@ -165,22 +170,22 @@ def _narrowed(measures: dict[str, Any], held: dict[str, Any]) -> dict[str, Any]:
 
 def _is_consistent(stored: Result) -> bool:
     """Whether a result's figures follow from its tallies, as they do whichever reader made it."""
-    tallies = _tallies(stored)
-    derived = _narrowed({name: figures(tally) for name, tally in tallies.items()}, stored.measures)
+    tallies, held = _tallies(stored), _figures_held(stored)
+    derived = _narrowed({name: figures(tally, held) for name, tally in tallies.items()}, stored.measures)
     return "entity" in tallies and not any(_differences("measures", stored.measures, derived))
 
 
 def _has_the_same_gold(stored: Result, fresh: Result) -> bool:
     """Compare what no reading of the run can change: the signature, and the gold's spans in each document."""
-    before, now = (it["entity"] @ (1, 0, 1) for it in (_tallies(stored), fresh.unsaved_tallies))
+    before, now = (it["entity"].counts @ (1, 0, 1) for it in (_tallies(stored), fresh.unsaved_tallies))
     return stored.signature == fresh.signature and np.array_equal(before, now)
 
 
-def _tallies(result: Result) -> dict[str, Any]:
+def _tallies(result: Result) -> dict[str, Tally]:
     """A result's tallies, or none where one is damaged."""
     try:
         return tallies_of(result)
-    except (ValueError, LookupError, EOFError, OSError, zipfile.BadZipFile, zlib.error):
+    except ValueError:
         return {}
 
 

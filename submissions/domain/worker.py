@@ -89,15 +89,15 @@ def _judge(run: Run, version: GoldVersion) -> tuple[dict[str, Any], Result | Non
         background.check_crowding(reading.spans)
         if reading.suspect and not run.force:
             raise Refused([reading.suspect], reading.warnings)
+        if run.check_only:
+            return {"state": Run.State.CHECKED, "warnings": stored_findings(reading.warnings)}, None
+        background.count_in_vain(reading.spans, measures_counted(run.track, version.profile))
+        result = count_result(run, version, reading.spans)
     except Refused as refused:
         errors, warnings = stored_findings(refused.errors), stored_findings(refused.warnings)
         findings = {"errors": errors, "warnings": warnings, "listed_parts": parts_of(run, version, refused)}
         return {"state": Run.State.REFUSED, **findings}, None
-    warnings = stored_findings(reading.warnings)
-    if run.check_only:
-        return {"state": Run.State.CHECKED, "warnings": warnings}, None
-    background.count_in_vain(reading.spans, measures_counted(run.track, version.profile))
-    return {"state": Run.State.SCORED, "warnings": warnings}, count_result(run, version, reading.spans)
+    return {"state": Run.State.SCORED, "warnings": stored_findings(reading.warnings)}, result
 
 
 @transaction.atomic

@@ -22,10 +22,11 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="StoredPatients",
+            name="StoredDocuments",
             fields=[
                 ("gold", models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name="+", serialize=False, to="competitions.goldversion")),
-                ("numbers", models.JSONField()),
+                ("names", models.JSONField()),
+                ("patients", models.JSONField()),
             ],
         ),
         # The results that are stored get null: this release has not read their files.

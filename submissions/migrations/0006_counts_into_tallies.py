@@ -1,4 +1,5 @@
 import io
+import json
 import zipfile
 import zlib
 
@@ -22,9 +23,12 @@ def split_counts(apps, schema_editor):
 
 
 def packed(counts):
-    arrays = io.BytesIO()
-    np.savez_compressed(arrays, counts=counts)
-    return arrays.getvalue()
+    """The first stored format of a tally, with a row for every document and no labels."""
+    steps = np.minimum(np.arange(len(counts)), 1).astype("|i1")
+    arrays = [steps, *counts.T.astype("<f8" if counts.dtype.kind == "f" else "<i8")]
+    header = {"documents": len(counts), "labels": None, "columns": ["tp", "fp", "fn"], "format": 1}
+    header |= {"rows": len(counts), "types": [array.dtype.str for array in arrays]}
+    return zlib.compress(b"".join([json.dumps(header).encode(), b"\n", *(array.tobytes() for array in arrays)]))
 
 
 class Migration(migrations.Migration):

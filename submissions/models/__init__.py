@@ -1,6 +1,6 @@
 """Runs, their results, and the systems of sealed phases."""
 
-from .results import Result, StoredPatients, StoredTally
+from .results import Result, StoredDocuments, StoredTally
 from .runs import Run
 from .sealed import ContainerReport, Execution, PartialUpload
 
@@ -10,6 +10,6 @@ __all__ = [
     "PartialUpload",
     "Result",
     "Run",
-    "StoredPatients",
+    "StoredDocuments",
     "StoredTally",
 ]

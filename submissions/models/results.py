@@ -1,13 +1,12 @@
 """The models of a run's result: its figures, and the tallies behind them."""
 
-from typing import Any
-
 from django.db import models
 from django.utils import timezone
 
 from competitions.models import GoldVersion
 from competitions.models.gold import READER_VERSION
 from core.models import AppendOnly
+from scoring.tally import Tally
 
 from .runs import Run
 
@@ -31,7 +30,7 @@ class Result(AppendOnly):
     created_at = models.DateTimeField(default=timezone.now)
 
     # By measure, from when the result is counted until `domain.results.keep` stores them.
-    unsaved_tallies: dict[str, Any]
+    unsaved_tallies: dict[str, Tally]
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["run", "gold"], name="one_result_a_version")]
@@ -45,7 +44,7 @@ class StoredTally(models.Model):
 
     result = models.ForeignKey(Result, models.CASCADE, related_name="tallies")
     measure = models.CharField(max_length=100)
-    # A NumPy .npz archive.
+    # As `Tally.to_bytes` gives them.
     arrays = models.BinaryField()
 
     class Meta:
@@ -55,11 +54,12 @@ class StoredTally(models.Model):
         return f"{self.measure} of result {self.result_id}"
 
 
-class StoredPatients(models.Model):
-    """The patient of each document of a gold, which all tallies against that gold share."""
+class StoredDocuments(models.Model):
+    """The documents of a gold, in the order of every tally against it, and their patients as numbers."""
 
     gold = models.OneToOneField(GoldVersion, models.CASCADE, primary_key=True, related_name="+")
-    numbers = models.JSONField()
+    names = models.JSONField()
+    patients = models.JSONField()
 
     def __str__(self) -> str:
-        return f"patients of gold {self.pk}"
+        return f"documents of gold {self.pk}"

@@ -86,7 +86,7 @@ def test_the_marks_download_is_the_whole_matrix_with_its_legend(world):
     assert [len(row) for row in marks] == list(range(1, 25))
     assert marks[:19] == cells_on_screen(url) and "·" in marks[-1]
     assert [row[:20] for row in marks[19:]] == cells_on_screen(url + "?down=2")
-    assert "A dot: all three differ" in answer["notes"][0] and "300 pairs" in answer["notes"][-1]
+    assert "A dot: all differ" in answer["notes"][0] and "300 pairs" in answer["notes"][-1]
     lines = list(csv.reader(io.StringIO(body(download(url, "CSV")))))
     assert lines[-3:] == [[note] for note in answer["notes"]]
     assert answer["notes"][0] in [row[1].value for row in sheet_rows(download(url, "XLSX"), 1)]

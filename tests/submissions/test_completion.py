@@ -5,10 +5,12 @@ from django.db.models import QuerySet
 
 from core.files import store
 from core.models import Job
+from leaderboard.domain.paper.kit import build_kit
+from leaderboard.domain.paper.report import in_english
 from submissions.domain.publication import publishing_warnings
 from submissions.domain.verification import verify_task
-from submissions.models import Result, Run
-from tests.boards import board_url, body, when_made
+from submissions.models import Result, Run, StoredTally
+from tests.boards import board_url, body, fill_board, when_made
 from tests.organizing import Desk, upload
 from tests.world import GOLD, client_of, sample, work
 
@@ -91,3 +93,18 @@ def test_an_earlier_result_that_reads_alike_mixes_nothing(world):
     world.scored(team=world.rivals)
     assert not Result.objects.exclude(reads_differently=False).exists()
     assert MIXED not in body(client_of(None).get(board_url(world)))
+
+
+def test_a_result_with_figures_alone_ranks_and_has_no_statistics(world):
+    runs = fill_board(world.ner, world.phase, 3)
+    QuerySet(Result).filter(run=runs[1]).update(measures={"entity": {"f1": 0.999}}, breakdown={})
+    StoredTally.objects.filter(result__run=runs[1]).delete()
+    work()
+    public = client_of(None)
+    assert public.get(LEADERBOARD).json()["rows"][0]["f1"] == 0.999
+    for page in ("", "significance/", "pictures/"):
+        assert "figures alone" in body(public.get(board_url(world, page)))
+    assert public.get(board_url(world, "p-values.csv")).status_code == 409
+    with in_english(world.task):
+        kit = {name: content for name, content in build_kit(world.phase)[0] if name.endswith(".md")}
+    assert "0.9990" in kit["tables/ner/ranking.md"] and "no intervals or tests" in kit["methods.md"]

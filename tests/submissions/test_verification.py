@@ -9,6 +9,7 @@ from cli.main import main
 from competitions.models import Download, GoldVersion
 from competitions.models.gold import READER_VERSION
 from core.files import storage_name, store
+from scoring.tally import Tally
 from submissions.domain.tallies import store_tallies, tallies_of
 from submissions.models import Result, Run
 from tests.organizing import Desk, gold_like_the_clean_run, upload
@@ -46,7 +47,10 @@ def behind_the_models_back(result):
 
 
 def swap_documents(result):
-    store_tallies(result.pk, {measure: tally[::-1] for measure, tally in tallies_of(result).items()})
+    store_tallies(
+        result.pk,
+        {measure: Tally.from_counts(tally.counts[::-1]) for measure, tally in tallies_of(result).items()},
+    )
 
 
 def test_a_sound_task_passes(run):

@@ -35,7 +35,7 @@ class DocumentRows:
 
     def __init__(self, analysis: StoredAnalysis, measure: str, order: str) -> None:
         def load() -> tuple[Any, Any]:
-            (counts,) = tallies_under(measure, [analysis.summary["result_id"]])
+            counts = tallies_under(measure, [analysis.summary["result_id"]])[0].counts
             # Documents are stored in the order of their names.
             weights = {"missed": (0, 0, -1), "name": (0, 0, 0)}.get(order, (0, -1, -1))
             return counts, np.argsort(counts @ weights, kind="stable")

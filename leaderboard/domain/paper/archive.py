@@ -5,15 +5,21 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils.translation import gettext as _
 
+import scoring
 from competitions.domain.access import Viewer, keeps_texts_sealed
 from competitions.domain.gold import golds_of, load_gold
 from competitions.models import Phase
 from core.errors import Denied
+from core.templatetags.display import figure_name
+from scoring.figures import figure_named
+from scoring.tally import Tally
 
+from ..boards import Board
 from ..formats.files import BYTE_ORDER_MARK, File
 from ..formats.html import as_html
 from ..formats.plain import as_csv, as_json, csv_lines
@@ -21,13 +27,14 @@ from ..formats.table import Table
 from ..formats.workbook import as_workbook
 from ..pictures.canvas import VARIANTS, every_svg, svg_name
 from ..redaction import Filters, Redactor
-from ..statistics import document_counts, units_of
-from ..tables.columns import figure_name
+from ..statistics import tallies_behind, units_of
 from .report import Report, Section
 
 FORMAT = 1
 ASSETS = ("css/spanboard.css", "css/results.css", "mark.svg")
 RUNS_AT_A_TIME = 200
+# The modules of `scoring` that recompute.py imports, which need only NumPy.
+FIGURE_MODULES = ("figures.py", "tally.py", "findings.py", "spans.py")
 # From a track's folder.
 ROOT = "../../"
 
@@ -49,19 +56,33 @@ def _table_files(path: str, table: Table) -> Iterator[File]:
         yield f"{path}.json", as_json(table)
 
 
-def _counts(section: Section) -> Iterator[str]:
-    """Documents and patients are numbers. Their order is the test's, on which exact p-values depend."""
-    board = section.board
-    rows, units = [row for row in board.rows(board.track.rank_by) if row.team_id], units_of(board)
-    yield csv_lines([["run", "document", "unit", "tp", "fp", "fn"]])
+def _numbered_tallies(board: Board) -> Iterator[tuple[int, Tally]]:
+    rows = [row for row in board.rows(board.track.rank_by) if row.team_id]
     for first in range(0, len(rows), RUNS_AT_A_TIME):
-        for run, counts in enumerate(
-            document_counts(rows[first : first + RUNS_AT_A_TIME], board.track.rank_by), first
-        ):
-            unit_of = range(len(counts)) if units is None else units.tolist()
-            yield csv_lines(
-                [run, document, unit_of[document], *line] for document, line in enumerate(counts.tolist())
-            )
+        yield from enumerate(tallies_behind(rows[first : first + RUNS_AT_A_TIME], board.track.rank_by), first)
+
+
+def _counts(board: Board) -> Iterator[str]:
+    """TP, FP and FN by run and document. Exact p-values depend on the order of the documents."""
+    units = units_of(board)
+    yield csv_lines([["run", "document", "unit", "tp", "fp", "fn"]])
+    for run, tally in _numbered_tallies(board):
+        unit_of = range(tally.documents.count) if units is None else units.tolist()
+        yield csv_lines(
+            [run, document, unit_of[document], *line] for document, line in enumerate(tally.counts.tolist())
+        )
+
+
+def _tallies(board: Board) -> Iterator[str]:
+    """The runs' whole tallies, with a number for each label."""
+    numbers: dict[str, int] = {}
+    for run, tally in _numbered_tallies(board):
+        if run == 0:
+            yield csv_lines([["run", "document", "label", *tally.columns]])
+        own = np.array([numbers.setdefault(name, len(numbers)) for name in tally.labels])
+        label = np.zeros_like(tally.document) if tally.label is None else own[tally.label]
+        columns = (column.tolist() for column in (tally.document, label, *tally.columns.values()))
+        yield csv_lines([run, *line] for line in zip(*columns, strict=True))
 
 
 def _track(section: Section) -> str:
@@ -73,10 +94,11 @@ def _track(section: Section) -> str:
         "signature": board.signature,
         "measure": board.track.rank_by,
         "rank_on": board.rank_on,
+        "tested": section.corrected and section.corrected.figures,
         "counts": board.track.counts,
         "unit": board.phase.unit,
         "shuffles": board.task.shuffles,
-        "holm_shuffles": section.corrected_tests.statistics.holm_shuffles,
+        "holm_shuffles": section.corrected and section.corrected.holm_shuffles,
         "alpha": board.task.alpha,
         "seed": board.task.seed,
         "runs": [
@@ -87,8 +109,8 @@ def _track(section: Section) -> str:
             {
                 "run": numbers[row.run_id],
                 "rank": row.rank,
-                "f1": row.figures["f1"],
-                board.rank_on: row.figures[board.rank_on],
+                "f1": row.figures.get("f1"),
+                board.rank_on: row.value,
             }
             for row in board.official.rows
         ],
@@ -126,8 +148,10 @@ def _section_files(section: Section, report: Report) -> Iterator[File]:
         yield from ((f"{folder}/figures/{name}", svg) for name, svg in every_svg(picture))
         yield from _table_files(f"{folder}/figures/{picture.name}", picture.table)
     yield f"{folder}/track.json", _track(section)
-    if _has_counts(report):
-        yield f"{folder}/counts.csv", _counts(section)
+    if _has_counts(report) and section.tests:
+        yield f"{folder}/counts.csv", _counts(section.board)
+        if not figure_named(section.board.rank_on).can_use(Tally.from_counts([[0, 0, 0]])):
+            yield f"{folder}/tallies.csv", _tallies(section.board)
 
 
 def _has_counts(report: Report) -> bool:
@@ -151,6 +175,9 @@ def archive_files(phase: Phase) -> Iterator[File]:
     yield "README.md", render_to_string("archive/README.md", {"has_counts": _has_counts(report)})
     if _has_counts(report):
         yield "recompute.py", Path(__file__).with_name("recompute.py").read_bytes()
+        yield "scoring/__init__.py", ""
+        for module in FIGURE_MODULES:
+            yield f"scoring/{module}", Path(scoring.__file__).with_name(module).read_bytes()
     for asset in ASSETS:
         yield f"assets/{Path(asset).name}", Path(str(finders.find(asset))).read_bytes()
     corpora = [(as_html(table), _downloads(table.name)) for table in report.corpora]

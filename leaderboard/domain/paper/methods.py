@@ -2,14 +2,18 @@
 
 from collections.abc import Sequence
 
+from django.utils.text import capfirst
+
 from competitions.models import GoldVersion, Track
+from core.templatetags.display import figure_name
+from scoring.figures import MICRO, figure_named
 from scoring.statistics import MAX_HOLM_SHUFFLES, Comparison, detectable_difference
 from scoring.statistics.bootstrap import RESAMPLES
 
 from ..boards import Board
-from ..statistics import document_counts, units_of
+from ..statistics import tallies_behind, units_of
 from ..status import Rescoring
-from ..tables.columns import describe_measure, figure_name
+from ..tables.columns import averaged_name, describe_measure
 
 COUNTING_RUN = {
     Track.Counts.BEST: "its best run",
@@ -53,9 +57,9 @@ def _holm(corrected: Comparison) -> str:
 
 
 def _detectable(board: Board) -> str:
-    counts, unit = document_counts(board.official.rows, board.track.rank_by), board.phase.unit
+    tallies, unit = tallies_behind(board.official.rows, board.track.rank_by), board.phase.unit
     found = detectable_difference(
-        counts, alpha=board.task.alpha, units=units_of(board), rank_on=board.rank_on
+        tallies, alpha=board.task.alpha, units=units_of(board), rank_on=board.rank_on
     )
     if found is None:
         return ""
@@ -67,16 +71,19 @@ def _detectable(board: Board) -> str:
     )
 
 
-def describe_track(title: str, board: Board, corrected: Comparison, corrections: Sequence[Rescoring]) -> str:
+def describe_track(
+    title: str, board: Board, corrected: Comparison | None, corrections: Sequence[Rescoring]
+) -> str:
     measure, counting = board.track.rank_by, COUNTING_RUN[Track.Counts(board.track.counts)]
     runs = len(board.rows(measure)) - len(board.official.unranked)
     sentences = [
         f"In the track “{title}”, {_counted(len(board.official.rows), 'team')} sent {_counted(runs, 'run')}, "
-        f"and each team was ranked by the micro {figure_name(board.rank_on)} of {counting} "
+        f"and each team was ranked by the {averaged_name(board.rank_on, board.official_view)} of {counting} "
         f"under the measure {measure} ({describe_measure(board.profile, measure)}).",
         _corrected(corrections),
-        _holm(corrected),
-        _detectable(board) if board.disclosure.shows_details else "",
+        "The runs were not all counted under the same rules." if board.rules.are_mixed else "",
+        _holm(corrected) if corrected else "The track has no intervals or tests.",
+        _detectable(board) if corrected and board.disclosure.shows_details else "",
     ]
     return " ".join(filter(None, sentences))
 
@@ -84,16 +91,20 @@ def describe_track(title: str, board: Board, corrected: Comparison, corrections:
 def methods_of(golds: dict[GoldVersion, str], boards: Sequence[Board], tracks: Sequence[str]) -> str:
     """`golds` names each gold's tracks, unless all share it, and `tracks` describes each track."""
     task, unit = boards[0].task, boards[0].phase.unit
-    figures = listed(list(dict.fromkeys(figure_name(board.rank_on) for board in boards)))
+    ranking = list(dict.fromkeys(board.rank_on for board in boards))
+    others = [name for name in ranking if name not in MICRO]
+    figures = listed(list(map(figure_name, ranking)))
     against = [_gold(gold) + (titles and f" for {titles}") for gold, titles in golds.items()]
     sentences = [
         f"Runs were scored with Spanboard against {listed(against)}.",
         "Micro precision (P), recall (R) and F1 pool the counts of all documents.",
-        "Macro P and R are means over documents, and macro F1 is their harmonic mean."
+        "P and R by document are means over documents, and F1 by document is their harmonic mean."
         if boards[0].disclosure.shows_details
         else "The texts were sealed, so figures are given to three decimals. Ranks follow the exact figures.",
+        *(f"{capfirst(figure_name(name))} is the {figure_named(name).description}." for name in others),
         "Teams with equal figures share a rank.",
-        "Differences in micro P, R and F1 were tested by two-sided approximate randomization, swapping "
+        f"Differences in micro P, R and F1{', and in the figure that ranks,' * bool(others)} were tested by "
+        "two-sided approximate randomization, swapping "
         f"{unit}s, with {task.shuffles:,} shuffles, α = {task.alpha:g} and seed {task.seed}, and without a "
         "correction for multiple comparisons unless a table says so.",
         f"The 95% intervals of {figures}, and of the rank, come from a paired percentile bootstrap over "

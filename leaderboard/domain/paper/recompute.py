@@ -1,14 +1,14 @@
-"""Recompute this archive's rankings and p-values from its counts, and compare them with the published ones.
+"""Recompute this archive's rankings and p-values from its tallies, and compare them with the published ones.
 
     python recompute.py
 
-It needs NumPy and nothing else. The exit status is 0 where everything is exactly equal, and otherwise 1.
+It needs NumPy and nothing else: the folder scoring/ beside it defines the figures. The exit status is 0 where
+everything is exactly equal, and otherwise 1.
 """
 
 import csv
 import json
 import sys
-from fractions import Fraction
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -16,36 +16,43 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from scoring.figures import Figure, figure_named
+from scoring.tally import Documents, Tally
+
 Array = NDArray[Any]
 
-SHUFFLES_AT_A_TIME = 2000
+SUMS_AT_A_TIME = 5_000_000
 ROUNDING = 1e-12
-FIGURES = ("precision", "recall", "f1")
 # For Holm's correction, a p-value with fewer shuffles as extreme than this gets more shuffles.
 FEW_EXTREMES = 10
 
 
-def read_counts(file: Path) -> Array:
-    """TP, FP and FN as (runs, units, 3). A unit is a document, or all the documents of one patient.
-
-    A measure that gives partial matches half a point has halves.
-    """
-    table = np.loadtxt(file, delimiter=",", skiprows=1, ndmin=2)
-    run, unit = table[:, [0, 2]].T.astype(np.int64)
-    counts = np.zeros((run.max() + 1, unit.max() + 1, 3))
-    np.add.at(counts, (run, unit), table[:, 3:])
-    return counts
+def read_columns(file: Path) -> dict[str, Array]:
+    with file.open(encoding="utf-8") as stream:
+        names = stream.readline().strip().split(",")
+        rows = np.loadtxt(stream, delimiter=",", ndmin=2).reshape(-1, len(names))
+    return dict(zip(names, rows.T, strict=True))
 
 
-def exact_figures(tp: Fraction, fp: Fraction, fn: Fraction) -> dict[str, Fraction]:
-    values = tp / (tp + fp or 1), tp / (tp + fn or 1), 2 * tp / (2 * tp + fp + fn or 1)
-    return dict(zip(FIGURES, values, strict=True))
+def read_tallies(folder: Path, runs: int) -> tuple[list[Tally], Array]:
+    """Each run's tally, and each document's unit: the document itself, or its patient."""
+    columns = read_columns(folder / "counts.csv")
+    units = columns.pop("unit")[columns["run"] == 0].astype(np.int64)
+    if (folder / "tallies.csv").exists():
+        columns = read_columns(folder / "tallies.csv")
+    run, document = (columns.pop(name).astype(np.int64) for name in ("run", "document"))
+    label = columns.pop("label", np.zeros(len(run))).astype(np.int64)
+    labels = tuple(map(str, range(label.max(initial=0) + 1)))
+    tallies = []
+    for rows in np.split(np.arange(len(run)), np.searchsorted(run, range(1, runs))):
+        own = {name: column[rows] for name, column in columns.items()}
+        tallies.append(Tally(Documents(len(units)), document[rows], own, label[rows], labels))
+    return tallies, units
 
 
-def rank_teams(track: dict[str, Any], counts: Array) -> list[dict[str, Any]]:
-    """Runs are numbered in the order in which they arrived."""
-    exact = [exact_figures(*map(Fraction, totals)) for totals in counts.sum(axis=1).tolist()]
-    score = [run[track["rank_on"]] for run in exact]
+def rank_teams(track: dict[str, Any], tallies: list[Tally]) -> list[dict[str, Any]]:
+    """The official ranking. Runs are numbered in the order in which they arrived."""
+    score = [figure_named(track["rank_on"]).of(tally) for tally in tallies]
     by_team: dict[int, list[int]] = {}
     for run, about in enumerate(track["runs"]):
         by_team.setdefault(about["team_id"], []).append(run)
@@ -59,42 +66,56 @@ def rank_teams(track: dict[str, Any], counts: Array) -> list[dict[str, Any]]:
     standing = sorted(map(counting_run, by_team.values()), key=lambda run: (-score[run], run))
     return [
         {"run": run, "rank": 1 + sum(score[other] > score[run] for other in standing)}
-        | {name: float(exact[run][name]) for name in ("f1", track["rank_on"])}
+        | {name: figure_named(name).of(tallies[run]) for name in ("f1", track["rank_on"])}
         for run in standing
     ]
 
 
-def figures(totals: Array) -> Array:
-    """P, R and F1 from TP, FP and FN, along the last axis."""
-    tp, fp, fn = np.moveaxis(totals, -1, 0)
-    fractions = [(tp, tp + fp), (tp, tp + fn), (2 * tp, 2 * tp + fp + fn)]
-    return np.stack([above / np.maximum(below, 1) for above, below in fractions], axis=-1)
+def statistics_by_unit(figure: Figure, tallies: list[Tally], units: Array) -> tuple[Array, bool]:
+    """What the figure sums, as (runs, columns, labels, units), and whether it has labels."""
+    statistics = [figure.statistics(tally) for tally in tallies]
+    first = statistics[0]
+    summed = np.zeros((len(tallies), len(first.columns), len(first.labels) or 1, units.max() + 1))
+    for run, each in zip(summed, statistics, strict=True):
+        cells: Any = 0 if each.label is None else each.label, units[each.document]
+        for sums, column in zip(run, each.columns, strict=True):
+            np.add.at(sums, cells, each[column])
+    return summed, first.label is not None
 
 
-def p_values(counts: Array, shuffles: int, seed: int) -> Array:
+def figure_p_values(figure: Figure, tallies: list[Tally], units: Array, shuffles: int, seed: int) -> Array:
     """Approximate randomization for each pair of runs. A shuffle swaps each unit on the toss of a coin."""
-    runs, units, _ = counts.shape
-    totals, pairs = counts.sum(axis=1), list(combinations(range(runs), 2))
-    observed = figures(totals)
-    as_extreme = np.zeros((len(pairs), 3), dtype=np.int64)
-    generator = np.random.PCG64(seed)
-    for done in range(0, shuffles, SHUFFLES_AT_A_TIME):
+    statistics, has_labels = statistics_by_unit(figure, tallies, units)
+
+    def value(sums: Array) -> Array:
+        return figure.value(*(sums if has_labels else sums[:, 0]))
+
+    totals, coins = statistics.sum(axis=-1, keepdims=True), statistics.shape[-1]
+    pairs, generator = list(combinations(range(len(tallies)), 2)), np.random.PCG64(seed)
+    as_extreme, block = np.zeros(len(pairs), dtype=np.int64), 1 + SUMS_AT_A_TIME // (totals.size + coins)
+    for done in range(0, shuffles, block):
         # The coins are the generator's raw bits, in whole 64-bit words for each shuffle.
-        words = generator.random_raw((min(SHUFFLES_AT_A_TIME, shuffles - done), units // 64 + 1))
-        swaps = np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, count=units)
-        given = swaps.astype(float) @ counts
+        words = generator.random_raw((min(block, shuffles - done), coins // 64 + 1))
+        swaps = np.unpackbits(words.astype("<u8").view(np.uint8), axis=1, count=coins)
+        given = statistics @ swaps.T.astype(float)
         for pair, (a, b) in enumerate(pairs):
             moved = given[b] - given[a]
-            difference = abs(figures(totals[a] + moved) - figures(totals[b] - moved))
-            as_extreme[pair] += (difference >= abs(observed[a] - observed[b]) - ROUNDING).sum(axis=0)
+            difference = abs(value(totals[a] + moved) - value(totals[b] - moved))
+            as_extreme[pair] += (difference >= abs(value(totals[a]) - value(totals[b])) - ROUNDING).sum()
     return (as_extreme + 1) / (shuffles + 1)
 
 
-def holm(plain: Array, counts: Array, track: dict[str, Any]) -> Array:
-    """All pairs are one family, for each of P, R and F1."""
+def p_values(track: dict[str, Any], tallies: list[Tally], units: Array, shuffles: int) -> Array:
+    """A row for each pair of runs, and a column for each figure that was tested."""
+    figures = map(figure_named, track["tested"])
+    return np.column_stack([figure_p_values(it, tallies, units, shuffles, track["seed"]) for it in figures])
+
+
+def holm(plain: Array, track: dict[str, Any], tallies: list[Tally], units: Array) -> Array:
+    """Holm's correction. All pairs are one family, for each figure."""
     p = plain
     if track["holm_shuffles"] > track["shuffles"]:
-        finer = p_values(counts, track["holm_shuffles"], track["seed"])
+        finer = p_values(track, tallies, units, track["holm_shuffles"])
         p = np.where(np.rint(plain * (track["shuffles"] + 1)) - 1 < FEW_EXTREMES, finer, plain)
     order, corrected = np.argsort(p, axis=0, kind="stable"), np.empty_like(p)
     stepped = np.take_along_axis(p, order, axis=0) * np.arange(len(p), 0, -1)[:, None]
@@ -102,26 +123,27 @@ def holm(plain: Array, counts: Array, track: dict[str, Any]) -> Array:
     return np.minimum(corrected, 1)
 
 
-def read_p_values(file: Path) -> list[list[float]]:
+def read_p_values(file: Path, figures: list[str]) -> list[list[float]]:
     with file.open(encoding="utf-8", newline="") as stream:
-        return [[float(row[f"p_{name}"]) for name in FIGURES] for row in csv.DictReader(stream)]
+        return [[float(row[f"p_{name}"]) for name in figures] for row in csv.DictReader(stream)]
 
 
 def check(folder: Path) -> bool:
     track = json.loads((folder / "track.json").read_text(encoding="utf-8"))
-    counts = read_counts(folder / "counts.csv")
-    ranking = rank_teams(track, counts)
-    counting = counts[[row["run"] for row in ranking]]
-    plain = p_values(counting, track["shuffles"], track["seed"])
-    corrected = holm(plain, counting, track)
+    tallies, units = read_tallies(folder, len(track["runs"]))
+    ranking = rank_teams(track, tallies)
+    counting = [tallies[row["run"]] for row in ranking]
+    plain = p_values(track, counting, units, track["shuffles"])
+    corrected = holm(plain, track, counting, units)
+    published = [read_p_values(folder / f"p-values{kind}.csv", track["tested"]) for kind in ("", "-holm")]
 
     print(f"{folder.name}, by {track['rank_on']} under {track['measure']}")
     for row in ranking:
         print(f"{row['rank']:5}  {row[track['rank_on']]:.4f}  {track['runs'][row['run']]['team']}")
     checks = {
         "The ranking": ranking == track["ranking"],
-        f"The p-values of {len(plain)} pairs": plain.tolist() == read_p_values(folder / "p-values.csv"),
-        "With Holm's correction": corrected.tolist() == read_p_values(folder / "p-values-holm.csv"),
+        f"The p-values of {len(plain)} pairs": plain.tolist() == published[0],
+        "With Holm's correction": corrected.tolist() == published[1],
     }
     for subject, is_equal in checks.items():
         print(f"{subject}: {'as published' if is_equal else 'NOT as published'}")
@@ -130,8 +152,10 @@ def check(folder: Path) -> bool:
 
 if __name__ == "__main__":
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
-    folders = sorted(file.parent for file in Path(__file__).parent.glob("tracks/*/track.json"))
+    folders = sorted(file.parent for file in Path(__file__).parent.glob("tracks/*/counts.csv"))
     if not folders:
-        sys.exit("There is no folder tracks/ beside this script. Keep the script in its archive.")
+        sys.exit(
+            "There are no counts in a folder tracks/ beside this script. Keep the script in its archive."
+        )
     failures = [folder for folder in folders if not check(folder)]
     sys.exit(1 if failures else 0)

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from competitions.domain.access import Viewer
 from competitions.models import GoldVersion, Membership, Phase, Task
 from core.errors import Denied
+from scoring.statistics import Comparison
 
 from ..boards import Board, View, completed_board
 from ..formats.table import Table
@@ -29,6 +30,7 @@ from ..tables.significance import Tests
 from ..team_profiles import profile_of
 from .methods import describe_track, listed, methods_of
 
+HOLM = "-holm"
 MATRIX_SIDE = 16
 ROWS_IN_A_PICTURE = 50
 # The matrix and the pictures end here. The tables, and the file of p-values, have every team.
@@ -49,14 +51,18 @@ class Section:
     title: str
     board: Board
     corrections: list[Rescoring]
-    tests: Tests
-    corrected_tests: Tests
+    # Without and with Holm's correction, by the end of their tables' names. Empty without statistics.
+    tests: dict[str, Tests]
     tables: list[Table]
     pictures: list[Picture]
 
+    @property
+    def corrected(self) -> Comparison | None:
+        return self.tests[HOLM].statistics if self.tests else None
+
     def pair_tables(self) -> list[Table]:
         """Every pair's p-values, for data files alone. Each table can be read once."""
-        return [self.tests.pairs(), replace(self.corrected_tests.pairs(), name="p-values-holm")]
+        return [replace(it.pairs(), name=f"p-values{end}") for end, it in self.tests.items()]
 
 
 class Report:
@@ -103,14 +109,12 @@ class Report:
             corpus_table(_numbered("corpus", number), gold, tracks[gold], name)
             for number, gold in enumerate(golds, 1)
         ]
+        signed = ((tracks[it.gold], each) for it in boards if it.gold for each in it.rules.signatures)
         self.signatures = [
-            (f"The signature of the scores{titles and f' in {titles}'} is", gold.signature)
-            for gold, titles in tracks.items()
+            (f"The signature of the scores{titles and f' in {titles}'} is", signature)
+            for titles, signature in dict.fromkeys(signed)
         ]
-        described = [
-            describe_track(it.title, it.board, it.corrected_tests.statistics, it.corrections)
-            for it in self.sections
-        ]
+        described = [describe_track(it.title, it.board, it.corrected, it.corrections) for it in self.sections]
         self.methods = methods_of(tracks, boards, described)
 
     def every_table(self) -> list[Table]:
@@ -125,8 +129,7 @@ class Report:
                 for section in self.sections
                 for table in (
                     *(table for table in section.tables if not table.name.startswith("significance")),
-                    section.tests.whole_matrix(),
-                    replace(section.corrected_tests.whole_matrix(), name="matrix-holm"),
+                    *(replace(it.whole_matrix(), name=f"matrix{end}") for end, it in section.tests.items()),
                     *section.pair_tables(),
                     progress_table(section.board, section.board.official_view),
                 )
@@ -146,20 +149,18 @@ def _ranking(board: Board, view: View, name: str) -> Table:
 def _section(board: Board, filters: Filters, reader: Viewer) -> Section:
     compute_drops(board)
     view, rows = board.official_view, board.official.rows
-    tests, corrected = (
-        Tests(board, view, compute_statistics(board, view, holm=holm)) for holm in (False, True)
-    )
-    standings = RankingTable(board, view, rows, tests.statistics, _team_link)
+    ends = ("", HOLM) if board.is_comparable(view.measure) else ()
+    tests = {end: Tests(board, view, compute_statistics(board, view, holm=end == HOLM)) for end in ends}
+    standings = RankingTable(board, view, rows, tests[""].statistics if tests else None, _team_link)
     ranking = standings.build()
     others = [name for name in board.reported_measures if name != view.measure]
     tables = [
         ranking,
-        intervals_table(board, ranking),
-        *_matrices(tests, "significance"),
-        *_matrices(corrected, "significance-holm"),
+        intervals_table(ranking, board.rank_on),
+        *(table for end, it in tests.items() for table in _matrices(it, f"significance{end}")),
         *(_ranking(board, View(measure), f"ranking-{measure}") for measure in others),
         best_runs_table(board),
-        *([categories_table(board, view, rows)] if board.disclosure.shows_details else []),
+        *filter(None, [categories_table(board, view, rows)]),
         _ranking(board, replace(view, all_runs=True), "all-runs"),
         *sealed_tables(board, reader),
     ]
@@ -167,7 +168,7 @@ def _section(board: Board, filters: Filters, reader: Viewer) -> Section:
         replace(it, reason=filters.prose(it.reason)) for it in corrections_of(board.track, board.phase)
     ]
     title, pictures = filters.name(board.track.title), list(_pictures(standings))
-    return Section(board.track.slug, title, board, corrections, tests, corrected, tables, pictures)
+    return Section(board.track.slug, title, board, corrections, tests, tables, pictures)
 
 
 def _matrices(tests: Tests, name: str) -> Iterator[Table]:

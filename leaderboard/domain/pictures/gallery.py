@@ -5,12 +5,12 @@ from functools import partial
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from core.templatetags.display import figure
+from core.templatetags.display import figure, figure_name
 
 from ..boards import Board, View
 from ..formats.table import Kind, Table
-from ..tables.breakdowns import categories_table, progress_table
-from ..tables.columns import averaged_name, figure_name
+from ..tables.breakdowns import categories_table, category_figure, progress_table
+from ..tables.columns import averaged_name
 from ..tables.ranking import RankingTable, intervals_table
 from .canvas import Picture
 from .panels import Point
@@ -21,45 +21,45 @@ NAMES = ("f1", "precision-recall", "categories", "progress")
 
 
 def _points(table: Table, board: Board, view: View) -> list[Point]:
-    points = []
+    points, rank_on = [], board.figure(view)
     for line in table.data_lines():
-        figures = (line.value(view.key(name)) for name in (board.rank_on, "precision", "recall"))
+        figures = (line.value(view.key(name)) for name in (rank_on, "precision", "recall"))
         is_ranked, name = line.value("kind") in (None, "team"), line.value("team")
         if view.all_runs and is_ranked:
             name = f"{name} / {line.value('run')}"
-        points.append(Point(name, *figures, line.value(f"{board.rank_on}_interval"), is_ranked))  # type: ignore[call-arg]
+        points.append(Point(name, *figures, line.value(f"{rank_on}_interval"), is_ranked))  # type: ignore[call-arg]
     return points
 
 
 def _axis_label(board: Board, view: View) -> str:
-    return f"{averaged_name(board.rank_on, view)} ({view.measure})"
+    return f"{capfirst(averaged_name(board.figure(view), view))} ({view.measure})"
 
 
-def _named(text: str, board: Board, **values: str) -> str:
-    """A sentence about the figure that ranks the board."""
-    return str(capfirst(text % {"figure": figure_name(board.rank_on), **values}))
+def _named(text: str, name: str, **values: str) -> str:
+    """A sentence about a figure."""
+    return str(capfirst(text % {"figure": figure_name(name), **values}))
 
 
 def _intervals_picture(standings: RankingTable, ranking: Table) -> Picture:
-    board, view = standings.board, standings.view
+    board, view, name = standings.board, standings.view, standings.rank_on
     points = _points(ranking, board, view)
     threshold = standings.threshold if standings.threshold_is_in_view else None
     if standings.statistics:
-        caption = _named(_("%(figure)s with its %(level)s bootstrap interval."), board, level="95%")
+        caption = _named(_("%(figure)s with its %(level)s bootstrap interval."), name, level="95%")
     else:
-        caption = _named(_("%(figure)s in the order of rank."), board)
+        caption = _named(_("%(figure)s in the order of rank."), name)
     first, last = points[0], points[len(standings.rows) - 1]
     ends = {"high": figure(first.score), "first": first.name, "low": figure(last.score), "last": last.name}
     alternative = _named(
-        _("%(figure)s runs from %(high)s for %(first)s down to %(low)s for %(last)s."), board, **ends
+        _("%(figure)s runs from %(high)s for %(first)s down to %(low)s for %(last)s."), name, **ends
     )
     draw = partial(plot_intervals, points=points, label=_axis_label(board, view), threshold=threshold)
     height = 0.75 + len(points) * (0.21 if len(points) <= 25 else 0.14)
-    title, table = _named("%(figure)s", board), intervals_table(board, ranking)
+    title, table = _named("%(figure)s", name), intervals_table(ranking, name)
     return Picture("f1", title, _with_key(caption, points), alternative, table, (height, height), draw)
 
 
-def _precision_recall_picture(standings: RankingTable, ranking: Table) -> Picture:
+def _precision_recall_picture(standings: RankingTable, ranking: Table) -> Picture | None:
     view, every = standings.view, _points(ranking, standings.board, standings.view)
     points = [point for point in every if None not in (point.precision, point.recall)]
     caption = _(
@@ -69,6 +69,9 @@ def _precision_recall_picture(standings: RankingTable, ranking: Table) -> Pictur
     if len(points) < len(every):
         caption += " " + _("Reference rows that lack P or R are left out.")
     ranked = [point for point in points if point.is_ranked]
+    # Points are numbered by their places, so every ranked row needs one.
+    if len(ranked) < len(standings.rows):
+        return None
     alternative = _("%(precise)s has the highest precision, and %(complete)s the highest recall.") % {
         "precise": max(ranked, key=lambda point: point.precision or 0).name,
         "complete": max(ranked, key=lambda point: point.recall or 0).name,
@@ -90,14 +93,15 @@ def _with_key(caption: str, points: list[Point]) -> str:
 
 def _categories_picture(standings: RankingTable) -> Picture | None:
     board, table = standings.board, categories_table(standings.board, standings.view, standings.rows)
-    categories = [column.key for column in table.columns if column.kind == Kind.FIGURE]
-    if not categories:
+    if table is None:
         return None
+    categories = [column.key for column in table.columns if column.kind == Kind.FIGURE]
+    shown = category_figure(board, standings.view)
     scores = [[line.value(name) for name in categories] for line in table.lines]
     totals = dict(zip(categories, map(sum, zip(*scores, strict=True)), strict=True))
     alternative = _named(
         _("On average, %(figure)s is highest in %(easiest)s and lowest in %(hardest)s."),
-        board,
+        shown,
         easiest=max(totals, key=totals.__getitem__),
         hardest=min(totals, key=totals.__getitem__),
     )
@@ -108,21 +112,21 @@ def _categories_picture(standings: RankingTable) -> Picture | None:
     longest = max(map(len, categories))
     upright = min(0.1 + 0.07 * longest, 1.2)
     heights = rows + (upright if longest * len(categories) > 60 else 0.3), rows + upright
-    title = _named(_("%(figure)s by category"), board)
+    title = _named(_("%(figure)s by category"), shown)
     return Picture(table.name, title, table.caption, alternative, table, heights, draw)
 
 
 def _progress_picture(board: Board, view: View) -> Picture:
-    table, records = progress_table(board, view), board.records(view)
+    table, records, name = progress_table(board, view), board.records(view), board.figure(view)
     points = _points(table, board, View(view.measure, macro=view.macro))
     ends = {"first": figure(points[0].score), "last": figure(points[-1].score), "team": points[-1].name}
     alternative = _named(
-        _("The best %(figure)s went from %(first)s to %(last)s, which %(team)s reached."), board, **ends
+        _("The best %(figure)s went from %(first)s to %(last)s, which %(team)s reached."), name, **ends
     )
     until = next(row.received_at for row in reversed(board.rows(view.measure)) if row.team_id)
     times, label = [row.received_at for row in records], _axis_label(board, view)
     draw = partial(plot_progress, records=points, times=times, until=until, zone=board.task.zone, label=label)
-    caption = _named(_("The best %(figure)s so far, from the first run to the last."), board)
+    caption = _named(_("The best %(figure)s so far, from the first run to the last."), name)
     return Picture(table.name, _("The best score over time"), caption, alternative, table, (2.9, 2.9), draw)
 
 

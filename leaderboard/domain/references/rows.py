@@ -7,12 +7,13 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from competitions.domain.audit import record
-from competitions.models import Track
 from core.errors import Denied
+from core.templatetags.display import figure_name
+from scoring.figures import MICRO
 
 from ...models import ReferenceRow
 
-# By "precision", "recall" and "f1".
+# By "precision", "recall", "f1", and the name of any other figure that ranks.
 Figures = dict[str, float | None]
 # How far three figures that a paper rounds to two places can disagree.
 ROUNDING = 0.015
@@ -28,22 +29,18 @@ def is_computed(figures: Figures) -> bool:
     return figures.get("f1") is not None and figures["f1"] == _f1(figures)
 
 
-def completed(typed: Figures, track: Track) -> Figures:
-    """One measure's figures with their F1. They must agree, and hold the one that the track ranks on."""
+def completed(typed: Figures, needed: str) -> Figures:
+    """One measure's figures with their F1. They must agree, and hold the `needed` one, which ranks."""
     computed, f1 = _f1(typed), typed["f1"]
     if f1 is None:
         f1 = computed
     elif computed is not None and abs(f1 - computed) > ROUNDING:
         message = _("This precision and recall give an F1 of %(f1).4f. Correct them, or leave F1 empty.")
         raise Denied("bad-f1", message % {"f1": computed})
-    figures = typed | {"f1": f1}
-    if figures[track.rank_on] is None:
-        missing = {
-            "f1": _("Give F1, or both precision and recall."),
-            "precision": _("This track ranks on precision, so give it."),
-            "recall": _("This track ranks on recall, so give it."),
-        }
-        raise Denied("no-figure", missing[track.rank_on])
+    figures = {name: it for name, it in typed.items() if name in MICRO or it is not None} | {"f1": f1}
+    if figures.get(needed) is None:
+        message = _("This track ranks on %(figure)s, so give it.") % {"figure": figure_name(needed)}
+        raise Denied("no-figure", _("Give F1, or both precision and recall.") if needed == "f1" else message)
     return figures
 
 

@@ -1,49 +1,77 @@
 """The ranked figure by category, and the best score over time."""
 
 from collections.abc import Sequence
+from operator import itemgetter
 
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from ..boards import Board, View
+from core.templatetags.display import figure_name
+from scoring.figures import figure_named
+from scoring.tally import COUNTS
+
+from ..boards import Board, Details, View
 from ..formats.table import Column, Kind, Line, Medium, Table
 from ..standings import Row
-from .columns import averaged_name, figure_name
+from .columns import averaged_name, is_of_totals
 
 
-def gold_categories(board: Board, figures: dict[str, dict[str, float]]) -> list[str]:
-    """Those that the gold has spans of."""
-    held = (name for name in board.profile.categories if name in figures)
-    return [name for name in held if figures[name]["tp"] + figures[name]["fn"]]
+def category_figure(board: Board, view: View) -> str:
+    """The figure that categories are compared by: the view's, where a category's counts give it."""
+    name = board.figure(view)
+    return name if is_of_totals(name) else "f1"
 
 
-def categories_table(board: Board, view: View, rows: Sequence[Row]) -> Table:
+def by_category(board: Board, view: View, runs: Sequence[Details]) -> dict[str, list[float]]:
+    """Each run's figure in the categories that the gold has. There are none where no run has a span."""
+    figure, names = figure_named(category_figure(board, view)), board.profile.categories
+    held = {
+        name: [run.categories[name] for run in runs]
+        for name in names
+        if all(name in it.categories for it in runs)
+    }
+    if not any(counts["tp"] + counts["fp"] for category in held.values() for counts in category):
+        return {}
+    return {
+        name: [
+            it[figure.name] if figure.name in it else float(figure.of_totals(*itemgetter(*COUNTS)(it)))
+            for it in category
+        ]
+        for name, category in held.items()
+        if category[0]["tp"] + category[0]["fn"]
+    }
+
+
+def categories_table(board: Board, view: View, rows: Sequence[Row]) -> Table | None:
     details = board.details(rows)
-    names = gold_categories(board, details[rows[0].result_id].categories) if rows else []
+    if not (figures := by_category(board, view, [details[row.result_id] for row in rows])):
+        return None
     columns = [
         Column("rank", _("Rank"), Kind.INTEGER),
         Column("team", _("Team"), Kind.NAME),
         Column("run", _("Run"), Kind.TEXT, media=Medium.ALL if view.all_runs else Medium.DATA),
-        *(Column(name, name) for name in names),
+        *(Column(name, name) for name in figures),
     ]
     lines = [
         Line(
-            {name: details[row.result_id].categories[name][board.rank_on] for name in names}
+            {name: it[place] for name, it in figures.items()}
             | {"rank": row.rank, "team": row.team, "run": row.run}
         )
-        for row in rows
+        for place, row in enumerate(rows)
     ]
     caption = _("Micro %(figure)s in each category, under the measure entity.")
-    caption %= {"figure": figure_name(board.rank_on)}
+    caption %= {"figure": figure_name(category_figure(board, view))}
     return Table("categories", caption, columns, lines, fields=board.json_fields)
 
 
 def progress_table(board: Board, view: View) -> Table:
+    figure = board.figure(view)
     columns = [
         Column("received_at", _("Received"), Kind.TIME),
         Column("team", _("Team"), Kind.NAME),
         Column("run", _("Run"), Kind.TEXT),
-        Column(view.key(board.rank_on), averaged_name(board.rank_on, view)),
-        *([Column(view.key("f1"), media=Medium.DATA)] if board.rank_on != "f1" else []),
+        Column(view.key(figure), capfirst(averaged_name(figure, view))),
+        *([Column(view.key("f1"), media=Medium.DATA)] if figure != "f1" else []),
     ]
     lines = [
         Line(row.figures | {"received_at": row.received_at, "team": row.team, "run": row.run})

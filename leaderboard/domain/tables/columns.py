@@ -1,41 +1,55 @@
 """Columns and wording that several tables share."""
 
-from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from competitions.models import Phase, Track
+from core.templatetags.display import figure_heading, figure_name
 from scoring.disclosure import decimals_of
+from scoring.figures import figure_named
 from scoring.findings import translated
 from scoring.profile import Profile
 from scoring.statistics import MAX_HOLM_SHUFFLES, Comparison
+from scoring.statistics.samples import tested_figures
 
 from ...models import ReferenceRow
 from ..boards import Board, View
-from ..formats.table import Cell, Column, Kind, Medium
+from ..formats.table import Cell, Column, Medium
 from ..standings import Row
 
-FIGURES = {"precision": "P", "recall": "R", "f1": "F1"}
 OFF_SCREEN = Medium.PRINT | Medium.DATA
 
 
-def figure_name(name: str) -> str:
-    """As it stands in a sentence."""
-    return {"precision": _("precision"), "recall": _("recall"), "f1": "F1"}[name]
-
-
 def averaged_name(name: str, view: View) -> str:
-    text = _("Macro %(figure)s") if view.macro else _("Micro %(figure)s")
-    return str(capfirst(text % {"figure": figure_name(name)}))
+    """A figure's name in a sentence, with how it is averaged unless the name says so."""
+    values = {"figure": figure_name(name)}
+    if view.macro:
+        return _("%(figure)s by document") % values
+    return _("micro %(figure)s") % values if is_of_totals(name) else values["figure"]
+
+
+def is_of_totals(name: str) -> bool:
+    """Whether a figure follows from summed counts, so that a category has it too."""
+    try:
+        return figure_named(name).needs_only_totals
+    except ValueError:
+        return False
 
 
 def figure_columns(*, macro: bool, deciding: str | None, is_shown: bool = True) -> list[Column]:
-    """P, R and F1. Where none of them decides, they are not on the screen. Data keeps those not shown."""
-    prefix, group = ("macro_", _("Macro")) if macro else ("", _("Micro"))
+    """P, R, F1 and the figure that decides. Without one, they are off the screen, or in data alone."""
+    prefix, group = ("macro_", _("By document")) if macro else ("", _("Micro"))
     media = Medium.ALL if deciding else OFF_SCREEN if is_shown else Medium.DATA
     return [
-        Column(prefix + name, heading, Kind.FIGURE, group, media, name == deciding, name != deciding)
-        for name, heading in FIGURES.items()
+        Column(
+            prefix + name,
+            figure_heading(name),
+            group=group if is_of_totals(name) else "",
+            media=media,
+            is_deciding=name == deciding,
+            is_minor=name != deciding,
+        )
+        for name in tested_figures(deciding or "f1")
     ]
 
 
@@ -76,14 +90,12 @@ def which_runs(board: Board, view: View) -> str:
 
 def ranking_caption(board: Board, view: View) -> str:
     if view == board.official_view and not board.phase.is_unofficial:
-        caption = _("The official ranking. %(runs)s, by micro %(figure)s under the measure %(measure)s.")
-    elif view.macro:
-        caption = _("%(runs)s, ranked by macro %(figure)s under the measure %(measure)s.")
+        caption = _("The official ranking. %(runs)s, by %(figure)s under the measure %(measure)s.")
     else:
-        caption = _("%(runs)s, ranked by micro %(figure)s under the measure %(measure)s.")
+        caption = _("%(runs)s, ranked by %(figure)s under the measure %(measure)s.")
     return caption % {
         "runs": which_runs(board, view),
-        "figure": figure_name(board.rank_on),
+        "figure": averaged_name(board.figure(view), view),
         "measure": view.measure,
     }
 
@@ -110,8 +122,8 @@ def describe_pairs(statistics: Comparison) -> str:
         )
     else:
         text = ngettext(
-            "The p-values are corrected by Holm's method over %(pairs)s pair, for each of P, R and F1.",
-            "The p-values are corrected by Holm's method over %(pairs)s pairs, for each of P, R and F1.",
+            "The p-values are corrected by Holm's method over %(pairs)s pair, for each figure.",
+            "The p-values are corrected by Holm's method over %(pairs)s pairs, for each figure.",
             pairs,
         )
     if statistics.holm_shuffles > statistics.shuffles:

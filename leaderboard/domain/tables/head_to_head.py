@@ -2,23 +2,26 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import groupby
+from typing import Any
 from uuid import UUID
 
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from core.errors import Denied
+from core.templatetags.display import figure_name, figure_title
 from scoring.statistics import Comparison
+from scoring.statistics.samples import tested_figures
 
 from ..boards import Board, View
 from ..formats.table import Cell, Column, Kind, Line, Table
 from ..standings import Row
-from .breakdowns import gold_categories
+from .breakdowns import by_category, category_figure
 from .columns import (
-    FIGURES,
     averaged_name,
     describe_pairs,
     describe_test,
-    figure_name,
     p_cell,
     row_name,
     signed,
@@ -54,7 +57,7 @@ def tested_view(board: Board, view: View, pair: Pair, *, holm: bool) -> View:
 def _p_cells(board: Board, view: View, pair: Pair, statistics: Comparison) -> dict[str, Cell]:
     place = tuple(board.ranking(view).positions[row.run_id] for row in pair)
     cells = {}
-    for number, name in enumerate(FIGURES):
+    for number, name in enumerate(statistics.figures):
         p = board.disclosure.number(float(statistics.p_values[*place, number]))
         is_undecided = statistics.undecided[*place, number]
         words = _("too few shuffles to tell")
@@ -64,14 +67,14 @@ def _p_cells(board: Board, view: View, pair: Pair, statistics: Comparison) -> di
 
 def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Comparison | None) -> Table:
     """`statistics` are the view's."""
-    measure, rank_on = view.measure, board.rank_on
+    measure, rank_on = view.measure, board.figure(view)
     shown = board.profile.measures if board.disclosure.shows_details else board.reported_measures
     others = [name for name in shown if name != measure]
     details = board.details(pair, others)
     a, b = (details[row.result_id] for row in pair)
     p_cells = _p_cells(board, view, pair, statistics) if statistics else {}
 
-    def line(key: str, name: str, values: Sequence[float], p: Cell | None = None) -> Line:
+    def line(key: str, name: str, values: Sequence[Any], p: Cell | None = None) -> Line:
         first, second = values
         # The better of the two stands out. Of leak, that is the lower.
         lead = second - first if key == "leak" else first - second
@@ -85,29 +88,25 @@ def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Compari
             }
         )
 
-    names = {"precision": _("Precision"), "recall": _("Recall"), "f1": "F1"}
-    names |= {f"macro_{name}": averaged_name(name, View(measure, macro=True)) for name in (rank_on, "f1")}
+    names, macro = {name: figure_title(name) for name in tested_figures(rank_on)}, View(measure, macro=True)
+    names |= {macro.key(name): capfirst(averaged_name(name, macro)) for name in (board.figure(macro), "f1")}
     lines = [
         line(key, name, [row.figures[key] for row in pair], p_cells.get(key))
         for key, name in names.items()
-        if pair[0].figures[key] is not None
+        if all(row.figures.get(key) is not None for row in pair)
     ]
     if board.profile.reports_leak and a.leak is not None and b.leak is not None:
         lines.append(line("leak", _("Leak (estimated)") if a.leak_estimated else _("Leak"), [a.leak, b.leak]))
-    named = {"figure": figure_name(rank_on)}
-    if others:
-        lines.append(Line(divider=_("Micro %(figure)s under the other measures") % named))
-        lines += [
-            line(f"{name}_{rank_on}", name.replace("_", " "), [run.measures[name][rank_on] for run in (a, b)])
-            for name in others
-            if rank_on in a.measures[name] and rank_on in b.measures[name]
-        ]
-    if a.categories:
-        lines.append(Line(divider=_("Micro %(figure)s in each category, under the measure entity") % named))
-    lines += [
-        line(name, name, [run.categories[name][rank_on] for run in (a, b)])
-        for name in gold_categories(board, a.categories)
-    ]
+    for figure, same in groupby(others, lambda name: board.figure(View(name))):
+        divider = _("%(figure)s under the other measures") % {"figure": averaged_name(figure, view)}
+        lines.append(Line(divider=capfirst(divider)))
+        for name in same:
+            if None not in (values := [run.measures[name].get(figure) for run in (a, b)]):
+                lines.append(line(f"{name}_{figure}", name.replace("_", " "), values))
+    if categories := by_category(board, view, [a, b]):
+        divider = _("Micro %(figure)s in each category, under the measure entity")
+        lines.append(Line(divider=divider % {"figure": figure_name(category_figure(board, view))}))
+        lines += [line(name, name, values) for name, values in categories.items()]
     first, second = (row_name(row, View(measure, all_runs=True)) for row in pair)
     columns = [
         Column("figure", _("Figure"), Kind.NAME),

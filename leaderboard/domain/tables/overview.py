@@ -1,13 +1,15 @@
 """The tables that only the paper kit and the archive have. They are in English, as those are."""
 
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 
 from competitions.models import GoldVersion
+from core.templatetags.display import figure_heading, figure_name
 
-from ..boards import Board
+from ..boards import Board, View
 from ..formats.table import Column, Kind, Line, Medium, Table
 from ..team_profiles import TeamProfile, field_label
-from .columns import FIGURES, figure_name, quoted
+from .columns import figure_columns, quoted
 
 
 def participants_table(teams: Mapping[int, TeamProfile], members: Mapping[int, Sequence[str]]) -> Table:
@@ -58,29 +60,28 @@ def corpus_table(name: str, gold: GoldVersion, tracks: str, clean: Callable[[str
 
 
 def best_runs_table(board: Board) -> Table:
-    rank_on = board.rank_on
-    references = {f"reference_{number}_{rank_on}": row for number, row in enumerate(board.references, 1)}
-    lines = []
+    rank_on, references = board.rank_on, dict(enumerate(board.references, 1))
+    lines, others = [], []
     for measure in board.reported_measures:
         best = max((row for row in board.rows(measure) if row.team_id), key=lambda row: row.order)
-        cells: dict[str, object] = {key: quoted(row, measure, rank_on) for key, row in references.items()}
-        cells |= {key.replace(rank_on, "name"): row.name for key, row in references.items()}
-        lines.append(Line(cells | best.figures | {"measure": measure, "team": best.team, "run": best.run}))
+        cells: dict[str, object] = {"measure": measure, "team": best.team, "run": best.run}
+        for number, row in references.items():
+            cells[f"reference_{number}_name"] = row.name
+            cells[f"reference_{number}_{rank_on}"] = quoted(row, measure, rank_on)
+        lines.append(Line(cells | best.figures))
+        others += [measure] if board.figure(View(measure)) != rank_on else []
     columns = [
         Column("measure", "Measure", Kind.NAME),
         Column("team", "Team", Kind.TEXT),
         Column("run", "Run", Kind.TEXT),
-        *(
-            Column(key, heading, group="Micro", is_deciding=key == rank_on)
-            for key, heading in FIGURES.items()
-        ),
+        *(replace(column, is_minor=False) for column in figure_columns(macro=False, deciding=rank_on)),
     ]
-    for key, row in references.items():
+    for number, row in references.items():
         columns += [
-            Column(key.replace(rank_on, "name"), media=Medium.DATA),
-            Column(key, row.name, group=f"Reference {FIGURES[rank_on]}"),
+            Column(f"reference_{number}_name", media=Medium.DATA),
+            Column(f"reference_{number}_{rank_on}", row.name, group=f"Reference {figure_heading(rank_on)}"),
         ]
     sources = [f"{row.name}: {row.source.rstrip('.')}." for row in board.references if row.source]
-    by = "" if rank_on == "f1" else f", by {figure_name(rank_on)}"
+    by = "" if rank_on == "f1" else f", by {figure_name(rank_on)}" + " or else by F1" * bool(others)
     caption = f"The best of all runs under each measure{by}."
     return Table("best-runs", caption, columns, lines, sources, fields=board.json_fields)

@@ -8,7 +8,8 @@ from typing import Any
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
-from core.templatetags.display import figure
+from core.templatetags.display import figure, figure_heading, figure_name
+from scoring.figures import MICRO
 from scoring.statistics import Comparison
 from submissions.models import Run
 
@@ -16,7 +17,7 @@ from ...models import ReferenceRow
 from ..boards import Board, Details, View
 from ..formats.table import Cell, Column, Kind, Line, Medium, Table
 from ..standings import Row
-from .columns import FIGURES, OFF_SCREEN, figure_columns, figure_name, p_cell, quoted, ranking_caption
+from .columns import OFF_SCREEN, figure_columns, p_cell, quoted, ranking_caption
 from .strips import Strips
 
 TeamLink = Callable[[int], str]
@@ -41,12 +42,12 @@ class RankingTable:
         self.also_show = [] if self.is_brief else self.board.track.also_show
         self.shows_leak = "leak" in self.also_show
         self.disclosure = self.board.disclosure
-        self.rank_on = self.board.rank_on
+        self.rank_on = self.board.figure(self.view)
         # A threshold is on micro F1.
         is_its_measure = self.board.threshold_measure == self.view.measure
         self.threshold_is_in_view = is_its_measure and self.view.key(self.rank_on) == "f1"
         self.threshold = self.board.threshold if is_its_measure or not self.is_brief else None
-        # The statistics are about micro figures.
+        # No statistics are about the figures by document.
         self.statistics = None if self.view.macro else self.statistics
 
     @cached_property
@@ -58,8 +59,9 @@ class RankingTable:
     def other_measures(self) -> list[str]:
         board = self.board
         names = [*self.also_show, *([] if self.threshold is None else [board.threshold_measure])]
-        known = set(board.profile.all_measures) - {self.view.measure}
-        return [name for name in dict.fromkeys(names) if name in known]
+        return [
+            it for it in dict.fromkeys(names) if it != self.view.measure and board.profile.has_measure(it)
+        ]
 
     @cached_property
     def strips(self) -> Strips:
@@ -125,20 +127,20 @@ class RankingTable:
         if self.statistics:
             group = _("%(level)s intervals") % {"level": "95%"}
             columns += [
-                Column(f"{rank_on}_interval", FIGURES[rank_on], Kind.INTERVAL, group, not_printed),
+                Column(f"{rank_on}_interval", figure_heading(rank_on), Kind.INTERVAL, group, not_printed),
                 *([Column("f1_interval", kind=Kind.INTERVAL, media=Medium.DATA)] if rank_on != "f1" else []),
                 Column("rank_interval", _("Rank"), Kind.INTERVAL, group, not_printed),
                 Column("p_next", _("p against next"), media=not_printed),
             ]
-        group = (_("Macro %(figure)s by") if view.macro else _("%(figure)s by")) % {
-            "figure": FIGURES[rank_on]
-        }
-        columns += [
-            Column(f"{name}_{view.key(rank_on)}", name.replace("_", " "), group=group, media=not_printed)
-            for name in self.other_measures
-        ]
-        if rank_on != "f1":
-            columns += [Column(f"{name}_{view.key('f1')}", media=Medium.DATA) for name in self.other_measures]
+        for name in self.other_measures:
+            other = self.board.figure(replace(view, measure=name))
+            group = _("%(figure)s by document, under") if view.macro else _("%(figure)s under")
+            group %= {"figure": figure_heading(other)}
+            heading = name.replace("_", " ")
+            columns.append(Column(f"{name}_{view.key(other)}", heading, group=group, media=not_printed))
+        keys = {column.key for column in columns}
+        of_f1 = (f"{name}_{view.key('f1')}" for name in self.other_measures)
+        columns += [Column(key, media=Medium.DATA) for key in of_f1 if key not in keys]
         if self.shows_leak:
             columns += [
                 Column("leak", _("Leak"), media=Medium.ALL if has_details else Medium.DATA),
@@ -201,12 +203,12 @@ class RankingTable:
         return Line(cells, " ".join(filter(None, styles)))
 
     def _add_asides(self, cells: dict[str, Any], row: Row | None) -> None:
-        """For a phone: two figures beneath the name, and the gap to the leader beneath the third."""
+        """For a phone: minor figures beneath the name, and the gap to the leader beneath the deciding one."""
         key = self.view.key
         minor = (
-            f"{mark}\N{NBSP}{figure(cells[key(name)])}"
-            for name, mark in FIGURES.items()
-            if name != self.rank_on and (row is None or cells[key(name)] is not None)
+            f"{figure_heading(name)}\N{NBSP}{figure(cells[key(name)])}"
+            for name in MICRO
+            if name != self.rank_on and (row is None or cells.get(key(name)) is not None)
         )
         cells["team"] = replace(cells["team"], aside=" · ".join(minor))
         if row and row.rank and row.rank > 1:
@@ -229,14 +231,22 @@ class RankingTable:
     def _reference_line(self, row: ReferenceRow) -> Line:
         figures = row.measures[self.view.measure]
         source = format_html(" <small>{}</small>", row.source) if row.source else ""
-        cells = {name: figures.get(name) for name in FIGURES} | {
-            "team": Cell(row.name, link=row.url, html=_badge(_("Reference")) + source),
-            "run": Cell(row.source, text=_("reference")),
-            "kind": "reference",
-        }
+        cells = (
+            dict.fromkeys(MICRO)
+            | figures
+            | {
+                "team": Cell(row.name, link=row.url, html=_badge(_("Reference")) + source),
+                "run": Cell(row.source, text=_("reference")),
+                "kind": "reference",
+            }
+        )
         self._add_asides(cells, None)
         cells[f"{self.rank_on}_interval"] = Cell(html=self.strips.draw(figures[self.rank_on], None))
-        cells |= {f"{name}_{key}": quoted(row, name, key) for name in self.other_measures for key in FIGURES}
+        cells |= {
+            f"{name}_{key}": it
+            for name in self.other_measures
+            for key, it in row.measures.get(name, {}).items()
+        }
         f1 = quoted(row, self.board.threshold_measure, "f1")
         if self.threshold is not None and f1 is not None:
             cells["meets_threshold"] = _flag(f1 >= self.threshold)
@@ -266,15 +276,15 @@ def _badge(text: str) -> str:
     return format_html(' <span class="badge">{}</span>', text)
 
 
-def intervals_table(board: Board, ranking: Table) -> Table:
+def intervals_table(ranking: Table, rank_on: str) -> Table:
     deciding = next(column.key for column in ranking.columns if column.is_deciding)
-    keys = ("rank", "team", "run", deciding, f"{board.rank_on}_interval", "rank_interval", "p_next")
+    keys = ("rank", "team", "run", deciding, f"{rank_on}_interval", "rank_interval", "p_next")
     has_intervals = any(column.kind == Kind.INTERVAL for column in ranking.columns)
     caption = _(
         "Bootstrap intervals, and the p-value of each %(figure)s against the next (n.s.: not significant)."
     )
-    caption %= {"figure": figure_name(board.rank_on)}
+    caption %= {"figure": figure_name(rank_on)}
     table = ranking.narrowed("f1", caption if has_intervals else ranking.caption, keys)
     of_f1 = (column for column in ranking.columns if column.key in ("f1", "macro_f1", "f1_interval"))
-    kept = [replace(column, media=Medium.DATA) for column in of_f1] if board.rank_on != "f1" else []
+    kept = [replace(column, media=Medium.DATA) for column in of_f1] if rank_on != "f1" else []
     return replace(table, columns=table.columns + kept)

@@ -7,17 +7,17 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from core.templatetags.display import figure_heading
 from scoring.statistics import Comparison
 
 from ..boards import Board, View
 from ..formats.table import Cell, Column, Kind, Line, Medium, Table
 from ..standings import Row
-from .columns import FIGURES, describe_pairs, describe_test, p_text, row_name
+from .columns import describe_pairs, describe_test, p_text, row_name
 
-MARKS = tuple(FIGURES.values())
-ALL_DIFFER, UNDECIDED = "·", "?"
+ALL_DIFFER, UNDECIDED, RANKING_FIGURE = "·", "?", "M"
 
-# The p-values of P, R and F1, with None where there were too few shuffles to tell.
+# The p-values of the figures that were tested, with None where there were too few shuffles to tell.
 Verdict = list[float | None]
 
 
@@ -34,6 +34,12 @@ class Tests:
         return self.board.ranking(self.view).rows
 
     @cached_property
+    def marks(self) -> list[str]:
+        """What stands for each tested figure in a cell. A name of several words is too long for one."""
+        headings = map(figure_heading, self.statistics.figures)
+        return [RANKING_FIGURE if " " in heading else heading for heading in headings]
+
+    @cached_property
     def has_undecided(self) -> bool:
         return bool(self.statistics.undecided.any())
 
@@ -48,7 +54,7 @@ class Tests:
         """The figures that do not differ, and those of which nobody can tell."""
         return [
             mark + UNDECIDED * (p is None)
-            for mark, p in zip(MARKS, verdict, strict=True)
+            for mark, p in zip(self.marks, verdict, strict=True)
             if p is None or p >= self.statistics.alpha
         ]
 
@@ -57,34 +63,38 @@ class Tests:
         return f"{position + 1}. {row_name(self.rows[position], self.view)}"
 
     def _line(self, position: int, cells: dict[str, Any]) -> Line:
-        row, rank_on = self.rows[position], self.board.rank_on
-        figures = {name: row.figures[name] for name in (rank_on, "f1")}
+        row, rank_on = self.rows[position], self.statistics.rank_on
+        figures = {name: row.figures.get(name) for name in (rank_on, "f1")}
         return Line({"rank": row.rank, "team": row_name(row, self.view), **figures, **cells})
 
     def _table(self, name: str, columns: list[Column], lines: Any, with_p_values: bool, **more: Any) -> Table:
-        rank_on = self.board.rank_on
+        rank_on, figures = self.statistics.rank_on, self.statistics.figures
         first = [
             Column("rank", _("Rank"), Kind.INTEGER),
             Column("team", _("Run") if self.view.all_runs else _("Team"), Kind.NAME),
-            Column(rank_on, FIGURES[rank_on]),
-            *([Column("f1", media=Medium.DATA)] if rank_on != "f1" else []),
+            Column(rank_on, figure_heading(rank_on)),
+            *([Column("f1", media=Medium.DATA)] if rank_on != "f1" and "f1" in figures else []),
         ]
-        caption = _("Significance of the differences in micro P, R and F1 under the measure %(measure)s.")
+        caption = _("Significance of the differences in %(figures)s under the measure %(measure)s.")
         legend = _(
-            "A cell lists the figures in which the two do not differ significantly. A dot: all three differ."
+            "A cell lists the figures in which the two do not differ significantly. A dot: all differ."
         )
         notes = [] if with_p_values else [legend]
+        if RANKING_FIGURE in self.marks:
+            notes.append(f"{RANKING_FIGURE}: {figure_heading(rank_on)}.")
         notes += [_("A question mark: too few shuffles to tell.")] if self.has_undecided else []
         notes += [describe_test(self.board), describe_pairs(self.statistics)]
-        caption %= {"measure": self.view.measure}
+        caption %= {"figures": ", ".join(map(figure_heading, figures)), "measure": self.view.measure}
         return Table(name, caption, first + columns, lines, notes, fields=self.board.json_fields, **more)
 
     def _p_columns(self, across: range) -> list[Column]:
-        return [Column(f"{self._key(place)} {mark}", media=Medium.DATA) for place in across for mark in MARKS]
+        return [
+            Column(f"{self._key(place)} {mark}", media=Medium.DATA) for place in across for mark in self.marks
+        ]
 
     def _p_cells(self, place: int, verdict: Verdict) -> dict[str, object]:
         values = (UNDECIDED if p is None else p for p in verdict)
-        return {f"{self._key(place)} {mark}": value for mark, value in zip(MARKS, values, strict=True)}
+        return {f"{self._key(place)} {mark}": value for mark, value in zip(self.marks, values, strict=True)}
 
     def square(
         self,
@@ -95,10 +105,10 @@ class Tests:
         pair_link: Callable[[Row, Row], str] | None = None,
     ) -> Table:
         """A window on the lower half of the matrix. Both ranges are of positions in the ranking."""
-        rows, deciding = self.rows, FIGURES[self.board.rank_on]
+        rows, deciding = self.rows, self.marks[self.statistics.figures.index(self.statistics.rank_on)]
         down = range(max(down.start, across.start + 1), min(down.stop, len(rows)))
         across = range(across.start, min(across.stop, down.stop - 1))
-        keys, all_differ = {place: self._key(place) for place in across}, _("They differ in all three")
+        keys, all_differ = {place: self._key(place) for place in across}, _("They differ in all figures")
         media = Medium.SCREEN | Medium.PRINT if with_p_values else Medium.ALL
         columns = [
             Column(
@@ -121,7 +131,7 @@ class Tests:
                     numbers = (
                         UNDECIDED if p is None else p_text(self.board.disclosure.number(p)) for p in verdict
                     )
-                    text = "\n".join(map(" ".join, zip(MARKS, numbers, strict=True)))
+                    text = "\n".join(map(" ".join, zip(self.marks, numbers, strict=True)))
                 else:
                     text = marks or ALL_DIFFER
                 style = "partly-alike" if alike else "apart"
@@ -155,7 +165,8 @@ class Tests:
     def pairs(self) -> Table:
         """Its lines are made as they are read, and can be read once."""
         rows = self.rows
-        keys = ["team_a", "run_a", "team_b", "run_b", "p_precision", "p_recall", "p_f1", "not_different"]
+        keys = ["team_a", "run_a", "team_b", "run_b", *(f"p_{name}" for name in self.statistics.figures)]
+        keys.append("not_different")
         keys += ["too_few_shuffles"] if self.has_undecided else []
 
         def lines() -> Iterator[Line]:
@@ -164,8 +175,8 @@ class Tests:
                 verdicts = self._verdicts(position, range(position + 1, len(rows)))
                 for b, p_values, verdict in zip(rows[position + 1 :], later, verdicts, strict=True):
                     alike = self._alike(verdict)
-                    same = " ".join(mark for mark in MARKS if mark in alike)
-                    unknown = " ".join(mark for mark in MARKS if mark + UNDECIDED in alike)
+                    same = " ".join(mark for mark in self.marks if mark in alike)
+                    unknown = " ".join(mark for mark in self.marks if mark + UNDECIDED in alike)
                     yield Line(
                         dict(
                             zip(keys, (a.team, a.run, b.team, b.run, *p_values, same, unknown), strict=False)

@@ -9,13 +9,15 @@ from competitions.domain.access import Viewer, may_see_scores
 from competitions.domain.gold import with_gold
 from competitions.domain.sealed.disclosure import disclosure_for
 from competitions.models import Team
+from core.templatetags.display import figure_heading, figure_name
+from scoring.figures import MICRO
 from submissions.models import Result
 
 from ..boards import Board
 from ..formats.table import Column, Kind, Line, Medium, Table
 from ..redaction import without_addresses
 from ..standings import standing_results
-from .columns import figure_columns, figure_name
+from .columns import figure_columns
 
 
 def results_of_team(viewer: Viewer, team: Team) -> QuerySet[Result]:
@@ -48,11 +50,13 @@ def team_results_table(viewer: Viewer, results: list[Result]) -> Table:
                 "rank": official and official.rank_of(result.run_id),
             }
             lines.append(Line(cells | disclosure.figures(result.measures.get(track.rank_by, {}))))
-    deciding = {result.run.track.rank_on for result in results}
+    ranking = list(dict.fromkeys(result.run.track.rank_on for result in results))
+    deciding = ranking[0] if len(ranking) == 1 else "f1"
     columns = [
         *(Column(key, media=Medium.DATA) for key in ("phase", "track", "measure")),
         Column("run", _("Run"), Kind.NAME),
-        *figure_columns(macro=False, deciding=deciding.pop() if len(deciding) == 1 else "f1"),
+        *figure_columns(macro=False, deciding=deciding),
+        *(Column(name, figure_heading(name)) for name in ranking if name not in (*MICRO, deciding)),
         Column("rank", _("Rank"), Kind.INTEGER),
         Column("received_at", _("Received"), Kind.TIME),
     ]

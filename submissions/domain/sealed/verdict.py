@@ -52,11 +52,12 @@ def _judge_sealed(run: Run, version: GoldVersion, report: ContainerReport) -> tu
     load_gold(version)
     try:
         reading = read_upload(run, version)
+        result = count_result(run, version, reading.spans)
     except Refused as refused:
         _note_findings(report, *refused.errors, *refused.warnings)
         return _ended(run, Run.State.REFUSED, unreadable_output()), None
     _note_findings(report, *filter(None, [reading.suspect]), *reading.warnings)
-    return {"state": Run.State.SCORED, "warnings": []}, count_result(run, version, reading.spans)
+    return {"state": Run.State.SCORED, "warnings": []}, result
 
 
 def _note_findings(report: ContainerReport, *findings: Finding) -> None:
