@@ -47,6 +47,7 @@ class Member:
     kind: str
     data: bytes = b""
     alone: bool = False
+    is_wanted: bool = True
     # What a format made of the file for its texts, kept so that its spans need no second pass.
     parsed: object = None
     _head: str | None = None
@@ -190,9 +191,9 @@ class Unpacker:
         if is_hidden(path):
             return None
         stem, kind = classify(path)
-        member = Member(path, stem, kind)
-        self.members.append(member)
-        return member if kind == OTHER or self.wanted(stem, kind) else None
+        is_wanted = kind == OTHER or self.wanted(stem, kind)
+        self.members.append(member := Member(path, stem, kind, b"", False, is_wanted))
+        return member if is_wanted else None
 
     @staticmethod
     def _is_packed(head: bytes) -> bool:

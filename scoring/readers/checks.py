@@ -153,7 +153,7 @@ class Checks:
                 Batch(document, file, [line], [key.label], [bad[0][0]], [bad[0][1]], [""]), [0]
             )
             return ""
-        if key.end - key.start > LONGEST_MENTION:
+        if max(key.end - key.start, sum(end - start for start, end in written)) > LONGEST_MENTION:
             return ""
         # Tools join a mention's fragments with spaces or with dots, and some keep the order of writing.
         bare = {composed(squeeze(each)) for each in (mention, ELLIPSIS.sub("", mention))}

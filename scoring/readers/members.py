@@ -32,7 +32,7 @@ def read_members(members: Sequence[Member], collector: Collector) -> list[NotAnn
     known = []
     for member in members:
         # The unpacker left unread the brat files of other documents, which may be most of a run.
-        if member.kind == BRAT and not member.data and not collector.names.find(member.stem):
+        if member.kind == BRAT and not member.is_wanted:
             collector.unknown.setdefault(member.stem, (member.path, None))
         else:
             known.append(member)
@@ -76,7 +76,8 @@ def _read(member: Member, format: str | None, collector: Collector) -> NotAnnota
     if not format:
         return NotAnnotations("unreadable-file", unknown_format(member.path, member.data), member.path)
     sample = member.path, member.data[:SAMPLE]
-    collector.sample = max(sample, collector.sample, key=lambda each: len(each[1]))
+    if len(sample[1]) >= len(collector.sample[1]):
+        collector.sample = sample
     collector.begin(member.path)
     skipped = None
     try:

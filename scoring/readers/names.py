@@ -72,7 +72,7 @@ class Names:
     def find(self, name: str) -> str | None:
         if name in self.released:
             return name
-        name = composed(name)
+        name = name if name.isascii() else composed(name)
         return self._folded.get(name.lower()) or (name if self.any_name else None)
 
     def find_cell(self, cell: str) -> str | None:
