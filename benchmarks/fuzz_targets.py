@@ -14,7 +14,9 @@ from scoring.readers import list_runs, read_gold, read_run, read_sentences, read
 DATA = Path(__file__).resolve().parents[1] / "tests" / "data"
 PLAIN = load_profile("meddocan")
 CODED = parse_profile(
-    'name = "coded"\nextends = "meddocan"\n[codes]\n[uima]\ntype = "webanno.custom.PHI"\nfeature = "kind"\n'
+    'name = "coded"\nextends = "meddocan"\nattributes = ["Negation", "Certainty"]\n[codes]\n'
+    '[relations]\ntypes = ["Near", "Same"]\nsymmetric = ["Same"]\n'
+    '[uima]\ntype = "webanno.custom.PHI"\nfeature = "kind"\n'
 )
 TEXTS = read_texts(DATA / "inputs" / "gold.zip")
 TOKENS = read_texts(DATA / "formats" / "run.conll")

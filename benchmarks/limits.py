@@ -113,8 +113,25 @@ FORMATS: dict[str, tuple[str, str, str, str]] = {
 }
 
 
+# The benchmark's profile reads no UIMA, so these are tried only past the limit.
+UIMA = {
+    "xmi": (
+        '<xmi:XMI xmlns:xmi="http://www.omg.org/XMI" xmlns:c="http:///custom.ecore">\n',
+        '<c:Span begin="{1}" end="{2}" label="AGE"/>\n',
+        "",
+        "</xmi:XMI>",
+    ),
+    "json": (
+        '{{"%FEATURE_STRUCTURES": [',
+        '{{"%TYPE": "custom.Span", "begin": {1}, "end": {2}, "label": "AGE"}}',
+        ",",
+        "]}",
+    ),
+}
+
+
 def spans(suffix: str, total: int, shift: int = 0) -> Maker:
-    head, line, separator, tail = FORMATS[suffix]
+    head, line, separator, tail = (FORMATS | UIMA)[suffix]
 
     def files() -> Iterator[tuple[str, str]]:
         for number, name in enumerate(DOCUMENTS):
@@ -205,6 +222,10 @@ CASES: list[tuple[str, Maker, str]] = [
     ("spans: one over in .conll", tagged("a B-AGE\n", LIMITS.spans // len(DOCUMENTS) + 1), "spans"),
     ("XML entities", entities, "entities"),
     *((f"spans: one over in .{suffix}", spans(suffix, LIMITS.spans + 1), "spans") for suffix in FORMATS),
+    *(
+        (f"spans: one over in UIMA .{kind}", spans(kind, LIMITS.spans + 1), "5,000,000 spans")
+        for kind in UIMA
+    ),
     *((f"spans: 5,000,000 in .{suffix}", spans(suffix, LIMITS.spans), SCORED) for suffix in FORMATS),
     ("spans: 5,000,000 that count from 1", spans("ann", LIMITS.spans, shift=1), SCORED),
     ("overlap: 10,000 long spans, wrong mentions", overlapping(10_000, "Ana"), SCORED),

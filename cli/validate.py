@@ -9,9 +9,11 @@ from pathlib import Path
 
 import click
 
+from scoring.annotations import count_structure
 from scoring.findings import Example, Finding, Refused
-from scoring.profile import load_profile
+from scoring.profile import Profile, load_profile
 from scoring.readers import Limits, read_run, read_texts
+from scoring.spans import Annotations
 
 from .common import PATH, folder_option, json_option, print_findings, print_json, printable, profile_option
 
@@ -32,6 +34,21 @@ def _print(findings: Iterable[Finding], level: str) -> None:
         for example in finding.examples:
             if finding.count > 1 or example.label:
                 click.echo(f"    {_describe(example)}")
+
+
+def _summary(spans: Annotations, profile: Profile) -> str:
+    """Count each kind that the profile reads, so that a team sees a kind that is missing."""
+    attributes, relations, codes = count_structure(spans)
+    counts = {"Spans": len(spans.start)}
+    if spans.codes is not None:
+        counts["With a code"] = sum(map(bool, spans.codes))
+    if codes:
+        counts["Codes without a span"] = codes
+    if profile.attributes:
+        counts["Attributes"] = attributes
+    if profile.relations:
+        counts["Relations"] = relations
+    return " ".join(f"{kind}: {count:,}." for kind, count in counts.items())
 
 
 @click.command("validate")
@@ -58,9 +75,7 @@ def command(profile_name: str, folder: str | None, as_json: bool, texts: Path, r
         if errors:
             click.echo("The run cannot be scored.")
         else:
-            codes = reading.spans.codes
-            coded = "" if codes is None else f" With a code: {sum(map(bool, codes)):,}."
-            summary = f"Spans: {len(reading.spans.start):,}.{coded} Warnings: {len(warnings)}."
+            summary = f"{_summary(reading.spans, profile)} Warnings: {len(warnings)}."
             held = ' The site will hold it as suspect until you choose "Submit anyway".'
             click.echo(f"The run can be scored. {summary}{held if reading.suspect else ''}")
     sys.exit(1 if errors else 0)

@@ -283,6 +283,14 @@ def has_codes(annotations: Annotations, profile: Profile) -> bool:
     return profile.codes is not None and any(map(profile.codes.parts, written))
 
 
+def count_structure(annotations: Annotations) -> tuple[int, int, int]:
+    """The numbers of attributes' values, of relations and of codes without a span."""
+    readings = () if annotations.attributes is None else chain.from_iterable(annotations.attributes)
+    tables = annotations.relations, annotations.code_relations, annotations.document_codes
+    relations, between_codes, codes = (len(table[0]) if table else 0 for table in tables)
+    return sum(map(bool, chain.from_iterable(readings))), relations + between_codes, codes
+
+
 def by_document(annotations: Annotations, values: list[T]) -> dict[str, list[T]]:
     """Split a list that has a value for each span."""
     bounds = np.searchsorted(annotations.document, np.arange(len(annotations.documents) + 1)).tolist()

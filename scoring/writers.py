@@ -8,20 +8,20 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import chain
+from operator import sub
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 import numpy as np
 
-from .annotations import named_readings, span_tuples, take
+from .annotations import count_structure, named_readings, span_tuples, take
 from .findings import Example, Finding, Refused, phrase, refusal
 from .readers.collector import own_mention
 from .readers.formats import FORMATS, Format
 from .readers.formats.output import Holds, Link, Output, Row
 from .readers.names import BRAT, XML, classify
 from .readers.report import Report, clean, listing
-from .spans import Annotations, DocumentCode, Fragments, Integers, Span
+from .spans import Annotations, DocumentCode, Fragments, Span
 
 if TYPE_CHECKING:
     from .profile import Profile
@@ -136,7 +136,7 @@ def _held(annotations: Annotations, format: Format, profile: Profile, report: Re
         held = take(held, np.flatnonzero(~is_split))
     unheld: dict[str, Any] = {flag.name.lower(): None for flag in ~format.holds if flag.name}
     held = replace(held, **unheld)
-    attributes, relations, codes = (_counts(annotations) - _counts(held)).tolist()
+    attributes, relations, codes = map(sub, count_structure(annotations), count_structure(held))
     if attributes or relations or codes:
         message = phrase(
             "{format} cannot hold these, so they are left out. Attributes: {attributes:,}. Relations: "
@@ -148,14 +148,6 @@ def _held(annotations: Annotations, format: Format, profile: Profile, report: Re
         )
         report.add("dropped-annotations", message, [], attributes + relations + codes)
     return held
-
-
-def _counts(annotations: Annotations) -> Integers:
-    """The numbers of attributes' values, of relations and of codes without a span."""
-    readings = () if annotations.attributes is None else chain.from_iterable(annotations.attributes)
-    tables = annotations.relations, annotations.code_relations, annotations.document_codes
-    relations, between_codes, codes = (len(table[0]) if table else 0 for table in tables)
-    return np.array([sum(map(bool, chain.from_iterable(readings))), relations + between_codes, codes])
 
 
 def _rows(

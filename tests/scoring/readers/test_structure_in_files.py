@@ -2,14 +2,13 @@
 
 import io
 import json
-import re
 from pathlib import Path
 
 import pytest
 
 from scoring import DetailedSpan, DocumentCode, Refused, Relation
 from scoring.annotations import annotate, objects_by_document
-from scoring.profile import parse_profile
+from scoring.profile import load_profile, parse_profile
 from scoring.readers import Limits, read_gold
 from scoring.writers import write_annotations
 from tests.run_files import codes, read, refused, stream
@@ -249,10 +248,7 @@ def test_writing_keeps_what_the_format_holds_and_counts_the_rest(format, kept, d
 
 @pytest.mark.parametrize("format", ["brat", "jsonl"])
 def test_the_medication_notes_read_back_the_same(format):
-    profile, out = (
-        parse_profile(re.sub("measures = .*", "", (MEDICATION / "profile.toml").read_text())),
-        io.BytesIO(),
-    )
+    profile, out = load_profile(MEDICATION / "profile.toml"), io.BytesIO()
     gold = read_gold(MEDICATION / "gold.zip", profile)
     assert (len(gold.spans.start), len(gold.spans.relations.type), gold.warnings) == (758, 341, ())
     assert write_annotations(gold.spans, profile, out, format, gold.texts, with_texts=True) == ()
