@@ -10,6 +10,7 @@ from pathlib import Path
 from scoring.findings import Finding, Refused
 from scoring.profile import load_profile, parse_profile
 from scoring.readers import list_runs, read_gold, read_run, read_sentences, read_texts, unpack
+from scoring.readers.preview import preview_columns
 
 DATA = Path(__file__).resolve().parents[1] / "tests" / "data"
 PLAIN = load_profile("meddocan")
@@ -17,6 +18,10 @@ CODED = parse_profile(
     'name = "coded"\nextends = "meddocan"\nattributes = ["Negation", "Certainty"]\n[codes]\n'
     '[relations]\ntypes = ["Near", "Same"]\nsymmetric = ["Same"]\n'
     '[uima]\ntype = "webanno.custom.PHI"\nfeature = "kind"\n'
+)
+IN_COLUMNS = parse_profile(
+    'extends = "meddocan"\nattributes = ["Negation"]\n[codes]\n[conll]\ntags = { NAME = 3, DATE = 4 }\n'
+    '[table]\nrun = ["document", "label", "code", "text", "offsets", "Negation"]\n'
 )
 TEXTS = read_texts(DATA / "inputs" / "gold.zip")
 TOKENS = read_texts(DATA / "formats" / "run.conll")
@@ -41,6 +46,9 @@ FUZZ_SAMPLES = {
     **{name: _sample(name) for name in ("run.tsv", "spreadsheet.csv", "run.jsonl", "run.tar.gz")},
     **{path.name: path.read_bytes() for path in sorted((DATA / "formats").iterdir())},
     "fenced.jsonl": (DATA / "tool-outputs" / "code-fence.jsonl").read_bytes(),
+    "headless.tsv": b"nota-1\tPAIS\tq1\tac te\t1 3;6 8\tyes\nnota-2\tPAIS\tq2\t\t\t\n",
+    "nota-2.conll": b"ID\tTOKEN\tA\tB\n# a = b\n1\ta\tB-PAIS\tO\n2\te\tO\tB-FECHAS\n3\ta\tO\t_\n",
+    "tokens.jsonl": b'{"tokens": ["Ana", "vive"], "ner_tags": ["B-PAIS", "O"]}\n',
     "sentences.tsv": b"document\tsentences\nnota-1\t5\nnota-2\t4\n",
     "run.zip": (DATA / "inputs" / "gold.zip").read_bytes(),
     "run.tar": tarfile.TarInfo("é" * 60 + "/nota-4.ann").tobuf() + bytes(1024),
@@ -57,6 +65,8 @@ def read_anything(name: str, data: bytes) -> str | None:
         lambda: read_run(io.BytesIO(packed), PLAIN, TEXTS).warnings,
         lambda: read_gold(io.BytesIO(packed), PLAIN).notices,
         lambda: read_gold(io.BytesIO(data), CODED, name=name, scored="annotated").warnings,
+        lambda: read_run(io.BytesIO(data), IN_COLUMNS, TEXTS | TOKENS, name=name).warnings,
+        lambda: preview_columns(io.BytesIO(data)) and [],
         lambda: list_runs(io.BytesIO(packed), CODED, TEXTS) and [],
         lambda: read_sentences(io.BytesIO(data)) and [],
     ]

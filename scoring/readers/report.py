@@ -24,6 +24,7 @@ WARNINGS = (
     "unlabelled-span",
     "bad-offsets",
     "duplicate-span",
+    "unscored-annotations",
     "dropped-span",
     "dropped-codes",
     "dropped-annotations",

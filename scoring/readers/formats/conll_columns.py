@@ -61,7 +61,12 @@ def note_unread_columns(tokens: Tokens, read: Container[int], collector: Collect
         name = _listed([column], tokens.layout)
         if collector.profile.conll:
             spans = len(spans_of_tags(tags, tokens.sentences).first)
-            collector.leave_out(LAYERS, int(tokens.lines[tags.token[0]]), spans, name=f"#{name}")
+            collector.leave_out(
+                LAYERS,
+                int(tokens.lines[tags.token[0]]),
+                spans,
+                name=tokens.layout.names[column] if tokens.layout.names else f"#{name}",
+            )
         collector.why_no_spans = phrase(
             "The column {column} has tags, and is not the one that is read.", column=name
         )

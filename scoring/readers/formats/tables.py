@@ -23,11 +23,12 @@ from ..cells import (
 from ..collector import Collector, NotAnnotations
 from ..left_out import CODES
 from ..names import document_in
-from ..report import listing
+from ..report import excerpt, listing
 from ..text import whole_number
 from .table_rows import FEWEST_SPAN_CELLS, Table
 
 SAMPLED_ROWS, SAMPLED_CHARACTERS = 20, 2**16
+NUMBER = re.compile(r"[-+0-9.,eE ]*")
 FILLED_LINE = re.compile(r"\n[^\s,;|]")
 
 
@@ -136,6 +137,18 @@ def _profile_header(content: str, is_alone: bool, collector: Collector) -> Heade
     # The separator inside a mention or between fragments gives some rows more cells, but not all.
     width = min(map(len, fitting)) if len(fitting) > 2 else 0
     cells = [*fields, *(str(number) for number in range(len(fields) + 1, width + 1))]
+    # A further column of numbers is a confidence. Any other may mean that the columns are not the profile's.
+    further = (
+        [cell for cell in fitting[0][len(fields) : width] if not NUMBER.fullmatch(cell)] if fitting else []
+    )
+    if further and not collector.is_gold:
+        message = phrase(
+            "The columns after {columns} are not read, though they hold “{cell}”. "
+            "Write only the profile's columns, or start with a row that names yours.",
+            columns=", ".join(field or "—" for field in fields),
+            cell=excerpt(further[0]),
+        )
+        collector.report.note("unscored-annotations", message, collector.file, 1)
     columns = {field: at for at, field in enumerate(fields) if field in COLUMNS}
     first = dict(zip(fields, rows[0], strict=False))
     values = [first[field].strip() for field in ("start", "end", "offsets") if field in first]

@@ -92,6 +92,11 @@ def test_rows_without_offsets_are_a_documents_codes_in_their_order(content, prof
     assert objects_by_document(gold(content, profile).spans, parse_profile(profile)) == RANKED
 
 
+def test_a_run_with_more_columns_than_the_profiles_is_told_so():
+    (warning,) = read("n1\tSYM\tz9\nn1\tSYM\ta1\nn2\tSYM\tr50\n", CODING).warnings
+    assert (warning.code, "“z9”" in warning.message) == ("unscored-annotations", True)
+
+
 def test_codes_that_look_like_tags_are_codes():
     assert list(gold("n1\tM-81403\nn1\tM-80703\nn2\tE-11\n", CODING).texts) == ["n1", "n2"]
 
