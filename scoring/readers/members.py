@@ -65,6 +65,8 @@ def refuse_too_many_spans(files: Sequence[tuple[Member, str | None]], budget: Bu
 
 def unknown_format(path: str, data: bytes) -> str:
     """The one message for every format that is not read."""
+    if not data.strip():
+        return phrase("This file is empty. Export the annotations again, and check that it holds them.")
     return phrase(
         "This is in no known format. {contents} Send one of these, alone or in a zip or tar: {formats}.",
         contents=describe_contents(path, data),
