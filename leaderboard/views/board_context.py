@@ -73,7 +73,8 @@ class Visit:
     @cached_property
     def view(self) -> View:
         query = self.request.GET
-        measure = query.get("measure") or self.track.rank_by
+        # A "+" that was typed into an address arrives as a space.
+        measure = query.get("measure", "").replace(" ", "+") or self.track.rank_by
         if measure not in self.measures:
             raise Denied(
                 "unknown-measure", _("This leaderboard has no such measure. Choose one on its page."), 404

@@ -27,7 +27,8 @@ def _head(columns: list[Column]) -> str:
     upper, lower = "", ""
     for group, members in column_groups(columns):
         if group:
-            upper += f'<th scope="col" colspan="{len(members)}" class="group">'
+            style = _classes("group", "minor" * all(column.is_minor for column in members))
+            upper += f'<th scope="col" colspan="{len(members)}"{style}>'
             upper += f"<span>{escape(group)}</span></th>"
             lower += "".join(map(heading, members))
         else:

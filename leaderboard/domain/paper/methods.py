@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-from django.utils.text import capfirst
-
 from competitions.models import GoldVersion, Track
 from core.templatetags.display import figure_name
 from scoring.figures import MICRO, figure_named
@@ -33,7 +31,10 @@ def _counted(number: int, noun: str) -> str:
 def _gold(gold: GoldVersion) -> str:
     audit = gold.audit
     patients = f" of {_counted(audit['patients'], 'patient')}" if audit["patients"] else ""
-    return f"{_counted(audit['spans'], 'gold span')} in {_counted(audit['documents'], 'document')}{patients}"
+    held = {"gold span": audit["spans"], "gold relation": sum(audit.get("relations", {}).values())}
+    held["gold code"] = audit.get("codes", 0)
+    annotations = [_counted(number, noun) for noun, number in held.items() if number] or ["the gold"]
+    return f"{listed(annotations)} in {_counted(audit['documents'], 'document')}{patients}"
 
 
 def _corrected(corrections: Sequence[Rescoring]) -> str:
@@ -101,7 +102,7 @@ def methods_of(golds: dict[GoldVersion, str], boards: Sequence[Board], tracks: S
         "P and R by document are means over documents, and F1 by document is their harmonic mean."
         if boards[0].disclosure.shows_details
         else "The texts were sealed, so figures are given to three decimals. Ranks follow the exact figures.",
-        *(f"{capfirst(figure_name(name))} is the {figure_named(name).description}." for name in others),
+        *(f"The figure “{figure_name(name)}” is the {figure_named(name).description}." for name in others),
         "Teams with equal figures share a rank.",
         f"Differences in micro P, R and F1{', and in the figure that ranks,' * bool(others)} were tested by "
         "two-sided approximate randomization, swapping "

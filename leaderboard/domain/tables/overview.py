@@ -49,13 +49,19 @@ def corpus_table(name: str, gold: GoldVersion, tracks: str, clean: Callable[[str
         for label, count in (dict.fromkeys(categories, 0) | audit["labels"]).items()
         if count
     ]
-    lines.append(Line({"label": "All", "spans": audit["spans"]}, "total"))
+    lines += [Line({"label": "All", "spans": audit["spans"]}, "total")] if lines else []
+    others = [
+        Line({"label": clean(kind), "relations": count}) for kind, count in audit.get("relations", {}).items()
+    ]
+    lines += others + ([Line({"label": "All", "codes": audit["codes"]})] if audit.get("codes") else [])
+    kinds = [kind for kind in ("spans", "relations", "codes") if audit.get(kind)] or ["spans"]
     columns = [
         Column("category", "Category", Kind.TEXT),
         Column("label", "Label", Kind.NAME),
-        Column("spans", "Spans", Kind.INTEGER),
+        *(Column(kind, kind.capitalize(), Kind.INTEGER) for kind in kinds),
     ]
-    caption = f"The gold's spans by label, in {audit['documents']:,} documents{tracks and f', for {tracks}'}."
+    caption = f"The gold's {' and '.join(kinds)} by label"
+    caption += f", in {audit['documents']:,} documents{tracks and f', for {tracks}'}."
     return Table(name, caption, columns, lines)
 
 

@@ -207,8 +207,8 @@ class RankingTable:
         key = self.view.key
         minor = (
             f"{figure_heading(name)}\N{NBSP}{figure(cells[key(name)])}"
-            for name in MICRO
-            if name != self.rank_on and (row is None or cells.get(key(name)) is not None)
+            for name in [it for it in MICRO if it != self.rank_on][:2]
+            if (row is None or cells.get(key(name)) is not None)
         )
         cells["team"] = replace(cells["team"], aside=" · ".join(minor))
         if row and row.rank and row.rank > 1:

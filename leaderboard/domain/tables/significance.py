@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from django.utils.text import get_text_list
 from django.utils.translation import gettext as _
 
 from core.templatetags.display import figure_heading
@@ -84,7 +85,10 @@ class Tests:
             notes.append(f"{RANKING_FIGURE}: {figure_heading(rank_on)}.")
         notes += [_("A question mark: too few shuffles to tell.")] if self.has_undecided else []
         notes += [describe_test(self.board), describe_pairs(self.statistics)]
-        caption %= {"figures": ", ".join(map(figure_heading, figures)), "measure": self.view.measure}
+        caption %= {
+            "figures": get_text_list(list(map(figure_heading, figures)), _("and")),
+            "measure": self.view.measure,
+        }
         return Table(name, caption, first + columns, lines, notes, fields=self.board.json_fields, **more)
 
     def _p_columns(self, across: range) -> list[Column]:

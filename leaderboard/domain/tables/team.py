@@ -49,14 +49,21 @@ def team_results_table(viewer: Viewer, results: list[Result]) -> Table:
                 "received_at": result.run.received_at,
                 "rank": official and official.rank_of(result.run_id),
             }
-            lines.append(Line(cells | disclosure.figures(result.measures.get(track.rank_by, {}))))
-    ranking = list(dict.fromkeys(result.run.track.rank_on for result in results))
-    deciding = ranking[0] if len(ranking) == 1 else "f1"
+            shown = disclosure.figures(result.measures.get(track.rank_by, {}))
+            lines.append(Line(cells | shown | {"value": shown.get(track.rank_on)}))
+    ranking = dict.fromkeys(result.run.track.rank_on for result in results)
+    figures = figure_columns(macro=False, deciding=next(iter(ranking), "f1"))
+    if len(ranking) > 1:
+        # The tracks rank on different figures, which share one column on the screen.
+        figures = [
+            Column("value", _("Ranked by"), media=Medium.SCREEN, is_deciding=True),
+            *(Column(name, figure_heading(name), group=_("Micro")) for name in MICRO),
+            *(Column(name, media=Medium.DATA) for name in ranking if name not in MICRO),
+        ]
     columns = [
         *(Column(key, media=Medium.DATA) for key in ("phase", "track", "measure")),
         Column("run", _("Run"), Kind.NAME),
-        *figure_columns(macro=False, deciding=deciding),
-        *(Column(name, figure_heading(name)) for name in ranking if name not in (*MICRO, deciding)),
+        *figures,
         Column("rank", _("Rank"), Kind.INTEGER),
         Column("received_at", _("Received"), Kind.TIME),
     ]
