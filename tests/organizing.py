@@ -1,13 +1,49 @@
 """An organizer at the pages, without a browser."""
 
 import io
+import re
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 from PIL import Image
 
+from core.jobs import names
+from core.jobs.queue import run_job
+from core.models import Job
+from tests.pages import words
 from tests.world import GOLD, client_of, sample, unzipped, zipped
+
+CHANGE_PAGE = re.compile(r"/organize/(changes|new)/[-0-9a-f]{36}/")
+
+
+def work_on_changes():
+    """Do the jobs that an organizer's page waits for, and leave the others."""
+    due = Job.objects.filter(kind__in=[names.CHANGE, names.PREPARE], due_at__isnull=False, attempts=0)
+    while job := due.order_by("created_at").first():
+        run_job(str(job.pk))
+
+
+def settled(client, response):
+    """Where a page has to wait for a worker, what it shows afterwards."""
+    if CHANGE_PAGE.search(response.get("Location", "")):
+        work_on_changes()
+        return client.get(response["Location"])
+    if response.status_code == 202 and "Refresh" in response and "/organize/" in response.wsgi_request.path:
+        work_on_changes()
+        return client.get(response.wsgi_request.get_full_path())
+    return response
+
+
+def asked(response):
+    """What a change's page asks the organizer to accept."""
+    change = response.context and response.context.get("change")
+    return " | ".join(question["text"] for question in change.questions) if change else ""
+
+
+def accept(client, asking):
+    keys = [question["key"] for question in asking.context["change"].questions]
+    return settled(client, client.post(asking.wsgi_request.path, {"accept": keys}))
 
 
 class Desk:
@@ -20,16 +56,19 @@ class Desk:
         return reverse(f"organizer:{name}", args=[self.task.slug, *args])
 
     def get(self, name, /, *args, **query):
-        return self.client.get(self.url(name, *args), query)
+        return settled(self.client, self.client.get(self.url(name, *args), query))
 
     def post(self, name, /, *args, **data):
-        return self.client.post(self.url(name, *args), data)
+        return settled(self.client, self.client.post(self.url(name, *args), data))
+
+    def accept(self, asking):
+        return accept(self.client, asking)
 
     def do(self, name, /, *args, **data):
         """Post, and insist that it was taken."""
         response = self.post(name, *args, **data)
         assert response.status_code == 302, response.context and (
-            response.context.get("findings") or response.context.get("form").errors
+            response.context.get("findings") or words(response)
         )
         return response
 

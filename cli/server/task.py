@@ -59,7 +59,7 @@ def import_command(task_file: Path, activate_gold: bool, accept_gold_faults: boo
 
 
 def _signatures(task: Task) -> dict[str, str | None]:
-    """By phase, and by phase/track for a track's own gold."""
+    """The signatures by phase, and by phase/track for a track's own gold."""
     from competitions.domain.gold import golds_of
 
     signatures: dict[str, str | None] = {}
@@ -73,13 +73,17 @@ def _signatures(task: Task) -> dict[str, str | None]:
 
 
 def _warnings(imported: Imported) -> list[dict[str, Any]]:
-    """An imported task opens at once, so nobody has seen the checklist that would say these."""
-    from competitions.domain.exposure import exposures, official_golds
+    """What the checklist would warn of. An imported task opens at once, so nobody has seen that page."""
+    from competitions.domain.gold import golds_of
+    from competitions.domain.preparation import exposures
+    from competitions.models.gold import gold_title
 
     warnings = [{"code": found.code, "message": found.text} for found in exposures(imported.task)]
-    for gold in official_golds(imported.task):
-        notices = gold.version.audit.get("notices", ())
-        warnings += [notice | {"message": f"{gold.title}: {notice['message']}"} for notice in notices]
+    for phase in imported.task.phases.filter(follows=None):
+        for version in golds_of(phase):
+            title, notices = gold_title(phase, version.track), version.audit.get("notices", ())
+            for notice in (*version.accepted_faults, *notices):
+                warnings.append(notice | {"message": f"{title}: {notice['message']}"})
     if imported.discarded:
         message = "A staged correction was discarded, since this file names other gold or another profile."
         warnings.append({"code": "correction-discarded", "message": message})

@@ -21,18 +21,19 @@ from scoring.readers.report import clean
 from scoring.tomlfile import decode_toml, line_of
 
 from ..models import Task
+from .gate import Gate
 from .task_import import import_task
 
 MOST_FOLDERS_DEEP = 40
 NO_LIMITS = Limits(upload_bytes=2**62, unpacked_bytes=2**62, files=2**31, file_bytes=2**62)
 
 
-def import_bundle(bundle: BinaryIO, uploader: User, *, slug: str = "", accept_faults: bool = False) -> Task:
-    """`slug` replaces the bundle's own, so that an export can start the next edition on the same site."""
+def import_bundle(bundle: BinaryIO, uploader: User, *, slug: str = "", gate: Gate | None = None) -> Task:
+    """Create a draft. `slug` replaces the bundle's own, so that an export can start the next edition."""
     with unpacked(bundle, settings.LIMITS) as task_file:
         if slug:
             _replace_slug(task_file, slug)
-        return import_task(task_file, uploaded_by=uploader, accept_gold_faults=accept_faults).task
+        return import_task(task_file, uploaded_by=uploader, gate=gate).task
 
 
 @contextmanager
@@ -98,7 +99,7 @@ def _find_task_file(paths: list[PurePosixPath]) -> PurePosixPath:
 
 
 def _replace_slug(task_file: Path, slug: str) -> None:
-    """In place, so that findings still name the right lines."""
+    """Rewrite the slug in its place, so that findings still name the right lines."""
     source = decode_toml(task_file.read_bytes())
     lines, number = source.split("\n"), line_of(source, ["slug"])
     if number:

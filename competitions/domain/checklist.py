@@ -1,8 +1,10 @@
-"""The checks that a task passes before it opens."""
+"""The checks that a task passes before it opens. A worker makes those that read the gold."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+import hashlib
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
 
 from django.conf import settings
 from django.db import transaction
@@ -13,19 +15,22 @@ from accounts.models import User
 from core.errors import Denied
 from core.files import DamagedFile, open_stored
 from core.templatetags.display import figure, time_text
-from scoring.counts import figures
-from scoring.findings import Refused, translated
+from scoring.figures import figure_named
+from scoring.findings import Refused, pack_phrase, translate_phrase
 from scoring.readers import read_run
 
-from ..models import Download, GoldVersion, Phase, Task, Track
-from ..models.gold import gold_title
+from ..models import Fingerprints, GoldVersion, Phase, Task, Track
+from ..models.gold import READER_VERSION, gold_title
 from .access import current_agreement
 from .audit import record
-from .exposure import PhaseGold, exposures, in_file, official_golds
+from .exposure import Outlook
+from .fingerprints import Search
 from .gold import gold_for, golds_of, load_gold, with_gold
-from .gold_search import search_file
 from .locks import lock_task
+from .preparation import prepare, prepared
 from .sealed.rehearsals import sealed_checks
+
+CHECK = "check:"
 
 
 @dataclass(frozen=True)
@@ -38,23 +43,75 @@ class Check:
 
 
 def checklist(task: Task) -> list[Check]:
-    """The gravest first. Slow: it reads the gold and the downloads."""
-    phases = list(with_gold(task.phases.filter(follows=None)))
-    checks: list[Check] = []
-    try:
-        checks += [Check("warning", exposure.text, exposure.url) for exposure in exposures(task)]
-        for phase in phases:
-            checks += _gold_checks(phase)
-            if phase.published_at is None:
-                checks += _phase_checks(phase, is_last=phase == phases[-1])
-        secrets = [gold for gold in official_golds(task) if not gold.is_released]
-        for download in task.downloads.all():
-            checks += _download_checks(download, secrets)
-    except DamagedFile as damage:
-        message = _("A stored file is damaged. Ask the operator to restore it: %(damage)s.")
-        checks.append(Check("error", message % {"damage": damage}, task.organizer_url("setup")))
+    """The gravest first. Raises `Unread` until a worker has searched the files and run `check_golds`."""
+    phases, outlook = (
+        list(with_gold(task.phases.filter(follows=None))),
+        Outlook(task, Search(), timezone.now()),
+    )
+    checks = [Check("warning", exposure.text, exposure.url) for exposure in outlook.exposures]
+    for phase in phases:
+        checks += _gold_checks(phase)
+        if phase.published_at is None:
+            checks += _phase_checks(phase, is_last=phase == phases[-1])
+    if any(stage.golds for stage in outlook.secrets):
+        named = {exposure.giver for exposure in outlook.exposures}
+        message = _("%(download)s holds no annotations of gold documents.")
+        checks += [
+            Check("success", message % {"download": download.title}, "")
+            for download in task.downloads.all()
+            if download not in named
+        ]
     checks += _basics(task, bool(phases) and task.tracks.exists())
     return sorted(checks, key=lambda check: ("error", "warning", "success").index(check.level))
+
+
+def _boards(task: Task) -> dict[str, tuple[GoldVersion, list[Track]]]:
+    """Each gold with its tracks, under the key of its check."""
+    phases = with_gold(task.phases.filter(follows=None))
+    return {_key(*board): board for phase in phases for board in golds_of(phase).items()}
+
+
+def _key(version: GoldVersion, tracks: Sequence[Track]) -> str:
+    rankings = sorted({(track.rank_by, track.rank_on) for track in tracks})
+    inputs = (READER_VERSION, version.fingerprint, version.gold_id, version.gold_folder, rankings)
+    return CHECK + hashlib.sha256(repr(inputs).encode()).hexdigest()
+
+
+def check_golds(task: Task, announce: Callable[[str], None] = lambda step: None) -> None:
+    """Score each gold against itself, unless that is done. Slow: for workers."""
+
+    def facts(version: GoldVersion, tracks: list[Track]) -> dict[str, Any]:
+        announce(_("Scoring the gold of %(phase)s against itself") % {"phase": version.phase.title})
+        return {"facts": _read_for_checks(version, tracks)}
+
+    for key, board in _boards(task).items():
+        prepare(task.pk, key, partial(facts, *board))
+
+
+def checking_progress(task: Task) -> tuple[int, int]:
+    """How many golds are checked, and of how many."""
+    keys = list(_boards(task))
+    return task.prepared.filter(key__in=keys).count(), len(keys)
+
+
+def forget_checks(task: Task) -> None:
+    """Have the golds checked anew, and the files tried again that could not be read."""
+    task.prepared.filter(key__startswith=CHECK).delete()
+    Fingerprints.objects.filter(has_failed=True).delete()
+
+
+def _read_for_checks(version: GoldVersion, tracks: Sequence[Track]) -> dict[str, Any]:
+    facts: dict[str, Any] = {}
+    try:
+        gold = load_gold(version)
+        facts["notices"] = [pack_phrase(notice.message) for notice in gold.corpus.notices]
+        facts["signature"] = gold.scorer.signature
+        facts["scores"] = list(_self_scores(version, tracks).items())
+    except DamagedFile as damage:
+        facts["damage"] = str(damage)
+    except Refused as refused:
+        facts["errors"] = [pack_phrase(error.message) for error in refused.errors]
+    return facts
 
 
 def open_task(task: Task, actor: User | None) -> None:
@@ -96,55 +153,64 @@ def _gold_checks(phase: Phase) -> Iterator[Check]:
             "warning", message % {"phase": gold_title(phase, track)}, task.organizer_url("gold", phase.slug)
         )
     for version, tracks in golds.items():
-        gold = PhaseGold(phase, version)
-        yield _self_score_check(gold, tracks)
-        for notice in load_gold(version).corpus.notices:
-            yield Check("warning", f"{gold.title}: {translated(notice.message, _)}", gold.page)
-        if load_gold(version).scorer.signature != version.signature and phase.published_at is None:
+        facts = prepared(task.pk, _key(version, tracks)).facts or {}
+        title, page = gold_title(phase, version.track), task.organizer_url("gold", phase.slug)
+        if version.track:
+            page = task.organizer_url("track_gold", phase.slug, version.track.slug)
+        yield _self_score_check(facts, title, page)
+        for notice in facts.get("notices", ()):
+            yield Check("warning", f"{title}: {translate_phrase(notice, _)}", page)
+        if facts.get("signature", version.signature) != version.signature and phase.published_at is None:
             message = _(
                 "This release reads the gold of %(phase)s differently. Upload it again to rescore the runs."
             )
-            yield Check("warning", message % {"phase": gold.title}, gold.page)
+            yield Check("warning", message % {"phase": title}, page)
         is_outdated = any(track.profile.rules_hash != version.profile.rules_hash for track in tracks)
         if is_outdated and phase.published_at is None:
             message = _(
                 "The gold of %(phase)s was read under an earlier profile. Save the profile to read it anew."
             )
-            yield Check("warning", message % {"phase": gold.title}, task.organizer_url("setup"))
+            yield Check("warning", message % {"phase": title}, task.organizer_url("setup"))
 
 
-def _self_score_check(gold: PhaseGold, tracks: Sequence[Track]) -> Check:
-    page, names = gold.page, {"phase": gold.title}
-    try:
-        scores = _self_scores(gold.version, tracks)
-    except Refused as refused:
+def _self_score_check(facts: dict[str, Any], title: str, page: str) -> Check:
+    names = {"phase": title}
+    if "damage" in facts:
+        return Check(
+            "error", _("A stored file is damaged. Ask the operator to restore it: %(damage)s.") % facts, page
+        )
+    if "errors" in facts:
         message = _("The gold of %(phase)s cannot be scored as a run: %(cause)s")
-        cause = " ".join(translated(error.message, _) for error in refused.errors)
+        cause = " ".join(translate_phrase(error, _) for error in facts["errors"])
         return Check("error", message % (names | {"cause": cause}), page)
+    scores = dict(facts["scores"])
     names["scores"] = ", ".join(f"{measure} {figure(f1)}" for measure, f1 in scores.items())
     if all(f1 == 1 for f1 in scores.values()):
-        message = _("Scored against itself, the gold of %(phase)s gets a perfect F1: %(scores)s.")
+        message = _("Scored against itself, the gold of %(phase)s gets a perfect score: %(scores)s.")
         return Check("success", message % names, page)
     message = _(
-        "Scored against itself, the gold of %(phase)s does not get a perfect F1: %(scores)s. "
-        "Check that it holds spans that these measures count."
+        "Scored against itself, the gold of %(phase)s does not get a perfect score: %(scores)s. "
+        "Check that it holds annotations that these measures count."
     )
     return Check("error", message % names, page)
 
 
 def _self_scores(version: GoldVersion, tracks: Sequence[Track]) -> dict[str, float]:
-    """F1 under each ranking measure, with the gold's file read as a team's upload would be."""
+    """Each track's ranking figure, with the gold's file read as a team's upload would be."""
     gold, profile = load_gold(version), version.profile
-    measures = [track.rank_by for track in tracks if track.rank_by in profile.all_measures]
+    rankings = [(track.rank_by, track.rank_on) for track in tracks if profile.has_measure(track.rank_by)]
+    rankings = rankings or [(profile.all_measures[0], "f1")]
+    if profile.table:
+        # A run's table may have other columns than the gold's.
+        profile = replace(profile, table=profile.table._replace(run=profile.table.gold))
     with open_stored(version.gold_id) as file:
         run = read_run(
             file, profile, gold.released_texts, folder=version.gold_folder or None, limits=settings.LIMITS
         )
-    score = gold.scorer.score(run.spans, measures or profile.all_measures[:1])
-    # A gold span may have several right codes. A perfect run gives one, and the gold's file all of them.
+    score = gold.scorer.score(run.spans, [measure for measure, _figure in rankings])
     return {
-        measure: figures(counts)["recall" if profile.measure(measure).unit == "link" else "f1"]
-        for measure, counts in score.counts.items()
+        measure if name == "f1" else f"{measure} ({name})": figure_named(name).of(score.tallies[measure])
+        for measure, name in rankings
     }
 
 
@@ -164,16 +230,4 @@ def _phase_checks(phase: Phase, *, is_last: bool) -> Iterator[Check]:
     # A phase with a deadline, or the last one, is taken to be a test.
     if phase.results == Phase.Results.LIVE and (phase.closes or is_last):
         message = _("%(phase)s shows live scores. If it is a test, teams can tune their systems to its gold.")
-        yield Check("warning", message % names, page)
-
-
-def _download_checks(download: Download, secrets: Sequence[PhaseGold]) -> Iterator[Check]:
-    """For a download that exposes nothing, whether that is known."""
-    page, names = download.task.organizer_url("download", download.pk), {"download": download.title}
-    if not secrets or any(in_file(secrets, download.file_id, download.title)):
-        return
-    if all(search_file(download.file_id, gold.version).is_checked for gold in secrets):
-        yield Check("success", _("%(download)s holds no annotations of gold documents.") % names, page)
-    else:
-        message = _("%(download)s could not be searched for gold annotations. Check it yourself.")
         yield Check("warning", message % names, page)

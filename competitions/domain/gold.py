@@ -85,7 +85,9 @@ class UnreadableFile(Refused):
 
 
 class FaultyGold(Refused):
-    """The gold can be read, but has faults that its organizer has not accepted."""
+    """The gold can be read, but has faults that its organizer has not accepted. `key` accepts them."""
+
+    key: str
 
 
 def gold_for(track: Track, phase: Phase) -> GoldVersion | None:

@@ -1,29 +1,32 @@
-"""Files for teams that are built from the gold: its texts, spans and sentence counts."""
+"""Files for teams that workers build from the gold: its texts, spans and sentence counts."""
 
 import csv
 import io
-import threading
 import zipfile
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import BinaryIO
+from functools import partial
+from typing import Any, BinaryIO
 
 from django.conf import settings
-from django.core.cache import cache
 
-from core.files import open_stored, store
+from core.errors import Denied
+from core.files import DamagedFile, open_stored, store
 from core.models import StoredFile
+from scoring.findings import Refused
 from scoring.readers import read_texts
 from scoring.writers import write_annotations
 
-from ..models import GoldVersion, Phase, Track
-from .gold import LoadedGold, golds_of, load_gold
+from ..models import Correction, GoldVersion, Phase, Task, Track
+from .fingerprints import file_source, note_built_file, take_fingerprints
+from .gold import LoadedGold, golds_of, load_gold, with_gold
+from .preparation import prepare, prepared
 
 # Teams get these files, and never the organizers' own archives, which may hold more.
 Writer = Callable[[LoadedGold, BinaryIO], None]
 
-# All teams come for the texts in the same minute. One request builds them, and the others wait for it.
-_building = threading.Lock()
+# In documents.
+LARGE_GOLD = 20_000
 
 
 @dataclass(frozen=True)
@@ -72,17 +75,90 @@ def texts_filename(version: GoldVersion) -> str:
     return "tokens.conll" if version.audit.get("has_tokens") else "texts.zip"
 
 
-def texts_file(version: GoldVersion) -> str:
-    return built_file(version, write_tokens if version.audit.get("has_tokens") else write_texts)
-
-
 def trial_texts(sha256: str) -> dict[str, str]:
     with open_stored(sha256) as stream:
         return read_texts(stream, limits=settings.LIMITS)
 
 
-def trial_file(sha256: str) -> str:
-    return _built(f"trial:{sha256}", lambda out: _zip_texts(trial_texts(sha256), out))
+def texts_file(task: Task, version: GoldVersion) -> str:
+    """The hash of the stored file. This and the next three raise `Unread` until it is built."""
+    return _built(task, _texts_key(version))
+
+
+def gold_file(task: Task, version: GoldVersion) -> str:
+    return _built(task, f"gold:{version.fingerprint}")
+
+
+def sentences_file(task: Task, version: GoldVersion) -> str:
+    return _built(task, f"sentences:{version.fingerprint}")
+
+
+def trial_file(task: Task, sha256: str) -> str:
+    return _built(task, f"trial:{sha256}")
+
+
+def _texts_key(version: GoldVersion) -> str:
+    return f"texts:{version.audit['texts_digest']}"
+
+
+def _built(task: Task, key: str) -> str:
+    return str(prepared(task.pk, key).file_id)
+
+
+def build_releases(task: Task, *, with_golds: bool = False) -> None:
+    """Build the files that the task lacks, for its gold in force and a staged correction's. Slow.
+
+    The annotations of a large gold are left until they are released, or `with_golds` asks for them.
+    One gold that cannot be read does not keep the others from being built.
+    """
+    steps: list[Callable[[], None]] = []
+    for phase in with_gold(task.phases.filter(follows=None)):
+        staged = phase.gold_changes.filter(correction__state=Correction.State.STAGED)
+        for version in (*golds_of(phase), *(change.new for change in staged)):
+            write = write_tokens if version.audit.get("has_tokens") else write_texts
+            steps.append(partial(_build, task, _texts_key(version), version, write))
+            if version.sentences_id:
+                steps.append(
+                    partial(_build, task, f"sentences:{version.fingerprint}", version, write_sentences)
+                )
+            if with_golds or phase.gold_released_at or version.audit["documents"] <= LARGE_GOLD:
+                steps.append(partial(_build, task, f"gold:{version.fingerprint}", version, write_gold))
+        if phase.is_sealed and phase.trial_id:
+            steps.append(partial(_build_trial, task, phase.trial_id))
+    failures = []
+    for step in steps:
+        try:
+            step()
+        except (DamagedFile, Refused) as failure:
+            failures.append(str(failure))
+    if failures:
+        raise Denied("unreadable-file", failures[0])
+
+
+def _build(task: Task, key: str, version: GoldVersion, write: Writer) -> None:
+    def make() -> dict[str, Any]:
+        file = _stored(partial(write, load_gold(version)))
+        note_built_file(
+            file.pk, version, with_texts=write != write_sentences, with_annotations=write == write_gold
+        )
+        return {"file": file}
+
+    prepare(task.pk, key, make)
+
+
+def _build_trial(task: Task, sha256: str) -> None:
+    def make() -> dict[str, Any]:
+        file = _stored(partial(_zip_texts, trial_texts(sha256)))
+        take_fingerprints(file_source(file.pk, "trial.zip"))
+        return {"file": file}
+
+    prepare(task.pk, f"trial:{sha256}", make)
+
+
+def _stored(write: Callable[[BinaryIO], None]) -> StoredFile:
+    content = io.BytesIO()
+    write(content)
+    return store(content)
 
 
 def write_texts(gold: LoadedGold, out: BinaryIO) -> None:
@@ -112,26 +188,3 @@ def write_sentences(gold: LoadedGold, out: BinaryIO) -> None:
     rows = [(name, counts[name]) for name in gold.corpus.texts if name in counts]
     csv.writer(table, delimiter="\t", lineterminator="\n").writerows([("document", "sentences"), *rows])
     out.write(table.getvalue().encode())
-
-
-def built_file(version: GoldVersion, write: Writer) -> str:
-    """The hash of the stored file, built on first use. Building it again gives the same bytes."""
-    key = f"release:{write.__name__}:{version.pk}:{version.created_at.timestamp()}:{version.fingerprint}"
-    return _built(key, lambda out: write(load_gold(version), out))
-
-
-def _built(key: str, write: Callable[[BinaryIO], None]) -> str:
-    def kept() -> str | None:
-        # Deleting another task may have taken a file with the same bytes.
-        return StoredFile.objects.filter(pk=cache.get(key, "")).values_list("pk", flat=True).first()
-
-    if sha256 := kept():
-        return sha256
-    with _building:
-        if sha256 := kept():
-            return sha256
-        content = io.BytesIO()
-        write(content)
-        sha256 = store(content).pk
-        cache.set(key, sha256, timeout=None)
-    return sha256

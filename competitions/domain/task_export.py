@@ -129,6 +129,7 @@ class _Bundle:
         values["trial"] = self.add_by_content(f"{folder}/trial", phase.trial_id)
         released = {gold.gold_id for gold in golds_of(phase) if gold.was_released or phase.gold_released_at}
         values["released_gold"] = sorted(released)
+        values["exposes"] = self.exposes(phase)
         is_shared = len(own) < len(tracks)
         shared = self.gold(folder, phase.gold if is_shared else None)
         # Empty, `gold` says that it is still to come.
@@ -151,14 +152,24 @@ class _Bundle:
     def download(self, number: int, download: Download) -> dict[str, Any]:
         # A folder each, since two downloads may share a file name.
         file = self.add(f"downloads/{number}/{download.filename}", download.file_id)
-        return {"title": download.title, "file": file, "opens": self.moment(download.opens)}
+        return {
+            "title": download.title,
+            "file": file,
+            "opens": self.moment(download.opens),
+            "exposes": self.exposes(download),
+        }
+
+    def exposes(self, giver: Download | Phase) -> list[str]:
+        """The accepted exposures, but for gold that was released: the next edition must accept that anew."""
+        secret = self.task.phases.filter(follows=None, gold_released_at=None, slug__in=giver.exposes)
+        return list(secret.values_list("slug", flat=True))
 
     def add(self, name: str, sha256: str) -> str:
         self.stored[name] = sha256
         return name
 
     def add_by_content(self, stem: str, sha256: str | None) -> str:
-        """With a suffix that fits. A file that several tracks read is packed once."""
+        """Add a stored file with a suffix that fits it. A file that several tracks read is packed once."""
         if sha256 is None:
             return ""
         if known := next((name for name, packed in self.stored.items() if packed == sha256), None):

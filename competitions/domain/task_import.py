@@ -1,19 +1,24 @@
 """Creating or updating a task from its task.toml, all or nothing."""
 
 from collections.abc import Callable
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from core.files import discarding_if_refused, store_path
+from core.errors import Denied
+from core.files import discarding_if_refused
+from scoring.findings import Finding, Refused
 
 from ..models import Correction, Download, Page, Phase, Task, Track
 from . import pages, task_setup
+from .exposure import Exposure
+from .fingerprints import forget_deleted_files
+from .gate import Exposed, Gate, name_to_accept
 from .gold_plans import GoldPlan, Slot, apply_plan
+from .releases import build_releases
 from .schedule import is_taken_back
 from .task_sources import TaskSources, Versions
 from .taskfile import PhaseTable, read_task_file
@@ -36,13 +41,26 @@ def import_task(
     uploaded_by: User | None = None,
     accept_gold_faults: bool = False,
     change_gold: ChangeGold = apply_plan,
+    gate: Gate | None = None,
 ) -> Imported:
-    """An uploaded bundle may name only its own files, makes only a new task, and starts as a draft.
+    """Create or update a task. Slow: it reads every file that task.toml names.
 
+    An uploaded bundle may name only its own files, makes only a new task, and starts as a draft.
     Changed gold for runs is refused, unless `change_gold` can stage a correction.
     """
-    with discarding_if_refused():
-        return _Importer(read_task_file(path), uploaded_by, accept_gold_faults).run(change_gold)
+    importer = _Importer(read_task_file(path), uploaded_by, accept_gold_faults, gate or Gate())
+    try:
+        with discarding_if_refused():
+            imported = importer.run(change_gold)
+    except (Denied, Refused) as refused:
+        forget_deleted_files()
+        if isinstance(refused, Exposed) and not importer.gate.can_ask:
+            raise Refused(map(importer.placed, refused.exposures)) from None
+        raise
+    # A published phase's gold may be damaged. That is for `verify` and the checklist to say.
+    with suppress(Denied):
+        build_releases(imported.task)
+    return imported
 
 
 class _Importer(TaskSources):
@@ -55,12 +73,16 @@ class _Importer(TaskSources):
         task = Task.objects.filter(slug=table.slug).first() if self.uploader is None else None
         versions = [self.read_golds(index, phase, task) for index, phase in enumerate(table.phases)]
         downloads = self.read_downloads()
+        trials = [self.read_trial(index, phase) for index, phase in enumerate(table.phases)]
 
-        with transaction.atomic():
-            is_new = task is None
-            task = self.save_task(task)
+        is_new = task is None
+        task = task or Task(
+            slug=table.slug, profile_source=self.profiles[None].source, is_draft=self.uploader is not None
+        )
+        with self.gate.around(task, self.uploader, from_file=True):
+            self.save_task(task)
             self.save_tracks(task)
-            phases = self.save_phases(task)
+            phases = self.save_phases(task, trials)
             self.save_downloads(task, downloads)
             self.save_pages(task)
             self.save_images(task)
@@ -83,18 +105,22 @@ class _Importer(TaskSources):
         own_profiles = {track: self.own_profile_source(slug) for slug, track in tracks.items()}
         return GoldPlan(self.profiles[None].source, own_profiles, golds)
 
-    def save_task(self, task: Task | None) -> Task:
+    def placed(self, exposure: Exposure) -> Finding:
+        """An exposure as a fault of the table that causes it, with the key that would accept it."""
+        group = "phases" if isinstance(exposure.giver, Phase) else "downloads"
+        advice = _('If you mean that, add exposes = ["%(phase)s"] here.') % {
+            "phase": name_to_accept(exposure)
+        }
+        return self.file.fault([group, exposure.giver.position], f"{exposure.text} {advice}", exposure.code)
+
+    def save_task(self, task: Task) -> None:
         table = self.file.table
-        task = task or Task(
-            slug=table.slug, profile_source=self.profiles[None].source, is_draft=self.uploader is not None
-        )
         _assign(task, table.model_dump(include=set(task_setup.TASK_FIELDS)) | table.significance.model_dump())
         with self.reporting():
             task_setup.save_task(task, self.uploader)
         if task.pk is None:
             self.stop_on_faults()
         task_setup.save_agreement(task, table.agreement, self.uploader)
-        return task
 
     def save_tracks(self, task: Task) -> None:
         tables = self.file.table.tracks
@@ -109,7 +135,7 @@ class _Importer(TaskSources):
             with self.reporting("tracks", index):
                 task_setup.save_track(track, self.uploader, profile=self.profile_of(table.slug))
 
-    def save_phases(self, task: Task) -> list[Phase]:
+    def save_phases(self, task: Task, trials: list[str | None]) -> list[Phase]:
         tables, official = self.file.table.phases, task.phases.filter(follows=None)
         for phase in official.exclude(slug__in=[table.slug for table in tables]):
             with self.reporting("phases"):
@@ -118,8 +144,13 @@ class _Importer(TaskSources):
         for index, table in enumerate(tables):
             phase = official.filter(slug=table.slug).first() or Phase(task=task)
             with self.reporting("phases", index):
-                _assign(phase, self.phase_values(phase, table) | {"position": index})
-                task_setup.save_phase(phase, self.uploader, profiles=profiles)
+                _assign(
+                    phase, self.phase_values(phase, table) | {"position": index, "trial_id": trials[index]}
+                )
+                # A trial that could not be read is reported already.
+                if trials[index] or not table.trial:
+                    task_setup.save_phase(phase, self.uploader, profiles=profiles)
+                Phase.objects.filter(pk=phase.pk).update(exposes=table.exposes)
             phases.append(phase)
         return phases
 
@@ -130,12 +161,12 @@ class _Importer(TaskSources):
             )
             raise task_setup.InvalidSetting("submit", message)
         opens, closes = self.moment("opens", table.opens), self.moment("closes", table.closes)
-        if _was_taken_back(phase) and phase.closes and phase.closes > phase.opens:
+        is_meant = table.slug in table.exposes and phase.published_at is None
+        if _was_taken_back(phase) and not is_meant and phase.closes and phase.closes > phase.opens:
             # Teams have seen its results, and the import of a correction must not let them send more.
             closes = min(closes or phase.closes, phase.closes)
-        trial = store_path(self.path("trial", table.trial)).pk if table.trial else None
         values: dict[str, object] = table.model_dump(include=set(task_setup.PHASE_FIELDS))
-        return values | {"opens": opens, "closes": closes, "trial_id": trial}
+        return values | {"opens": opens, "closes": closes}
 
     def save_downloads(self, task: Task, downloads: list[dict[str, object]]) -> None:
         for download in task.downloads.exclude(title__in=[values["title"] for values in downloads]):
@@ -145,6 +176,8 @@ class _Importer(TaskSources):
             _assign(download, values)
             with self.reporting("downloads", index):
                 task_setup.save_download(download, self.uploader)
+                exposes = self.file.table.downloads[download.position].exposes
+                Download.objects.filter(pk=download.pk).update(exposes=exposes)
 
     def save_pages(self, task: Task) -> None:
         tables = self.file.table.pages
@@ -171,7 +204,7 @@ class _Importer(TaskSources):
 
 
 def _was_taken_back(phase: Phase) -> bool:
-    """Whether it was published before, and is now unpublished or published anew."""
+    """Whether the phase was published before, and is now unpublished or published anew."""
     if phase.published_at is None:
         return is_taken_back(phase)
     return Phase.objects.filter(follows=phase, opens__lt=phase.published_at).exists()

@@ -16,6 +16,7 @@ from core.models import StoredFile
 
 from ..models import Task
 from .audit import record
+from .fingerprints import forget_deleted_files
 from .locks import lock_task
 
 
@@ -33,7 +34,7 @@ def has_runs(task: Task) -> bool:
 
 
 def delete_task(task: Task, *, with_runs: bool = False) -> None:
-    """For good, audit log included. Only the operator may pass `with_runs`."""
+    """Delete a task for good, audit log included. Only the operator may pass `with_runs`."""
     with transaction.atomic():
         lock_task(task.pk)
         if has_runs(task) and not with_runs:
@@ -45,6 +46,7 @@ def delete_task(task: Task, *, with_runs: bool = False) -> None:
         _delete(QuerySet(Task).filter(pk=task.pk))
         files -= _files_in_use()
     remove_unused(files)
+    forget_deleted_files()
 
 
 def _logged_files(task: Task) -> set[str]:

@@ -1,4 +1,4 @@
-"""Rules for changing a task's details, tracks, phases and downloads, from a form or from task.toml."""
+"""Rules for changing a task's details, tracks, phases and downloads. Doors call them inside the gate."""
 
 import zoneinfo
 from collections.abc import Collection, Mapping, Sequence
@@ -22,14 +22,12 @@ from scoring.tomlfile import nearest
 
 from ..models import Download, Phase, Role, Task, Team, Track
 from ..models.tasks import settings_of
-from . import exposure
 from .access import teams_see_scores
 from .audit import record
 from .gold import gold_for, share_gold
 from .locks import lock_task
 from .notifications import mail_team
-from .releases import trial_texts
-from .schedule import deadline, has_opened, require_unpublished
+from .schedule import deadline, require_unpublished
 
 TASK_FIELDS, TRACK_FIELDS, PHASE_FIELDS = map(settings_of, (Task, Track, Phase))
 SYSTEM_LIMITS = ("max_seconds", "max_memory_mb", "cpus", "gpus")
@@ -38,7 +36,7 @@ DOWNLOAD_FIELDS = ("title", "position", "file_id", "filename", "opens")
 
 
 class InvalidSetting(Denied):
-    """`field` is the model's field, which is also the key in task.toml."""
+    """A setting that a rule refuses. `field` is the model's field, which is also the key in task.toml."""
 
     def __init__(self, field: str, message: str) -> None:
         super().__init__("invalid-setting", message, status=400)
@@ -68,7 +66,7 @@ def check_track_measures(track: Track, profile: Profile) -> None:
 
 
 def check_profiles_fit(task: Task, profiles: Mapping[Track, Profile]) -> None:
-    """Each must have the measures that its track names, and patients where statistics go by them."""
+    """Check that each profile has its track's measures, and patients where statistics go by them."""
     by_patient = task.phases.filter(unit=Phase.Unit.PATIENT, published_at=None, follows=None).first()
     for track, profile in profiles.items():
         check_track_measures(track, profile)
@@ -127,7 +125,7 @@ def save_task(task: Task, actor: User | None, reason: str = "") -> None:
 
 @transaction.atomic
 def save_track(track: Track, actor: User | None, reason: str = "", profile: Profile | None = None) -> None:
-    """`profile` is for a caller that is about to replace the track's."""
+    """Check and save a track. `profile` is for a caller that is about to replace the track's."""
     task = track.task
     lock_task(task.pk)
     require_free_slug(track, task.tracks, track.slug)
@@ -151,13 +149,12 @@ def _check_scored_track(track: Track, phase: Phase, changed: Collection[str]) ->
             # Results are counted under the profile in force, not under one that is staged.
             version.profile.check_measure(track.rank_by)
     if version and {"rank_by", "rank_on", "also_show", "threshold_measure"}.intersection(changed):
-        board = {"track_id": track.pk, "phase_id": phase.pk, "gold_id": version.pk}
-        enqueue(jobs.COMPLETE, **board)
+        enqueue(jobs.COMPLETE, track_id=track.pk, phase_id=phase.pk, gold_id=version.pk)
 
 
 @transaction.atomic
 def save_phase(phase: Phase, actor: User | None, reason: str = "", profiles: Sequence[Profile] = ()) -> None:
-    """`profiles` is for a caller that is about to replace the tracks'."""
+    """Check and save a phase. `profiles` is for a caller that is about to replace the tracks'."""
     task, fields = phase.task, (*PHASE_FIELDS, "trial_id")
     lock_task(task.pk)
     require_free_slug(phase, task.phases, phase.slug)
@@ -188,22 +185,11 @@ def _check_sealing(phase: Phase, changed: Collection[str]) -> None:
         return
     if phase.trial_id is None:
         raise InvalidSetting("trial", _("A sealed phase needs open texts, on which every system runs first."))
-    if "trial_id" in changed:
-        trial_texts(phase.trial_id)
     for name in SYSTEM_LIMITS:
         if {name, "submit"}.intersection(changed) and getattr(phase, name) > (
             cap := settings.SYSTEM_CAPS[name]
         ):
             raise InvalidSetting(name, _("The operator of this site allows at most %(cap)s.") % {"cap": cap})
-
-
-def sealing_warning(phase: Phase) -> str | None:
-    """What an organizer confirms before changing what teams send to the phase."""
-    if phase.is_sealed:
-        return _("I know that unsealing gives the texts to every team.")
-    if has_opened(phase, timezone.now()):
-        return _("I know that the phase has opened, and that teams may hold its texts already.")
-    return None
 
 
 def _move_deadline(phase: Phase, was: datetime | None) -> None:
@@ -233,7 +219,7 @@ def _share_sealing(phase: Phase, follower: Phase) -> None:
 
 
 def note_scores_shown(phase: Phase) -> None:
-    """Call before a change that may hide scores: a run whose score was seen keeps its slot."""
+    """Note that teams have seen the phase's scores, before a change that may hide them."""
     if teams_see_scores(Phase.objects.get(pk=phase.pk)):
         Phase.objects.filter(pk=phase.pk).update(scores_hidden_at=timezone.now())
 
@@ -242,20 +228,9 @@ def note_scores_shown(phase: Phase) -> None:
 def save_download(download: Download, actor: User | None, reason: str = "") -> None:
     if download.task.downloads.filter(title=download.title).exclude(pk=download.pk).exists():
         raise InvalidSetting("title", _("Another download has this title. Choose another."))
+    # What was accepted of one file says nothing of the next.
+    Download.objects.filter(pk=download.pk).exclude(file=download.file_id).update(exposes=[])
     save_audited(download.task, download, DOWNLOAD_FIELDS, actor, reason)
-
-
-def require_no_secrets(download: Download) -> None:
-    """Teams may fetch a download the moment it is saved, so a warning afterwards would come too late."""
-    golds = exposure.official_golds(download.task)
-    for _code, found in exposure.in_file(golds, download.file_id, download.filename):
-        advice = _("If you mean to give them out, tick the box below and choose the file again.")
-        raise InvalidSetting("upload", f"{found} {advice}")
-
-
-def require_open_trial(phase: Phase) -> None:
-    for found in exposure.in_trial(exposure.official_golds(phase.task), phase):
-        raise InvalidSetting("trial", f"{found} {_('Choose texts that teams may have.')}")
 
 
 def appoint_creator(task: Task, creator: User) -> None:
@@ -265,7 +240,7 @@ def appoint_creator(task: Task, creator: User) -> None:
 
 @transaction.atomic
 def save_agreement(task: Task, text: str, actor: User | None, reason: str = "") -> None:
-    """Changed text is a new version, which every member accepts anew."""
+    """Save the data use agreement. Changed text is a new version, which every member accepts anew."""
     lock_task(task.pk)
     text = text.replace("\r\n", "\n").strip()
     last = task.agreements.last()

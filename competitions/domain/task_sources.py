@@ -21,7 +21,10 @@ from scoring.tomlfile import decode_toml, nearest
 
 from ..models import GoldVersion, Phase, Task
 from . import task_setup
-from .gold import FILE_KEYS, FaultyGold, GoldFiles, UnreadableFile, gold_for, prepare_gold
+from .fingerprints import file_source
+from .gate import Gate
+from .gold import FILE_KEYS, FaultyGold, GoldFiles, UnreadableFile, gold_for
+from .releases import trial_texts
 from .schedule import in_zone, require_unpublished
 from .taskfile import SIGNIFICANCE, GoldTable, KeyPath, PageTable, PhaseTable, TaskFile
 
@@ -34,6 +37,7 @@ class TaskSources:
     file: TaskFile
     uploader: User | None
     accept_gold_faults: bool
+    gate: Gate
     faults: list[Finding] = field(default_factory=list)
     # By the slug of the track that has its own, and under None the task's.
     profiles: dict[str | None, Profile] = field(default_factory=dict)
@@ -78,6 +82,14 @@ class TaskSources:
                 if value in values[:index]:
                     message = _("“%(name)s” is used twice.") % {"name": value}
                     self.faults.append(self.file.fault([group, index, key], message))
+        phases = names["phases", "slug"]
+        for group in ("phases", "downloads"):
+            for index, giver in enumerate(getattr(table, group)):
+                if not set(giver.exposes) <= set(phases):
+                    message = _("There is no such phase. The phases are %(phases)s.") % {
+                        "phases": ", ".join(phases)
+                    }
+                    self.faults.append(self.file.fault([group, index, "exposes"], message))
         slugs = names["tracks", "slug"]
         for index, phase in enumerate(table.phases):
             for slug in phase.tracks.keys() - set(slugs):
@@ -160,7 +172,7 @@ class TaskSources:
         return versions
 
     def check_published_gold(self, index: int, table: PhaseTable, phase: Phase) -> None:
-        """It must be the same, read under the profile that it was published under."""
+        """Check that a published phase's gold is the same under the profile that it was published with."""
         for track in phase.task.tracks.filter(slug__in=[track.slug for track in self.file.table.tracks]):
             present = gold_for(track, phase)
             source = present.profile_source if present else self.profile_of(track.slug).source
@@ -192,7 +204,7 @@ class TaskSources:
             files = GoldFiles(**hashes, gold_folder=table.gold_folder, scored=table.scored)
             accept = self.accept_gold_faults or table.accept_gold_faults
             try:
-                version = prepare_gold(files, profile_source, accept_faults=accept)
+                version = self.gate.read_gold(phase.title, files, profile_source, accept)
             except UnreadableFile as unreadable:
                 raise unreadable.named(named[unreadable.key]) from None
             version.was_released = files.gold in phase.released_gold
@@ -202,18 +214,30 @@ class TaskSources:
     def own_profile_source(self, track: str) -> str:
         return self.profiles[track].source if track in self.profiles else ""
 
+    def read_trial(self, index: int, table: PhaseTable) -> str | None:
+        """The hash of the phase's trial texts."""
+        with self.reporting("phases", index):
+            if table.trial:
+                file = file_source(store_path(self.path("trial", table.trial)).pk, table.trial)
+                trial_texts(file.file)
+                self.gate.read_ahead([file])
+                return file.file
+        return None
+
     def read_downloads(self) -> list[dict[str, object]]:
         downloads: list[dict[str, object]] = []
         for index, table in enumerate(self.file.table.downloads):
             with self.reporting("downloads", index):
                 path = self.path("file", table.file)
+                file = file_source(store_path(path).pk, packed_name(path))
+                self.gate.read_ahead([file])
                 downloads.append(
                     {
                         "title": table.title,
                         "position": index,
                         "opens": self.moment("opens", table.opens),
-                        "filename": packed_name(path),
-                        "file_id": store_path(path).pk,
+                        "filename": file.name,
+                        "file_id": file.file,
                     }
                 )
         return downloads

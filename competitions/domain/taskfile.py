@@ -88,6 +88,7 @@ class PhaseTable(GoldTable, _settings_table(Phase, settings_of(Phase))):  # type
     trial: Text = ""
     # The hashes of gold files that the exported task had released to its teams.
     released_gold: list[Text] = []
+    exposes: list[Text] = []
     tracks: dict[Text, GoldTable] = {}
 
     def gold_table(self, track: str | None) -> GoldTable:
@@ -100,6 +101,7 @@ class DownloadTable(Table):
     title: Text
     file: Text
     opens: Moment | None = None
+    exposes: list[Text] = []
 
 
 class PageTable(Table):

@@ -1,5 +1,6 @@
 """Models of tasks, their gold, their teams and their records."""
 
+from .changes import Change, Fingerprints, Prepared
 from .gold import Correction, GoldChange, GoldVersion, ProfileChange, TrackGold
 from .pages import Image, Page
 from .records import Acceptance, Agreement, Announcement, AuditEntry, Download, DownloadRecord
@@ -12,10 +13,12 @@ __all__ = [
     "Agreement",
     "Announcement",
     "AuditEntry",
+    "Change",
     "Correction",
     "Download",
     "DownloadRecord",
     "Extension",
+    "Fingerprints",
     "FormerMember",
     "GoldChange",
     "GoldVersion",
@@ -24,6 +27,7 @@ __all__ = [
     "Membership",
     "Page",
     "Phase",
+    "Prepared",
     "ProfileChange",
     "Rehearsal",
     "Role",

@@ -49,6 +49,8 @@ class Download(models.Model):
     file = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
     filename = models.CharField(max_length=200)
     opens = models.DateTimeField(_("opens"), null=True, blank=True)
+    # The slugs of the phases whose secrets an organizer has let this file give away.
+    exposes = models.JSONField(default=list, blank=True, editable=False)
 
     class Meta:
         ordering = ["position", "pk"]

@@ -1,9 +1,10 @@
 """Pages for the data use agreement and the downloads behind it."""
 
 from collections.abc import Callable
+from functools import partial
 
 from django.contrib import messages
-from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -20,19 +21,21 @@ from ..domain.access import (
     require_member,
 )
 from ..domain.downloads import accept_agreement, hand_out, require_out, require_texts
+from ..domain.fingerprints import Unread
+from ..domain.preparation import request_preparation
 from ..domain.releases import (
     Release,
-    built_file,
+    gold_file,
     gold_releases,
+    sentences_file,
     text_releases,
     texts_file,
     texts_filename,
     trial_file,
-    write_gold,
-    write_sentences,
 )
 from ..models import GoldVersion, Phase
 from .guards import task_page
+from .waiting import waiting_page
 
 
 @task_page()
@@ -83,7 +86,18 @@ def _chosen(request: HttpRequest, releases: list[Release]) -> tuple[GoldVersion,
     raise Http404
 
 
-def _send(viewer: Viewer, phase: Phase, sha256: str, filename: str) -> FileResponse:
+def _send(
+    request: HttpRequest, viewer: Viewer, phase: Phase, built: Callable[[], str], filename: str
+) -> HttpResponseBase:
+    try:
+        sha256 = built()
+    except Unread:
+        failure = request_preparation(viewer.task, with_golds=may_see_gold(viewer, phase))
+        if failure and not viewer.is_organizer:
+            failure = _("Tell the organizers of the task.")
+        return waiting_page(
+            request, "tasks/being_built.html", {"failure": failure}, status=503 if failure else 202
+        )
     return hand_out(
         viewer, f"{phase.title}: {filename}", sha256, f"{viewer.task.slug}-{phase.slug}-{filename}"
     )
@@ -91,33 +105,37 @@ def _send(viewer: Viewer, phase: Phase, sha256: str, filename: str) -> FileRespo
 
 @require_GET
 @task_page(signed_in=True)
-def phase_texts(request: HttpRequest, viewer: Viewer, phase: str) -> FileResponse:
+def phase_texts(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponseBase:
     row = _open_phase(viewer, phase, _may_ask_for_texts)
     version, prefix = _chosen(request, text_releases(row))
-    return _send(viewer, row, texts_file(version), prefix + texts_filename(version))
+    return _send(
+        request, viewer, row, partial(texts_file, viewer.task, version), prefix + texts_filename(version)
+    )
 
 
 @require_GET
 @task_page(signed_in=True)
-def phase_trial(request: HttpRequest, viewer: Viewer, phase: str) -> FileResponse:
+def phase_trial(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponseBase:
     row = _open_phase(viewer, phase, lambda _viewer, found: found.is_sealed)
     assert row.trial_id is not None
-    return _send(viewer, row, trial_file(row.trial_id), "trial.zip")
+    return _send(request, viewer, row, partial(trial_file, viewer.task, row.trial_id), "trial.zip")
 
 
 @require_GET
 @task_page(signed_in=True)
-def phase_gold(request: HttpRequest, viewer: Viewer, phase: str) -> FileResponse:
+def phase_gold(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponseBase:
     row = _open_phase(viewer, phase, may_see_gold)
     version, prefix = _chosen(request, gold_releases(row))
-    return _send(viewer, row, built_file(version, write_gold), f"{prefix}gold.zip")
+    return _send(request, viewer, row, partial(gold_file, viewer.task, version), f"{prefix}gold.zip")
 
 
 @require_GET
 @task_page(signed_in=True)
-def phase_sentences(request: HttpRequest, viewer: Viewer, phase: str) -> FileResponse:
+def phase_sentences(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponseBase:
     row = _open_phase(viewer, phase, may_see_gold)
     version, prefix = _chosen(request, gold_releases(row))
     if version.sentences_id is None:
         raise Http404
-    return _send(viewer, row, built_file(version, write_sentences), f"{prefix}sentences.tsv")
+    return _send(
+        request, viewer, row, partial(sentences_file, viewer.task, version), f"{prefix}sentences.tsv"
+    )

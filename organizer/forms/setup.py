@@ -10,7 +10,6 @@ from competitions.domain.task_setup import (
     SEALED_FIELDS,
     TASK_FIELDS,
     TRACK_FIELDS,
-    sealing_warning,
 )
 from competitions.models import Download, Phase, Task, Track
 from core.forms.conflicts import EditForm
@@ -115,14 +114,14 @@ class SubmissionForm(EditForm, forms.ModelForm[Phase]):
         required=False,
         help_text=_("Open texts, which teams download. Every system runs on them first, with its log shown."),
     )
-    confirmed = forms.BooleanField(required=False)
     reason = ReasonField(required=False)
-    field_order = ["submit", "confirmed", "trial"]
+    field_order = ["submit", "trial"]
 
     class Meta:
         model = Phase
         fields = SEALED_FIELDS
         help_texts = {
+            "submit": _("Unless the phase is sealed, teams get its texts once it is open and has gold."),
             "image": _(
                 "For teams that send code. It must already be on the runner. Without it, teams send images."
             ),
@@ -133,14 +132,22 @@ class SubmissionForm(EditForm, forms.ModelForm[Phase]):
         super().__init__(*args, **options)
         if self.instance.trial_id:
             self.fields["trial"].label = _("Texts of the trial, to replace the present ones")
-        if warning := sealing_warning(self.instance):
-            self.fields["confirmed"].label = warning
-        else:
-            del self.fields["confirmed"]
 
-    def clean_confirmed(self) -> None:
-        if "submit" in self.changed_data and not self.cleaned_data["confirmed"]:
-            raise forms.ValidationError(_("Tick this box to change what teams send."))
+
+class NewPhaseForm(PhaseForm, SubmissionForm):
+    """A new phase says what teams send, since its texts could go out as soon as it has gold."""
+
+    field_order = ["title", "slug", "submit", "trial", *SEALED_FIELDS[1:]]
+
+    class Meta(PhaseForm.Meta):
+        fields = list(PHASE_FIELDS)
+        help_texts = PhaseForm.Meta.help_texts | SubmissionForm.Meta.help_texts
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        for name in SEALED_FIELDS:
+            self.fields[name].required = False
+        self.fields["submit"].choices = Phase.Submit.choices  # type: ignore[attr-defined]
 
 
 class DeletionForm(forms.Form):
@@ -160,11 +167,8 @@ class DownloadForm(EditForm, forms.ModelForm[Download]):
     opens = MomentField(
         label=_("Opens"), required=False, help_text=_("Leave it empty to give it to teams at once.")
     )
-    may_hold_gold = forms.BooleanField(
-        label=_("It is meant to hold gold annotations, as a development set does"), required=False
-    )
     reason = ReasonField(required=False)
-    field_order = ["title", "upload", "may_hold_gold", "opens", "position"]
+    field_order = ["title", "upload", "opens", "position"]
 
     class Meta:
         model = Download

@@ -17,20 +17,19 @@ from leaderboard.domain.moves import moves
 from leaderboard.domain.references.outdated import outdated_in_task
 from submissions.domain.corrections import differences
 from submissions.domain.corrections.switch import (
-    discard_correction,
     is_undoable,
-    request_switch,
     rescore_failure,
     rescore_progress,
     restart_rescore,
-    undo_correction,
 )
 from submissions.domain.findings import shown_findings
 from submissions.domain.sealed.reports import count_outdated_by
 
+from ..changes import kinds
 from ..forms.interventions import PublicReasonForm, ReasonForm
 from ..links import url
-from .form_pages import bound, done, form_page
+from .changes import propose
+from .form_pages import bound, form_page
 from .guards import organizer_page
 
 
@@ -110,11 +109,15 @@ def preview(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespon
 @organizer_page()
 @require_POST
 def switch(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
-    if request_switch(get_object_or_404(viewer.task.corrections, pk=correction), viewer.user):
-        message = _("The correction is in force, and the leaderboards say so.")
-    else:
-        message = _("The switch will happen as soon as the last run is rescored.")
-    return done(request, message, url("correction", viewer.task, correction))
+    row = get_object_or_404(viewer.task.corrections, pk=correction)
+    return propose(
+        request,
+        viewer.task,
+        _("Switch to the correction"),
+        kinds.switch_correction,
+        back=url("correction", viewer.task, correction),
+        correction=row,
+    )
 
 
 @organizer_page()
@@ -129,8 +132,10 @@ def discard(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespon
     row = get_object_or_404(viewer.task.corrections, pk=correction)
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        discard_correction(row, viewer.user, data["reason"])
-        return done(request, _("The correction is discarded."), url("corrections", viewer.task))
+        title = _("Discard this correction?")
+        return propose(
+            request, viewer.task, title, kinds.discard_correction, correction=row, reason=data["reason"]
+        )
 
     return form_page(
         request,
@@ -149,12 +154,10 @@ def undo(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
     row = get_object_or_404(viewer.task.corrections, pk=correction)
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        undoing = undo_correction(row, viewer.user, data["reason"])
-        if undoing.state == Correction.State.SWITCHED:
-            message = _("The correction is undone.")
-        else:
-            message = _("The switch will happen as soon as the last run is rescored.")
-        return done(request, message, url("correction", viewer.task, undoing.pk))
+        title = _("Undo this correction?")
+        return propose(
+            request, viewer.task, title, kinds.undo_correction, correction=row, reason=data["reason"]
+        )
 
     return form_page(
         request,

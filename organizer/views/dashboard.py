@@ -5,7 +5,6 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from competitions.domain.access import Viewer
-from competitions.domain.exposure import known_exposures
 from competitions.domain.schedule import why_closed
 from competitions.models import Team
 from core.jobs.health import queue_health
@@ -15,6 +14,8 @@ from submissions.domain.corrections.staging import staged_correction
 from submissions.domain.corrections.switch import rescore_failure
 from submissions.models import Run
 
+from ..changes.progress import open_changes
+from .exposures import exposure_context
 from .guards import organizer_page
 
 
@@ -28,11 +29,10 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     pending = task.teams.filter(status=Team.Status.PENDING).order_by("created_at")
     failed = overview.runs_of(task).filter(state=Run.State.FAILED, is_disqualified=False)
     undescribed = overview.teams_without_description(task)
-    exposures = known_exposures(task) if viewer.is_organizer else []
     correction = staged_correction(task)
     context = {
-        "exposures": exposures,
-        "has_grave_exposure": any(exposure.is_grave for exposure in exposures),
+        **exposure_context(viewer),
+        "changes": viewer.is_organizer and open_changes(task, None),
         "totals": overview.totals(task),
         "phases": [(phase, why_closed(phase, None, now) is None) for phase in task.phases.all()],
         "registrations": pending.prefetch_related("memberships__user")[:PAGE_SIZE],

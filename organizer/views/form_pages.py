@@ -16,7 +16,7 @@ from core.forms.pages import bound, confirmation, done
 from scoring.findings import Refused
 from submissions.domain.findings import shown_findings, stored_findings
 
-__all__ = ["bound", "confirmation", "done", "findings_of", "form_page"]
+__all__ = ["bound", "confirmation", "done", "findings_of", "form_page", "shown_to_organizers"]
 
 
 def form_page(
@@ -44,5 +44,9 @@ def form_page(
 
 
 def findings_of(refused: Refused) -> list[dict[str, Any]]:
-    """For the person who uploaded the file, and so may see what its examples quote."""
-    return shown_findings(stored_findings(refused.errors), Viewer(Task(), role=Role.Kind.ORGANIZER))
+    return shown_to_organizers(stored_findings(refused.errors))
+
+
+def shown_to_organizers(findings: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Stored findings with all that their examples quote, for the people whose file it is."""
+    return shown_findings(findings, Viewer(Task(), role=Role.Kind.ORGANIZER))

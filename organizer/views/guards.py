@@ -10,8 +10,6 @@ from django.views.decorators.cache import cache_control
 from competitions.domain.access import Viewer, organizers_only
 from competitions.views.guards import TaskView, View, task_page
 
-from .exposure import warning_of_exposure
-
 
 def organizer_page(*, advisors: bool = False) -> Callable[[TaskView], View]:
     """A page for the task's organizers. With `advisors`, those may read it too, but change nothing."""
@@ -26,8 +24,7 @@ def organizer_page(*, advisors: bool = False) -> Callable[[TaskView], View]:
                 raise Http404
             if not viewer.is_organizer and not (advisors and request.method in ("GET", "HEAD")):
                 raise organizers_only()
-            with warning_of_exposure(request, viewer.task):
-                return view(request, viewer, **arguments)
+            return view(request, viewer, **arguments)
 
         return page
 

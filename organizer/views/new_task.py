@@ -2,30 +2,22 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from competitions.domain import starters
 from competitions.domain.access import require_creator
-from competitions.domain.bundles import import_bundle
-from competitions.domain.exposure import known_exposures
+from competitions.domain.gate import Gate
 from competitions.models import Task
 from competitions.views.guards import signed_in_user
-from core.files import DamagedFile, open_stored, remove_unused, store
-from scoring.findings import Refused
+from core.files import store
 
+from ..changes import kinds
+from ..changes.progress import open_changes
 from ..forms.new_task import OWN_PROFILE, BundleForm, TemplateForm
-from ..links import url
-from .faults import accepted_upload, expired, offer_acceptance
-from .form_pages import bound, done, findings_of, form_page
-
-
-def _created(request: HttpRequest, task: Task) -> HttpResponse:
-    for exposure in known_exposures(task):
-        messages.warning(request, exposure.text)
-    return done(request, _("The task is a draft. Set it up here, then open it."), url("setup", task))
+from .changes import propose
+from .form_pages import bound, done, form_page
 
 
 @login_required
@@ -38,34 +30,23 @@ def create(request: HttpRequest) -> HttpResponse:
         else:
             starter = starters.TEMPLATES[data["template"]]()
         task = Task(title=data["title"], slug=data["slug"], timezone=data["timezone"])
-        starters.create_task(task, starter, creator)
-        return _created(request, task)
+        with Gate(may_read=False).around(task, creator):
+            starters.create_task(task, starter, creator)
+        return done(request, *kinds.created(task))
 
-    return form_page(request, form, act, "organizer/create.html")
+    return form_page(request, form, act, "organizer/create.html", changes=open_changes(None, creator))
 
 
 @login_required
 def create_from_bundle(request: HttpRequest) -> HttpResponse:
-    creator, template = require_creator(signed_in_user(request)), "organizer/create.html"
+    creator = require_creator(signed_in_user(request))
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        try:
-            return _created(request, import_bundle(data["bundle"], creator, slug=data["slug"]))
-        except Refused as refused:
-            if all(error.code != "gold-faults" for error in refused.errors):
-                raise
-            upload = {"sha256": store(data["bundle"]).pk, "slug": data["slug"]}
-            return offer_acceptance(request, refused, upload)
+        bundle = store(data["bundle"]).pk
+        title = _("A task from %(file)s") % {"file": data["bundle"].name}
+        return propose(
+            request, None, title, kinds.create_from_bundle, uploads=[bundle], bundle=bundle, slug=data["slug"]
+        )
 
-    if (upload := accepted_upload(request)) is None:
-        return form_page(request, bound(request, BundleForm), act, template, is_bundle=True)
-    try:
-        with open_stored(upload["sha256"]) as bundle:
-            task = import_bundle(bundle, creator, slug=upload["slug"], accept_faults=True)
-    except Refused as refused:
-        return form_page(request, BundleForm(), act, template, is_bundle=True, findings=findings_of(refused))
-    except DamagedFile:
-        raise expired() from None
-    # It holds the gold, and would outlive the task.
-    remove_unused([upload["sha256"]])
-    return _created(request, task)
+    form, changes = bound(request, BundleForm), open_changes(None, creator)
+    return form_page(request, form, act, "organizer/create.html", is_bundle=True, changes=changes)

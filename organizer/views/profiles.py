@@ -9,20 +9,18 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer
-from competitions.domain.gold import FaultyGold
 from competitions.models import Track
 from competitions.models.tasks import profile_from
 from scoring.profile import parse_profile
 from scoring.tomlfile import decode_toml
-from submissions.domain.corrections.replacement import replace_profile
 from submissions.domain.corrections.staging import intended_plan
 from submissions.domain.overview import runs_of
 
+from ..changes import kinds
 from ..forms.gold import LabelsForm, ProfileForm
 from ..links import url
-from .faults import accepted_upload, offer_acceptance
-from .form_pages import bound, done, form_page
-from .gold import staged
+from .changes import propose
+from .form_pages import bound, form_page
 from .guards import organizer_page
 
 
@@ -62,20 +60,18 @@ def _profile_page(
 ) -> HttpResponse:
     task, back = viewer.task, url("setup", viewer.task)
 
-    def take(source: str, reason: str, accept_faults: bool) -> HttpResponse:
-        new = None if track and not source.strip() else parse_profile(source)
-        correction = replace_profile(task, new, viewer.user, reason, track=track, accept_faults=accept_faults)
-        return staged(request, correction) if correction else done(request, _("The profile is saved."), back)
-
     def act(data: dict[str, Any]) -> HttpResponse:
-        source = source_of(data)
-        try:
-            return take(source, data["reason"], False)
-        except FaultyGold as faulty:
-            return offer_acceptance(request, faulty, {"source": source, "reason": data["reason"]})
+        return propose(
+            request,
+            task,
+            _("The profile of %(track)s") % {"track": track.title} if track else _("Profile"),
+            kinds.replace_profile,
+            track=track,
+            source=source_of(data),
+            replaced=intended_plan(task).profile_of(track),
+            reason=data["reason"],
+        )
 
-    if upload := accepted_upload(request):
-        return take(upload["source"], upload["reason"], True)
     names = ("track_labels", "track_profile") if track else ("labels", "profile")
     tabs = [url(name, task, *([track.slug] if track else [])) for name in names]
     return form_page(request, form, act, "organizer/profile.html", track=track, tabs=tabs, back=back)

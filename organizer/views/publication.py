@@ -7,14 +7,16 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer
-from competitions.domain.exposure import release_warnings
 from competitions.models import Phase
-from core.forms.pages import bound, done
+from core.forms.pages import bound
 from submissions.domain import publication
 
+from ..changes import kinds
 from ..forms.interventions import MailedReasonForm, OptionalReasonForm, ReasonForm
 from ..forms.runs import PublishForm
 from ..links import url
+from .changes import propose
+from .exposures import exposure_context
 from .form_pages import form_page
 from .guards import organizer_page
 
@@ -34,7 +36,7 @@ def publishing(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         }
         for phase in viewer.task.phases.filter(follows=None)
     ]
-    return render(request, "organizer/publishing.html", {"phases": phases})
+    return render(request, "organizer/publishing.html", {"phases": phases, **exposure_context(viewer)})
 
 
 @organizer_page()
@@ -42,17 +44,16 @@ def publish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     row, back = _official(viewer, phase), url("publishing", viewer.task)
     obstacle = publication.why_unpublishable(row)
     warnings = [] if obstacle else publication.publishing_warnings(row)
+    heading = _("Publish %(phase)s?") % {"phase": row.title}
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        if publication.publish_phase(row, viewer.user, data["reason"]):
-            return done(request, _("The results are published, and the teams are told by mail."), back)
-        return done(request, _("The phase is closed. It will be published once its queue is empty."), back)
+        return propose(request, viewer.task, heading, kinds.publish, phase=row, reason=data["reason"])
 
     return form_page(
         request,
         bound(request, PublishForm, has_warnings=bool(warnings)),
         act,
-        heading=_("Publish %(phase)s?") % {"phase": row.title},
+        heading=heading,
         explanation=_(
             "The phase closes to all teams. Once the runs in its queue are scored, its standings freeze, "
             "everyone can see them, and the teams are told by mail."
@@ -60,16 +61,19 @@ def publish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
         warnings=[obstacle] if obstacle and request.method == "GET" else warnings,
         button=_("Publish"),
         back=back,
+        **exposure_context(viewer),
     )
 
 
 @organizer_page()
 def unpublish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     row, back = _official(viewer, phase), url("publishing", viewer.task)
+    heading = _("Take back the publication of %(phase)s?") % {"phase": row.title}
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        publication.take_back_publication(row, viewer.user, data["reason"])
-        return done(request, _("The publication is taken back."), back)
+        return propose(
+            request, viewer.task, heading, kinds.take_back_publication, phase=row, reason=data["reason"]
+        )
 
     if row.published_at:
         form: ReasonForm | MailedReasonForm = bound(request, MailedReasonForm)
@@ -85,7 +89,7 @@ def unpublish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
         request,
         form,
         act,
-        heading=_("Take back the publication of %(phase)s?") % {"phase": row.title},
+        heading=heading,
         explanation=explanation,
         button=_("Take back"),
         is_grave=True,
@@ -96,21 +100,20 @@ def unpublish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
 @organizer_page()
 def release(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     row, back = _official(viewer, phase), url("publishing", viewer.task)
+    heading = _("Release the gold of %(phase)s?") % {"phase": row.title}
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        publication.release_gold(row, viewer.user, data["reason"])
-        return done(request, _("The gold is released."), back)
+        return propose(request, viewer.task, heading, kinds.release_gold, phase=row, reason=data["reason"])
 
     return form_page(
         request,
         bound(request, OptionalReasonForm),
         act,
-        heading=_("Release the gold of %(phase)s?") % {"phase": row.title},
+        heading=heading,
         explanation=_(
             "Approved teams that have accepted the agreement can then download the gold and study their "
             "errors. This cannot be undone, and runs sent afterwards are no longer blind."
         ),
-        warnings=release_warnings(row),
         button=_("Release the gold"),
         is_grave=True,
         back=back,

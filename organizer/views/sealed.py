@@ -21,12 +21,13 @@ from core.forms.pages import bound, done
 from core.pagination import paged
 from leaderboard.domain.sealed import counting_runs
 from scoring.disclosure import EVERYTHING
-from submissions.domain.publication import open_post_evaluation
 from submissions.domain.sealed import interventions
 from submissions.domain.sealed.reports import outdated_runs, resources_of
 from submissions.models import Run
 
+from ..changes import kinds
 from ..forms.interventions import MailedReasonForm, OptionalReasonForm
+from .changes import propose
 from .form_pages import form_page
 from .guards import organizer_page
 
@@ -156,8 +157,14 @@ def post_evaluation(request: HttpRequest, viewer: Viewer, phase: str) -> HttpRes
     back = viewer.task.organizer_url("publishing")
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        open_post_evaluation(sealed, viewer.user, data["reason"])
-        return done(request, _("The post-evaluation phase is open. Tell the teams in an announcement."), back)
+        return propose(
+            request,
+            viewer.task,
+            sealed.title,
+            kinds.open_post_evaluation,
+            phase=sealed,
+            reason=data["reason"],
+        )
 
     explanation = _(
         "Teams can then run systems on the sealed texts again, with as many runs as in %(phase)s and with "

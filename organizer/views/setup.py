@@ -4,7 +4,7 @@ import tempfile
 from typing import Any
 
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
@@ -12,15 +12,21 @@ from django.views.decorators.http import require_POST
 
 from competitions.domain import task_setup
 from competitions.domain.access import Viewer, current_agreement
-from competitions.domain.checklist import checklist, open_task
+from competitions.domain.checklist import checking_progress, checklist, forget_checks
+from competitions.domain.fingerprints import Unread
 from competitions.domain.gold import golds_of, with_gold
+from competitions.domain.preparation import request_preparation
 from competitions.domain.task_export import write_bundle
-from competitions.domain.task_removal import delete_task, has_runs, set_archived
+from competitions.domain.task_removal import delete_task, has_runs
 from competitions.models import Role, Task
+from competitions.views.waiting import waiting_page
 
+from ..changes import kinds
+from ..changes.progress import open_changes
 from ..forms.interventions import OptionalReasonForm
 from ..forms.setup import AgreementForm, DeletionForm, DetailsForm
 from ..links import url
+from .changes import edit_of, propose
 from .form_pages import bound, done, form_page
 from .guards import organizer_page
 
@@ -33,6 +39,7 @@ def setup(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "tracks": task.tracks.all(),
         "phases": [(phase, golds_of(phase)) for phase in with_gold(task.phases.all())],
         "has_runs": has_runs(task),
+        "changes": viewer.is_organizer and open_changes(task, None),
         "downloads": task.downloads.select_related("file"),
         "roles": task.roles.select_related("user").order_by("-kind", "pk"),
         "has_one_organizer": task.roles.filter(kind=Role.Kind.ORGANIZER).count() == 1,
@@ -46,8 +53,10 @@ def details(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     task, back = Task.objects.get(pk=viewer.task.pk), url("setup", viewer.task)
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        task_setup.save_task(task, viewer.user, data["reason"])
-        return done(request, _("The details are saved."), back)
+        edit = edit_of(task, task_setup.TASK_FIELDS)
+        return propose(
+            request, viewer.task, _("Details of the task"), kinds.save_details, reason=data["reason"], **edit
+        )
 
     form = bound(request, DetailsForm, instance=task)
     return form_page(request, form, act, heading=_("Details of the task"), back=back)
@@ -72,10 +81,17 @@ def agreement(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_page()
 def checklist_page(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     task = viewer.task
+    if "again" in request.POST:
+        forget_checks(task)
+        return redirect(request.path)
     if request.method == "POST":
-        open_task(task, viewer.user)
-        return done(request, _("The task is open. Teams can find it and register."), url("dashboard", task))
-    checks = checklist(task)
+        return propose(request, task, _("Open the task"), kinds.open_draft)
+    try:
+        checks = checklist(task)
+    except Unread:
+        failure, (checked, total) = request_preparation(task), checking_progress(task)
+        waiting = {"is_waiting": True, "failure": failure, "checked": checked, "total": total}
+        return waiting_page(request, "organizer/checklist.html", waiting, status=200 if failure else 202)
     context = {"checks": checks, "is_ready": all(check.level != "error" for check in checks)}
     return render(request, "organizer/checklist.html", context)
 
@@ -96,16 +112,16 @@ def export(request: HttpRequest, viewer: Viewer) -> FileResponse:
 @organizer_page()
 def archive(request: HttpRequest, viewer: Viewer, archives: bool) -> HttpResponse:
     task, back = viewer.task, url("setup", viewer.task)
+    heading = _("Archive this task?") if archives else _("Bring this task back?")
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        set_archived(task, archives, viewer.user, data["reason"])
-        return done(request, _("The task is archived.") if archives else _("The task is back."), back)
+        return propose(request, task, heading, kinds.archive, is_archived=archives, reason=data["reason"])
 
     return form_page(
         request,
         bound(request, OptionalReasonForm),
         act,
-        heading=_("Archive this task?") if archives else _("Bring this task back?"),
+        heading=heading,
         explanation=_(
             "An archived task leaves the front page, and takes no new teams or runs. "
             "Its pages and results stay, and you can bring it back."

@@ -20,8 +20,10 @@ from core.pagination import paged
 from submissions.domain import allowances, team_status
 from submissions.domain.overview import runs_of, team_summaries
 
+from ..changes import kinds
 from ..forms.filters import TeamFilter
 from ..forms.interventions import ExtensionForm, MailedReasonForm, SlotForm
+from .changes import propose
 from .form_pages import form_page
 from .guards import organizer_page
 from .runs import run_table
@@ -135,13 +137,15 @@ def reinstate(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
 
 @organizer_page()
 def extend(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
-    return _intervene(
+    row = get_object_or_404(viewer.task.teams, pk=team)
+    heading = _("Extend a deadline for %(team)s") % {"team": row.name}
+    return form_page(
         request,
-        get_object_or_404(viewer.task.teams, pk=team),
         bound(request, ExtensionForm, task=viewer.task),
-        allowances.extend_deadline,
-        _("Extend a deadline for %(team)s"),
+        lambda data: propose(request, viewer.task, heading, kinds.extend_deadline, team=row, **data),
+        heading=heading,
         explanation=_("This is for one team. To move a deadline for all, edit the phase under Set-up."),
+        back=viewer.task.organizer_url("team", row.pk),
     )
 
 

@@ -64,7 +64,7 @@ def test_an_exported_zip_imports_and_gold_in_a_download_is_pointed_out(spanboard
         command = [BIN / "spanboard", "task", *arguments]
         return subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
 
-    toml = TASK_TOML + '[[downloads]]\ntitle = "Texts"\nfile = "gold.zip"\n'
+    toml = TASK_TOML + '[[downloads]]\ntitle = "Texts"\nfile = "gold.zip"\nexposes = ["test"]\n'
     assert "Texts holds annotations of" in call("import", write_task(tmp_path, toml=toml)).stderr
 
     call("export", "notes", tmp_path / "bundle.zip")

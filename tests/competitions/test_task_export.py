@@ -14,7 +14,7 @@ from competitions.domain.task_import import import_task
 from competitions.models import Phase, Task
 from scoring.findings import Refused
 from submissions.domain.publication import publish_phase
-from tests.organizing import Desk, faulty_gold, upload
+from tests.organizing import Desk, faulty_gold, upload, work_on_changes
 from tests.world import TASK_TOML, unzipped, write_task, zipped
 
 TOML = """\
@@ -132,6 +132,7 @@ def test_the_real_task_goes_out_and_in_through_the_pages(db, shared_data):
     desk = Desk(task, User.objects.create_superuser("operator@example.org"))
     bundle = upload(desk.post("export").getvalue())
     desk.client.post("/organize/new/bundle/", {"bundle": bundle, "slug": "copy"})
+    work_on_changes()
     assert setup_of(Task.objects.get(slug="copy")) == setup_of(task)
 
 

@@ -1,15 +1,14 @@
 import pytest
 from django.core.files.storage import default_storage
 
-from competitions.domain import gold
+from competitions.domain import gate, gold
 from competitions.domain.gold import GoldFiles, files_of, load_gold, prepare_gold
 from competitions.domain.task_import import import_task
-from competitions.models import Role
 from core.errors import Denied
 from core.files import storage_name, store
 from scoring.findings import Refused
 from submissions.domain.corrections import replacement as rules
-from tests.organizing import Desk, faulty_gold, gold_like_the_clean_run, gold_with, upload
+from tests.organizing import faulty_gold, gold_like_the_clean_run, gold_with, upload
 from tests.world import GOLD, is_in_storage, write_task, zipped
 
 
@@ -47,7 +46,8 @@ def test_a_refused_form_or_import_leaves_no_file_and_takes_none_that_is_in_use(
     assert desk.post("gold", "test", gold=upload(GOLD.read_bytes()), background=upload(broken)).context[
         "findings"
     ]
-    assert "annotations of" in desk.edit("add_download", title="Dev", upload=upload(secret)).text
+    asking = desk.edit("add_download", title="Dev", upload=upload(secret))
+    desk.client.post(asking.wsgi_request.path, {"drop": "1"})
     with pytest.raises(Refused):
         import_task(write_task(tmp_path / "other", "other", gold=faulty))
     assert not any(map(is_in_storage, (broken, secret, faulty)))
@@ -60,17 +60,11 @@ def test_a_damaged_upload_is_named(desk, field):
     assert desk.post("gold", "test", **files).context["findings"][0]["file"] == "broken.zip"
 
 
-def test_faults_are_accepted_by_their_uploader_alone_without_a_second_upload(world, desk):
+def test_faults_are_accepted_without_a_second_upload(world, desk):
     page = desk.post("gold", "test", gold=upload(faulty_gold()))
     assert "not what stands there" in page.text and in_force(world).number == 1
-    acceptance = page.context["acceptance"]
-
-    Role.objects.create(task=world.task, user=world.outsider)
-    assert Desk(world.task, world.outsider).post("gold", "test", acceptance=acceptance).status_code == 400
-    assert desk.post("gold", "test", acceptance=in_force(world).gold_id).status_code == 400
-    assert desk.post("profile", acceptance=acceptance).status_code == 400
-
-    desk.do("gold", "test", acceptance=acceptance)
+    assert "Tick each point" in desk.client.post(page.wsgi_request.path, {"accept": "faults"}).text
+    assert desk.accept(page).url == desk.url("gold", "test")
     assert [fault["code"] for fault in in_force(world).accepted_faults] == ["text-mismatch"]
     assert "nota-4.ann" in desk.get("gold", "test").text
 
@@ -87,19 +81,19 @@ def test_a_profile_that_drops_a_label_of_the_gold_lists_the_faults(world, desk):
     source = world.task.profile_source.replace('"CALLE", ', "")
     page = desk.post("profile", upload=upload(source, "new.toml"))
     assert page.context["findings"][0]["code"] == "unknown-label"
-    desk.do("profile", acceptance=page.context["acceptance"])
+    desk.accept(page)
     assert in_force(world).profile_source == source
 
 
 def test_gold_does_not_undo_a_profile_that_was_saved_while_it_was_read(world, desk, monkeypatch):
-    prepare, source = rules.prepare_gold, world.task.profile_source + '[subsets]\nnames = ["NAME"]\n'
+    prepare, source = gate.prepare_gold, world.task.profile_source + '[subsets]\nnames = ["NAME"]\n'
 
     def prepare_slowly(*args, **options):
         monkeypatch.undo()
         desk.do("profile", source=source)
         return prepare(*args, **options)
 
-    monkeypatch.setattr(rules, "prepare_gold", prepare_slowly)
+    monkeypatch.setattr(gate, "prepare_gold", prepare_slowly)
     with pytest.raises(Denied, match="a moment ago"):
         rules.replace_gold(world.phase, files_of(world.phase.gold), world.organizer, "")
     assert in_force(world).profile_source == source
@@ -145,3 +139,11 @@ def test_the_cache_of_loaded_golds_keeps_many_small_ones_within_its_bytes(world,
     versions(5)
     assert len(gold._load.cache) == 2
     gold._load.cache_clear()
+
+
+def test_a_text_that_is_not_utf8_is_a_fault_unless_a_mention_confirms_its_reading(world, desk):
+    text = "El niño vino ayer".encode("cp1252")
+    unconfirmed = zipped({"a.txt": text, "a.ann": "T1\tFECHAS 13 17\tayer\n"})
+    assert desk.post("gold", "test", gold=upload(unconfirmed)).context["findings"][0]["code"] == "encoding"
+    desk.do("gold", "test", gold=upload(zipped({"a.txt": text, "a.ann": "T1\tFECHAS 3 7\tniño\n"})))
+    assert "Windows-1252" in desk.get("gold", "test").text and "Windows-1252" in desk.get("checklist").text

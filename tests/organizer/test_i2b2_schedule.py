@@ -132,7 +132,7 @@ def set_up(chair):
     chair.send("Upload", gold=archive("gold", TEST_SET, ["PROFESSION"], with_texts=True))
     expect(chair.main.locator(".stats")).to_contain_text("Documents6 Patients3 Spans18")
     chair.follow("Set-up", "Check and open")
-    chair.sees("gets a perfect F1: entity 1.0000")
+    chair.sees("gets a perfect score: entity 1.0000")
     chair.sees("Training data, part 2 holds no annotations of gold documents")
 
 

@@ -12,7 +12,7 @@ from accounts.models import User
 from cli.main import main
 from competitions.models import Task
 from tests.invented_notes import PROFILE_SOURCE
-from tests.organizing import Desk, faulty_gold, upload
+from tests.organizing import Desk, accept, faulty_gold, settled, upload
 from tests.world import GOLD, TASK_TOML, client_of, person, zipped
 
 NEW, BUNDLE = "/organize/new/", "/organize/new/bundle/"
@@ -22,6 +22,10 @@ DETAILS = {"title": "Ours", "slug": "ours", "timezone": "America/New_York"}
 @pytest.fixture
 def creator(db):
     return client_of(User.objects.create_user("creator@example.org", may_create_tasks=True))
+
+
+def send(client, data):
+    return settled(client, client.post(BUNDLE, data))
 
 
 def bundle(toml=TASK_TOML, folder="", **more):
@@ -73,7 +77,7 @@ def test_ones_own_profile(creator):
 
 @pytest.mark.parametrize("folder", ["", "my task/", "task\\"])
 def test_a_bundle_becomes_its_senders_draft(creator, folder):
-    creator.post(BUNDLE, {"bundle": bundle(folder=folder, **{"__MACOSX/task.toml": "junk"})})
+    send(creator, {"bundle": bundle(folder=folder, **{"__MACOSX/task.toml": "junk"})})
     task = Task.objects.get()
     assert (task.slug, task.is_draft, task.roles.get().user.email) == ("bundled", True, "creator@example.org")
     assert task.phases.get().gold.audit["spans"] == 16
@@ -81,8 +85,8 @@ def test_a_bundle_becomes_its_senders_draft(creator, folder):
 
 def test_a_bundle_never_updates_a_task_but_can_take_another_name(world, creator):
     toml = TASK_TOML.replace("{slug}", "notes").replace("Invented notes", "Taken over")
-    assert "is taken" in creator.post(BUNDLE, {"bundle": bundle(toml)}).text
-    creator.post(BUNDLE, {"bundle": bundle(toml), "slug": "next"})
+    assert "is taken" in send(creator, {"bundle": bundle(toml)}).text
+    send(creator, {"bundle": bundle(toml), "slug": "next"})
     assert dict(Task.objects.values_list("slug", "title")) == {
         "notes": "Invented notes",
         "next": "Taken over",
@@ -90,13 +94,11 @@ def test_a_bundle_never_updates_a_task_but_can_take_another_name(world, creator)
 
 
 def test_a_wrong_bundle_names_file_line_and_cause(creator):
-    (finding,) = creator.post(BUNDLE, {"bundle": bundle(TASK_TOML.replace("closes", "close"))}).context[
-        "findings"
-    ]
+    (finding,) = send(creator, {"bundle": bundle(TASK_TOML.replace("closes", "close"))}).context["findings"]
     assert (finding["file"], finding["line"]) == ("task.toml", 29)
     assert "“closes”" in finding["message"]
     own = bundle(TASK_TOML.replace('"meddocan"', '"own.toml"'), **{"own.toml": "\nlabels = ["})
-    assert creator.post(BUNDLE, {"bundle": own}).context["findings"][0]["file"] == "own.toml"
+    assert send(creator, {"bundle": own}).context["findings"][0]["file"] == "own.toml"
 
 
 @pytest.mark.parametrize(
@@ -114,7 +116,7 @@ def test_a_wrong_bundle_names_file_line_and_cause(creator):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_what_is_no_bundle_is_explained(creator, content, cause):
-    assert cause in creator.post(BUNDLE, {"bundle": upload(content)}).context["findings"][0]["message"]
+    assert cause in send(creator, {"bundle": upload(content)}).context["findings"][0]["message"]
 
 
 def test_a_bundle_reaches_no_file_outside_itself(creator, tmp_path):
@@ -122,30 +124,28 @@ def test_a_bundle_reaches_no_file_outside_itself(creator, tmp_path):
     outside.write_bytes(GOLD.read_bytes())
     assert (
         "outside the bundle"
-        in creator.post(BUNDLE, {"bundle": bundle(TASK_TOML.replace("gold.zip", str(outside)))}).text
+        in send(creator, {"bundle": bundle(TASK_TOML.replace("gold.zip", str(outside)))}).text
     )
-    assert "leads out" in creator.post(BUNDLE, {"bundle": bundle(**{str(tmp_path / "written"): "x"})}).text
+    assert "leads out" in send(creator, {"bundle": bundle(**{str(tmp_path / "written"): "x"})}).text
     link = zipfile.ZipInfo("gold.zip")
     link.external_attr = (stat.S_IFLNK | 0o777) << 16
     with zipfile.ZipFile(tmp_path / "linked.zip", "w") as archive:
         archive.writestr("task.toml", TASK_TOML.replace("{slug}", "linked"))
         archive.writestr(link, str(outside))
-    assert (
-        "There is no" in creator.post(BUNDLE, {"bundle": upload((tmp_path / "linked.zip").read_bytes())}).text
-    )
+    assert "There is no" in send(creator, {"bundle": upload((tmp_path / "linked.zip").read_bytes())}).text
     assert not Task.objects.exists() and not (tmp_path / "written").exists()
 
 
 @pytest.mark.parametrize("limit", [{"files": 1}, {"file_bytes": 600}, {"unpacked_bytes": 900}])
 def test_a_bundle_keeps_to_the_limits(creator, settings, limit):
     settings.LIMITS = replace(settings.LIMITS, **limit)
-    assert creator.post(BUNDLE, {"bundle": bundle()}).context["findings"][0]["code"] == "limit-exceeded"
+    assert send(creator, {"bundle": bundle()}).context["findings"][0]["code"] == "limit-exceeded"
 
 
 def test_a_bundles_faulty_gold_is_accepted_without_a_second_upload(creator):
-    page = creator.post(BUNDLE, {"bundle": bundle(**{"gold.zip": faulty_gold()})})
+    page = send(creator, {"bundle": bundle(**{"gold.zip": faulty_gold()})})
     assert "nota-4.ann" in page.text and not Task.objects.exists()
-    creator.post(BUNDLE, {"acceptance": page.context["acceptance"]})
+    accept(creator, page)
     assert Task.objects.get().phases.get().gold.accepted_faults[0]["code"] == "text-mismatch"
 
 
@@ -214,7 +214,7 @@ def test_a_bundle_with_accents_in_its_names_imports(creator, tmp_path, door, spe
     name = unicodedata.normalize("NFD", "guía.zip") if spelling == "decomposed" else "gu__a.zip"
     content = zipped({"task.toml": toml, name: GOLD.read_bytes()}).replace(b"gu__a", "guía".encode())
     if door == "browser":
-        creator.post(BUNDLE, {"bundle": upload(content)})
+        send(creator, {"bundle": upload(content)})
     else:
         (tmp_path / "bundle.zip").write_bytes(content)
         CliRunner().invoke(main, ["task", "import", str(tmp_path / "bundle.zip")])

@@ -58,6 +58,7 @@ opens = 2019-01-01T00:00:00
 [[downloads]]
 title = "Training set"
 file = "train.zip"
+exposes = ["test"]
 
 [[downloads]]
 title = "Guidelines"
@@ -361,6 +362,7 @@ def test_a_baseline_is_rebuilt_on_the_corrected_gold_of_the_phase_that_it_traine
     add_baseline(client, training=[dev.gold.gold_id])
     work()
     assert true_positives(world) == [1]
+    world.task.downloads.all().delete()
     correct(dev, TRAINING)
     assert "trained on has been corrected" in client.get(PAGE).text
     rebuild(client)

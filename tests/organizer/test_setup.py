@@ -8,7 +8,7 @@ from competitions.domain.task_import import import_task
 from competitions.models import Download, Task
 from core.files import store
 from scoring.findings import Refused
-from tests.organizing import Desk, gold_with, upload
+from tests.organizing import Desk, upload
 from tests.world import GOLD, unzipped, work, write_task, zipped
 
 
@@ -89,10 +89,7 @@ def test_a_download_that_holds_the_gold_needs_saying_so(world, desk):
     )
     desk.edit("add_download", title="Texts", upload=upload(texts))
     assert "title" in errors(desk.edit("add_download", title="Texts", upload=upload(texts)))
-    refused = desk.edit("add_download", title="Dev", upload=upload(GOLD.read_bytes()))
-    assert "annotations of 3 gold documents of Test" in errors(refused)["upload"]
-    assert world.task.downloads.count() == 1
-    desk.edit("add_download", title="Dev", upload=upload(GOLD.read_bytes()), may_hold_gold="on")
+    desk.accept(desk.edit("add_download", title="Dev", upload=upload(GOLD.read_bytes())))
     assert "Dev holds annotations of 3 gold documents" in checks(desk, "warning")
     assert "Texts holds no annotations" in checks(desk, "success")
 
@@ -113,12 +110,13 @@ def test_the_checklist_looks_inside_downloads(world, desk, files, level, text):
 
 def test_a_draft_opens_only_when_its_gold_scores_perfectly(world, desk):
     Task.objects.update(is_draft=True)
-    desk.do("gold", "test", gold=upload(gold_with(nota_1="", nota_2="", nota_3="")))
+    desk.do("profile", source=world.task.profile_source + '[subsets]\nfaxes = ["NUMERO_FAX"]\n')
+    desk.edit("track", "ner", rank_by="faxes_entity")
     assert "entity 0.0000" in checks(desk, "error")
     assert desk.post("checklist").status_code == 409
     assert Task.objects.get().is_draft
 
-    desk.do("gold", "test", gold=upload(GOLD.read_bytes()))
+    desk.edit("track", "ner", rank_by="entity")
     assert "entity 1.0000, binary_entity 1.0000" in checks(desk, "success")
     assert "Test shows live scores" in checks(desk, "warning")
     desk.do("checklist")

@@ -28,13 +28,13 @@ def rows_of_tasks():
 
 def test_an_organizer_deletes_a_task_without_runs_by_its_name(world, desk):
     client_of(world.member).get("/tasks/notes/phases/test/texts/").getvalue()
-    desk.edit("add_download", title="Guide", upload=upload("A guide"))
-    desk.edit("download", world.task.downloads.get().pk, upload=upload("Another guide"))
+    desk.edit("add_download", title="Guide", upload=upload("A guide", "guide.txt"))
+    desk.edit("download", world.task.downloads.get().pk, upload=upload("Another guide", "guide.txt"))
     files = list(StoredFile.objects.values_list("pk", flat=True))
     assert "not this task" in desk.post("delete_task", slug="note").text
     assert "Invented notes is deleted" in desk.client.get(desk.do("delete_task", slug="notes").url).text
     assert not any(rows_of_tasks().values())
-    assert len(files) == 4 and not any(default_storage.exists(storage_name(sha256)) for sha256 in files)
+    assert len(files) == 5 and not any(default_storage.exists(storage_name(sha256)) for sha256 in files)
 
 
 def test_a_task_with_runs_is_archived_and_brought_back(world, desk):
@@ -66,9 +66,9 @@ def test_the_operator_deletes_any_task_and_leaves_what_another_uses(world, desk,
     assert "runs: 2" in delete("notes", "--yes").stdout
     work()
 
-    added = {"Role": 1, "DownloadRecord": 1, "AuditEntry": of_other["AuditEntry"] + 1}
+    added = {"Role": 1, "DownloadRecord": 1, "AuditEntry": of_other["AuditEntry"] + 1, "Fingerprints": 3}
     assert rows_of_tasks() == of_other | added
-    assert StoredFile.objects.count() == 1 and not Job.objects.exists()
+    assert StoredFile.objects.count() == 3 and not Job.objects.exists()
     assert not verify_task(other).differences
     assert desk.client.get("/tasks/other/phases/test/texts/").getvalue() == texts
 

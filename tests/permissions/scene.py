@@ -19,7 +19,8 @@ from competitions.domain.gold import GoldFiles
 from competitions.domain.pages import save_image, set_logo
 from competitions.domain.task_import import import_task
 from competitions.domain.teams import add_member, create_team
-from competitions.models import Phase, Role, Task, Team, Track
+from competitions.jobs import prepare_task
+from competitions.models import Change, Phase, Role, Task, Team, Track
 from core.files import store
 from leaderboard.domain.analysis.runs import store_analysis
 from leaderboard.domain.paper.bundles import build_bundle
@@ -202,8 +203,24 @@ class Scene:
             "key": "no-key",
             "uidb36": "0",
         }
+        self.arguments["change"] = self.a_change(task).pk
+        prepare_task(task.pk)
         for run in (self.run, self.rival_run):
             store_analysis(run.results.get())
+
+    def a_change(self, task):
+        """One that waits for acceptance. It would archive the task."""
+        return Change.objects.create(
+            task=task,
+            actor=self.people.organizer,
+            language="en",
+            title="Archive",
+            kind="archive",
+            arguments={"is_archived": True, "reason": ""},
+            source_url="/",
+            state=Change.State.ASKING,
+            questions=[{"key": "it", "text": "Really?"}],
+        )
 
     def send(self, team, content):
         sender = team.memberships.first().user
@@ -216,6 +233,11 @@ class Scene:
     def show(self, results):
         """Behind the site's back, so that no cache is told."""
         Phase.objects.filter(pk=self.phase.pk).update(results=results)
+
+    def start_a_creation(self):
+        bundle = store(zipped({"task.toml": TASK_TOML, "gold.zip": gold_of(MARKER)}))
+        creation = {"kind": "create_from_bundle", "arguments": {"bundle": bundle.pk, "slug": "next"}}
+        Change.objects.filter(pk=self.arguments["change"]).update(task=None, **creation)
 
     def make_draft(self):
         Task.objects.filter(pk=self.task.pk).update(is_draft=True)
@@ -259,6 +281,7 @@ class Scene:
     def add_sentence_counts(self):
         counts = "".join(f"{name}\t2\n" for name in GOLD_NAMES)
         self.phase.gold_versions.update(sentences=store(io.BytesIO(counts.encode())))
+        prepare_task(self.task.pk)
 
     def add_second_factors(self):
         for user in vars(self.people).values():

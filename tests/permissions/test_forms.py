@@ -11,6 +11,7 @@ from django.test import RequestFactory
 from django.utils import timezone
 
 from core.forms.conflicts import SEEN
+from tests.organizing import work_on_changes
 from tests.pages import shown_form, words
 from tests.permissions.scene import undone
 from tests.permissions.table import TABLE, prepared
@@ -112,7 +113,9 @@ def test_every_edit_form_shows_a_conflict_and_loses_no_text(scene):
         first, second = (
             shown | {name: f"{shown.get(name, [''])[0]} # {mark}"} for mark in ("First", "Second")
         )
-        saved, stale = visitor.send("POST", url, first), visitor.send("POST", url, second)
+        saved = visitor.send("POST", url, first)
+        work_on_changes()
+        stale = visitor.send("POST", url, second)
         if saved.status_code != 302:
             found.append(f"{ask.route}: refused an edit: {saved.context['form'].errors.as_text()}")
         elif stale.writes or not all(text in words(stale) + stale.text for text in ("# First", "# Second")):

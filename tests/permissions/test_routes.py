@@ -7,7 +7,7 @@ from tests.permissions.scene import undone
 from tests.permissions.table import TABLE, prepared
 
 ROW_IDS = {"run", "team", "download", "correction", "role", "invitation", "secret", "announcement", "row"}
-ROW_IDS |= {"system", "member", "page", "image"}
+ROW_IDS |= {"system", "member", "page", "image", "change"}
 
 
 def faults(scene, ask, person, expected, **arguments):
@@ -49,7 +49,14 @@ def test_a_row_of_one_task_is_not_found_under_another(scene):
     }
     found = [
         fault
-        for ask, promised in prepared(scene, [ask for ask in TABLE if ROW_IDS & {*PARAMETERS[ask.route]}])
+        for ask, promised in prepared(
+            scene,
+            [
+                ask
+                for ask in TABLE
+                if ROW_IDS & {*PARAMETERS[ask.route]} and ask.route != "organizer:creation"
+            ],
+        )
         for role, people in counterparts.items()
         if promised[role] == "ok"
         for person in people

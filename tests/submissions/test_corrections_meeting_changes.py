@@ -17,6 +17,7 @@ CORRECTED = zipped(unzipped(GOLD.read_bytes()) | unzipped(sample("clean.zip")))
 OWN_PROFILE = TASK_TOML.replace('"meddocan"', '"own.toml"')
 WIDE_TOKENS = "token_pattern = '\\S+'"
 FINAL = '[[phases]]\nslug = "final"\ntitle = "Final"\ngold = "final.zip"\nopens = 2020-01-01T00:00:00\n'
+FINAL += 'exposes = ["test"]\n'
 
 
 def reimport(world, toml=TASK_TOML, *, gold=None, final=None, rule=WIDE_TOKENS):

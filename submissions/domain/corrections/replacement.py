@@ -2,15 +2,15 @@
 
 from dataclasses import dataclass, fields, replace
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from competitions.domain.gold import GoldFiles, files_of, prepare_gold
+from competitions.domain.gate import Gate
+from competitions.domain.gold import GoldFiles, files_of
 from competitions.domain.gold_plans import GoldPlan, Golds, Slot, check_plan_fits, plan_in_force
-from competitions.domain.locks import lock_task
 from competitions.domain.schedule import require_unpublished
 from competitions.models import Correction, GoldVersion, Phase, Task, Track
+from competitions.models.gold import gold_title
 from core.errors import Denied
 from scoring.profile import Profile
 
@@ -49,24 +49,27 @@ def _setup(task: Task) -> GoldPlan:
     return replace(plan, golds={slot: slot.gold for slot in slots} | plan.golds)
 
 
-@transaction.atomic
 def _apply(
-    task: Task, before: GoldPlan, plan: GoldPlan, actor: User | None, reason: str
+    task: Task, before: GoldPlan, plan: GoldPlan, actor: User | None, reason: str, gate: Gate
 ) -> Correction | None:
     """Gold is read outside any lock. What a colleague changed meanwhile must not be undone unseen."""
-    lock_task(task.pk)
-    if _setup(task) != before:
-        message = _("The gold or the profile was changed a moment ago. Look at it, then try again.")
-        raise Denied("changed-meanwhile", message)
-    was_staged = staged_correction(task)
-    correction = change_gold(task, plan, actor, reason)
-    if was_staged and correction is None:
-        message = _(
-            "This is what is in force now, and saving it would drop the staged correction. "
-            "If you mean that, discard the correction on its page."
-        )
-        raise Denied("correction-staged", message)
+    with gate.around(task, actor):
+        if _setup(task) != before:
+            raise changed_meanwhile()
+        was_staged = staged_correction(task)
+        correction = change_gold(task, plan, actor, reason)
+        if was_staged and correction is None:
+            message = _(
+                "This is what is in force now, and saving it would drop the staged correction. "
+                "If you mean that, discard the correction on its page."
+            )
+            raise Denied("correction-staged", message)
     return correction
+
+
+def changed_meanwhile() -> Denied:
+    message = _("The gold or the profile was changed a moment ago. Look at it, then try again.")
+    return Denied("changed-meanwhile", message)
 
 
 def replace_gold(
@@ -76,17 +79,17 @@ def replace_gold(
     reason: str,
     *,
     track: Track | None = None,
-    accept_faults: bool = False,
+    gate: Gate | None = None,
 ) -> Correction | None:
-    """Gives the correction in which the new gold waits, where it has to."""
+    """Replace a phase's gold or a track's. Gives the correction in which it waits, where it has to."""
     require_unpublished(phase)
-    before = _setup(phase.task)
+    before, gate = _setup(phase.task), gate or Gate()
     wanted = {Slot(phase, track): files} if track else _for_whole_phase(before, phase, files)
     golds: Golds = {
-        slot: prepare_gold(read, before.profile_of(slot.track), accept_faults=accept_faults) if read else None
+        slot: gate.read_gold(gold_title(*slot), read, before.profile_of(slot.track)) if read else None
         for slot, read in wanted.items()
     }
-    return _change(phase, before, golds, actor, reason)
+    return _change(phase, before, golds, actor, reason, gate)
 
 
 def _for_whole_phase(plan: GoldPlan, phase: Phase, files: GoldFiles) -> dict[Slot, GoldFiles | None]:
@@ -106,24 +109,24 @@ def _for_whole_phase(plan: GoldPlan, phase: Phase, files: GoldFiles) -> dict[Slo
 
 
 def remove_gold(
-    phase: Phase, actor: User | None, reason: str, track: Track | None = None
+    phase: Phase, actor: User | None, reason: str, track: Track | None = None, gate: Gate | None = None
 ) -> Correction | None:
-    """A phase then waits for new gold. A track goes back to the phase's, if there is one."""
+    """Remove gold. A phase then waits for new gold. A track goes back to the phase's, if there is one."""
     require_unpublished(phase)
-    before = _setup(phase.task)
+    before, gate = _setup(phase.task), gate or Gate()
     shared = before.golds[Slot(phase)]
     golds: Golds = {Slot(phase, reader): None for reader in target_of(before, phase, track).tracks}
     if track is None:
         golds[Slot(phase)] = None
     elif shared and (source := before.track_profiles[track]):
-        golds[Slot(phase, track)] = prepare_gold(files_of(shared), source, accept_faults=True)
-    return _change(phase, before, golds, actor, reason)
+        golds[Slot(phase, track)] = gate.read_gold(gold_title(phase, track), files_of(shared), source, True)
+    return _change(phase, before, golds, actor, reason, gate)
 
 
 def _change(
-    phase: Phase, before: GoldPlan, golds: Golds, actor: User | None, reason: str
+    phase: Phase, before: GoldPlan, golds: Golds, actor: User | None, reason: str, gate: Gate
 ) -> Correction | None:
-    correction = _apply(phase.task, before, replace(before, golds=golds), actor, reason)
+    correction = _apply(phase.task, before, replace(before, golds=golds), actor, reason, gate)
     phase.refresh_from_db()
     waiting = intended_plan(phase.task).golds
     return correction if any(slot in waiting for slot in golds) else None
@@ -136,10 +139,10 @@ def replace_profile(
     reason: str,
     *,
     track: Track | None = None,
-    accept_faults: bool = False,
+    gate: Gate | None = None,
 ) -> Correction | None:
-    """The task's profile, or a track's own. None gives a track the task's again."""
-    before, source = _setup(task), profile.source if profile else ""
+    """Replace the task's profile, or a track's own. None gives a track the task's again."""
+    before, source, gate = _setup(task), profile.source if profile else "", gate or Gate()
     if track:
         plan = replace(before, track_profiles={**before.track_profiles, track: source}, golds={})
     else:
@@ -147,10 +150,10 @@ def replace_profile(
     check_plan_fits(task, plan)
     for phase in task.phases.filter(published_at=None, follows=None):
         for slot, version in _to_read_anew(before, plan, phase, track).items():
-            plan.golds[slot] = version and prepare_gold(
-                files_of(version), plan.profile_of(slot.track), accept_faults=accept_faults
+            plan.golds[slot] = version and gate.read_gold(
+                gold_title(*slot), files_of(version), plan.profile_of(slot.track)
             )
-    correction = _apply(task, before, plan, actor, reason)
+    correction = _apply(task, before, plan, actor, reason, gate)
     return correction if plan_in_force(task).profile_of(track) != plan.profile_of(track) else None
 
 

@@ -32,6 +32,8 @@ DATA = [
 
 ORGANIZING = organizers(
     form("create create_from_bundle", TASK_CREATORS),
+    form("creation", "login 404 404 404 ok 404 404", {"accept": "it"}, "start_a_creation"),
+    form("change", ORGANIZER, {"accept": "it"}),
     form("details", ORGANIZER, edited("details", title="Another title")),
     form("agreement", ORGANIZER, REASON | {"text": "Other terms."}),
     form("profile", ORGANIZER, edited("profile"), changes=False),

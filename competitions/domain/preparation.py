@@ -1,0 +1,51 @@
+"""What workers prepare from a task's files, so that pages can answer without reading any."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.utils import timezone
+
+from core.jobs import names
+from core.jobs.queue import enqueue
+from core.jobs.status import forget_failures, job_status
+
+from ..models import Prepared, Task
+from .exposure import Exposure, Outlook
+from .fingerprints import Search, Unread
+
+
+def prepared(task_id: int, key: str) -> Prepared:
+    """Raises `Unread` until a worker has made it."""
+    if row := Prepared.objects.filter(task=task_id, key=key).first():
+        return row
+    raise Unread
+
+
+def prepare(task_id: int, key: str, make: Callable[[], dict[str, Any]]) -> None:
+    """For workers. `make` gives the `file` or the `facts`, and is called only where they are missing."""
+    if not Prepared.objects.filter(task=task_id, key=key).exists():
+        Prepared.objects.bulk_create([Prepared(task_id=task_id, key=key, **make())], ignore_conflicts=True)
+
+
+def request_preparation(task: Task, *, with_golds: bool = False) -> str:
+    """Have a worker make what the task lacks. Gives the cause where the last attempt failed."""
+    key = f"{task.pk}:{with_golds}"
+    status = job_status(names.PREPARE, key)
+    if not status.is_pending:
+        forget_failures(names.PREPARE, key)
+        enqueue(names.PREPARE, key=key, task_id=task.pk, with_golds=with_golds)
+    return status.failure
+
+
+def exposures(task: Task) -> list[Exposure]:
+    """For workers and commands: it reads the files that have no fingerprints."""
+    return Outlook(task, Search(lambda name: None), timezone.now()).exposures
+
+
+def known_exposures(task: Task) -> list[Exposure] | None:
+    """For pages. None while a worker has yet to search a file."""
+    try:
+        return Outlook(task, Search(), timezone.now()).exposures
+    except Unread:
+        request_preparation(task)
+        return None

@@ -1,0 +1,19 @@
+"""The page that stands in while a worker is busy."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+SECONDS = "2"
+
+
+def waiting_page(
+    request: HttpRequest, template: str, context: dict[str, Any], status: int = 202
+) -> HttpResponse:
+    """With the status 202, a browser asks again by itself, also without JavaScript."""
+    response = render(request, template, context, status=status)
+    if status == 202:
+        response["Refresh"] = response["Retry-After"] = SECONDS
+    response["Cache-Control"] = "private, no-store"
+    return response

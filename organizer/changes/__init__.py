@@ -1,0 +1,5 @@
+"""Changes to a task's set-up from the browser.
+
+A change is tried within its request. If it needs a file read, it waits for a worker. If it would give
+something away, it waits for acceptance. Then it is tried again from its stored arguments.
+"""

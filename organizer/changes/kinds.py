@@ -1,0 +1,269 @@
+"""The kinds of change. Each calls its rule inside the gate, and says what came of it.
+
+A waiting change stores its kind's name and arguments, so later releases must still take them.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from competitions.domain import task_setup
+from competitions.domain.bundles import import_bundle
+from competitions.domain.checklist import check_golds, open_task
+from competitions.domain.exposure import tests_elsewhere
+from competitions.domain.fingerprints import file_source
+from competitions.domain.gate import Gate
+from competitions.domain.gold import GoldFiles, UnreadableFile, golds_of
+from competitions.domain.releases import trial_texts
+from competitions.domain.task_removal import set_archived
+from competitions.models import Correction, Download, Phase, Task, Team, Track
+from core.errors import Denied
+from core.files import open_stored
+from scoring.profile import parse_profile
+from submissions.domain import allowances, publication
+from submissions.domain.corrections import replacement, switch
+from submissions.domain.corrections.staging import intended_plan, staged_correction
+
+from ..links import gold_url, url
+
+Row = Task | Track | Phase | Download
+
+
+class Outcome(NamedTuple):
+    message: str
+    url: str
+
+
+KINDS: dict[str, Callable[..., Outcome]] = {}
+
+
+def kind(change: Callable[..., Outcome]) -> Callable[..., Outcome]:
+    KINDS[change.__name__] = change
+    return change
+
+
+def _with_values(row: Any, values: dict[str, Any], replaced: dict[str, Any]) -> None:
+    """Set a row's fields, unless a colleague has changed one of them since the form was sent."""
+    if any(getattr(row, name) not in (was, values[name]) for name, was in replaced.items()):
+        raise Denied(
+            "changed-meanwhile", _("Someone else has changed this meanwhile. Look at it, then try again.")
+        )
+    for name, value in values.items():
+        setattr(row, name, value)
+
+
+def _saved(row: Track | Phase | Download, to: str = "") -> Outcome:
+    return Outcome(_("%(title)s is saved.") % {"title": row.title}, to or url("setup", row.task))
+
+
+def _staged(correction: Correction) -> Outcome:
+    message = _("The correction is staged. Scores stay as they are until you switch to it.")
+    return Outcome(message, url("correction", correction.task, correction.pk))
+
+
+@kind
+def save_details(gate: Gate, actor: User, task: Task, row: Task, reason: str, **edit: Any) -> Outcome:
+    with gate.around(task, actor):
+        _with_values(row, **edit)
+        task_setup.save_task(row, actor, reason)
+    return Outcome(_("The details are saved."), url("setup", task))
+
+
+@kind
+def save_track(gate: Gate, actor: User, task: Task, row: Track | None, reason: str, **edit: Any) -> Outcome:
+    track = row or Track(task=task)
+    with gate.around(task, actor):
+        _with_values(track, **edit)
+        task_setup.save_track(track, actor, reason)
+    return _saved(track)
+
+
+@kind
+def save_phase(gate: Gate, actor: User, task: Task, row: Phase | None, reason: str, **edit: Any) -> Outcome:
+    phase, trial = row or Phase(task=task), edit["values"].get("trial_id")
+    if trial and gate.may_read:
+        gate.read_ahead([file_source(trial, _("the trial's texts"))])
+        trial_texts(trial)
+    with gate.around(task, actor):
+        _with_values(phase, **edit)
+        task_setup.save_phase(phase, actor, reason)
+        if phase.is_sealed and (trial or "submit" in edit["values"]):
+            # A worker builds the file of the trial's texts, which teams download.
+            gate.require_worker()
+    return _saved(phase, "" if row else url("gold", task, phase.slug))
+
+
+@kind
+def save_download(
+    gate: Gate, actor: User, task: Task, row: Download | None, reason: str, **edit: Any
+) -> Outcome:
+    download = row or Download(task=task)
+    _with_values(download, **edit)
+    gate.read_ahead([file_source(download.file_id, download.filename)])
+    with gate.around(task, actor):
+        task_setup.save_download(download, actor, reason)
+    return _saved(download)
+
+
+@kind
+def remove(gate: Gate, actor: User, task: Task, row: Track | Phase | Download, reason: str) -> Outcome:
+    with gate.around(task, actor):
+        task_setup.remove(row, actor, reason)
+    return Outcome(_("%(title)s is removed.") % {"title": row.title}, url("setup", task))
+
+
+@kind
+def replace_gold(
+    gate: Gate,
+    actor: User,
+    task: Task,
+    phase: Phase,
+    track: Track | None,
+    files: dict[str, Any],
+    filenames: dict[str, str],
+    replaced: int | None,
+    reason: str,
+) -> Outcome:
+    """`replaced` is the id of the version that the form showed."""
+    present = replacement.target_of(intended_plan(task), phase, track).gold
+    if (present and present.pk) != replaced:
+        raise replacement.changed_meanwhile()
+    before, was_staged = (phase.gold, golds_of(phase)), staged_correction(task)
+    try:
+        correction = replacement.replace_gold(
+            phase, GoldFiles(**files), actor, reason, track=track, gate=gate
+        )
+    except UnreadableFile as unreadable:
+        raise unreadable.named(filenames.get(unreadable.key)) from None
+    if correction:
+        return _staged(correction)
+    if (phase.gold, golds_of(phase)) != before:
+        message = _("The gold is in force.")
+    elif staged_correction(task) != was_staged:
+        message = _("This is the gold in force, so its change was taken out of the staged correction.")
+    else:
+        message = _("This is the same gold as the one in force.")
+    return Outcome(message, gold_url("gold", phase, track))
+
+
+@kind
+def remove_gold(
+    gate: Gate, actor: User, task: Task, phase: Phase, track: Track | None, reason: str
+) -> Outcome:
+    if correction := replacement.remove_gold(phase, actor, reason, track, gate):
+        return _staged(correction)
+    return Outcome(_("The gold is removed."), gold_url("gold", phase, track))
+
+
+@kind
+def replace_profile(
+    gate: Gate, actor: User, task: Task, track: Track | None, source: str, replaced: str, reason: str
+) -> Outcome:
+    """`replaced` is the profile that the form showed. A blank `source` gives a track the task's again."""
+    if intended_plan(task).profile_of(track) != replaced:
+        raise replacement.changed_meanwhile()
+    profile = None if track and not source.strip() else parse_profile(source)
+    if correction := replacement.replace_profile(task, profile, actor, reason, track=track, gate=gate):
+        return _staged(correction)
+    return Outcome(_("The profile is saved."), url("setup", task))
+
+
+@kind
+def create_from_bundle(gate: Gate, actor: User, task: None, bundle: str, slug: str) -> Outcome:
+    gate.begin_reading(_("Unpacking the bundle"))
+    with open_stored(bundle) as stream:
+        return created(import_bundle(stream, actor, slug=slug, gate=gate))
+
+
+def created(task: Task) -> Outcome:
+    return Outcome(_("The task is a draft. Set it up here, then open it."), url("setup", task))
+
+
+@kind
+def open_draft(gate: Gate, actor: User, task: Task) -> Outcome:
+    if gate.may_read:
+        check_golds(task, gate.announce)
+    with gate.around(task, actor):
+        open_task(task, actor)
+    return Outcome(_("The task is open. Teams can find it and register."), url("dashboard", task))
+
+
+@kind
+def archive(gate: Gate, actor: User, task: Task, is_archived: bool, reason: str) -> Outcome:
+    with gate.around(task, actor):
+        set_archived(task, is_archived, actor, reason)
+    return Outcome(_("The task is archived.") if is_archived else _("The task is back."), url("setup", task))
+
+
+@kind
+def extend_deadline(gate: Gate, actor: User, task: Task, team: Team, **extension: Any) -> Outcome:
+    with gate.around(task, actor):
+        allowances.extend_deadline(team, actor=actor, **extension)
+    return Outcome(_("Done. %(team)s is told by mail.") % {"team": team.name}, url("team", task, team.pk))
+
+
+@kind
+def switch_correction(gate: Gate, actor: User, task: Task, correction: Correction) -> Outcome:
+    with gate.around(task, actor):
+        is_switched = switch.request_switch(correction, actor)
+    if is_switched:
+        message = _("The correction is in force, and the leaderboards say so.")
+    else:
+        message = _("The switch will happen as soon as the last run is rescored.")
+    return Outcome(message, url("correction", task, correction.pk))
+
+
+@kind
+def discard_correction(gate: Gate, actor: User, task: Task, correction: Correction, reason: str) -> Outcome:
+    with gate.around(task, actor):
+        switch.discard_correction(correction, actor, reason)
+    return Outcome(_("The correction is discarded."), url("corrections", task))
+
+
+@kind
+def undo_correction(gate: Gate, actor: User, task: Task, correction: Correction, reason: str) -> Outcome:
+    with gate.around(task, actor):
+        undoing = switch.undo_correction(correction, actor, reason)
+    if undoing.state == Correction.State.SWITCHED:
+        message = _("The correction is undone.")
+    else:
+        message = _("The switch will happen as soon as the last run is rescored.")
+    return Outcome(message, url("correction", task, undoing.pk))
+
+
+@kind
+def publish(gate: Gate, actor: User, task: Task, phase: Phase, **options: Any) -> Outcome:
+    with gate.around(task, actor):
+        is_published = publication.publish_phase(phase, actor, **options)
+    if is_published:
+        message = _("The results are published, and the teams are told by mail.")
+    else:
+        message = _("The phase is closed. It will be published once its queue is empty.")
+    return Outcome(message, url("publishing", task))
+
+
+@kind
+def open_post_evaluation(gate: Gate, actor: User, task: Task, phase: Phase, reason: str) -> Outcome:
+    with gate.around(task, actor):
+        publication.open_post_evaluation(phase, actor, reason)
+    return Outcome(
+        _("The post-evaluation phase is open. Tell the teams in an announcement."), url("publishing", task)
+    )
+
+
+@kind
+def take_back_publication(gate: Gate, actor: User, task: Task, phase: Phase, reason: str) -> Outcome:
+    with gate.around(task, actor):
+        publication.take_back_publication(phase, actor, reason)
+    return Outcome(_("The publication is taken back."), url("publishing", task))
+
+
+@kind
+def release_gold(gate: Gate, actor: User, task: Task, phase: Phase, reason: str) -> Outcome:
+    if gate.may_read:
+        gate.read_ahead([gold for test in tests_elsewhere(task) for gold in test.golds])
+    with gate.around(task, actor):
+        publication.release_gold(phase, actor, reason)
+    return Outcome(_("The gold is released."), url("publishing", task))

@@ -1,0 +1,205 @@
+"""The way of a change: tried, left to a worker, asked about, and at last in force, refused or dropped."""
+
+from collections.abc import Collection, Iterable
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import translation
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from competitions.domain.access import organizers_only, require_creator, viewer_of
+from competitions.domain.fingerprints import Unread, forget_deleted_files
+from competitions.domain.gate import FAULTS, Exposed, Gate
+from competitions.domain.gold import FaultyGold
+from competitions.domain.preparation import request_preparation
+from competitions.models import Change, Task
+from core.errors import Denied
+from core.files import DamagedFile, remove_unused
+from core.jobs import names
+from core.jobs.queue import enqueue
+from core.jobs.status import forget_failures, job_status
+from core.models import StoredFile
+from scoring.findings import Refused
+from submissions.domain.findings import stored_findings
+
+from .arguments import unpacked
+from .kinds import KINDS, Outcome
+
+State = Change.State
+
+
+def open_changes(task: Task | None, user: User | None) -> QuerySet[Change]:
+    """A task's changes that are not in force. Without a task, the user's own that would create one."""
+    changes = task.changes.all() if task else Change.objects.filter(task=None, actor=user)
+    return changes.exclude(state=State.DONE).defer("arguments")
+
+
+def _attempt(change: Change, **options: Any) -> Outcome:
+    gate, task = (
+        Gate(change.accepted, can_ask=True, **options),
+        change.task and Task.objects.get(pk=change.task.pk),
+    )
+    return KINDS[change.kind](gate, change.actor, task, **unpacked(change.arguments))
+
+
+def propose(change: Change, files: Iterable[str] = ()) -> Outcome | None:
+    """Try an unsaved change in its request. Gives None where it has to wait, and is saved for that.
+
+    It raises what its rule raises, for the form to show. `files` are the stored files that it brings.
+    """
+    try:
+        return _attempt(change, may_read=False)
+    except Unread:
+        change.state = State.WAITING
+    except Exposed as exposed:
+        change.state, change.questions = State.ASKING, _questions(exposed)
+    with transaction.atomic():
+        change.save()
+        change.files.set(StoredFile.objects.filter(pk__in=files))
+        if change.state == State.WAITING:
+            _request_worker(change)
+    return None
+
+
+def _questions(exposed: Exposed) -> list[dict[str, str]]:
+    texts = {exposure.key: exposure.text for exposure in exposed.exposures}
+    return [{"key": key, "text": text} for key, text in texts.items()]
+
+
+def _request_worker(change: Change) -> None:
+    forget_failures(names.CHANGE, str(change.pk))
+    enqueue(names.CHANGE, key=str(change.pk), change_id=str(change.pk))
+
+
+def is_in_hand(change: Change) -> bool:
+    """Whether a worker has yet to finish the change, or to say what it did."""
+    if change.state == State.DONE and not change.outcome_url:
+        return job_status(names.CHANGE, str(change.pk)).is_pending
+    return change.state == State.WAITING
+
+
+def worker_failure(change: Change) -> str:
+    """Why the workers have given up on a waiting change, if they have."""
+    return job_status(names.CHANGE, str(change.pk)).failure
+
+
+def carry_on(change: Change, *, may_read: bool) -> None:
+    """Try a saved change again, and keep what came of it."""
+    waiting = Change.objects.filter(pk=change.pk, state=State.WAITING)
+
+    def announce(step: str) -> None:
+        change.steps.append(step)
+        waiting.update(steps=change.steps)
+
+    def on_pass() -> None:
+        if not waiting.update(state=State.DONE):
+            raise Denied("not-waiting", _("This change was dropped, or is in force already."))
+
+    change.steps = []
+    try:
+        _require_standing(change)
+        outcome = _attempt(change, may_read=may_read, announce=announce, on_pass=on_pass)
+    except Unread:
+        if may_read:
+            raise
+    except Exposed as exposed:
+        waiting.update(state=State.ASKING, questions=_questions(exposed), findings=[])
+    except (DamagedFile, Denied, MemoryError, Refused) as error:
+        _refuse(change, waiting, error)
+    else:
+        Change.objects.filter(pk=change.pk).update(
+            message=outcome.message, outcome_url=outcome.url, arguments={}
+        )
+        _let_files_go(change)
+        if may_read and change.task:
+            request_preparation(change.task)
+
+
+def _require_standing(change: Change) -> None:
+    if change.task is None:
+        require_creator(change.actor)
+    elif not viewer_of(change.task, change.actor).is_organizer:
+        raise organizers_only()
+
+
+def _refuse(change: Change, waiting: QuerySet[Change], error: Exception) -> None:
+    message, findings = str(error), []
+    if isinstance(error, Refused):
+        message, findings = "", stored_findings(error.errors)
+        # A bundle lists the faults of its golds among any others.
+        if isinstance(error, FaultyGold) or any(fault.code == "gold-faults" for fault in error.errors):
+            text = _(
+                "Take the gold with these faults. Its spans count as written, and the faults stay on record."
+            )
+            key = error.key if isinstance(error, FaultyGold) else FAULTS
+            waiting.update(state=State.ASKING, questions=[{"key": key, "text": text}], findings=findings)
+            return
+    elif isinstance(error, MemoryError):
+        message = _(
+            "Reading this needs more memory than a worker has. Split it, or ask the operator of this site."
+        )
+    elif isinstance(error, DamagedFile):
+        message = _("A stored file is damaged. Ask the operator to restore it: %(damage)s.") % {
+            "damage": error
+        }
+    if waiting.update(state=State.REFUSED, message=message, findings=findings, questions=[]):
+        _let_files_go(change)
+
+
+def work_on(change_id: str) -> None:
+    if change := Change.objects.filter(pk=change_id, state=State.WAITING).first():
+        with translation.override(change.language):
+            carry_on(change, may_read=True)
+
+
+def accept(change: Change, keys: Collection[str], actor: User) -> None:
+    """Take the answers to a change's questions. It goes on as the change of whoever gave them."""
+    asked = [question["key"] for question in change.questions]
+    if not set(asked) <= set(keys):
+        raise Denied("not-accepted", _("Tick each point to accept it, or drop the change."), status=400)
+    change.accepted, change.actor, change.language = (
+        change.accepted + asked,
+        actor,
+        translation.get_language(),
+    )
+    with transaction.atomic():
+        asking = Change.objects.filter(pk=change.pk, state=State.ASKING)
+        if not asking.update(
+            state=State.WAITING, accepted=change.accepted, actor=actor, language=change.language, steps=[]
+        ):
+            return
+        # The worker finds nothing to do if the attempt below ends the wait.
+        _request_worker(change)
+    carry_on(change, may_read=False)
+
+
+def retry(change: Change) -> None:
+    if change.state == State.WAITING and worker_failure(change):
+        _request_worker(change)
+
+
+def drop(change: Change) -> bool:
+    """Forget a change and its files. Says whether it was in time, and not in force already."""
+    files = list(change.files.values_list("pk", flat=True))
+    with transaction.atomic():
+        if not Change.objects.filter(pk=change.pk).exclude(state=State.DONE).update(state=State.REFUSED):
+            return False
+        forget_failures(names.CHANGE, str(change.pk))
+        change.delete()
+    _remove(files)
+    return True
+
+
+def _let_files_go(change: Change) -> None:
+    files = list(change.files.values_list("pk", flat=True))
+    change.files.clear()
+    _remove(files)
+
+
+def _remove(files: list[str]) -> None:
+    """Files that no row has taken up may hold gold, and would outlive the task."""
+    if files:
+        remove_unused(files)
+        forget_deleted_files()
