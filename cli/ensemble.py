@@ -53,7 +53,7 @@ def command(
     """
     check_out(out, [texts, *runs])
     profile, limits = load_profile(profile_name), Limits.from_environment(os.environ)
-    grain = profile.measure(measure.partition("+")[0]).grain
+    grain = profile.measure(measure).grain
     released = read_texts(texts, limits=limits)
     readings = read_each(runs, lambda run: read_run(run, profile, released, folder=folder, limits=limits))
     annotations = [reading.spans for reading in readings]

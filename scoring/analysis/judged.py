@@ -13,8 +13,9 @@ from ..spans import Annotations, DocumentCode
 
 def units_of(measures: Iterable[str], profile: Profile) -> set[str]:
     """The units of those measures that the profile has. A pooled measure has several."""
-    names = (name for measure in measures for name in measure.split("+"))
-    return {profile.measure(name).unit for name in names if name in profile.all_measures}
+    return {
+        part.unit for name in measures if profile.has_measure(name) for part in profile.measure(name).parts
+    }
 
 
 class Judged(NamedTuple):

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any
 
 from ..annotations import has_codes, select, take
-from ..contents import Mark, contents_by_document
+from ..contents import Contents, Mark, contents_by_document
 from ..measures.side import GoldIndex, Side, spans_with_missed_tokens
 from ..profile import Profile
 from ..spans import Annotations, Corpus
@@ -60,11 +60,17 @@ class RunAnalysis:
             "concept": CODE_KINDS if judged.document_codes else (),
         }
 
-        def distinct(side: str, counted: tuple[str, ...]) -> int:
-            items = ((error.document, getattr(error, side)) for error in self.errors if error.kind in counted)
-            return sum(item is not None for _, item in set(items))
-
-        return {name: (distinct("run", each), distinct("gold", each)) for name, each in kinds.items() if each}
+        totals = {}
+        for measure, counted in kinds.items():
+            errors = [error for error in self.errors if error.kind in counted]
+            in_gold: set[Any] = {(error.document, error.gold) for error in errors if error.gold}
+            in_run: set[Any] = {(error.document, error.run) for error in errors if error.run}
+            if measure == "attribute":
+                # A span that is repeated with other values counts once for each.
+                in_gold, in_run = _readings(in_gold, self.gold), _readings(in_run, self.run)
+            if counted:
+                totals[measure] = len(in_run - in_gold), len(in_gold - in_run)
+        return totals
 
     def segments(self, document: str) -> list[Segment]:
         faulty = (span for _, span in self._faulty_matches(document))
@@ -120,3 +126,12 @@ class RunAnalysis:
     @cached_property
     def _sides(self) -> tuple[Side, Side]:
         return GoldIndex(self.corpus, self.profile).sides(self._annotations)
+
+
+def _readings(spans: Iterable[tuple[str, Mark]], side: Mapping[str, Contents]) -> set[Any]:
+    """Each (document, span) with each set of values that the side gives it. Absent ones are left out."""
+    return {
+        (name, span, values if any(values) else ())
+        for name, span in spans
+        for values in side[name].attributes.get(span, [()])
+    }

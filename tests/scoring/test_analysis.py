@@ -3,6 +3,7 @@ import random
 from collections import Counter
 
 import lxml.html
+import pytest
 
 from scoring import Scorer, Span
 from scoring.analysis import RunAnalysis, cut_segments, excerpt, find_consensus
@@ -164,3 +165,29 @@ def test_codes_of_a_document_and_relations_between_codes():
         ("missed-code", "D1 (insulin)", None),
         ("spurious-code", None, "D4"),
     ]
+
+
+@pytest.mark.parametrize("relations", ["relation", "concept_relation"])
+def test_the_totals_are_the_scorers(relations):
+    profile, chance = parse_profile(MEDICATION.source + '[codes]\nseparators = "|"'), random.Random(relations)
+    measures, types = ["entity", "attribute", relations, "concept"], ["Dose-Drug", "Interacts", "Odd"]
+
+    def span():
+        offsets = sorted(chance.sample([0, 4, 9, 14, 15, 24], chance.choice([2, 2, 4])))
+        code, negation = chance.choice([None, "a", "A|b", "c"]), chance.random() < 0.3
+        fragments = list(zip(offsets[::2], offsets[1::2], strict=True))
+        return DetailedSpan(fragments, chance.choice(["Drug", "Dose"]), code, {"Negation": negation})
+
+    def side(shared):
+        spans = [*shared, *(span() for _ in range(3))]
+        pairs = [chance.sample(among, 2) for among in [spans] * 5 + ["abc"] * 2]
+        codes = [DocumentCode(chance.choice("abd"), "Drug")]
+        return {"d": [*spans, *codes, *(Relation(chance.choice(types), *pair) for pair in pairs)]}
+
+    for _ in range(150):
+        shared = [span()._replace(code="a") for _ in range(3)]
+        scorer = Scorer.from_spans({"d": NOTE}, side(shared), profile)
+        run = annotate(side(shared), profile, ["d"], {"d": NOTE})
+        score = scorer.score(run, measures)
+        totals = RunAnalysis(scorer.corpus, run, profile, measures).totals()
+        assert totals == {measure: (score[measure]["fp"], score[measure]["fn"]) for measure in measures}

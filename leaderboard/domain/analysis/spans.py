@@ -23,7 +23,7 @@ def counted_spans(result: Result) -> Annotations:
 
 def ignores_labels(track: Track, version: GoldVersion) -> bool:
     profile = version.profile
-    return track.rank_by in profile.all_measures and profile.measure(track.rank_by).grain == "binary"
+    return profile.has_measure(track.rank_by) and profile.measure(track.rank_by).grain == "binary"
 
 
 def judged_units(track: Track, version: GoldVersion) -> list[str]:

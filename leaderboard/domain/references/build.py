@@ -109,14 +109,9 @@ def _ensemble(system: ReferenceSystem, track: Track, version: GoldVersion, repor
         version.profile,
         recipe["method"],
         threshold=recipe["threshold"],
-        grain=_grain(track, version),
+        grain=version.profile.measure(track.rank_by).grain,
         progress=lambda done, total: report(50 + 50 * done // total),
     ).annotations
-
-
-def _grain(track: Track, version: GoldVersion) -> str:
-    """How much of a label the track compares. Of pooled measures, the first says."""
-    return version.profile.measure(track.rank_by.partition("+")[0]).grain
 
 
 def _silver_corpus(system: ReferenceSystem, version: GoldVersion, merged: Annotations) -> StoredFile | None:
@@ -131,7 +126,7 @@ def _silver_corpus(system: ReferenceSystem, version: GoldVersion, merged: Annota
         "documents": len(background.documents),
         "spans": len(background.start),
         "is_brat": format == "brat",
-        "compares_labels": system.track and _grain(system.track, version) == "type",
+        "compares_labels": system.track and profile.measure(system.track.rank_by).grain == "type",
     }
     with zipfile.ZipFile(corpus, "a") as archive:
         readme = zipfile.ZipInfo("README.md")
