@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from ..annotations import select
@@ -87,6 +87,25 @@ def _padding(member: Member, texts: Iterable[tuple[str, str]]) -> int:
     return max(0, sum(len(text) for _, text in texts) - len(member.data))
 
 
+def _text_files(members: Sequence[Member], annotated: Container[str]) -> list[Member]:
+    """The `.txt` members that hold a text, and not annotations."""
+    texts: list[Member] = []
+    others: list[Member] = []
+    for member in members:
+        if member.kind == TEXT:
+            (texts if member.stem in annotated or not holds_spans(member) else others).append(member)
+    names = {member.stem for member in texts if not NOT_A_TEXT.match(member.stem)}
+    # Among many texts, a short one that only looks like tags is a text too, unless it is named after one.
+    return texts + [
+        member
+        for member in others
+        if len(names) > len(others)
+        and not member.is_longer_than_head
+        and is_tags(format_of(member))
+        and names.isdisjoint([member.stem, member.stem.rpartition(".")[0]])
+    ]
+
+
 def texts_in(members: Sequence[Member], budget: Budget, report: Report, given: Texts | None = None) -> Texts:
     """The texts that the members hold, after those `given`. The `.txt` members among them are emptied.
 
@@ -98,12 +117,11 @@ def texts_in(members: Sequence[Member], budget: Budget, report: Report, given: T
         plain.found = {name: (text, phrase("the texts")) for name, (text, _) in given.found.items()}
         plain.doubtful = dict(given.doubtful)
     annotated = {member.stem for member in members if member.kind == BRAT}
-    for member in members:
-        if member.kind == TEXT and (member.stem in annotated or not holds_spans(member)):
-            if member.stem in annotated or not NOT_A_TEXT.match(member.stem):
-                text, doubt = decode(member.data)
-                plain.add(member.stem, text, member.path, doubt)
-            member.data = b""
+    for member in _text_files(members, annotated):
+        if member.stem in annotated or not NOT_A_TEXT.match(member.stem):
+            text, doubt = decode(member.data)
+            plain.add(member.stem, text, member.path, doubt)
+        member.data = b""
     files = annotation_files([member for member in members if member.data])
     plain.add_carried([file for file in files if file[1] and FORMATS[file[1]].is_text_file], budget)
     is_annotated = annotated or any(

@@ -130,6 +130,11 @@ def align_by_search(tokens: Tokens, document: str, collector: Collector) -> Plac
     text, position = collector.texts[document], 0
     offsets, jumps = [], []
     for word, line in zip(tokens.text.split(" "), tokens.lines.tolist(), strict=False):
+        # Nearly every word stands right here, or after one space.
+        start = position + text.startswith(" ", position)
+        if text.startswith(word, start) and word[0].isalnum():
+            offsets.append((start, position := start + len(word)))
+            continue
         found = _find(word, text, position)
         if not found or any(map(str.isalnum, text[position : found[0]])):
             jumps.append((line, excerpt(word), excerpt(text[position : position + 30].strip())))

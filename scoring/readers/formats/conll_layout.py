@@ -19,7 +19,9 @@ DECLARED_HEADER = re.compile(r"^# global\.columns = (.+)", re.M)
 TOKEN_NAMES = ("token", "tokens", "word", "words", "text", "form")
 # Other white space may be part of a token, above all in a file whose encoding was garbled.
 WORD = re.compile(r"[^ \t]+")
-SAMPLED_LINES, SAMPLED_CHARACTERS = 400, 2**18
+BEFORE_A_TAB = re.compile(r"[^ \t]*\t")
+NUMBERED = re.compile(r"[-.0-9]+\s+\S+\s+\S")
+SAMPLED_LINES, CUT_LINES, SAMPLED_CHARACTERS = 400, 100, 2**18
 
 
 def is_comment(line: str) -> bool:
@@ -95,8 +97,8 @@ def _cells(line: str, by_tabs: bool) -> list[str]:
 
 def first_lines(content: str, count: int = SAMPLED_LINES) -> list[str]:
     """The first lines that are not blank, no comments and no headings of sections."""
-    lines = content[:SAMPLED_CHARACTERS].split("\n")
-    kept = (line for line in lines if line.strip() and not is_comment(line) and DOCSTART not in line)
+    lines = filter(str.strip, content[:SAMPLED_CHARACTERS].split("\n"))
+    kept = (line for line in lines if DOCSTART not in line and not (line[0] == "#" and is_comment(line)))
     return list(islice(kept, count))
 
 
@@ -104,8 +106,8 @@ def layout_of(content: str) -> Layout:
     lines = first_lines(content)
     if not lines:
         return Layout(by_tabs=False, width=1)
-    by_tabs = 2 * sum(1 for line in lines if re.match(r"[^ \t]*\t", line)) > len(lines)
-    rows = [_cells(line, by_tabs) for line in lines]
+    by_tabs = 2 * len(list(filter(BEFORE_A_TAB.match, lines))) > len(lines)
+    rows = [_cells(line, by_tabs) for line in lines[:CUT_LINES]]
     header, names = "", []
     if _is_header(lines[0], rows):
         header, names = lines.pop(0), rows.pop(0)
@@ -116,7 +118,7 @@ def layout_of(content: str) -> Layout:
     usual = [row for row in rows if len(row) == width]
     names = [name.strip() for name in names] if len(names) == width else []
     # CoNLL-U and GermEval number the tokens in the first column.
-    is_numbered = len(lines) > 1 and all(re.match(r"[-.0-9]+\s+\S+\s+\S", line) for line in lines)
+    is_numbered = len(lines) > 1 and all(map(NUMBERED.match, lines))
     named = (at for at, name in enumerate(names[:-1][:MOST_TAG_COLUMNS]) if key(name) in TOKEN_NAMES)
     token = next(named, int(is_numbered and width > 1))
     tagged, unfilled = [], []

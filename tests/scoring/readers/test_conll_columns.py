@@ -119,6 +119,11 @@ def test_a_short_note_is_a_text_however_its_lines_end(note):
     assert read_texts(stream({"note.txt": note})) == {"note": note}
 
 
+def test_among_texts_even_a_list_that_could_be_tags_is_a_text():
+    texts = {"a": "Mira came.", "b": "Eva left.", "c": "Group\tO\nDiagnosis\tB-ALL\n"}
+    assert read_texts(stream({f"{name}.txt": text for name, text in texts.items()})) == texts
+
+
 def records(*sentences):
     return "".join(json.dumps({"id": str(at), **each}) + "\n" for at, each in enumerate(sentences))
 
