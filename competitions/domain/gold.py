@@ -32,7 +32,9 @@ Row = TypeVar("Row", bound=Model)
 
 FILE_KEYS = ("gold", "texts", "background", "sentences")
 # What one process may hold of loaded golds.
-CACHE_BYTES = 256 << 20
+CACHE_BYTES = 512 << 20
+# No gold counts for more, so that a large one and a small one never evict each other.
+LARGEST_SHARE = 2 * CACHE_BYTES // 5
 # Measured with tracemalloc after scoring under every measure, and rounded up.
 TEXT_FACTOR, SPAN_BYTES = 4, 1000
 
@@ -177,11 +179,11 @@ def _read_texts(key: str, sha256: str) -> dict[str, str]:
 
 
 def _size(loaded: LoadedGold) -> int:
-    """An estimate in bytes, with what the scorer prepares. A gold that is over the bound is kept alone."""
+    """The estimated bytes of a loaded gold, with what the scorer prepares."""
     texts = sum(map(sys.getsizeof, loaded.released_texts.values()))
     # Each background text borrows a gold text's spans.
     spans = len(loaded.corpus.spans.start) * len(loaded.released_texts) // len(loaded.corpus.texts)
-    return min(CACHE_BYTES, TEXT_FACTOR * texts + SPAN_BYTES * spans)
+    return min(LARGEST_SHARE, TEXT_FACTOR * texts + SPAN_BYTES * spans)
 
 
 @cached(LRUCache(CACHE_BYTES, getsizeof=_size), lock=threading.Lock())

@@ -131,9 +131,9 @@ def align_by_search(tokens: Tokens, document: str, collector: Collector) -> Plac
     offsets, jumps = [], []
     for word, line in zip(tokens.text.split(" "), tokens.lines.tolist(), strict=False):
         # Nearly every word stands right here, or after one space.
-        start = position + text.startswith(" ", position)
-        if text.startswith(word, start) and word[0].isalnum():
-            offsets.append((start, position := start + len(word)))
+        at = position + text.startswith(" ", position)
+        if text.startswith(word, at) and word[0].isalnum():
+            offsets.append((at, position := at + len(word)))
             continue
         found = _find(word, text, position)
         if not found or any(map(str.isalnum, text[position : found[0]])):

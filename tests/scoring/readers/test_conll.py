@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scoring.annotations import spans_by_document
+from scoring.annotations import annotate, spans_by_document
 from scoring.findings import Refused
 from scoring.profile import parse_profile
 from scoring.readers import Limits, read_gold, read_texts, unpack
 from scoring.readers.formats.tags import listed_tags, spans_of_tags
 from scoring.spans import Span
-from scoring.writers import write_spans
+from scoring.writers import write_annotations, write_spans
 from tests.run_files import BRAT, CLEAN, PROFILE, TEXTS, assert_clean, codes, read, refused, spans_of, stream
 
 FILE = "Ana\tB-PAIS\nGil\tI-PAIS\nvive\tO\n\nen\tO\nLugo\tB-CALLE\n#\tO\n#hoy\tB-FECHAS\n"
@@ -158,9 +158,9 @@ def test_offsets_win_over_tags_beside_them():
 
 def test_what_tags_cannot_hold_is_said():
     spans = {"a": [Span(0, 7, "PAIS"), Span(4, 7, "CALLE"), Span(7, 9, "PAIS")]}
-    warnings = write_spans(
-        spans, PROFILE, io.BytesIO(), "conll", {"a": "Ana Gil y"}, codes={"a": [["1"], [], []]}
-    )
+    profile = parse_profile('extends = "meddocan"\n[codes]')
+    coded = annotate({"a": [(*spans["a"][0], "1"), *spans["a"][1:]]}, profile, ["a"])
+    warnings = write_annotations(coded, profile, io.BytesIO(), "conll", {"a": "Ana Gil y"})
     assert [(warning.code, warning.count) for warning in warnings] == [
         ("dropped-span", 2),
         ("dropped-codes", 1),
