@@ -287,6 +287,13 @@ def test_unannotated_repeats_are_replaced_annotated_and_listed():
     assert text_of(kept, "110-02").startswith("; ".join(repeats))
 
 
+def test_a_relatives_name_is_sought_and_a_title_makes_a_word_a_name():
+    profile = parse_profile('labels = ["NAME", "RELATIVE"]')
+    prose = " Her sister came, and the doctor will ask mr brown and Mira."
+    done = replaced({"a": [*apart(("Will Brown", "NAME"), ("sister Mira", "RELATIVE")), prose]}, profile)
+    assert [each.mention for each in done.survivors] == ["brown", "Mira"]
+
+
 def test_what_the_rules_find_is_replaced_and_annotated_where_the_profile_has_a_label():
     prose = " was seen on 03/14/2019, a 94-year-old. Write to ana@clinic.org or call 617-555-0123."
     done = replaced({"a": [("03/15/2019", "DATE"), prose]})

@@ -167,9 +167,8 @@ class Inventions:
             endings = () if kind == "name" else PLACE_ENDINGS
             ending = max(filter(written[1:].lower().endswith, endings), key=len, default="")
             # German writes a genitive without an apostrophe.
-            ending = ending or (
-                "s" if fold(written).removesuffix("s") in self._chosen.keys() - {fold(written)} else ""
-            )
+            if not ending and fold(written).endswith("s") and fold(written)[:-1] in self._chosen:
+                ending = "s"
             stem = written[: len(written) - len(ending)]
             follows = mention[previous_end : word.start()].isspace()
             previous, previous_end = self.pools.pool_of(stem, previous if follows else None), word.end()
@@ -243,6 +242,6 @@ class Inventions:
             is_alike = 2 * sum(map(str.__eq__, candidate, key[1:])) > len(key) and candidate.isalnum()
             return len(whole) >= SHORTEST_TELLING and (whole in self._in_corpus or is_alike)
         words = {word for word in (whole, *tokens) if not word.isdecimal()} - listed("links")
-        return not self._in_corpus.isdisjoint(words) or any(
-            real in whole for real in self._real if len(real) >= SHORTEST_TELLING
-        )
+        ends = range(SHORTEST_TELLING, len(whole) + 1)
+        inside = (whole[start:end] for end in ends for start in range(end - SHORTEST_TELLING + 1))
+        return not (self._in_corpus.isdisjoint(words) and self._real.isdisjoint(inside))

@@ -149,19 +149,19 @@ class SurvivorSearch:
             return len(key) >= SHORTEST_INSIDE or not (is_fraction or QUANTITY.match(text, end))
         if len(clue.keys) > 1 and (is_own or clue.kind == "name"):
             return True
-        if clue.kind == "name" and first and words[first - 1].key in listed("titles"):
-            return not written.islower() or text[words[first - 1].end : start] in (" ", ". ")
+        title = words[first - 1].key if first and words[first - 1].key in listed("titles") else ""
+        # “Mr brown” is a name, and “the doctor will” is none.
+        if clue.kind == "name" and title and not (written.islower() and title[3:]):
+            return True
         is_ordinary = key in self._ordinary
+        is_lowered = is_prose and written.islower() and not clue.written.islower()
         if not is_own:
-            is_acronym = (
-                written.isupper() and written != clue.written and (not key[3:] or key in listed("acronyms"))
-            )
-            return not (
-                is_ordinary or is_acronym or (is_prose and written.islower() != clue.written.islower())
-            )
+            is_raised = written.isupper() and written != clue.written
+            is_acronym = is_raised and (len(key) <= 3 or key in listed("acronyms"))
+            return not (is_ordinary or is_acronym or is_lowered)
         if clue.kind != "name" and (len(key) == 2 or clue.is_part):
             return written in (clue.written, clue.written.upper()) and not (clue.is_part and is_ordinary)
-        if is_prose and written.islower() and not clue.written.islower():
+        if is_lowered:
             return not is_ordinary and not (is_respaced and len(key) < SHORTEST_RESPACED + 2) and len(key) > 2
         return True
 

@@ -48,18 +48,16 @@ def words_of(text: str) -> list[Word]:
 
 def clues_in(mention: str, label: str, kind: str) -> Iterator[Clue]:
     """The mention and those of its parts that identify someone by themselves."""
-    is_telling = {
-        # A bare “101” may be a pulse.
-        "age": kind == "age" and not re.fullmatch(r"\d{1,3}", mention) and is_over_cap(mention),
-        # Annotators mark a relative's name as they mark “mother”.
-        "relative": mention[:1].isupper(),
-        "trait": mention[:1].isupper(),
-    }
-    if kind in ("keep", "sex", "title") or not is_telling.get(kind, True):
+    # A bare “101” may be a pulse.
+    is_harmless_age = kind == "age" and (re.fullmatch(r"\d{1,3}", mention) or not is_over_cap(mention))
+    if kind in ("keep", "sex", "title") or is_harmless_age:
         return
     composed = unicodedata.normalize("NFC", mention)
     for spelling in dict.fromkeys((composed, composed.translate(UMLAUTS))):
         for written, is_part in ((spelling, False), *((part, True) for part in _parts(spelling, kind))):
+            # Annotators mark a relative's name as they mark “mother”.
+            if kind in ("relative", "trait") and not written[:1].isupper():
+                continue
             keys = tuple(word.key for word in words_of(written))
             whole = "".join(keys)
             # A single letter, or a number of two digits, stands all over any text.
@@ -78,7 +76,7 @@ def _parts(mention: str, kind: str) -> Iterator[str]:
     elif kind == "name":
         staying = listed("titles", "name_words", "particles")
         yield from (each for each in written if fold(each) not in staying and not each.isdecimal())
-    elif kind in ("street", "organization", "city", ""):
+    elif kind in ("street", "organization", "city", "relative", ""):
         staying = listed(
             "titles", "links", "street_types", "address_words", "organization_types", "descriptions"
         )

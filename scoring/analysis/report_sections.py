@@ -68,8 +68,9 @@ def run_section(name: str, analysis: RunAnalysis, score: Score) -> Html:
         _errors(analysis),
         _fold("Measures", _figures("Measure", measures)),
         _fold("By category and type", _figures("Category", score.categories), _figures("Type", score.types)),
-        _fold("Confusion matrix", *_confusion(analysis)),
     ]
+    if analysis.judged.spans:
+        parts.append(_fold("Confusion matrix", *_confusion(analysis)))
     if score.patients:
         parts += [
             _patients(analysis, subset, score.patients["total"]) for subset in score.patients["exposed"]
