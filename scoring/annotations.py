@@ -25,7 +25,7 @@ from .spans import (
     Relations,
     Span,
 )
-from .structure import SpanKey, Structure, span_key, storable
+from .structure import SpanKey, Structure, name_key, span_key, storable
 
 if TYPE_CHECKING:
     from .profile import Profile
@@ -187,7 +187,7 @@ def _rows(
             structure.add_document_code(document, index[item.label] if item.label else 0, str(item.code))
         elif not isinstance(item, Relation):
             span = detailed(item)
-            attributes = {name.upper(): value for name, value in (span.attributes or {}).items()}
+            attributes = {name_key(name): value for name, value in (span.attributes or {}).items()}
             if unknown := attributes.keys() - profile.attributes:
                 raise ValueError(f"The profile {profile.name} has no attribute {min(unknown)}.")
             keys.add(key := key_of(span))

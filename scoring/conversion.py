@@ -34,7 +34,7 @@ def convert(
     folder: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Conversion:
-    """Keep every span, also of documents that have no text. Without `texts`, the source's own go along."""
+    """Write the source in another format, unknown documents too. Without `texts`, its own go along."""
     with_texts = texts is None
     readable = rereadable(source, limits)
     if texts is None:

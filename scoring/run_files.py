@@ -25,13 +25,13 @@ def packed_name(path: Path) -> str:
 
 
 def run_name(filename: str) -> str:
-    """Without suffixes such as .tar.gz, but with the dots of a name such as rate-0.01."""
+    """A file's name without suffixes such as .tar.gz, but with the dots of a name such as rate-0.01."""
     return (SUFFIXES.sub("", filename) if SUFFIXES.search(filename) else Path(filename).stem) or filename
 
 
-def part_name(part: str) -> str:
+def packed_run_name(path: str) -> str:
     """A short name for one of the runs that `list_runs` found: that of its file, or else of its folder."""
-    folder, _, name = part.rpartition("/")
+    folder, _, name = path.rpartition("/")
     if name.startswith("*"):
         return f"{run_name(folder.rpartition('/')[2])} {name[2:]}".strip()
     return run_name(name or folder.rpartition("/")[2])

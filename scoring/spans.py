@@ -21,7 +21,7 @@ Counts = NDArray[Any]
 
 
 class Span(NamedTuple):
-    """Offsets count code points from 0, and the end is exclusive."""
+    """A labelled stretch of text. Offsets count code points from 0, and the end is exclusive."""
 
     start: int
     end: int
@@ -65,7 +65,7 @@ class DocumentCode(NamedTuple):
 
 
 class Label(NamedTuple):
-    """Both parts are upper case. An unknown bare type has an empty category."""
+    """A category and a type, in upper case. An unknown bare type has an empty category."""
 
     category: str
     type: str

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import re
+import unicodedata
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 BLANKS = re.compile(r"[\s\ufeff]*")
 # The value of an attribute that is merely set, as brat's are.
 TRUE = "TRUE"
+LONGEST_COMPOSED = 300
 
 
 class Detail(NamedTuple):
@@ -42,6 +44,13 @@ class SpanKey(NamedTuple):
 def storable(text: str) -> str:
     """Text without NUL and lone surrogates, which stored results cannot hold."""
     return text.replace("\0", "\\0").encode(errors="backslashreplace").decode()
+
+
+def name_key(written: str) -> str:
+    """A type of relation, or an attribute's name or value, as it is compared."""
+    name = storable(written).strip().upper()
+    # macOS stores an accent apart from its letter, and composing a long run of them takes quadratic time.
+    return unicodedata.normalize("NFC", name) if len(name) <= LONGEST_COMPOSED else name
 
 
 def span_key(written: Sequence[tuple[int, int]], label: int, text: str | None) -> SpanKey:
@@ -67,7 +76,7 @@ def attribute_value(value: object) -> str:
         return ",".join(sorted(filter(None, (attribute_value(str(each)) for each in value))))
     if isinstance(value, float):
         value = None if math.isnan(value) else int(value) if value.is_integer() else value
-    written = "" if value is None else storable(str(value)).strip().upper()
+    written = "" if value is None else name_key(str(value))
     return "" if written == "FALSE" else written
 
 
@@ -103,7 +112,7 @@ class Structure:
         return self.details.setdefault(Detail(fragments, code, values), len(self.details))
 
     def type_number(self, written: str) -> int:
-        return self.types.setdefault(storable(written).strip().upper(), len(self.types))
+        return self.types.setdefault(name_key(written), len(self.types))
 
     def add_relation(self, group: int, type: int, head: SpanKey, tail: SpanKey) -> None:
         self._relations.extend(

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ..codes import CodeRules
 from ..findings import Finding, phrase
 from ..spans import Label
+from ..structure import name_key
 from ..tomlfile import line_of
 from .measure_names import compose_measures, did_you_mean, find_measure, unknown_measure
 from .spellings import Spellings
@@ -196,7 +197,7 @@ class ProfileChecker:
 
     def _names(self, where: Where, value: Any) -> tuple[str, ...]:
         """The names in a list that may be empty, sorted and in upper case."""
-        names = {name.strip().upper() for _, name in ([] if value == [] else self.words(where, value))}
+        names = {name_key(name) for _, name in ([] if value == [] else self.words(where, value))}
         if not all(name and name.isprintable() for name in names):
             self.fault(where, phrase('“{key}” must be a list of names, as in ["A", "B"].', key=where[-1]))
         return tuple(sorted(names))

@@ -40,7 +40,7 @@ OFFICE_PARTS = ("[Content_Types].xml", "META-INF/manifest.xml", "Index/Document.
 
 @dataclass(slots=True)
 class Member:
-    """`data` is empty where the file was not wanted. `alone` marks a file that came in no container."""
+    """A file of an upload. `data` is empty unless it is wanted, and `alone` means it came in no container."""
 
     path: str
     stem: str
@@ -114,7 +114,7 @@ def unpack(stream: BinaryIO, limits: Limits = DEFAULT_LIMITS) -> Iterator[tuple[
 
 
 class Unpacker:
-    """`wanted` says from a member's stem and kind whether to read it. Archives are always opened."""
+    """Lists an upload's files, and reads every archive and those whose stem and kind are `wanted`."""
 
     def __init__(self, budget: Budget, wanted: Callable[[str, str], bool]) -> None:
         self.budget = budget

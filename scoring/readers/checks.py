@@ -17,9 +17,9 @@ from ..annotations import LabelIndex
 from ..findings import Example, phrase
 from ..structure import SpanKey
 from .drift import Flags, Mentions, explain
+from .edge_spaces import EdgeSpaces
 from .mentions import LONGEST_MENTION, Text, squeeze
 from .names import composed
-from .padding import Padding
 from .report import EXAMPLES, Report, clean, excerpt, listing, sentences, span_example
 
 if TYPE_CHECKING:
@@ -65,7 +65,7 @@ class Doubt:
 
 
 def _nearest_type(written: str, types: Sequence[str]) -> str:
-    """Shared words count most, so that NOMBRE is near to NOMBRE_SUJETO_ASISTENCIA."""
+    """The likest type. Shared words count most, so that NOMBRE is near to NOMBRE_SUJETO_ASISTENCIA."""
     from difflib import SequenceMatcher
 
     words = set(re.findall(r"[^\W_]{4,}", written))
@@ -89,7 +89,7 @@ class Checks:
         # Where a file carries the text of another document, and that document.
         self.mixed_up: list[tuple[Example, str]] = []
         # The gold decides where its spans start and end.
-        self._padding = None if is_gold else Padding()
+        self._edge_spaces = None if is_gold else EdgeSpaces()
         self._with_mentions: set[str] = set()
         self._known = len(profile.labels)
         self._unknown_labels: Counter[int] = Counter()
@@ -103,10 +103,16 @@ class Checks:
         if max(batch.labels) >= self._known:
             self._count_unknown_labels(batch)
         text = self.texts.get(batch.document)
-        if self._padding and text and not (fits and [*map(str.strip, batch.mentions)] == [*batch.mentions]):
-            for row in self._padding.rows(text, batch.starts, batch.ends, batch.mentions)[:EXAMPLES]:
-                if len(self._padding.examples) < EXAMPLES:
-                    self._padding.examples.append(self.example(*self._place(batch, row), batch.labels[row]))
+        if (
+            self._edge_spaces
+            and text
+            and not (fits and [*map(str.strip, batch.mentions)] == [*batch.mentions])
+        ):
+            for row in self._edge_spaces.rows(text, batch.starts, batch.ends, batch.mentions)[:EXAMPLES]:
+                if len(self._edge_spaces.examples) < EXAMPLES:
+                    self._edge_spaces.examples.append(
+                        self.example(*self._place(batch, row), batch.labels[row])
+                    )
         if batch.document in self.reach:
             holds = map(Text(text or "").holds, batch.mentions, batch.starts, batch.ends)
             self.reach[batch.document] = max(self.reach[batch.document], *compress(batch.ends, holds), 0)
@@ -344,6 +350,6 @@ class Checks:
         if self._doubts:
             self._report_mentions()
         self._doubts.clear()
-        if self._padding and self._padding.is_a_habit(self.spans):
-            self.misplaced += self._padding.count
-            self._padding.report(self.report, self.spans)
+        if self._edge_spaces and self._edge_spaces.is_a_habit(self.spans):
+            self.misplaced += self._edge_spaces.count
+            self._edge_spaces.report(self.report, self.spans)

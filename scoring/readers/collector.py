@@ -1,8 +1,7 @@
-"""Gather the spans that the format readers find into one set of arrays."""
+"""Gather the annotations that the format readers find into one set of arrays."""
 
 from __future__ import annotations
 
-import hashlib
 from array import array
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,15 +15,15 @@ from ..annotations import HUGE, LabelIndex, WrittenLabel, take
 from ..arrays import distinct_order
 from ..findings import Example, phrase
 from ..spans import Annotations, Fragments, Integers
-from ..structure import SpanKey, Structure, span_key
+from ..structure import SpanKey, Structure, name_key, span_key
 from .checks import Batch, Checks
 from .contents import describe_contents
 from .left_out import ATTRIBUTES, CODES, RELATIONS, LeftOut
 from .limits import Budget, exceeded
 from .mentions import LONGEST_MENTION, squeeze
 from .names import Names, document_in
+from .records import Record, digests, report_disagreements
 from .report import EXAMPLES, Report, clean, excerpt
-from .run_parts import Account
 
 if TYPE_CHECKING:
     from ..profile import Profile
@@ -69,7 +68,7 @@ class NotAnnotations(Exception):
 
 
 class Collector:
-    """A *part* is one file's or JSON record's account of a document. Later parts must repeat the first."""
+    """Takes the readers' annotations by record, applies the limits and checks them against the texts."""
 
     def __init__(
         self,
@@ -87,7 +86,7 @@ class Collector:
         self.structure = Structure(profile)
         self.left_out = LeftOut()
         self.file = ""
-        # The first part of each document that the run covers.
+        # The first record of each document that the run covers.
         self.covered: dict[str, int] = {}
         # Where each name that is no released document was first seen.
         self.unknown: dict[str, tuple[str, int | None]] = {}
@@ -104,28 +103,26 @@ class Collector:
         self.sample = "", b""
         # The mentions, by document and offsets, where the text is not at hand.
         self.mentions: dict[tuple[str, Fragments], str] = {}
+        self.records: list[Record] = []
         self._faults = 0
-        self._parts: list[tuple[str, str, int | None]] = []
-        # For each part, the number of its file in the order of reading. Two files may have one path.
-        self._readings = array("q")
         self._files = 0
-        self._open_parts: dict[str, int] = {}
+        self._open_records: dict[str, int] = {}
         self._pending: defaultdict[str, list[Row]] = defaultdict(list)
         # By document, the detail of each pending row up to the last that has one.
         self._pending_details: defaultdict[str, list[int]] = defaultdict(list)
         self._pending_count = 0
-        self._batch_parts, self._batch_sizes = array("q"), array("q")
+        self._batch_records, self._batch_sizes = array("q"), array("q")
         self._lines, self._labels, self._starts, self._ends = (array("q") for _ in range(4))
         # The number in `structure` of each row's detail, up to the last row that has one.
         self._details = array("q")
 
     def begin(self, file: str) -> None:
         self.file, self._faults, self._files = file, 0, self._files + 1
-        self._open_parts.clear()
+        self._open_records.clear()
 
     @property
     def documents_in_file(self) -> set[str]:
-        return set(self._open_parts)
+        return set(self._open_records)
 
     def holdings(self) -> list[str]:
         """Sentences that say what the files hold, for when no annotation was found in them."""
@@ -138,18 +135,17 @@ class Collector:
         if self._faults >= MOST_FAULTS_IN_A_FILE:
             raise GiveUp
 
-    def open_part(self, document: str, line: int | None = None) -> int:
+    def open_record(self, document: str, line: int | None = None) -> int:
         self.flush()
-        part = self._open_parts[document] = len(self._parts)
-        self._parts.append((document, self.file, line))
-        self._readings.append(self._files)
-        self.covered.setdefault(document, part)
-        return part
+        record = self._open_records[document] = len(self.records)
+        self.records.append((document, self.file, line, self._files))
+        self.covered.setdefault(document, record)
+        return record
 
-    def part_of(self, document: str) -> int:
-        """The document's part in the current file."""
+    def record_of(self, document: str) -> int:
+        """The document's record in the current file."""
         self.flush()
-        return self._open_parts[document] if document in self._open_parts else self.open_part(document)
+        return self._open_records[document] if document in self._open_records else self.open_record(document)
 
     def add_unknown(self, name: str, line: int | None, spans: int = 0, text: str = "") -> None:
         self.unknown.setdefault(name, (self.file, line))
@@ -168,7 +164,7 @@ class Collector:
         return document
 
     def document_cited(self, name: str, line: int, spans: int = 0) -> str | None:
-        """The same for a name inside a file, which may have a path and a suffix."""
+        """`document_named` for a name inside a file, which may have a path and a suffix."""
         return self.names.find(name) or self.document_named(document_in(name), line, spans)
 
     @cached_property
@@ -196,7 +192,9 @@ class Collector:
 
     def attribute_named(self, name: str) -> str | None:
         """The profile's attribute that a column, field or feature of this name holds."""
-        return name if (name := name.strip().upper()) in self.profile.attributes else None
+        if not self.profile.attributes:
+            return None
+        return name if (name := name_key(name)) in self.profile.attributes else None
 
     def attributes_among(
         self, fields: Mapping[str, Any], names: Iterable[str], line: int
@@ -265,20 +263,22 @@ class Collector:
             self._pending_count += 1
 
     def add_relation(self, document: str, line: int, type: str, head: SpanKey, tail: SpanKey) -> None:
-        """Add a relation between two spans of the document's current part."""
+        """Add a relation between two spans of the document's current record."""
         number = self._relation_type(document, line, type)
         if number is not None and max(map(abs, (*head[:2], *tail[:2]))) <= HUGE:
-            self.structure.add_relation(self._current_part(document), number, head, tail)
+            self.structure.add_relation(self._current_record(document), number, head, tail)
 
     def add_code_relation(self, document: str, line: int, type: str, head: str, tail: str) -> None:
         if self.code_rules is None:
             self.leave_out(RELATIONS, line, name=type)
         elif (number := self._relation_type(document, line, type)) is not None:
-            self.structure.add_code_relation(self._current_part(document), number, head.strip(), tail.strip())
+            self.structure.add_code_relation(
+                self._current_record(document), number, head.strip(), tail.strip()
+            )
 
     def add_document_code(self, document: str, line: int, label: WrittenLabel | None, code: str) -> None:
         """Add a code that has no span. A document's codes rank in the order in which they are added."""
-        part = self._current_part(document)
+        record = self._current_record(document)
         if self.code_rules is None:
             self.leave_out(CODES, line)
         elif not label and len(self.profile.labels) > 1:
@@ -289,7 +289,7 @@ class Collector:
             number = self.index[label] if label else 0
             self._check_labels()
             self.checks.check_label(number, (self.file, line, document, 0, 0, ""))
-            self.structure.add_document_code(part, number, code.strip())
+            self.structure.add_document_code(record, number, code.strip())
 
     def _relation_type(self, document: str, line: int, type: str) -> int | None:
         """Count a relation, and number its type. None where the profile reads no relations."""
@@ -303,8 +303,8 @@ class Collector:
             self.checks.unknown_relation(type, Example(clean(self.file) or None, line, clean(document)))
         return number
 
-    def _current_part(self, document: str) -> int:
-        return self._open_parts[document] if document in self._open_parts else self.part_of(document)
+    def _current_record(self, document: str) -> int:
+        return self._open_records[document] if document in self._open_records else self.record_of(document)
 
     def _check_labels(self) -> None:
         if len(self.index) + len(self.structure.types) > MOST_LABELS:
@@ -334,18 +334,18 @@ class Collector:
         mentions: Sequence[str],
         details: Sequence[int] = (),
     ) -> None:
-        """Add at least one span to the document's part in the current file."""
+        """Add at least one span to the document's record in the current file."""
         self.budget.add_spans(len(starts), self.file)
         numbers = list(map(self.index.__getitem__, labels))
         self._check_labels()
-        part = self.part_of(document)
+        record = self.record_of(document)
         batch = Batch(document, self.file, lines, numbers, starts, ends, mentions)
         text = self.texts.get(document)
         fits = text is not None and batch.fits(text)
         if not fits and max(map(abs, chain(starts, ends))) > HUGE:
             self._refuse_huge_offsets(batch)
             return
-        if part == self.covered[document]:
+        if record == self.covered[document]:
             self.checks.check(batch, fits)
         if text is None:
             spans = zip(starts, ends, mentions, strict=True)
@@ -355,7 +355,7 @@ class Collector:
         if details:
             self._details.frombytes(bytes(8 * (len(self._starts) - len(self._details))))
             self._details.extend(details)
-        self._batch_parts.append(part)
+        self._batch_records.append(record)
         self._batch_sizes.append(len(starts))
         self._lines.fromlist(list(lines))
         self._labels.fromlist(numbers)
@@ -374,11 +374,10 @@ class Collector:
         self.budget.add_spans(len(start), self.file)
         label = np.array([self.index[each] for each in labels], dtype=np.int64)[written]
         self._check_labels()
-        first = len(self._parts)
-        self._parts += ((name, self.file, None) for name in documents)
-        self._readings += array("q", [self._files]) * len(documents)
-        self._open_parts = dict(zip(documents, count(first)))
-        self.covered = self._open_parts | self.covered
+        first = len(self.records)
+        self.records += ((name, self.file, None, self._files) for name in documents)
+        self._open_records = dict(zip(documents, count(first)))
+        self.covered = self._open_records | self.covered
         self.checks.spans += len(start)
         unknown = np.flatnonzero(label >= len(self.profile.labels))
         _, firsts, uses = np.unique(label[unknown], return_index=True, return_counts=True)
@@ -386,7 +385,7 @@ class Collector:
             name, left, right = documents[document[row]], int(start[row]), int(end[row])
             place = self.file, int(line[row]), name, left, right, self.texts[name][left:right]
             self.checks.check_label(int(label[row]), place, times)
-        held = self._batch_parts, self._batch_sizes, self._lines, self._labels, self._starts, self._ends
+        held = self._batch_records, self._batch_sizes, self._lines, self._labels, self._starts, self._ends
         added = document + first, np.ones_like(start), line, label, start, end
         for kept, column in zip(held, added, strict=True):
             kept.frombytes(column.astype(np.int64, copy=False).tobytes())
@@ -405,98 +404,48 @@ class Collector:
         )
 
     def _columns(self) -> tuple[Integers, list[Integers]]:
-        """Each row's part, and what the row says: offsets, label, and the meaning of any detail."""
-        held = self._batch_parts, self._batch_sizes, self._starts, self._ends, self._labels
-        batch_parts, sizes, *columns = (np.frombuffer(column, dtype=np.int64) for column in held)
+        """Each row's record, and what the row says: offsets, label, and the meaning of any detail."""
+        held = self._batch_records, self._batch_sizes, self._starts, self._ends, self._labels
+        batch_records, sizes, *columns = (np.frombuffer(column, dtype=np.int64) for column in held)
         if self._details:
             columns.append(self.structure.meanings()[self._detail_column()])
-        return np.repeat(batch_parts, sizes), columns
+        return np.repeat(batch_records, sizes), columns
 
     @property
     def has_codes(self) -> bool:
         return self.code_rules is not None and any(map(self.code_rules.parts, self.structure.codes))
 
-    def accounts(self) -> list[Account]:
-        """What each part says of its document."""
-        part, columns = self._columns()
-        rows = distinct_order(part, *columns)
-        bounds = np.searchsorted(part[rows], np.arange(len(self._parts) + 1)).tolist()
-        table = np.column_stack(columns)[rows]
-        statements, accounts = self.structure.statements(), []
-        for number, (document, file, _) in enumerate(self._parts):
-            digest = hashlib.sha256(table[bounds[number] : bounds[number + 1]].tobytes())
-            digest.update(ascii(statements.get(number)).encode())
-            accounts.append(Account(file, document, digest.digest()))
-        return accounts
+    def digests(self) -> list[bytes]:
+        """A digest for each of `records`, equal for those that say the same."""
+        return digests(len(self.records), *self._columns(), self.structure.statements())
 
     def finish(self, documents: Sequence[str]) -> Annotations:
         self.checks.finish()
-        part, columns = self._columns()
+        record, columns = self._columns()
         numbers = {name: number for number, name in enumerate(documents)}
-        of_part = np.array([numbers[name] for name, _, _ in self._parts], dtype=np.int64)
-        document = of_part[part]
+        of_record = np.array([numbers[name] for name, *_ in self.records], dtype=np.int64)
+        document = of_record[record]
         spans = Annotations(
             tuple(documents), tuple(self.index.labels), document, columns[0], columns[1], columns[2]
         )
-        counted = np.ones(len(part), dtype=bool)
-        if len(self._parts) > len(self.covered):
-            self._compare_parts()
-            counted = np.isin(part, list(self.covered.values()))
+        counted = np.ones(len(record), dtype=bool)
+        if len(self.records) > len(self.covered):
+            report_disagreements(self.records, self.digests(), self.report)
+            counted = np.isin(record, list(self.covered.values()))
         rows = distinct_order(document, *columns)
         counted[rows] = False
-        self._report_repeats(spans, part, np.flatnonzero(counted))
+        self._report_repeats(spans, record, np.flatnonzero(counted))
         if self.code_rules is None and not self.structure:
             return take(spans, rows)
         rows.sort()  # as they came, which ranks their codes
-        return self.structure.annotations(take(spans, rows), self._detail_column()[rows], of_part)
+        return self.structure.annotations(take(spans, rows), self._detail_column()[rows], of_record)
 
-    def _report_repeats(self, spans: Annotations, part: Integers, rows: Integers) -> None:
+    def _report_repeats(self, spans: Annotations, record: Integers, rows: Integers) -> None:
         examples = []
         for row in rows[:EXAMPLES].tolist():
-            document, file, _ = self._parts[part[row]]
+            document, file, *_ = self.records[record[row]]
             start, end, label = int(spans.start[row]), int(spans.end[row]), int(spans.label[row])
             examples.append(self.checks.example(file, self._lines[row], document, start, end, "", label))
         if examples:
             message = phrase("The same span is given again, and counts once. Remove the repeats.")
             self.report.add("duplicate-span", message, examples, len(rows))
-
-    def _compare_parts(self) -> None:
-        accounts, differing = self.accounts(), set()
-        for number, (document, file, line) in enumerate(self._parts):
-            first = self.covered[document]
-            if accounts[number].digest != accounts[first].digest and document not in differing:
-                differing.add(document)
-                message = self._twice(first, number)
-                self.report.add("duplicate-document", message, [Example(clean(file), line, clean(document))])
-
-    def _twice(self, first: int, second: int) -> str:
-        (document, file, line), (_, other_file, other_line) = self._parts[first], self._parts[second]
-        if file == other_file and self._readings[first] != self._readings[second]:
-            return phrase(
-                "The archive holds {file} twice, with different spans. Make it again from scratch, "
-                "without adding to an old one.",
-                file=clean(file),
-            )
-        if file == other_file and line == other_line:
-            return phrase(
-                "The document {document} is annotated more than once in {file}, with different spans. "
-                "Keep one set of annotations.",
-                document=clean(document),
-                file=clean(file),
-            )
-        if file == other_file and line and other_line:
-            return phrase(
-                "The document {document} is on lines {first} and {second}, with different spans. "
-                "Give each document one record.",
-                document=clean(document),
-                first=line,
-                second=other_line,
-            )
-        return phrase(
-            "The document {document} is in both {first} and {second}, with different spans. "
-            "Send one run at a time, or keep each track's files in the folder that the track names "
-            "(--folder on the command line).",
-            document=clean(document),
-            first=clean(file),
-            second=clean(other_file),
-        )

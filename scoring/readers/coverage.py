@@ -17,7 +17,7 @@ def report_coverage(
     skipped: Sequence[NotAnnotations],
     expects_all: bool = True,
 ) -> None:
-    """Documents are listed by name, never in the order of `texts`, which might set the gold ones apart."""
+    """Report unknown and missing documents, by name: the order of `texts` might set the gold ones apart."""
     report = collector.report
     for file in skipped:
         # Passing over it would lose spans without a word.
@@ -60,7 +60,7 @@ def report_coverage(
 
 
 def report_unopened_archives(unopened: Sequence[Unopened], report: Report) -> None:
-    """They may hold the rest of the spans, and a table never misses a document that it has no row for."""
+    """Warn of archives that were not opened, since they may hold the rest of the annotations."""
     for file in unopened:
         if file.is_archive and not report.has_errors:
             loss = phrase("This file was not opened, so any annotations in it do not count.")
@@ -68,7 +68,7 @@ def report_unopened_archives(unopened: Sequence[Unopened], report: Report) -> No
 
 
 def report_links(members: Sequence[Member], report: Report, texts: Container[str] = ()) -> None:
-    """A link may stand for annotations, unless it is named as a README or as one of `texts`."""
+    """Warn of each link, unless it is named as a README or as one of `texts`."""
     for link in sorted((member for member in members if member.kind == LINK), key=lambda link: link.path):
         if not NOT_A_TEXT.match(link.stem) and not (classify(link.path)[1] == TEXT and link.stem in texts):
             message = phrase(

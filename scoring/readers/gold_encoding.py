@@ -15,7 +15,7 @@ Findings = tuple[Finding, ...]
 
 
 def _is_confirmed(texts: Mapping[str, str], reach: Mapping[str, int]) -> bool:
-    """One stray byte makes two characters of each accented letter, which only a later mention can show."""
+    """Whether a mention matches, and ends after any letter that a stray byte may have split in two."""
     if any("\ufffd" in text or "\0" in text for text in texts.values()):
         return False
     found = {name: UTF8_LETTER.search(text.encode(LEGACY, "replace")) for name, text in texts.items()}

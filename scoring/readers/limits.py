@@ -87,7 +87,7 @@ class Budget:
             raise exceeded(message, file)
 
     def check_entries(self, files: int, others: int = 0) -> None:
-        """Folders and links are not files, but they cannot be endless either."""
+        """Refuse too many files, or an endless list of folders and links."""
         if files > self.limits.files or others > 3 * self.limits.files + 100:
             message = phrase(
                 "The upload holds more than the limit of {limit:,} files. "

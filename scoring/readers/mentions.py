@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..spans import Integers
-from ..structure import BLANKS
-from .names import LONGEST_COMPOSED, composed
+from ..structure import BLANKS, LONGEST_COMPOSED
+from .names import composed
 from .text import BOM
 
 # A span much longer than its mention is not copied: thousands of those would take quadratic time.
@@ -34,7 +34,7 @@ def _folded(text: str) -> str:
 
 
 def as_in_text(word: str, text: str, start: int, end: int) -> str:
-    """A Hugging Face `word` is decoded from tokens, and may have lost its case, accents and spacing."""
+    """The mention for a Hugging Face `word`, which may have lost its case, accents and spacing."""
     if "[UNK]" in word or "<unk>" in word or "\ufffd" in word:
         return ""
     found = text[start:end] if 0 <= start < end <= start + LONGEST_COMPOSED else ""
@@ -86,7 +86,7 @@ class RunOn:
         return at_break != "" and self.text.startswith(line.strip(), position, self.end)
 
     def has_room_for(self, line: str) -> bool:
-        """All that can be asked where the offsets are off, or the text is not at hand."""
+        """Whether the span is long enough for another line, which is all that wrong offsets can tell."""
         return len(line.strip()) < self.room
 
     def add(self, line: str) -> None:

@@ -7,11 +7,12 @@ import unicodedata
 from collections.abc import Collection
 from functools import cached_property
 
+from ..structure import LONGEST_COMPOSED
+
 # The kinds of file that a suffix promises. BRAT and XML hold one document, and a TABLE any number.
 BRAT, XML, TEXT, TABLE, OTHER, LINK = "brat", "xml", "text", "table", "other", "link"
 # By suffix. The package `formats` adds the `suffixes` of each format.
 KINDS = {"txt": TEXT}
-LONGEST_COMPOSED = 300
 HIDDEN = re.compile(r"(?:^|/)(?:\.(?!\.?/)|__MACOSX/)")
 CONTAINER_SUFFIX = re.compile(r"\.(zip|tgz|tar(\.\w+)?|rar|7z|xlsx?|ods)/")
 # A corpus may well be of licences or requirements, and then it numbers them.
@@ -41,7 +42,7 @@ def classify(path: str) -> tuple[str, str]:
 
 
 def composed(name: str) -> str:
-    """macOS stores an accent apart from its letter. Composing a long run of accents takes quadratic time."""
+    """A name with its accents on their letters, which macOS stores apart. A long one stays as it is."""
     return unicodedata.normalize("NFC", name) if len(name) <= LONGEST_COMPOSED else name
 
 
@@ -80,7 +81,7 @@ class Names:
 
 
 def in_folder(path: str, folder: str) -> bool:
-    """An inner archive, a table or a sheet that bears the folder's name stands for it too."""
+    """Whether a path is in the folder, or in an inner archive, a table or a sheet of that name."""
     wanted = folder.replace("\\", "/").strip("/").lower()
     stem, kind = classify(path)
     parents = path.rpartition("/")[0].lower()

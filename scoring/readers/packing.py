@@ -72,7 +72,7 @@ def decode_name(name: bytes, legacy: str = LEGACY) -> str:
 
 
 def read_bounded(read: Callable[[int], bytes], budget: Budget, path: str, step: int = MEGABYTE) -> bytes:
-    """Asking for the whole allowance at once would reserve that much memory."""
+    """Read a file up to its limit, in steps, since asking for all at once would reserve that memory."""
     pieces, size = [], 0
     while size <= budget.limits.file_bytes and (piece := read(step)):
         pieces.append(piece)
@@ -105,7 +105,7 @@ def is_tar(head: bytes) -> bool:
 
 
 class Zip:
-    """`files` has each regular file's path and entry. Paths, also in `links`, start with `prefix`."""
+    """An open zip, with each regular file's path and entry in `files`. Paths start with `prefix`."""
 
     def __init__(self, stream: BinaryIO, budget: Budget, path: str = "", prefix: str = "") -> None:
         def read_directory(size: int = -1) -> bytes:

@@ -16,8 +16,8 @@ from .limits import DEFAULT_LIMITS, Budget, Limits
 from .members import read_members
 from .mentions import squeeze
 from .names import BRAT, TEXT, Names
+from .packed_runs import Account, find_packed_runs, is_in_packed_run
 from .report import Report, sentences
-from .run_parts import find_parts, is_in_part
 from .text import decode_text
 
 if TYPE_CHECKING:
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Reading:
-    """`suspect` is set where the run is mostly wrong, so that a site may ask before it takes a slot."""
+    """A run's annotations and warnings. `suspect` is set where it is mostly wrong, so that a site may ask."""
 
     spans: Annotations
     warnings: tuple[Finding, ...] = ()
@@ -40,15 +40,16 @@ def read_run(
     *,
     folder: str | None = None,
     name: str | None = None,
-    part: str | None = None,
+    packed_run: str | None = None,
     needs_codes: bool = False,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Reading:
-    """Raises `Refused`. `name` is the file name to quote where the source has none of its own.
+    """Read a run, and check it against the released texts. Raises `Refused`.
 
-    `part` picks one of the runs that `list_runs` found. With `needs_codes`, a run without any is suspect.
+    `name` is the file name to quote where the source has none. `packed_run` picks one of the runs that
+    `list_runs` found. With `needs_codes`, a run without any is suspect.
     """
-    collector = collect(source, profile, texts, Names(texts), limits, folder, name, part)
+    collector = collect(source, profile, texts, Names(texts), limits, folder, name, packed_run)
     spans, report = collector.finish(tuple(texts)), collector.report
     if spans.is_empty and not report.has_errors:
         message = phrase("The run has no span at all. Check that the system's output was exported with it.")
@@ -67,9 +68,11 @@ def list_runs(
 ) -> list[str]:
     """The paths of the runs in an upload that holds several, and otherwise nothing."""
     try:
-        return find_parts(collect(source, profile, texts, Names(texts), limits, folder, name).accounts())
+        collector = collect(source, profile, texts, Names(texts), limits, folder, name)
     except Refused:
         return []
+    said = zip(collector.records, collector.digests(), strict=True)
+    return find_packed_runs([Account(file, document, digest) for (document, file, *_), digest in said])
 
 
 def collect(
@@ -80,7 +83,7 @@ def collect(
     limits: Limits,
     folder: str | None = None,
     name: str | None = None,
-    part: str | None = None,
+    packed_run: str | None = None,
 ) -> Collector:
     """Read an upload's spans. The caller finishes the collector."""
 
@@ -91,13 +94,17 @@ def collect(
         unpacker = Unpacker(Budget(limits), wanted)
         unpacker.open(source, name)
         unpacker.pick_folder(folder)
-        if part:
-            unpacker.members = [member for member in unpacker.members if is_in_part(member.path, part)]
-            unpacker.unopened = [file for file in unpacker.unopened if is_in_part(file.path, part)]
+        if packed_run:
+            unpacker.members = [
+                member for member in unpacker.members if is_in_packed_run(member.path, packed_run)
+            ]
+            unpacker.unopened = [
+                file for file in unpacker.unopened if is_in_packed_run(file.path, packed_run)
+            ]
         return unpacker
 
     def is_annotations(member: Member) -> bool:
-        """While no spans are found, a file that is no text is tried too, so that a near miss is explained."""
+        """Whether to read a .txt file. While no spans are found, a near miss is tried, to be explained."""
         if (text := texts.get(names.find(member.stem) or "")) is None:
             return not collector.covered or holds_spans(member)
         return holds_spans(member) and squeeze(decode_text(member.data)) != squeeze(text)

@@ -54,7 +54,7 @@ def _table(content: str, file: str, report: Report) -> Iterator[tuple[str, int, 
 
 
 def read_sentences(source: Source, *, limits: Limits = DEFAULT_LIMITS) -> dict[str, int]:
-    """From a table, or from brat files with a line for each sentence. Raises `Refused`."""
+    """Each document's count of sentences, from a table or from brat files. Raises `Refused`."""
     report = Report()
     counts: dict[str, int] = {}
     for member in Unpacker(Budget(limits), lambda stem, kind: kind in (BRAT, TABLE)).open(source):

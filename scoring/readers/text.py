@@ -28,7 +28,7 @@ NEXT_LINE = re.compile(r"\s*+(.*+)")
 
 
 class Decoded(NamedTuple):
-    """`doubt` is the code of a finding, unless the bytes are sound Unicode or XML declares their encoding."""
+    """A file's text, with the code of a finding unless it is sound Unicode or declares its encoding."""
 
     text: str
     doubt: str | None = None
@@ -62,7 +62,7 @@ def is_utf8(data: bytes) -> bool:
 
 
 def decode_text(data: bytes, file: str = "", report: Report | None = None) -> str:
-    """`decode`, which notes its doubt in the report."""
+    """A file's text as `decode` gives it, with any doubt noted in the report."""
     text, doubt = decode(data)
     if report and doubt == "encoding":
         message = phrase(

@@ -36,7 +36,7 @@ def read_upload(run: Run, version: GoldVersion) -> Reading:
     # A published phase keeps its profile, which may lack the measure that ranks the track.
     ranking = [measure] if profile.has_measure(measure) else []
     needs_codes = any(profile.measure(name).needs_codes for name in ranking)
-    reading = _read(read_run, run, version, part=run.part or None, needs_codes=needs_codes)
+    reading = _read(read_run, run, version, packed_run=run.part or None, needs_codes=needs_codes)
     if not reading.suspect and "relations" in load_gold(version).scorer.lacking(reading.spans, ranking):
         message = phrase("The run has no relation at all, and this track ranks by relations.")
         return replace(reading, suspect=Finding("suspect", message))

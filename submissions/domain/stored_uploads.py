@@ -17,7 +17,7 @@ from competitions.domain.teams import hold_participant
 from core.errors import Denied
 from core.ratelimit import throttle
 from core.text import one_line
-from scoring.run_files import part_name
+from scoring.run_files import packed_run_name
 
 from ..models import Run
 from .intake import admit_and_queue, require_first_time_holds, submit_anyway
@@ -131,7 +131,7 @@ def _copy(source: Run, path: str, actor: User | None, at: datetime) -> Run:
     return Run(
         id=uuid.UUID(bytes=place + secrets.token_bytes(16 - len(place)), version=4),
         **{name: getattr(source, name) for name in kept},
-        name=one_line(part_name(path), 100) if path else source.name,
+        name=one_line(packed_run_name(path), 100) if path else source.name,
         part=path,
         received_at=at if source.check_only else source.received_at,
         sent_by=actor,

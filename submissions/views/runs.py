@@ -16,7 +16,7 @@ from competitions.domain.access import Viewer
 from competitions.domain.downloads import hand_out
 from competitions.views.guards import task_page
 from core.pagination import paged
-from scoring.run_files import part_name
+from scoring.run_files import packed_run_name
 
 from ..domain import stored_uploads, withdrawals
 from ..domain.checks import waiting_checks
@@ -126,7 +126,7 @@ def _upload_context(viewer: Viewer, shown: Run, upload: Sequence[Run]) -> dict[s
         "submitted": [run for run in submitted.values() if run],
         "submittable": [(check, None) for check in passed if not submitted[check]],
         "suspects": [(run, displaced_by(run)) for run in stored_uploads.suspects_beside(shown, upload)],
-        "packed_runs": [(path, part_name(path), made.get(path)) for path in shown.listed_parts],
+        "packed_runs": [(path, packed_run_name(path), made.get(path)) for path in shown.listed_parts],
         "consent_form": shown.stage and {"consent": {"value": shown.execution.has_consent}},
         "has_packed_runs_left": not made.keys() >= set(shown.listed_parts),
         "why_not_enterable": shown.team and stored_uploads.why_not_enterable(viewer, shown),

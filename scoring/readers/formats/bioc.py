@@ -71,7 +71,7 @@ def texts(file: Member) -> Iterator[tuple[str, str]]:
 
 
 def _counts_bytes(layout: Layout, usually: Callable[[], bool]) -> bool:
-    """A document that does not show how its offsets count follows its file."""
+    """Whether a document's offsets count bytes. One that does not show it follows its file."""
     return not layout.is_ascii and (usually() if layout.counts_bytes is None else layout.counts_bytes)
 
 
@@ -86,7 +86,7 @@ def read(file: Member, collector: Collector) -> None:
     for written in documents(file, collector.report):
         if not (document := collector.document_cited(written.name, written.line, len(written.items))):
             continue
-        collector.open_part(document, written.line)
+        collector.open_record(document, written.line)
         layout = layout_of(written)
         counts_bytes = _counts_bytes(layout, usually)
         text = (layout.in_bytes if counts_bytes else layout.in_characters) or ""
@@ -95,12 +95,18 @@ def read(file: Member, collector: Collector) -> None:
             collector.carried_text(document, text, written.line),
             References(document, collector),
         )
+        relations = []
         for item in written.items:
-            target = references.define(item.id)
             if item.is_relation:
                 _add_relation(item, references, collector)
-            elif item.infons.get("compositerole") != "IndividualMention":
+                # Relations are often numbered apart from annotations, so one never takes a span's place.
+                relations.append(item.id)
+                continue
+            target = references.define(item.id)
+            if item.infons.get("compositerole") != "IndividualMention":
                 target.spans = _add_span(item, document, own, converted, collector)
+        for identifier in relations:
+            references.cite(identifier).is_defined = True
         references.close()
 
 

@@ -100,7 +100,7 @@ def _json_documents(file: Member, report: Report) -> Iterator[Document]:
 
 
 def _scalar(value: Any) -> str:
-    """PubTator's web service gives a relation's argument as an object."""
+    """A value as text. PubTator's web service gives a relation's argument as an object with its code."""
     value = value.get("identifier") if isinstance(value, dict) else value
     return str(value) if isinstance(value, str | int | float) else ""
 

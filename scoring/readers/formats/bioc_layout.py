@@ -47,7 +47,7 @@ class Layout:
 
     @cached_property
     def in_characters(self) -> str | None:
-        """PubTator's exports misplace an abstract whose title has an apostrophe. The mentions show that."""
+        """The text if offsets count characters. PubTator misplaces an abstract after an apostrophe."""
         text = _laid_out(self.document, str, self.most_padding)[0]
         joined = " ".join(text for _, text in self.document.passages)
         is_joined = text != joined and self._fitting(joined) == len(self._mentions)
@@ -60,7 +60,7 @@ class Layout:
 
     @cached_property
     def counts_bytes(self) -> bool | None:
-        """What the mentions say, or else the released text. None where they fit both ways alike."""
+        """Whether the mentions, or else the released text, show bytes. None where both ways fit alike."""
         if self.is_ascii:
             return None
         characters = self._fitting(self.released or self.in_characters)
@@ -76,7 +76,7 @@ class Layout:
 
 
 def file_counts_bytes(layouts: Iterable[Layout]) -> bool:
-    """What the first telling document says, or else whether only bytes close the gaps between passages."""
+    """Whether a file counts bytes, by its first telling document or else the gaps between passages."""
     in_characters = in_bytes = True
     for layout in layouts:
         if layout.counts_bytes is not None:

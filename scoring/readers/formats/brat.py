@@ -106,7 +106,7 @@ def read(file: Member, collector: Collector) -> None:
     if not (document := collector.document_named(file.stem)):
         return
     content = decode_lines(file.data, file.path, collector.report)
-    collector.open_part(document)
+    collector.open_record(document)
     text = collector.texts.get(document)
     # If the text has lines like a span's, a mention may too. And a relation may stand far from its span.
     if (text and "\t" in text and PLAIN_START.search(text)) or (

@@ -221,6 +221,6 @@ def _add_spans(
         collector.add_tagged(documents, labels, [document, line, label, start, end])
         return
     # A token that was searched for may be empty or blank, so its span is checked like any other.
-    collector.open_part(documents[0])
+    collector.open_record(documents[0])
     for number, at, left, right in zip(*(each.tolist() for each in (line, label, start, end)), strict=True):
         collector.add_row(documents[0], (number, labels[at], left, right, ""))

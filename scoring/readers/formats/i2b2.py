@@ -74,7 +74,7 @@ def read(file: Member, collector: Collector) -> None:
             if name == "TEXT" and "\r" not in collector.texts.get(document, ""):
                 own = collector.carried_text(document, element.text or "", line)
     if has_tags:
-        collector.part_of(document)
+        collector.record_of(document)
     elif has_text:
         collector.untagged.add(document)
     elif document in collector.texts:

@@ -14,7 +14,7 @@ from ..cells import code_in
 from ..collector import Collector, own_mention
 from ..left_out import ATTRIBUTES, CODES, RELATIONS
 from ..mentions import as_in_text
-from ..report import listing, sentences
+from ..report import excerpt, listing, sentences
 from ..text import not_offsets, whole_number
 from .json_fields import Fields, fields_of, first_of, is_rejected, layout_of
 from .references import HEAD_ROLES, TAIL_ROLES, References, Target
@@ -37,6 +37,11 @@ def _name_in(value: Any) -> str:
     return str(value).strip() if type(value) in (str, int) else ""
 
 
+def _identifier(value: Any) -> str:
+    """A span's `id` or position, which pandas may have made a float."""
+    return _name_in(whole_number(value) if isinstance(value, float) else value)
+
+
 def _pair(written: Any) -> tuple[Any, Any]:
     if isinstance(written, dict):
         start, end = (first_of(written, keys) for keys in layout_of(tuple(written)).fields[:2])
@@ -46,21 +51,22 @@ def _pair(written: Any) -> tuple[Any, Any]:
 
 
 def _fragments(written: Any) -> WrittenOffsets:
-    """From a list of pairs or of objects, from one pair, or from a table's `307 316;348 361`."""
+    """The offsets in a list of pairs or of objects, in one pair, or in a table's `307 316;348 361`."""
     if isinstance(written, str):
         return [*map(_pair, written.split(";"))]
     is_list = isinstance(written, list) and whole_number(written[0]) is None
     return [*map(_pair, written if is_list else [written])]
 
 
-class Record:
-    """`own` is the record's copy of the text, where that differs from the released one."""
+class JsonRecord:
+    """Reads one record. `own` is its copy of the text, where that differs from the released one."""
 
     def __init__(self, document: str, own: str, line: int, collector: Collector) -> None:
         self.document, self.own, self.line, self.collector = document, own, line, collector
         self.references = References(document, collector)
         # The spans in the order of their list, if the profile reads relations.
         self._listed: list[Target] = []
+        self._ambiguous: set[str] = set()
 
     def read(self, spans: list[Any], fields: Fields) -> None:
         relations = [*fields["relations"]] if isinstance(fields.get("relations"), list) else []
@@ -70,14 +76,23 @@ class Record:
             elif self.collector.profile.relations is None:
                 self._add_span(span)
             else:
-                target = self.references.define(_name_in(span.get("id")) if isinstance(span, dict) else "")
-                target.spans = self._add_span(span)
-                self._listed.append(target)
+                self._list(span, self._add_span(span))
         for relation in relations:
             self._add_relation(relation)
         self.references.close()
         for code in fields["codes"] if isinstance(fields.get("codes"), list) else ():
             self._add_document_code(code)
+
+    def _list(self, span: Any, added: list[SpanKey]) -> None:
+        """Let relations find a span. Its `id` may be repeated, as it is for each of its codes."""
+        identifier = _identifier(span.get("id")) if isinstance(span, dict) else ""
+        self._listed.append(Target(identifier, True, added))
+        if identifier:
+            target = self.references.cite(identifier)
+            if added and target.spans and added[0][:2] != target.spans[0][:2]:
+                self._ambiguous.add(identifier)
+            target.is_defined = True
+            target.spans = target.spans or added
 
     def _add_document_code(self, written: Any) -> None:
         label, code = None, written
@@ -149,7 +164,7 @@ class Record:
         return mention or own_mention(fragments, self.own)
 
     def _attributes(self, span: Fields, names: tuple[str, ...]) -> dict[str, object]:
-        """They are fields of the span, or of an object `attributes` in it."""
+        """The span's attributes, which are its own fields or those of its object `attributes`."""
         if isinstance(inner := span.get("attributes"), dict):
             span, names = span | inner, (*(name for name in names if name != "attributes"), *inner)
         return self.collector.attributes_among(span, names, self.line)
@@ -186,21 +201,28 @@ class Record:
         """The span that has this `id`, this position in the list, or these offsets."""
         if isinstance(written, dict | list):
             fields = fields_of(written)
-            if _name_in(fields.get("id")) in self.references and fields.get("id") is not None:
-                return self.references.cite(_name_in(fields["id"]))
+            if (identifier := _identifier(fields.get("id"))) in self.references:
+                return self._argument(identifier)
             is_triple = isinstance(written, list) and len(written) == 3
             start, end = map(whole_number, _pair(written[:2] if is_triple else written))
             label = _name_in(written[2] if is_triple else fields.get("label"))
             spans = self._by_offsets.get((start, end), {})
             found = [span for span in spans if not label or span.label == self.collector.index[label]]
             return Target(f"{start}-{end}", bool(found), found)
-        if type(written) is int and not self._has_numbered_spans and 0 <= written < len(self._listed):
-            return self._listed[written]
-        return self.references.cite(name) if (name := _name_in(written)) else Target("“”")
+        identifier, position = _identifier(written), whole_number(written)
+        if position is not None and not self._has_numbered_spans and 0 <= position < len(self._listed):
+            return self._listed[position]
+        if identifier in self._ambiguous:
+            message = phrase(
+                "Several spans have the id {identifier}, which a relation names. Give each its own.",
+                identifier=excerpt(identifier),
+            )
+            self.collector.malformed(message, self.line)
+        return self.references.cite(identifier or excerpt(str(written)))
 
     @cached_property
     def _has_numbered_spans(self) -> bool:
-        """If so, a number is an `id` and never a position."""
+        """Whether some `id` is a number, so that a number is never a position."""
         return any(target.identifier.isdecimal() for target in self._listed)
 
     @cached_property

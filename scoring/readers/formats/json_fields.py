@@ -112,7 +112,7 @@ def text_in(fields: Fields) -> str:
 
 
 def is_rejected(fields: Fields) -> bool:
-    """Prodigy's verdict on a record or a span."""
+    """Whether Prodigy's verdict sets a record or a span aside."""
     return fields.get("answer") in ("reject", "ignore")
 
 

@@ -16,7 +16,7 @@ NEXT_RECORD = re.compile(r"\n(?=\{)")
 
 
 def check_brackets(data: bytes, collector: Collector, for_each_span: int = 2) -> None:
-    """Each span opens a bracket, and so do each record and its list. This bounds what decoding may build."""
+    """Refuse JSON with more brackets than the limits allow spans, which bounds what decoding builds."""
     brackets = data.count(b"{") + data.count(b"[")
     collector.budget.check_spans(
         brackets // for_each_span - 2 * collector.budget.limits.files, collector.file
@@ -28,7 +28,7 @@ def _invalid(reason: str, line: int) -> tuple[int, Malformed]:
 
 
 def records(content: str) -> Iterator[tuple[int, Any]]:
-    """One at a time, so that a large array is never whole in memory. A bad record is a `Malformed`."""
+    """Each record with its line, one at a time to save memory. A bad record is a `Malformed`."""
     decode = json.JSONDecoder(strict=False).raw_decode
     position = skip_blanks(content, 0)
     in_array = content.startswith("[", position)

@@ -15,7 +15,7 @@ from ..left_out import LAYERS
 from ..names import TABLE, document_in
 from ..report import excerpt, sentences
 from ..text import decode_lines
-from .json_annotations import Record, record_shape
+from .json_annotations import JsonRecord, record_shape
 from .json_fields import (
     FRAGMENTS_FIELDS,
     Fields,
@@ -75,7 +75,7 @@ def lists_spans(content: str) -> bool:
 
 
 def _unfenced(content: str) -> str:
-    """Without Markdown's fences and the prose around them, but with every line in its place."""
+    """The content without Markdown's fences and the prose around them, with every line in its place."""
     if not FENCED_JSON.match(content):
         return content
     pieces = enumerate(FENCE.split(content))
@@ -98,7 +98,7 @@ def read(file: Member, collector: Collector) -> None:
     with file.content(collector.report) as fenced:
         content = _unfenced(fenced)
         if named and "".join(content[:100].split()) == "[]":
-            collector.open_part(named)
+            collector.open_record(named)
         elif (_has_spans(content) or (collector.code_rules and HAS_CODES.search(content))) and (
             HAS_DOCUMENT.search(content) or named or _starts_with_a_text(content, collector)
         ):
@@ -122,7 +122,7 @@ def _starts_with_a_text(content: str, collector: Collector) -> bool:
 
 
 def _name(fields: Fields, named: str | None, collector: Collector) -> str | None:
-    """Without a name, a record is of the document that its file is named after, or whose text it has."""
+    """The name of a record's document: its own, else its file's, else that of the text that it has."""
     names, others = names_in(fields)
     released = (name for name in (*names, *others) if collector.names.find_cell(name) in collector.texts)
     name = next(released, None)
@@ -163,15 +163,15 @@ def _read_records(content: str, named: str | None, collector: Collector) -> None
             for spans in found[1]:
                 collector.budget.check_spans(len(spans), collector.file)
                 if not is_one_span:
-                    collector.open_part(document, line)
-                Record(document, own, line, collector).read(spans, {} if is_one_span else fields)
+                    collector.open_record(document, line)
+                JsonRecord(document, own, line, collector).read(spans, {} if is_one_span else fields)
             for layer in () if is_one_span else other_layers(fields, found[0]):
                 collector.leave_out(LAYERS, line, name=layer)
     collector.flush()
     # A rejected record has no spans, but does not contradict an accepted one for the same document.
     for document, line in rejected.items():
         if document not in collector.covered:
-            collector.open_part(document, line)
+            collector.open_record(document, line)
 
 
 def write(output: Output) -> Files:

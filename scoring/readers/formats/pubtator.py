@@ -16,7 +16,11 @@ from ..text import decode_lines, filled_lines, not_offsets, whole_number
 PASSAGE = re.compile(r'^([^|"\t\n]++)\|([ta])\|(.*+)', re.M)
 SPAN = re.compile(r"\s*+[^\t\n]++\t([0-9]{1,18})\t([0-9]{1,18})\t([^\t\n]*+)\t\S")
 RELATION = re.compile(r"\s*+[^\t\n]++\t[^\W\d][^\t\n]*+(?:\t[^\t\n]++){2,3}$", re.M)
-CODE_RELATION = re.compile(r"\s*+[0-9]++\t[^\t\n]++\t[^\W\d]\S*?[0-9]\S*+\t\S*?[0-9]\S*+(?:\t|$)", re.M)
+# Letters and then digits, as in D001249 and MESH:D001249. A gene has a plain number.
+CODE = r"[A-Za-z][A-Za-z:_]*+[0-9]\S*+"
+CODE_RELATION = re.compile(
+    rf"\s*+\S++\t[^\t\n]++\t(?:{CODE}\t(?:{CODE}|[0-9]++)|[0-9]++\t{CODE})(?:\t|$)", re.M
+)
 EXAMPLE = (
     "note-1.pubtator",
     (
@@ -29,7 +33,7 @@ EXAMPLE = (
 def recognizes(file: Member) -> bool:
     if "|t|" in file.head and any(passage[2] == "t" for passage in PASSAGE.finditer(file.head)):
         return not looks_like_table(file.head)
-    # A run of relations alone starts with a PubMed identifier, unless its suffix tells.
+    # A run of relations alone is told by its suffix, or by the look of its codes.
     if (relation := RELATION.match(file.head)) and not _has_offsets(relation[0].strip().split("\t")):
         is_told = file.path.lower().endswith(".pubtator") or CODE_RELATION.match(file.head)
         return bool(is_told) and not looks_like_table(file.head)
@@ -64,7 +68,7 @@ def read(file: Member, collector: Collector) -> None:
         for number, line in filled_lines(content):
             if passage := PASSAGE.match(line):
                 if passage[2] == "t" and (document := collector.document_cited(passage[1].strip(), number)):
-                    collector.open_part(document, number)
+                    collector.open_record(document, number)
             else:
                 _read_line(line, number, collector)
 
@@ -89,7 +93,7 @@ def _read_line(line: str, number: int, collector: Collector) -> None:
 
 
 def _read_relation(cells: list[str], number: int, collector: Collector) -> None:
-    """`ID<tab>type<tab>code<tab>code`, and perhaps a remark such as a score."""
+    """Read `ID<tab>type<tab>code<tab>code`, which may have a remark such as a score after it."""
     name, type, head, tail, *remark = map(str.strip, cells)
     if collector.profile.relations is None:
         collector.leave_out(RELATIONS, number, name=type)
@@ -99,6 +103,6 @@ def _read_relation(cells: list[str], number: int, collector: Collector) -> None:
 
 
 def _has_offsets(cells: list[str]) -> bool:
-    """A span whose label comes first looks like a relation between two genes, but for its mention."""
+    """Whether a line that looks like a relation between two genes is a span whose label comes first."""
     start, end = whole_number(cells[2]), whole_number(cells[3])
     return start is not None and end is not None and len(cells) == 5 and end - start == len(cells[4])

@@ -71,7 +71,7 @@ def recognizes(file: Member) -> bool:
 
 
 def span_pattern(file: Member) -> bytes | None:
-    """Other layers count as spans too, since they take as much memory."""
+    """A pattern for the annotations of any layer but tokens and sentences, since all take memory."""
     if not JSON_START.match(file.head):
         return rb'<\w++:(?!Token |Sentence |Document|Xml|Pdf)\w++[^<>]{0,200}? (?:begin|end)="'
     if b'"%TYPE"' in file.data:
@@ -80,7 +80,7 @@ def span_pattern(file: Member) -> bytes | None:
 
 
 def gives_way(file: Member) -> bool:
-    """INCEpTION exports each document as it was imported too, beside the annotators' versions."""
+    """Whether a file is INCEpTION's copy of a document as it was imported, before any annotator."""
     return file.stem == "INITIAL_CAS"
 
 
@@ -158,7 +158,7 @@ def _parse_json(file: Member, report: Report) -> Cas:
 
 
 def _parse(file: Member, report: Report) -> Cas | None:
-    """None for the type system that lies beside an export."""
+    """The CAS in a file, or None for the type system that lies beside an export."""
     if JSON_START.match(file.head):
         return _parse_json(file, report)
     return _parse_xmi(file, report) if root_of(file.head) == "XMI" else None
@@ -194,7 +194,7 @@ def read(file: Member, collector: Collector) -> None:
         document in collector.covered or all(each.type not in names for each in annotations)
     ):
         return
-    collector.open_part(document)
+    collector.open_record(document)
     text = sofa.features["sofaString"] if sofa else collector.texts.get(document, "")
     own, converted = collector.carried_text(document, text, None), to_code_points(text, cas.offset_encoding)
     listed = set().union(*cas.members.values())

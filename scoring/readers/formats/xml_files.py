@@ -36,7 +36,7 @@ def line_of(element: _Element) -> int:
 
 
 def attributes(element: _Element) -> dict[str, str]:
-    """By their names without namespaces."""
+    """An element's attributes, by their names without namespaces."""
     if len(element.attrib) > MOST_ATTRIBUTES:
         message = phrase(
             "<{name}> has too many attributes. Keep only the span's own.", name=excerpt(_name(element))

@@ -212,7 +212,7 @@ def test_a_sheet_may_be_a_track_or_a_run():
         "all.xlsx/subtask1",
         "all.xlsx/subtask2",
     ]
-    assert_clean(book, part="all.xlsx/subtask1", name="all.xlsx")
+    assert_clean(book, packed_run="all.xlsx/subtask1", name="all.xlsx")
 
 
 def test_sentence_counts_in_a_workbook():

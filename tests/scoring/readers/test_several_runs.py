@@ -1,7 +1,7 @@
 import pytest
 
 from scoring.readers import list_runs
-from scoring.run_files import part_name
+from scoring.run_files import packed_run_name
 from tests.run_files import BRAT, CLEAN, INPUTS, PROFILE, TEXTS, XML, read, spans_of, stream, zipped
 
 TSV = (INPUTS / "runs" / "run.tsv").read_text("utf-8")
@@ -38,8 +38,8 @@ SEVERAL = {
 @pytest.mark.parametrize(("files", "names"), SEVERAL.values(), ids=SEVERAL)
 def test_several_runs_are_listed_and_read_one_by_one(files, names):
     parts = list_runs(stream(files), PROFILE, TEXTS)
-    assert {part: part_name(part) for part in parts} == names
-    reading = read(files, part=parts[0])
+    assert {part: packed_run_name(part) for part in parts} == names
+    reading = read(files, packed_run=parts[0])
     assert (spans_of(reading), reading.warnings) == (CLEAN, ())
 
 

@@ -81,6 +81,8 @@ SAME = {
     },
     "JSON by id": record(relations("x", "y", "z"), "xyz"),
     "JSON by numeric id": record(relations(2, 1, 0), [2, 1, 0]),
+    "JSON from pandas": record(relations(2.0, 1.0, 0.0), [2.0, 1, "0"]),
+    "BioC with numbered relations": bioc(NODES.replace("<relation>", '<relation id="2">')),
     "JSON by position": record(relations(0, 1, 2)),
     "JSON by offsets": record(relations([0, 19], [21, 28, "Drug"], [30, 38])),
     "doccano": record(relations(7, 8, 9, ("type", "from_id", "to_id")), [7, 8, 9]),
@@ -112,6 +114,11 @@ def test_attributes_in_xml_and_uima():
     )
 
 
+def test_a_value_is_the_same_with_its_accent_apart():
+    composed, apart = (held({"a.ann": f"{SPANS}A1\tCertainty T1 {each}"}) for each in ("n\xe9", "ne\u0301"))
+    assert composed == apart
+
+
 def test_a_star_line_is_every_pair_of_its_members():
     assert (
         len([each for each in held({"a.ann": f"{SPANS}*\tInteracts T1 T2 T3"}) if type(each) is Relation])
@@ -128,7 +135,7 @@ def test_a_star_line_is_every_pair_of_its_members():
 @pytest.mark.parametrize(
     "upload",
     [
-        {"run.pubtator": "a\tTreats\tD1\tD2\n"},
+        {"run.txt": "a\tTreats\tD1\tD2\n"},
         "a|t|left and right knee:\na|a|aspirin, warfarin\na\tTreats\tD1\tD2\t0.9\n",
         bioc(
             '<relation><infon key="relation">Treats</infon>'
@@ -159,6 +166,7 @@ def test_relations_between_codes(upload):
         ({"a.ann": f"{SPANS}A1\tNegation T9"}, 4),
         ({"a.ann": f"{SPANS}A1\tCertainty T1 Yes\nA2\tCertainty T1 No"}, 5),
         (record(relations(0, 1, 3)), 1),
+        (record(relations("x", "y", "y"), "xyy"), 1),
         (record(relations(0, 1, 2), [1, 2, 3]), 1),
         (record([{"type": "Treats", "head": 0}]), 1),
         (bioc(NODES.replace('refid="3"', 'refid="9"')), 9),

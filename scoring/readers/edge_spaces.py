@@ -9,7 +9,7 @@ from ..findings import Example, phrase
 from .mentions import Text
 from .report import Report
 
-# Unless their mentions show it, padded spans are a habit from this share of a run's spans.
+# Unless their mentions show it, such spans are a habit from this share of a run's spans.
 TELLING_SHARE = 0.1
 
 
@@ -17,7 +17,7 @@ def _cuts_a_word(text: str, offset: int) -> bool:
     return 0 < offset < len(text) and text[offset - 1 : offset + 1].isalnum()
 
 
-class Padding:
+class EdgeSpaces:
     def __init__(self) -> None:
         self.count = 0
         # Those whose mention is written without the white space.
@@ -27,7 +27,7 @@ class Padding:
     def rows(
         self, text: str, starts: Sequence[int], ends: Sequence[int], mentions: Sequence[str]
     ) -> list[int]:
-        """Count one document's padded spans, and return their positions. Shifted spans are not among them."""
+        """Count a document's spans that have a space at an edge and are not shifted, and give their rows."""
         rows, holds = [], Text(text).holds
         for row, (start, end, mention) in enumerate(zip(starts, ends, mentions, strict=True)):
             if not (0 <= start < end <= len(text) and (text[start].isspace() or text[end - 1].isspace())):
@@ -44,7 +44,7 @@ class Padding:
         return rows
 
     def is_a_habit(self, spans: int) -> bool:
-        """One such span is a slip."""
+        """Whether enough spans take in white space to report it. One such span is a slip."""
         return self.contradicted > 1 or self.count > max(1, TELLING_SHARE * spans)
 
     def report(self, report: Report, spans: int) -> None:

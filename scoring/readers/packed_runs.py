@@ -27,17 +27,15 @@ def _suffix(name: str) -> str:
     return f".{name.rpartition('.')[2]}" if "." in name else ""
 
 
-def is_in_part(path: str, part: str) -> bool:
-    """A part is a file's path, a folder (`run-2/`), or the files of one suffix in a folder (`out/*.ann`)."""
+def is_in_packed_run(path: str, run: str) -> bool:
+    """Whether a file is in a packed run: a file, a folder (`run-2/`), or a suffix in one (`out/*.ann`)."""
     folder, slash, name = path.rpartition("/")
-    return part in (path, f"{folder}{slash}*{_suffix(name)}") or (
-        part.endswith("/") and path.startswith(part)
-    )
+    return run in (path, f"{folder}{slash}*{_suffix(name)}") or (run.endswith("/") and path.startswith(run))
 
 
-def find_parts(accounts: Sequence[Account]) -> list[str]:
+def find_packed_runs(accounts: Sequence[Account]) -> list[str]:
     """The largest folders and files that agree with themselves, or nothing unless there are several."""
-    parts: list[str] = []
+    runs: list[str] = []
     disputed = [] if _agree(accounts) else [accounts]
     has_one_document = len({each.document for each in accounts}) == 1
     while disputed:
@@ -47,16 +45,16 @@ def find_parts(accounts: Sequence[Account]) -> list[str]:
         for each in inside:
             child, slash, _ = each.file.removeprefix(folder).partition("/")
             groups[f"{folder}{child}/" if slash else f"{folder}*{_suffix(child)}"].append(each)
-        for part, group in groups.items():
+        for run, group in groups.items():
             files = {each.file for each in group}
             if _agree(group):
-                parts.append(part if len(files) > 1 else group[0].file)
-            elif part.endswith("/"):
+                runs.append(run if len(files) > 1 else group[0].file)
+            elif run.endswith("/"):
                 disputed.append(group)
             elif len(files) < len(group) or has_one_document:
-                parts += files
+                runs += files
             else:  # A file for each document, and one of them twice: a mistake, not two runs.
                 return []
-        if len(parts) + len(disputed) > MOST_RUNS:
+        if len(runs) + len(disputed) > MOST_RUNS:
             return []
-    return sorted(parts) if len(parts) > 1 else []
+    return sorted(runs) if len(runs) > 1 else []
