@@ -4,7 +4,7 @@ from typing import Any
 
 from django.utils import timezone, translation
 
-from competitions.models import Phase, Track
+from competitions.models import GoldChange, Phase, Track
 from core.jobs import names
 from core.jobs.dispatch import Queue
 from core.jobs.queue import job
@@ -16,6 +16,7 @@ from .domain.analysis.storage import StoredAnalysis
 from .domain.analysis.tables import AnalysisExport, Query
 from .domain.boards import Board, View, completed_board, organizer_of
 from .domain.exports import Export
+from .domain.gold_differences import store_difference
 from .domain.outputs import is_stored
 from .domain.paper.bundles import build_bundle
 from .domain.pictures.stored import PictureSet
@@ -96,6 +97,12 @@ def bundle(phase_id: int, kind: str, with_breakdowns: bool = False) -> None:
 def find_agreement(track_id: int, phase_id: int) -> None:
     if board := _board(track_id, phase_id):
         store_consensus(board)
+
+
+@job(names.GOLD_DIFFERENCE, Queue.PAGES, max_attempts=2)
+def compare_golds(change_id: int) -> None:
+    if change := GoldChange.objects.filter(pk=change_id).first():
+        store_difference(change)
 
 
 @job(names.REFERENCE_SYSTEM, Queue.TRAINING, max_attempts=2)

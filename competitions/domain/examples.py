@@ -26,7 +26,7 @@ def labels_by_category(profile: Profile) -> list[tuple[str, list[str]]]:
 
 def ranking_measure(track: Track) -> str:
     """What it counts, in words. Empty while the profile that has the measure is only staged."""
-    if track.rank_by not in track.profile.all_measures:
+    if not track.profile.has_measure(track.rank_by):
         return ""
     return translated(track.profile.measure(track.rank_by).description, _)
 

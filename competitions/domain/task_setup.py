@@ -17,6 +17,8 @@ from accounts.models import User
 from core.errors import Denied
 from core.jobs import names as jobs
 from core.jobs.queue import enqueue
+from scoring.figures import figure_named
+from scoring.findings import translated
 from scoring.profile import Profile
 from scoring.tomlfile import nearest
 
@@ -59,10 +61,21 @@ def _measures_of(track: Track) -> dict[str, list[str]]:
 def check_track_measures(track: Track, profile: Profile) -> None:
     for field, names in _measures_of(track).items():
         for name in names:
-            if name not in profile.all_measures:
+            if not profile.has_measure(name):
                 message = _("The profile has no measure “%(name)s” for %(track)s. Did you mean “%(guess)s”?")
                 guess = nearest(name, profile.all_measures) or profile.all_measures[0]
                 raise InvalidSetting(field, message % {"name": name, "track": track.title, "guess": guess})
+    try:
+        figure = figure_named(track.rank_on)
+    except ValueError as error:
+        raise InvalidSetting("rank_on", translated(error.args[0], _)) from None
+    if not figure.applies_to(profile.measure(track.rank_by)):
+        fitting = [name for name in profile.all_measures if figure.applies_to(profile.measure(name))]
+        message = _(
+            "The measure %(measure)s has no figure “%(figure)s”. Of the profile's, these have it: %(others)s."
+        )
+        values = {"measure": track.rank_by, "figure": figure.name, "others": ", ".join(fitting) or "–"}
+        raise InvalidSetting("rank_on", message % values)
 
 
 def check_profiles_fit(task: Task, profiles: Mapping[Track, Profile]) -> None:

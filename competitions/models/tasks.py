@@ -113,16 +113,12 @@ class Track(models.Model):
         LAST = "last", _("Each team's last run")
         CHOSEN = "chosen", _("The run that the team chooses")
 
-    class RankOn(models.TextChoices):
-        F1 = "f1", _("F1")
-        PRECISION = "precision", _("Precision")
-        RECALL = "recall", _("Recall")
-
     task = models.ForeignKey(Task, models.CASCADE, related_name="tracks")
     title = models.CharField(_("title"), max_length=200)
     slug = models.SlugField(_("name in addresses"), max_length=60)
     rank_by = models.CharField(_("ranked by"), max_length=100)
-    rank_on = models.CharField(_("figure that ranks"), max_length=10, choices=RankOn, default=RankOn.F1)
+    # A name that `scoring.figures.figure_named` takes.
+    rank_on = models.CharField(_("figure that ranks"), max_length=100, default="f1")
     counts = models.CharField(_("the run that counts"), max_length=10, choices=Counts, default=Counts.BEST)
     also_show = models.JSONField(_("also shown"), default=list, blank=True)
     threshold = models.FloatField(_("F1 threshold"), null=True, blank=True, validators=SHARE)

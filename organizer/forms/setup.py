@@ -14,7 +14,16 @@ from competitions.domain.task_setup import (
 from competitions.models import Download, Phase, Task, Track
 from core.forms.conflicts import EditForm
 
-from .fields import LineField, MomentField, ReasonField, TextField, UploadField, measure_choices, zone_field
+from .fields import (
+    LineField,
+    MomentField,
+    ReasonField,
+    TextField,
+    UploadField,
+    figure_choices,
+    measure_choices,
+    zone_field,
+)
 
 SLUG_HELP = _("Letters, digits and hyphens. Links and teams' scripts use it, so settle it before you open.")
 ORDER_LABEL, ORDER_HELP = _("Place in the list"), _("Lower numbers come first.")
@@ -53,7 +62,6 @@ class TrackForm(EditForm, forms.ModelForm[Track]):
         field_classes = {"title": LineField}
         help_texts = {
             "slug": SLUG_HELP,
-            "rank_on": _("Choose recall where a missed span costs more than a false one."),
             "threshold": _("Optional, from 0 to 1. A line on the leaderboard marks who reaches it."),
             "folder": _("Optional. Where one archive holds a folder for each track, this one is read."),
             "position": ORDER_HELP,
@@ -61,11 +69,15 @@ class TrackForm(EditForm, forms.ModelForm[Track]):
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        measures = measure_choices(self.instance.profile)
-        self.fields["rank_by"] = forms.ChoiceField(
-            label=_("Ranked by"), choices=measures, help_text=_("Teams are ranked by its micro average.")
+        track = self.instance
+        measures = measure_choices(track.profile, [track.rank_by, *track.also_show, track.threshold_measure])
+        self.fields["rank_by"] = forms.ChoiceField(label=_("Ranked by"), choices=measures)
+        self.fields["rank_on"] = forms.ChoiceField(
+            label=_("Figure that ranks"),
+            choices=figure_choices(track.rank_on),
+            required=False,
+            help_text=_("Choose recall, F2 or F5 where a missed span costs more than a false one."),
         )
-        self.fields["rank_on"].required = False
         self.fields["also_show"] = forms.MultipleChoiceField(
             label=_("Also shown"),
             choices=[("leak", "leak"), *((name, name) for name, _label in measures)],

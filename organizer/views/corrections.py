@@ -11,9 +11,11 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from competitions.domain.access import Viewer, may_see_gold
 from competitions.domain.gold import changes_of
-from competitions.models import Correction
+from competitions.models import Correction, GoldChange
 from core.pagination import paged
+from leaderboard.domain.gold_differences import difference_or_request
 from leaderboard.domain.moves import moves
+from leaderboard.domain.outputs import NotMade, wait_for
 from leaderboard.domain.references.outdated import outdated_in_task
 from submissions.domain.corrections import differences
 from submissions.domain.corrections.switch import (
@@ -66,6 +68,13 @@ def _progress(correction: Correction) -> dict[str, Any]:
     }
 
 
+def _difference(change: GoldChange) -> dict[str, Any]:
+    try:
+        return {"change": change} | (wait_for(lambda: difference_or_request(change)) or {"is_waiting": True})
+    except NotMade as error:
+        return {"change": change, "failure": error.failure}
+
+
 @organizer_page(advisors=True)
 def preview(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
     task = viewer.task
@@ -88,11 +97,14 @@ def preview(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespon
         ]
     # A post-evaluation phase shares its gold, so its spans would only repeat.
     shown = [change for change in changes if may_see_gold(viewer, change.phase)]
-    golds = [differences.gold_difference(change) for change in shown if not change.phase.is_unofficial]
+    golds = [_difference(change) for change in shown if not change.phase.is_unofficial]
     context |= {
         "changes": changes,
         "golds": golds,
-        "page": paged(request, [span for gold in golds for span in gold.spans]),
+        "page": paged(
+            request,
+            [row | {"title": gold["change"].title} for gold in golds for row in gold.get("changes", ())],
+        ),
         "profile_differences": differences.profile_differences(row),
         "unreadable": [
             (result.run, shown_findings(result.errors, viewer))

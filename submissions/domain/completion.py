@@ -10,6 +10,8 @@ from uuid import UUID
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.db.models.fields.json import KeyTransform
+from django.db.models.lookups import IsNull
 
 from competitions.domain.audit import touch
 from competitions.domain.gold import load_gold
@@ -76,7 +78,8 @@ def complete_results(
     results = scored_results(track, phase, version.pk).filter(**{"run": run} if run else {})
     lacking = Q()
     for name in wanted:
-        lacking |= Q(**{f"measures__{name}__{figure_under(track, version.profile, name)}__isnull": True})
+        figure = KeyTransform(figure_under(track, version.profile, name), KeyTransform(name, "measures"))
+        lacking |= Q(IsNull(figure, True))
     for result in _each(incomplete := _ids(results.filter(lacking))):
         _add_figures(result, {name: figures(it, [track.rank_on]) for name, it in tallies_of(result).items()})
     # Nobody waits for a job without a measure, so that one also checks what earlier releases stored.

@@ -13,7 +13,7 @@ class Migration(migrations.Migration):
             name="StoredTally",
             fields=[
                 ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
-                ("measure", models.CharField(max_length=100)),
+                ("measure", models.TextField()),
                 ("arrays", models.BinaryField()),
                 ("result", models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="tallies", to="submissions.result")),
             ],

@@ -43,7 +43,7 @@ class StoredTally(models.Model):
     """The tally behind a result's figures under one measure. See `domain.tallies`."""
 
     result = models.ForeignKey(Result, models.CASCADE, related_name="tallies")
-    measure = models.CharField(max_length=100)
+    measure = models.TextField()
     # As `Tally.to_bytes` gives them.
     arrays = models.BinaryField()
 

@@ -66,7 +66,7 @@ def test_the_preview_shows_changed_spans_to_organizers_alone(world, desk):
     work()
     correction = world.task.corrections.get()
     page = desk.get("correction", correction.pk)
-    assert [(change.kind, change.excerpt[1]) for change in page.context["page"]] == [
+    assert [(change["kind"], change["parts"][1]) for change in page.context["page"]] == [
         ("relabelled", 'Centro "La Noria"'),
         ("added", "20"),
         ("removed", "2018"),
@@ -92,7 +92,7 @@ def test_runs_that_the_new_version_cannot_read_are_listed(world, desk):
     work()
     shown = desk.get("correction", world.task.corrections.get().pk).context
     assert [(unread, errors[0]["code"]) for unread, errors in shown["unreadable"]] == [(run, "no-documents")]
-    assert len(shown["golds"][0].removed_documents) == 4
+    assert len(shown["golds"][0]["removed_documents"]) == 4
 
 
 def test_a_changed_profile_is_staged_and_shown(world, desk):
@@ -200,4 +200,5 @@ def test_the_preview_shows_changed_codes(world, desk):
     assert "unscored-annotations" not in desk.get("gold", "test").text
     world.scored(coded("C1").read())
     desk.do("gold", "test", gold=coded("C2"), reason="A code")
+    work()
     assert "C1 → C2" in desk.get("correction", world.task.corrections.get().pk).text

@@ -3,11 +3,15 @@
 import pytest
 from django.db.models import QuerySet
 
+from competitions.domain.task_setup import save_track
 from core.files import store
 from core.models import Job
 from leaderboard.domain.paper.kit import build_kit
 from leaderboard.domain.paper.report import in_english
+from scoring.counts import type_macro_f1
+from scoring.tally import Tally
 from submissions.domain.publication import publishing_warnings
+from submissions.domain.tallies import store_tallies, tallies_of
 from submissions.domain.verification import verify_task
 from submissions.models import Result, Run, StoredTally
 from tests.boards import board_url, body, fill_board, when_made
@@ -108,3 +112,22 @@ def test_a_result_with_figures_alone_ranks_and_has_no_statistics(world):
     with in_english(world.task):
         kit = {name: content for name, content in build_kit(world.phase)[0] if name.endswith(".md")}
     assert "0.9990" in kit["tables/ner/ranking.md"] and "no intervals or tests" in kit["methods.md"]
+
+
+def test_a_new_figure_comes_from_the_stored_tallies_or_else_from_the_runs(world, runs):
+    """Counts by document give F2, also where the file is gone. F1 by label needs the labels."""
+    for result in Result.objects.all():
+        store_tallies(
+            result.pk, {name: Tally.from_counts(it.counts) for name, it in tallies_of(result).items()}
+        )
+    Run.objects.filter(pk=runs[1].pk).update(file=store(b"unreadable"))
+
+    def ranked_on(figure):
+        world.ner.rank_on = figure
+        save_track(world.ner, None)
+        work()
+        return [row[figure] for row in client_of(None).get(LEADERBOARD).json()["rows"]]
+
+    assert ranked_on("f2") == [65 / 79, 35 / 73]
+    assert ranked_on("label_macro_f1") == [type_macro_f1(runs[0].results.get().breakdown["types"])]
+    assert "One run is left out here" in body(client_of(None).get(board_url(world)))

@@ -109,7 +109,8 @@ def stage(
         for phase, track in slot.with_post_evaluation():
             old = Slot(phase, track).gold_or_shared
             assert old is not None and new is not None
-            correction.changes.create(phase=phase, track=track, old=old, new=new)
+            change = correction.changes.create(phase=phase, track=track, old=old, new=new)
+            enqueue(names.GOLD_DIFFERENCE, change_id=change.pk)
             after[f"{phase.slug}/{track.slug}" if track else phase.slug] = described(new)
     record(task, actor, "correction.staged", correction, after=after, reason=reason)
     start_rescore(correction)
