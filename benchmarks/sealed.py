@@ -39,7 +39,7 @@ def seconds(action):
 @click.argument("setup", type=click.Choice(["production", "embedded"]), default="embedded")
 def main(setup):
     added = []
-    with tempfile.TemporaryDirectory() as scratch, sealed_site(Path(scratch), setup) as (site, _):
+    with tempfile.TemporaryDirectory() as scratch, sealed_site(Path(scratch), setup) as (site, *_):
         for token, pack in zip(add_teams(site, "notes", 2), (code, saved_image), strict=True):
             system = pack(TAGGER)
             with site.client(token) as client:

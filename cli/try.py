@@ -16,7 +16,7 @@ from scoring.profile import load_profile
 from scoring.readers import Limits, read_texts
 from scoring.readers.limits import MAX_IMAGE_BYTES
 from scoring.run_files import open_path
-from scoring.sandbox import Caps, Engine, EngineError, check_output, installed, run_container
+from scoring.sandbox import Caps, Engine, EngineError, check_output, ignored_caps, installed, run_system
 
 from .common import (
     PATH,
@@ -70,7 +70,7 @@ def command(
     **caps: int,
 ) -> None:
     """Run SYSTEM, a folder or archive of code or a saved image, on TEXTS as a sealed phase would."""
-    limits, engine = Limits.from_environment(os.environ), Engine(program, runtime)
+    limits, engine = Limits.from_environment(os.environ), Engine(program, runtime, may_ignore_caps=True)
     profile, documents = load_profile(profile_name), read_texts(texts, limits=limits)
     if out:
         keep_inputs_safe(out, [texts, system])
@@ -82,7 +82,11 @@ def command(
             open_path(system) as upload,
             installed(engine, upload, name, image, limits, MAX_IMAGE_BYTES) as it,
         ):
-            outcome = run_container(engine, it, documents, Caps(**caps))
+            if ignored := ignored_caps(engine, name):
+                click.echo(
+                    f"{program} ignores the caps on {', '.join(ignored)} here. The site will not.", err=True
+                )
+            outcome = run_system(engine, it, documents, Caps(**caps))
     except EngineError as error:
         raise refusal("engine-failed", str(error)) from error
     if out and not outcome.failure:

@@ -53,7 +53,7 @@ app.conf.update(
 
 @cache
 def _sender_thread(process_id: int) -> ThreadPoolExecutor:
-    """One for each process, since a fork loses threads."""
+    """The thread that sends this process's messages. Each process has its own, since a fork loses threads."""
     return ThreadPoolExecutor(1, "sender")
 
 
@@ -71,7 +71,7 @@ def send(queue: Queue, row_id: str) -> None:
 
 
 def messages_in(queue: Queue) -> int:
-    """Asked over Celery's own connection, so that REDIS_URL has one meaning. A queue is a Redis list."""
+    """The length of a queue's Redis list, over Celery's own connection so that REDIS_URL has one meaning."""
     connection: Any
     with app.pool.acquire(block=True) as connection:
         return int(connection.default_channel.client.llen(queue.value))
@@ -92,7 +92,7 @@ def work_task(queue: str, row_id: str) -> None:
 
 
 def touch_heartbeat() -> None:
-    """For a container's health check."""
+    """Touch the file whose age a container's health check reads."""
     if settings.HEARTBEAT_FILE:
         Path(settings.HEARTBEAT_FILE).touch()
 

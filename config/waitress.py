@@ -79,6 +79,7 @@ class Channel(HTTPChannel):
     has_unread_body = False
     is_discarding = False
     request: Any
+    requests_lock: threading.Lock
     server: Any
 
     def received(self, data: bytes) -> bool:

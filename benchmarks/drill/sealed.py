@@ -2,7 +2,8 @@
 
     python -m benchmarks.drill.sealed production|embedded
 
-The exit status is 1 where a check fails. It needs podman, runc and busybox-static.
+The exit status is 1 where a check fails. It needs podman, runc and busybox-static, and for production root
+and Docker's engine, of which it starts its own.
 """
 
 import json
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.rig.sealed import ENGINE, TAGGER, code, saved_image, sealed_site
+from benchmarks.rig.sealed import TAGGER, code, saved_image, sealed_site
 from benchmarks.rig.services import wait_for
 from benchmarks.rig.sites import add_teams, finished, upload
 from scoring.sandbox import leftovers
@@ -29,12 +30,12 @@ print(json.dumps([_prefix(), runs]))
 """
 
 
-def drill(site, runner):
+def drill(site, runner, engine):
     tokens, problems = add_teams(site, "notes", 4), []
     prefix = json.loads(site.python(FACTS))[0]
 
     def is_running():
-        return prefix in ENGINE.call("ps", "--format", "{{.Names}}")
+        return prefix in engine.call("ps", "--format", "{{.Names}}")
 
     faults = [(pack, stage) for pack in (code, saved_image) for stage in ("trial", "sealed")]
     for token, (pack, stage) in zip(tokens, faults, strict=True):
@@ -47,7 +48,7 @@ def drill(site, runner):
             wait_for(is_in_stage, f"the {stage} stage")
             runner.kill()
             click.echo(f"Killed the runner in the {stage} stage of {pack.__name__}.", err=True)
-            if not leftovers(ENGINE, prefix):
+            if not leftovers(engine, prefix):
                 problems.append("The kill came too late to leave anything behind.")
             runner.start()
             wait_for(site.is_ready, "the site")
@@ -57,7 +58,7 @@ def drill(site, runner):
     for run, (slot, results, attempts) in json.loads(site.python(FACTS))[1].items():
         if (slot, results) != (1, 1) or attempts < 2:
             problems.append(f"Run {run} has slot {slot} and {results} results, after {attempts} attempts.")
-    return problems + [f"{name} was left behind." for name in leftovers(ENGINE, prefix)]
+    return problems + [f"{name} was left behind." for name in leftovers(engine, prefix)]
 
 
 @click.command(help=__doc__)
@@ -65,8 +66,10 @@ def drill(site, runner):
 def main(setup):
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        site, runner = stack.enter_context(sealed_site(folder, setup, LEASE_SECONDS=4, SWEEP_SECONDS=1))
-        if problems := drill(site, runner):
+        site, runner, engine = stack.enter_context(
+            sealed_site(folder, setup, LEASE_SECONDS=4, SWEEP_SECONDS=1)
+        )
+        if problems := drill(site, runner, engine):
             click.echo(site.logs(), err=True)
     click.echo("\n".join(problems) or "Every system has one slot and one right result, and nothing is left.")
     sys.exit(bool(problems))

@@ -6,8 +6,9 @@ import os
 import shutil
 import subprocess
 import tarfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
+from benchmarks.rig.docker import docker, docker_engine
 from benchmarks.rig.files import zipped
 from benchmarks.rig.services import missing, program, wait_for
 from benchmarks.rig.sites import compose_site, embedded_site
@@ -15,7 +16,9 @@ from scoring.sandbox import Engine
 
 # crun refuses the hybrid cgroups that some machines have.
 ENGINE = Engine("podman", "runc")
+DOCKER = Engine("docker")
 IMAGE = "localhost/spanboard-tests-busybox"
+BASE = "localhost/spanboard-base:bookworm"
 
 # A sentence of one sealed text, which nobody but the organizers may ever see.
 MARKER = "zanzibarquux"
@@ -75,13 +78,30 @@ def podman(*arguments, **options):
 
 @functools.cache
 def busybox_image():
-    """Made here from Debian's busybox-static, so that no registry is needed."""
+    """The name of podman's image of busybox, which is made from Debian's package and needs no registry."""
     program("podman"), program("runc")
     if subprocess.run(["podman", "image", "exists", IMAGE], capture_output=True).returncode:
         if subprocess.run(["ldd", program("busybox")], capture_output=True).returncode == 0:
             missing("a static busybox")
         podman("import", "-", IMAGE, input=busybox_layer())
     return IMAGE
+
+
+def base_image():
+    """The name of podman's image of Debian with Python."""
+    program("podman"), program("runc")
+    if subprocess.run(["podman", "image", "exists", BASE]).returncode:
+        missing("the image that deploy/make-base makes")
+    return BASE
+
+
+@contextmanager
+def docker_with_busybox():
+    """A Docker engine of our own, which has the same image under the same name."""
+    image = busybox_image()
+    with docker_engine() as engine:
+        docker("load", input=podman("save", image))
+        yield engine
 
 
 def busybox_layer(files=None):
@@ -158,18 +178,22 @@ def write_sealed_task(folder, seconds=60):
 
 @contextmanager
 def sealed_site(folder, setup, **settings):
-    """A running site with the sealed task open, and the process that is its runner."""
-    settings |= {"CONTAINER_RUNTIME": "runc"}
-    is_embedded = setup == "embedded"
-    with (
-        embedded_site(folder, **settings)
-        if is_embedded
-        else compose_site(folder, "sealed", **settings) as site
-    ):
+    """A running site with the sealed task open, the process that is its runner, and the runner's engine."""
+    with ExitStack() as stack:
+        if setup == "embedded":
+            site = stack.enter_context(embedded_site(folder, CONTAINER_RUNTIME=ENGINE.runtime, **settings))
+            runner, engine = site.processes["web"], ENGINE
+        else:
+            stack.enter_context(docker_with_busybox())
+            site = stack.enter_context(compose_site(folder, "sealed", **settings))
+            runner, engine = site.processes["runner"], DOCKER
         site.run("task", "import", write_sealed_task(folder / "task"))
-        runner = site.processes["web" if is_embedded else "runner"]
-        with site.client() as client:
-            wait_for(
-                lambda: client.get("/api/v1/tasks/notes").json()["phases"][0]["open"], "the phase to open"
-            )
-        yield site, runner
+        wait_until_open(site)
+        yield site, runner, engine
+
+
+def wait_until_open(site, task="notes"):
+    with site.client() as client:
+        wait_for(
+            lambda: client.get(f"/api/v1/tasks/{task}").json()["phases"][0]["open"], "the phase to open", 120
+        )

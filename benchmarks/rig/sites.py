@@ -15,10 +15,12 @@ import httpx
 from benchmarks.rig.processes import Process, postgres
 from benchmarks.rig.services import BIN, ROOT, free_port, program, wait_for
 
+KEPT = ("HOME", "LANG", "TMPDIR", "DOCKER_HOST", "DOCKER_CONFIG")
+
 
 def bare_environment(**settings):
-    """Nothing of a developer's own site, and `settings` as SPANBOARD_ variables."""
-    kept = {name: os.environ[name] for name in ("HOME", "LANG", "TMPDIR") if name in os.environ}
+    """An environment with nothing of a developer's own site, and with `settings` as SPANBOARD_ variables."""
+    kept = {name: os.environ[name] for name in KEPT if name in os.environ}
     ours = {f"SPANBOARD_{name}": str(value) for name, value in settings.items()}
     return {
         **kept,
@@ -146,9 +148,7 @@ def compose_site(folder, *profiles, **options):
         for name, service in services.items():
             # With S3, the services share no folder at all.
             data = folder / (f"data-{name}" if "S3_BUCKET" in options else "data")
-            here = bare_environment(
-                DATA_DIR=data, HEARTBEAT_FILE=folder / f"{name}.heartbeat", CONTAINER_ENGINE="podman"
-            )
+            here = bare_environment(DATA_DIR=data, HEARTBEAT_FILE=folder / f"{name}.heartbeat")
             environments[name] = service["environment"] | here | {"TMPDIR": tempfile.gettempdir()}
         migrate, site.environment = services.pop("migrate")["command"], environments["migrate"]
         subprocess.run(migrate, env=site.environment, cwd=folder, check=True, stdout=subprocess.DEVNULL)

@@ -1,20 +1,27 @@
-"""Running a team's system in a container. The site and `spanboard try` both come through here."""
+"""Running a command or a team's system in a container, for the site and for `spanboard try` alike."""
 
-from .container import Caps, Outcome, run_container
-from .engine import Engine, EngineError
-from .system import System, installed
+from .cap_check import ignored_caps
+from .container import Outcome, run_container
+from .engine import Engine, EngineError, NeverStarted
+from .options import Caps, Container
+from .system import System, installed, run_system
 from .trial import check_output
-from .workspace import leftovers, remove_traces
+from .workspace import leftovers, new_folder, remove_traces
 
 __all__ = [
     "Caps",
+    "Container",
     "Engine",
     "EngineError",
+    "NeverStarted",
     "Outcome",
     "System",
     "check_output",
+    "ignored_caps",
     "installed",
     "leftovers",
+    "new_folder",
     "remove_traces",
     "run_container",
+    "run_system",
 ]

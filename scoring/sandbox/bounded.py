@@ -12,6 +12,8 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import IO, cast
 
+import zstandard
+
 from ..findings import Refused, phrase, refusal
 from ..readers.limits import size
 
@@ -19,13 +21,16 @@ DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], object]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
+    b"\x28\xb5\x2f\xfd": lambda stream: zstandard.ZstdDecompressor().stream_reader(
+        stream, read_across_frames=True, closefd=False
+    ),
 }
 # tarfile reads a header of any declared size in one piece.
 LONGEST_READ = 16 << 20
 MOST_MEMBERS = 1_000_000
 DAMAGE = (
     *(tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, lzma.LZMAError, zlib.error, EOFError),
-    *(NotImplementedError, RuntimeError, ValueError),
+    *(zstandard.ZstdError, NotImplementedError, RuntimeError, ValueError),
 )
 
 
@@ -35,7 +40,7 @@ def too_large(most_bytes: int) -> Refused:
 
 
 def decompressed(stream: IO[bytes]) -> IO[bytes]:
-    """The stream itself where it is not compressed."""
+    """A stream's bytes, decompressed if need be. What is given can seek forward at least."""
     stream.seek(0)
     start = stream.read(5)
     stream.seek(0)

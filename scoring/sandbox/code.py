@@ -20,6 +20,7 @@ from .bounded import members, too_large, too_many_files
 ENTRY = "run"
 LONGEST_LINK = 4096
 DEEPEST = 64
+LONGEST_SHEBANG = 256
 
 
 class Entry(NamedTuple):
@@ -56,7 +57,7 @@ def tar_entries(archive: tarfile.TarFile) -> Iterator[Entry]:
 
 
 def unpack_code(entries: Iterable[Entry], folder: Path, limits: Limits) -> Path:
-    """Gives the folder that holds `run`."""
+    """Unpack the entries into `folder`, and give the folder that holds `run`."""
     used, links = 0, []
     for number, entry in enumerate(entries):
         used += entry.size
@@ -72,6 +73,18 @@ def unpack_code(entries: Iterable[Entry], folder: Path, limits: Limits) -> Path:
     for entry in links:
         _place(entry, folder)
     return _find_entry(folder)
+
+
+def start_command(folder: Path) -> tuple[str, ...]:
+    """The command for the folder's `run`: its shebang, or else the shell, from within that folder.
+
+    The kernel would read the shebang too, but not where TMPDIR is mounted noexec.
+    """
+    with (folder / ENTRY).open("rb") as script:
+        line = script.readline(LONGEST_SHEBANG).partition(b"\0")[0].decode(errors="replace")
+    interpreter = line[2:].strip().split(maxsplit=1) if line.startswith("#!") else []
+    # Through the shell, so that a missing interpreter is the program's failure, and stands in its log.
+    return "/bin/sh", "-c", 'exec "$@"', ENTRY, *(interpreter or ["/bin/sh"]), ENTRY
 
 
 def _place(entry: Entry, folder: Path) -> None:

@@ -1,4 +1,4 @@
-"""One run of a system over a set of texts, in a container with no network and within its caps."""
+"""One run of a container, with no network and within its caps."""
 
 from __future__ import annotations
 
@@ -6,76 +6,58 @@ import io
 import json
 import math
 import os
-import sys
+import re
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any, cast
 
 from ..findings import Finding, phrase
+from .cap_check import require_caps
 from .cgroup import Counters
-from .code import ENTRY
-from .engine import Engine, EngineError
+from .engine import Engine, EngineError, NeverStarted
+from .options import MB, Caps, Container, engine_options
 from .output import TooMuchOutput, entries, pack_output
-from .system import System
 from .workspace import new_folder, remove_container, remove_folder
 
-NOBODY = 65534
 FIRST_LOOK_SECONDS = 0.05
 LONGEST_LOOK_SECONDS = 0.5
-# Podman ends a container this long after its time, should its runner have died.
-SPARE_SECONDS = 30
+# Rootless podman copies the whole image as it creates the first container from it.
+CREATE_SECONDS = 1800
 KILLED = 137
-MB = 1 << 20
-
-
-@dataclass(frozen=True)
-class Caps:
-    seconds: int = 3600
-    memory_mb: int = 4096
-    cpus: float = 2
-    gpus: int = 0
-    processes: int = 512
-    scratch_mb: int = 1024
-    output_mb: int = 100
-    output_files: int = 100_000
-    log_mb: int = 1
+# How runc, crun and podman say that an image's own entry point or working directory is unusable.
+BAD_ENTRY_POINT = re.compile(r'exec: \\?"|executable file .*not found|open executable|chdir|workdir ')
 
 
 @dataclass(frozen=True)
 class Outcome:
-    # Why it gave no output. None where it ended well.
+    # Why the container gave no output. None where it ended well.
     failure: Finding | None
     seconds: float
     memory_mb: int | None
     log: str
-    # A zip of /output, or nothing where that holds no file.
+    # A zip of the output folder, or nothing where that holds no file.
     output: bytes = b""
     warnings: tuple[Finding, ...] = ()
 
 
 def run_container(
-    engine: Engine,
-    system: System,
-    texts: Mapping[str, str],
-    caps: Caps,
-    look: Callable[[], None] = lambda: None,
+    engine: Engine, container: Container, caps: Caps, look: Callable[[], None] = lambda: None
 ) -> Outcome:
-    """`look` is called while the system runs, and may raise to stop it."""
-    inputs, outputs = new_folder(system.name), new_folder(system.name, in_memory=True)
+    """Run a container to its end. `look` is called meanwhile, and may raise to stop it.
+
+    Raises `EngineError` for what is not the program's doing, and `NeverStarted` if it did not run at all.
+    """
+    outputs = new_folder(container.name, in_memory=True)
     try:
-        for name, text in texts.items():
-            file = inputs / f"{name}.txt".replace("/", "_")
-            file.write_bytes(text.encode(errors="surrogatepass"))
-            file.chmod(0o644)
         try:
-            container = engine.call("create", *_options(engine, system, caps, inputs, outputs))
-            watch = _Watch(engine, container, caps, outputs, system.code is not None)
+            container_id = _create(engine, container, caps, outputs)
+            watch = _Watch(engine, container_id, caps, outputs, bool(container.command))
             cause = watch.until_it_ends(look)
         finally:
-            remove_container(engine, system.name)
+            remove_container(engine, container.name)
         output, skipped = io.BytesIO(), []
         try:
             skipped = [] if cause else pack_output(outputs, output, caps.output_mb * MB, caps.output_files)
@@ -91,61 +73,18 @@ def run_container(
             _skipped_files(skipped),
         )
     finally:
-        remove_folder(inputs.parent)
         remove_folder(outputs.parent)
 
 
-def _options(engine: Engine, system: System, caps: Caps, inputs: Path, outputs: Path) -> list[str]:
-    mounts = {"/input:ro": inputs, "/output:rw": outputs} | (
-        {"/system:ro": system.code} if system.code else {}
-    )
-    options = [
-        *("--name", system.name, "--hostname=system", "--pull=never", "--log-driver=none", "--network=none"),
-        *("--cap-drop=ALL", "--security-opt=no-new-privileges", "--read-only", "--no-healthcheck"),
-        *(
-            f"--memory={caps.memory_mb}m",
-            f"--memory-swap={caps.memory_mb}m",
-            f"--pids-limit={caps.processes}",
-        ),
-        f"--cpus={min(caps.cpus, os.cpu_count() or 1)}",
-        f"--tmpfs=/tmp:rw,exec,mode=1777,size={caps.scratch_mb}m",
-        *(f"--volume={source}:{target}" for target, source in mounts.items()),
-        *("--env=inputDataset=/input", "--env=outputDir=/output", "--env=HOME=/tmp"),
-        *_user(engine),
-        *_ulimits(),
-    ]
-    if engine.is_podman:
-        options += [
-            "--http-proxy=false",
-            "--image-volume=ignore",
-            f"--timeout={caps.seconds + SPARE_SECONDS}",
-        ]
-        options += [f"--device=nvidia.com/gpu={number}" for number in range(caps.gpus)]
-    else:
-        options += [f"--runtime={engine.runtime}"] if engine.runtime else []
-        options += [f"--gpus={caps.gpus}"] if caps.gpus else []
-    if system.code:
-        return [*options, "--workdir=/system", "--entrypoint=/bin/sh", system.image_id, ENTRY]
-    return [*options, system.image_id]
-
-
-def _user(engine: Engine) -> list[str]:
-    """Never root. Our own user where we are not root, so that we can read and remove the output."""
-    if sys.platform != "linux" or os.getuid() == 0:
-        return [f"--user={NOBODY}:{NOBODY}"]
-    return [f"--user={os.getuid()}:{os.getgid()}", *(["--userns=keep-id"] if engine.is_podman else [])]
-
-
-def _ulimits() -> list[str]:
-    """Left alone, podman asks for more than it may have. A core dump would put the texts on the host."""
-    most = {"nofile": 65536, "nproc": 16384, "core": 0}
-    if sys.platform == "linux":
-        import resource
-
-        for name, limit in (("nofile", resource.RLIMIT_NOFILE), ("nproc", resource.RLIMIT_NPROC)):
-            if (hard := resource.getrlimit(limit)[1]) != resource.RLIM_INFINITY:
-                most[name] = min(most[name], hard)
-    return [f"--ulimit={name}={value}:{value}" for name, value in most.items()]
+def _create(engine: Engine, container: Container, caps: Caps, outputs: Path) -> str:
+    try:
+        if not engine.may_ignore_caps:
+            require_caps(engine, container.name)
+        return engine.call(
+            "create", *engine_options(engine, container, caps, outputs), seconds=CREATE_SECONDS
+        )
+    except EngineError as error:
+        raise NeverStarted(str(error)) from error
 
 
 @dataclass
@@ -154,14 +93,14 @@ class _Watch:
     container: str
     caps: Caps
     outputs: Path
-    is_code: bool
+    has_our_command: bool
     log: bytes = b""
     seconds: float = 0
     status: int = 0
     counters: Counters | None = None
 
     def until_it_ends(self, look: Callable[[], None]) -> str:
-        """Gives the cause of its failure, if any. A container that overruns a cap is left to be removed."""
+        """Start the container, and give the cause of its failure, if any. After an overrun it runs on."""
         began, pause = time.monotonic(), FIRST_LOOK_SECONDS
         # Podman leaves a file named oom in its working directory.
         client = self.engine.start("start", "--attach", self.container, cwd=self.outputs.parent)
@@ -210,9 +149,10 @@ class _Watch:
         state = self._state()
         if status < 0 or state["Running"]:
             raise EngineError("The engine's client ended before its container.")
-        # Code starts from the organizers' image and our command, so a failed start is not its doing.
-        if self.is_code and state["Status"] == "created":
-            raise EngineError(self.log.decode(errors="replace").strip()[-500:])
+        if state["Status"] == "created":
+            complaint = self.log.decode(errors="replace").strip()
+            if self.has_our_command or not BAD_ENTRY_POINT.search(complaint):
+                raise NeverStarted(f"The container did not start: {complaint[-500:]}")
         if not status:
             return ""
         if state["OOMKilled"] or status == KILLED:
@@ -233,7 +173,9 @@ def _explanation(cause: str, caps: Caps, status: int) -> str:
         "process-limit": phrase(
             "The system started more than {limit} processes and threads.", limit=caps.processes
         ),
-        "scratch-limit": phrase("The system filled /tmp, which holds {limit:,} MB.", limit=caps.scratch_mb),
+        "scratch-limit": phrase(
+            "The system filled /tmp or /dev/shm, which hold {limit:,} MB each.", limit=caps.scratch_mb
+        ),
         "output-limit": phrase(
             "The system's output is over {limit} MB or {files:,} files, or is nested too deeply.",
             limit=caps.output_mb,

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import io
 import json
+import platform
 import posixpath
 import subprocess
 import tarfile
 import tempfile
 from contextlib import suppress
 from hashlib import sha256
-from typing import IO, Any
+from typing import IO, Any, TypeVar
 
 from ..findings import phrase, refusal
-from .bounded import LONGEST_READ, decompressed, members, open_tar, too_large
+from .bounded import LONGEST_READ, Bounded, decompressed, members, open_tar, too_large
 from .engine import Engine, EngineError
 from .workspace import image_name
 
@@ -22,25 +23,30 @@ KEPT_SETTINGS = ("Entrypoint", "Cmd", "WorkingDir")
 KEPT_FIELDS = ("architecture", "variant", "os", "rootfs")
 # What a file takes on disk beyond its bytes.
 BLOCK_BYTES = 4096
+COPY_BYTES = 1 << 20
+DEEPEST_INDEX = 4
+# The OCI's names for the kernel's.
+ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64"}
 
 Files = dict[str, tarfile.TarInfo]
+Image = TypeVar("Image")
 
 
 def image_files(archive: tarfile.TarFile) -> Files | None:
-    """None where the archive is no saved image."""
+    """The files of a saved image by their paths, or None where the archive is no saved image."""
     files = {posixpath.normpath(member.name): member for member in members(archive)}
     return files if "run" not in files and files.keys() & {"manifest.json", "oci-layout"} else None
 
 
 def load_image(engine: Engine, archive: tarfile.TarFile, files: Files, name: str, most_bytes: int) -> str:
-    """Gives the image's id. It is this execution's alone, so removing it takes nothing from another."""
+    """Load an image under an id of this execution's alone, so that removing it takes nothing from another."""
     try:
         config, layers = _contents(archive, files)
         own_config = _rewritten(config, name)
     except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
         message = phrase("The image is incomplete. Send the whole output of `docker save` or `podman save`.")
         raise refusal("unreadable-file", message) from error
-    _check_size(archive, layers, most_bytes)
+    sizes = _plain_sizes(archive, layers, most_bytes)
     config_name = f"{sha256(own_config).hexdigest()}.json"
     layer_names = [f"{number}.tar" for number in range(len(layers))]
     manifest = [{"Config": config_name, "RepoTags": [f"{image_name(name)}:latest"], "Layers": layer_names}]
@@ -48,9 +54,10 @@ def load_image(engine: Engine, archive: tarfile.TarFile, files: Files, name: str
         loader = engine.start("load", "--quiet", stdin=subprocess.PIPE, stdout=said)
         with suppress(BrokenPipeError), loader, tarfile.open(fileobj=loader.stdin, mode="w|") as copy:
             for path, data in ((config_name, own_config), ("manifest.json", json.dumps(manifest).encode())):
-                _add(copy, path, io.BytesIO(data))
-            for path, layer in zip(layer_names, layers, strict=True):
-                _add(copy, path, _open(archive, layer))
+                _add(copy, path, io.BytesIO(data), len(data))
+            # The engine gets the very bytes that were measured, and need know no compression.
+            for path, layer, size in zip(layer_names, layers, sizes, strict=True):
+                _add(copy, path, decompressed(_open(archive, layer)), size)
         if loader.wait():
             said.seek(0)
             cause = said.read(LONGEST_READ).decode(errors="replace").strip()[-300:]
@@ -66,31 +73,48 @@ def _open(archive: tarfile.TarFile, member: tarfile.TarInfo) -> IO[bytes]:
     return stream
 
 
-def _add(archive: tarfile.TarFile, path: str, content: IO[bytes]) -> None:
+def _add(archive: tarfile.TarFile, path: str, content: IO[bytes], size: int) -> None:
     member = tarfile.TarInfo(path)
-    member.size = content.seek(0, io.SEEK_END)
-    content.seek(0)
+    member.size = size
     archive.addfile(member, content)
 
 
 def _contents(archive: tarfile.TarFile, files: Files) -> tuple[dict[str, Any], list[tarfile.TarInfo]]:
-    """The configuration and the layers, from docker's format or the OCI's."""
+    """An image's configuration and layers, from docker's format or the OCI's."""
 
     def read(path: str) -> Any:
         return json.loads(_open(archive, files[path]).read(LONGEST_READ // 2))
 
-    def blob(descriptor: dict[str, str]) -> str:
-        return "blobs/" + descriptor["digest"].replace(":", "/")
+    if "manifest.json" in files:
+        image = _only(read("manifest.json"))
+        return read(image["Config"]), [files[path] for path in image["Layers"]]
+    # An index may lead to another, such as that of an image's platforms.
+    manifest = read("index.json")
+    for _ in range(DEEPEST_INDEX):
+        if "manifests" in manifest:
+            manifest = read(_only(_candidates(manifest["manifests"], files)))
+    return read(_blob(manifest["config"])), [files[_blob(layer)] for layer in manifest["layers"]]
 
-    is_docker = "manifest.json" in files
-    images = read("manifest.json") if is_docker else read("index.json")["manifests"]
+
+def _blob(descriptor: dict[str, Any]) -> str:
+    return f"blobs/{descriptor['digest'].replace(':', '/')}"
+
+
+def _candidates(descriptors: list[dict[str, Any]], files: Files) -> list[str]:
+    """The blobs of an index that may be the image: no attestation, and if possible this machine's."""
+    saved = {
+        _blob(it): it.get("platform", {}).get("architecture") for it in descriptors if _blob(it) in files
+    }
+    machine = platform.machine().lower()
+    ours = [blob for blob in saved if saved[blob] == ARCHITECTURES.get(machine, machine)]
+    return ours or [blob for blob in saved if saved[blob] != "unknown"]
+
+
+def _only(images: list[Image]) -> Image:
     if len(images) > 1:
         message = phrase("The archive holds {count} images. Save one alone.", count=len(images))
         raise refusal("no-system", message)
-    if is_docker:
-        return read(images[0]["Config"]), [files[path] for path in images[0]["Layers"]]
-    manifest = read(blob(images[0]))
-    return read(blob(manifest["config"])), [files[blob(layer)] for layer in manifest["layers"]]
+    return images[0]
 
 
 def _rewritten(config: dict[str, Any], name: str) -> bytes:
@@ -108,12 +132,20 @@ def _rewritten(config: dict[str, Any], name: str) -> bytes:
     ).encode()
 
 
-def _check_size(archive: tarfile.TarFile, layers: list[tarfile.TarInfo], most_bytes: int) -> None:
-    """A layer may be compressed or hold sparse files, so its own size says little."""
+def _plain_sizes(archive: tarfile.TarFile, layers: list[tarfile.TarInfo], most_bytes: int) -> list[int]:
+    """Each layer's length once decompressed. Its files count against the limit too, since some are sparse."""
+    sizes: list[int] = []
     used = 0
     for layer in layers:
-        with open_tar(decompressed(_open(archive, layer)), most_bytes) as files:
+        plain = decompressed(_open(archive, layer))
+        with open_tar(plain, most_bytes) as files:
             for member in members(files):
                 used += member.size + BLOCK_BYTES
                 if used > most_bytes:
                     raise too_large(most_bytes)
+        while Bounded(plain, most_bytes).read(COPY_BYTES):
+            pass
+        sizes.append(plain.tell())
+        if sum(sizes) > most_bytes:
+            raise too_large(most_bytes)
+    return sizes

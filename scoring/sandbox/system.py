@@ -1,4 +1,4 @@
-"""A team's upload, made ready to run: its code unpacked or its image loaded, and removed afterwards."""
+"""A team's system: its code unpacked or its image loaded, run on texts, and removed afterwards."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import errno
 import shutil
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,10 +15,12 @@ from typing import IO
 from ..findings import phrase, refusal
 from ..readers import Limits
 from .bounded import DAMAGE, Bounded, decompressed, open_tar
-from .code import tar_entries, unpack_code, zip_entries
+from .code import start_command, tar_entries, unpack_code, zip_entries
+from .container import Outcome, run_container
 from .engine import Engine
 from .image import image_files, load_image
-from .workspace import new_folder, remove_traces
+from .options import Caps, Container
+from .workspace import new_folder, remove_folder, remove_traces
 
 # How much larger than its upload's limit an image may be once unpacked.
 UNPACKED_FACTOR = 3
@@ -37,11 +39,38 @@ class System:
 def installed(
     engine: Engine, upload: IO[bytes], name: str, image: str, limits: Limits, max_image_bytes: int
 ) -> Iterator[System]:
-    """Raises `Refused` for the upload's faults. `image` is the one in which code runs."""
+    """An upload made ready to run, or `Refused` for its faults. `image` is the one in which code runs."""
     try:
         yield _install(engine, upload, name, image, limits, max_image_bytes * UNPACKED_FACTOR)
     finally:
         remove_traces(engine, name)
+
+
+def run_system(
+    engine: Engine,
+    system: System,
+    texts: Mapping[str, str],
+    caps: Caps,
+    look: Callable[[], None] = lambda: None,
+) -> Outcome:
+    """Run a system on the texts. `look` is called meanwhile, and may raise to stop it."""
+    inputs = new_folder(system.name)
+    try:
+        for name, text in texts.items():
+            file = inputs / f"{name}.txt".replace("/", "_")
+            file.write_bytes(text.encode(errors="surrogatepass"))
+            file.chmod(0o644)
+        container = Container(
+            system.name,
+            system.image_id,
+            start_command(system.code) if system.code else (),
+            "/system" if system.code else "",
+            {"/input": inputs} | ({"/system": system.code} if system.code else {}),
+            environment={"inputDataset": "/input", "outputDir": "/output"},
+        )
+        return run_container(engine, container, caps, look)
+    finally:
+        remove_folder(inputs.parent)
 
 
 def _install(engine: Engine, upload: IO[bytes], name: str, image: str, limits: Limits, most: int) -> System:
@@ -62,7 +91,7 @@ def _install(engine: Engine, upload: IO[bytes], name: str, image: str, limits: L
             raise
         message = phrase(
             "The system cannot be unpacked: {cause}. Send a whole zip or tar of its code, or a saved image, "
-            "plain or compressed with gzip, bzip2 or xz.",
+            "plain or compressed with gzip, bzip2, xz or zstd.",
             cause=ascii(getattr(error, "strerror", None) or str(error))[1:-1][:200],
         )
         raise refusal("unreadable-file", message) from error
@@ -73,7 +102,7 @@ def _install(engine: Engine, upload: IO[bytes], name: str, image: str, limits: L
 
 
 def _seekable_tar(upload: IO[bytes], most_bytes: int, opened: ExitStack) -> IO[bytes]:
-    """Decompressed once, onto disk, since an image is read out of order."""
+    """The upload as a plain tar. It is decompressed once, onto disk, since an image is read out of order."""
     if (plain := decompressed(upload)) is upload:
         return upload
     copy = opened.enter_context(tempfile.TemporaryFile())  # noqa: SIM115 (the stack closes it)

@@ -23,7 +23,7 @@ def check_output(
     *,
     force: bool = False,
 ) -> tuple[Finding, ...]:
-    """Gives the warnings, or raises `Refused`. With `force`, output that looks mostly wrong passes."""
+    """The warnings on an output, or `Refused`. With `force`, output that looks mostly wrong passes."""
     if outcome.failure:
         raise Refused([outcome.failure])
     if not outcome.output:

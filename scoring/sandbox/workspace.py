@@ -58,8 +58,9 @@ def remove_folder(folder: Path) -> None:
 def remove_traces(engine: Engine, name: str) -> None:
     try:
         remove_container(engine, name)
-        if image_name(name) in engine.images():
-            engine.call("rmi", image_name(name))
+        for image in engine.images():
+            if image.partition(".")[0] == image_name(name):
+                engine.call("rmi", image)
     finally:
         for folder in {path for root in _roots() for path in root.glob(f"{name}.*")}:
             remove_folder(folder)

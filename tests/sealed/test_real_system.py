@@ -9,8 +9,8 @@ import zipfile
 import pytest
 from django.utils import timezone
 
-from benchmarks.rig.sealed import podman
-from benchmarks.rig.services import BIN, ROOT, missing, program
+from benchmarks.rig.sealed import base_image, podman
+from benchmarks.rig.services import BIN, ROOT
 from competitions.domain.sealed.starter_kit import starter_kit
 from competitions.domain.teams import create_team
 from submissions.domain.intake import Upload, accept_run
@@ -33,7 +33,6 @@ opens = 2020-01-01T00:00:00
 submit = "systems"
 trial = "trial.zip"
 """
-BASE = "localhost/spanboard-base:bookworm"
 
 
 def call(name, *arguments):
@@ -44,9 +43,7 @@ def call(name, *arguments):
 def test_a_saved_hybrid_in_an_image_gets_the_counts_that_it_gets_outside(
     transactional_db, shared_data, settings, tmp_path
 ):
-    program("podman")
-    if subprocess.run(["podman", "image", "exists", BASE]).returncode:
-        missing("the image that deploy/make-base makes")
+    base = base_image()
     settings.CONTAINER_RUNTIME = "runc"
     gold, kit = shared_data / "meddocan" / "test-brat.zip", tmp_path / "kit"
     training = sorted(unzipped((shared_data / "meddocan" / "dev-brat.zip").read_bytes()).items())
@@ -79,7 +76,7 @@ def test_a_saved_hybrid_in_an_image_gets_the_counts_that_it_gets_outside(
     )
     name = f"localhost/team-{uuid.uuid4().hex}"
     limits = ["--ulimit=nofile=1024:1024", "--ulimit=nproc=1024:1024", "--network=none", "--layers=false"]
-    podman("build", *limits, "--pull=never", "--build-arg", f"BASE={BASE}", "--tag", name, kit)
+    podman("build", *limits, "--pull=never", "--build-arg", f"BASE={base}", "--tag", name, kit)
     try:
         podman("save", "--output", tmp_path / "image.tar", name)
     finally:

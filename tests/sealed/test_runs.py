@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -149,7 +150,7 @@ def test_without_an_engine_the_phase_does_not_open(sealed, settings):
     with pytest.raises(Denied) as denied:
         sealed.send(code(TAGGER))
     assert denied.value.code == "phase-closed"
-    assert [level for level, _ in sealed_checks(sealed.phase)] == ["error"]
+    assert [level for level, _ in sealed_checks(sealed.phase)][1:] == ["error"]
 
 
 def test_a_web_process_need_not_know_the_runners_engine(sealed, settings):
@@ -189,6 +190,18 @@ def test_a_missing_image_is_our_fault_and_the_run_can_be_run_again(sealed):
     assert (outcome(again), counts_of(again)) == (("scored", [], 1), (3, 1, 5))
 
 
+def test_a_container_that_does_not_start_on_the_sealed_texts_spends_no_slot(sealed, monkeypatch):
+    run_system = runner.run_system
+
+    def without_its_gpu(engine, system, texts, caps, look):
+        return run_system(engine, system, texts, replace(caps, gpus=99 * ("note-0" in texts)), look)
+
+    monkeypatch.setattr(runner, "run_system", without_its_gpu)
+    run = sealed.scored(saved_image(TAGGER))
+
+    assert (outcome(run), stages(run)) == (("failed", ["scoring-failed"], None), ["trial"])
+
+
 def test_running_again_replaces_the_run_in_its_slot(sealed):
     sealed.set_phase(max_runs=1)
     run = sealed.scored(code(TAGGER), at=timezone.now() - timedelta(days=1), consent=True)
@@ -218,7 +231,7 @@ def test_a_spent_slot_can_be_given_back_once(sealed):
 
 def test_the_starter_kit_passes_the_trial_and_the_checklist(sealed):
     def levels():
-        return [level for level, _ in sealed_checks(sealed.phase)]
+        return [level for level, _ in sealed_checks(sealed.phase)][1:]
 
     run = sealed.scored(starter_kit(sealed.ner, sealed.phase))
     assert (outcome(run), counts_of(run)) == (("scored", [], 1), (4, 0, 4))
@@ -229,4 +242,4 @@ def test_the_starter_kit_passes_the_trial_and_the_checklist(sealed):
     sealed.set_phase(image="localhost/absent")
     assert levels() == ["error"]
     upkeep.tidy()
-    assert "absent" in next(sealed_checks(sealed.phase))[1].partition(": ")[2]
+    assert "absent" in list(sealed_checks(sealed.phase))[-1][1].partition(": ")[2]

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from scoring.findings import Refused
-from scoring.sandbox import EngineError, check_output, installed, remove_traces, run_container
+from scoring.sandbox import EngineError, check_output, installed, remove_traces, run_system
 
 from ...models import Phase, Rehearsal
 from ..gold import board_profile
@@ -80,7 +80,7 @@ def _rehearse(phase: Phase, name: str) -> str:
             io.BytesIO(starter_kit(track, phase)),
         )
         with installed(engine, kit, name, phase.image, limits, settings.MAX_IMAGE_BYTES) as system:
-            outcome = run_container(engine, system, texts, caps_of(phase))
+            outcome = run_system(engine, system, texts, caps_of(phase))
         log = outcome.log[-500:]
         check_output(outcome, board_profile(track, phase), texts, None, limits)
     except (EngineError, Refused) as error:

@@ -19,7 +19,7 @@ from core.jobs.dispatch import Queue, nudge
 from core.jobs.leases import Lease, claim, due_in
 from scoring.findings import Refused
 from scoring.profile import Profile
-from scoring.sandbox import EngineError, Outcome, System, check_output, installed, run_container
+from scoring.sandbox import EngineError, NeverStarted, Outcome, System, check_output, installed, run_system
 
 from ...models import ContainerReport, Execution, Run
 from ..findings import stored_findings
@@ -83,7 +83,7 @@ class _Attempt:
         self.looked_at = time.monotonic()
 
     def run_stages(self) -> None:
-        """Those that an earlier attempt finished are not run again."""
+        """Run the trial and then the sealed stage, but not one that an earlier attempt finished."""
         if not self.pending.update(state=Run.State.SCORING):
             raise Abandoned
         remove_leftovers()
@@ -102,11 +102,18 @@ class _Attempt:
             trial = reports.get(Run.Stage.TRIAL) or self.keep(self.trial(system, version.profile))
             if trial.errors or self.run.check_only or Run.Stage.SEALED in reports:
                 return
-            texts = load_gold(version).released_texts
-            # From here on the slot is spent, so a withdrawal must come either before or after.
-            if not self.pending.update(stage=Run.Stage.SEALED):
-                raise Abandoned
-            self.keep(self.report_of_another_track(texts) or self.contain(system, Run.Stage.SEALED, texts)[0])
+            self.keep(self.sealed_stage(system, load_gold(version).released_texts))
+
+    def sealed_stage(self, system: System, texts: Mapping[str, str]) -> ContainerReport:
+        # From here on the slot is spent, so a withdrawal must come either before or after.
+        if not self.pending.update(stage=Run.Stage.SEALED):
+            raise Abandoned
+        try:
+            return self.report_of_another_track(texts) or self.contain(system, Run.Stage.SEALED, texts)[0]
+        except NeverStarted:
+            # The slot is spent only if an earlier attempt showed the system the texts.
+            self.pending.filter(execution__claim=self.execution.claim).update(stage=self.run.stage)
+            raise
 
     def install(self, cleanup: ExitStack) -> System:
         name, image = container_name(self.execution.claim), self.run.phase.image
@@ -131,7 +138,7 @@ class _Attempt:
     def contain(
         self, system: System, stage: str, texts: Mapping[str, str]
     ) -> tuple[ContainerReport, Outcome]:
-        outcome = run_container(site_engine(), system, texts, caps_of(self.run.phase), self.look)
+        outcome = run_system(site_engine(), system, texts, caps_of(self.run.phase), self.look)
         report = ContainerReport(
             stage=stage,
             texts_sha256=texts_sha256(texts),
@@ -145,7 +152,7 @@ class _Attempt:
         return report, outcome
 
     def report_of_another_track(self, texts: Mapping[str, str]) -> ContainerReport | None:
-        """One upload for several tracks runs once on the same sealed texts."""
+        """A copy of the report for another track of this upload, which runs once on the same sealed texts."""
         run = self.run
         report = ContainerReport.objects.filter(
             stage=Run.Stage.SEALED,
