@@ -145,7 +145,11 @@ def print_warnings(scorer: Scorer, runs: Sequence[ScoredRun]) -> None:
         findings += about(", ".join(sharing), [warning]) if len(runs) > 1 else [warning]
     print_findings((finding.as_json() for finding in findings), "warning")
     unpooled = [name for name in runs[0].score.tallies if len(scorer.profile.measure(name).parts) == 1]
-    for key, names in scorer.lacking(scorer.corpus.spans, unpooled).items():
+    lacking = scorer.lacking(scorer.corpus.spans, unpooled)
+    of_spans = [name for name in unpooled if not scorer.profile.measure(name).needs_codes]
+    if of_spans and not len(scorer.corpus.spans.start):
+        lacking["spans"] = of_spans
+    for key, names in lacking.items():
         click.echo(f"The gold has no {key}, so every run scores 0 under {', '.join(names)}.", err=True)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 # The parts of a code, trimmed and in upper case. An empty set is no code.
@@ -28,11 +28,6 @@ class CodeRules(NamedTuple):
     def distinct(self, written: Iterable[str]) -> frozenset[Code]:
         """The codes that one span's spellings mean."""
         return frozenset(filter(None, map(self.parts, written)))
-
-    def meanings(self, written: Sequence[tuple[str, ...]]) -> list[frozenset[Code]]:
-        """The `distinct` codes of each of many spans."""
-        meant = {codes: self.distinct(codes) for codes in set(written)}
-        return [meant[codes] for codes in written]
 
     def _without_prefix(self, part: str) -> str:
         longest = max(filter(part.startswith, self.prefixes), key=len, default="")

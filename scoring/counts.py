@@ -5,13 +5,14 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from math import lcm
 from typing import Any
 
 import numpy as np
 
 from .figures import figure_named
 from .spans import Counts
-from .tally import Tally, as_tally
+from .tally import COUNTS, Tally, as_tally
 
 
 def exact_figure(name: str, tp: float, fp: float, fn: float) -> Fraction:
@@ -26,8 +27,9 @@ def format_count(count: float) -> str:
 def type_macro_f1(types: Mapping[str, Sequence[float] | Mapping[str, float]]) -> float:
     """The mean F1 of the types that the gold has, from each one's counts or its `micro_figures`."""
     rows = ([row["tp"], row["fp"], row["fn"]] if isinstance(row, Mapping) else row for row in types.values())
-    in_gold = [Fraction(int(2 * tp), int(2 * tp + fp + fn)) for tp, fp, fn in rows if tp + fn]
-    return float(sum(in_gold) / (len(in_gold) or 1))
+    in_gold = [(int(2 * tp), int(2 * tp + fp + fn)) for tp, fp, fn in rows if tp + fn]
+    common = lcm(*(whole for _, whole in in_gold))  # whole numbers keep the mean exact until its one division
+    return sum(part * (common // whole) for part, whole in in_gold) / (common * len(in_gold) or 1)
 
 
 def micro_figures(tp: float, fp: float, fn: float) -> dict[str, Any]:
@@ -44,7 +46,7 @@ def micro_figures(tp: float, fp: float, fn: float) -> dict[str, Any]:
 def figures(counted: Tally | Counts, extra: Iterable[str] = ()) -> dict[str, Any]:
     """A measure as JSON: its counts, P, R and F1, those by document, and each `extra` figure that it has."""
     tally = as_tally(counted)
-    tp, fp, fn = tally.counts.T
+    tp, fp, fn = map(tally.by_document, COUNTS)
     precision = float((tp / np.maximum(tp + fp, 1)).sum()) / (len(tp) or 1)
     recall = float((tp / np.maximum(tp + fn, 1)).sum()) / (len(tp) or 1)
     return {

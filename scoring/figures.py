@@ -40,8 +40,7 @@ class HasColumns(Protocol):
 
 def ratio(part: Numbers, whole: Numbers) -> Numbers:
     """`part` / `whole`, where 0 / 0 is 0."""
-    least: Any = Fraction(TINY) if whole.dtype == object else TINY
-    quotient: Numbers = part / np.maximum(whole, least)
+    quotient: Numbers = part / (whole + ((whole == 0) if whole.dtype == object else TINY))
     return quotient
 
 

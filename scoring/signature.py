@@ -10,7 +10,8 @@ import numpy as np
 
 from .annotations import compared_codes
 from .arrays import distinct_places
-from .measures.numbering import numbered
+from .codes import CodeRules
+from .measures.numbering import Codes
 from .profile import Profile
 from .spans import Annotations, Corpus, Integers
 
@@ -20,7 +21,7 @@ def rules_version(gold: Annotations, profile: Profile) -> int:
 
     Version 2 differs in `link`, and only where the gold gives one place several codes.
     """
-    row, code, _ = numbered(compared_codes(gold, profile))
+    row, code, _ = Codes(gold, profile.codes or CodeRules(), None).whole
     place = gold.document[row], gold.start[row], gold.end[row]
     return 2 if len(distinct_places(*place, code)[0]) > len(distinct_places(*place)[0]) else 1
 

@@ -6,6 +6,7 @@ import json
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -81,12 +82,12 @@ class Tally:
         return all(map(np.array_equal, self._arrays, other._arrays))
 
     def by_document(self, column: str) -> Counts:
-        return sum_by(self.document, self[column], self.documents.count)
+        return sum_by(self.document, self.columns[column], self.documents.count)
 
     def by_label(self, column: str) -> Counts:
         if self.label is None:
             raise ValueError("This tally has no labels.")
-        return sum_by(self.label, self[column], len(self.labels))
+        return sum_by(self.label, self.columns[column], len(self.labels))
 
     @property
     def counts(self) -> Counts:
@@ -139,21 +140,19 @@ def add_up(
 ) -> tuple[Integers, Integers, dict[str, Counts]]:
     """Each document and label that has an entry, and each column's sums. Labels past the last count as it."""
     cells = {name: e.document * labels + np.minimum(e.label, labels - 1) for name, e in entries.items()}
-    every = np.concatenate(list(cells.values()))
-    if documents * labels <= 4 * len(every):  # so few cells are quicker to list than to sort
-        is_used = np.zeros(documents * labels, dtype=bool)
-        is_used[every] = True
-        used = np.flatnonzero(is_used)
-        sums = {name: sum_by(cells[name], e.amount, len(is_used))[used] for name, e in entries.items()}
+    if documents * labels <= 4 * sum(map(len, cells.values())):  # so few are quicker to list than to sort
+        sums = {name: sum_by(cells[name], e.amount, documents * labels) for name, e in entries.items()}
+        used = np.flatnonzero(reduce(np.logical_or, sums.values()))
+        sums = {name: column[used] for name, column in sums.items()}
     else:
-        every.sort(kind="stable")
+        every = np.sort(np.concatenate(list(cells.values())), kind="stable")
         used = every[np.diff(every, prepend=-1) > 0]
         sums = {
             name: sum_by(np.searchsorted(used, cells[name]), e.amount, len(used))
             for name, e in entries.items()
         }
-    document, label = np.divmod(used, labels)
-    return document, label, sums
+    document = used // labels
+    return document, used - document * labels, sums
 
 
 def pool(tallies: Sequence[Tally]) -> Tally:

@@ -36,5 +36,6 @@ def count_by_label(entities: Matching, run: Side) -> tuple[Breakdown, Breakdown]
 
 def _sum_by_name(names: list[str], counts: Integers) -> Breakdown:
     group, distinct = renumbered(names)
-    sums = np.column_stack([sum_by(group, column, len(distinct)) for column in counts.T])
+    sums = np.zeros((len(distinct), counts.shape[1]), dtype=np.int64)
+    np.add.at(sums, group, counts)
     return dict(zip(distinct, sums.tolist(), strict=True))

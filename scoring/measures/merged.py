@@ -8,7 +8,7 @@ import numpy as np
 
 from ..tally import Entries
 from .matching import Matching, entries, together
-from .rows import Rows, among, changes, distinct, row_keys, stack
+from .rows import Rows, changes, distinct, row_keys, shared, stack
 from .text import TextAxis
 
 
@@ -37,9 +37,8 @@ class Merger:
 
 
 def match_merged(gold: Merged, run: Merged) -> Matching:
-    gold_keys, run_keys = row_keys(gold.plain[:3], run.plain[:3])
-    gold_matched, run_matched = among(gold_keys, run_keys), among(run_keys, gold_keys)
-    joined_matched = among(*row_keys(gold.joined[:3], run.joined[:3]))
+    gold_matched, run_matched = shared(*row_keys(gold.plain[:3], run.plain[:3]))
+    joined_matched, _ = shared(*row_keys(gold.joined[:3], run.joined[:3]))
     exact, joined = gold.plain.take(gold_matched), gold.joined.take(joined_matched)
     matches = stack(exact, joined).take(distinct(np.concatenate(row_keys(exact[:3], joined[:3]))))
     missed = _outside(gold.plain.take(~gold_matched), matches)

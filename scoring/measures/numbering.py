@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from functools import cached_property
-from itertools import chain
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from ..codes import Code, CodeRules
 from ..spans import Annotations, Integers
+from .rows import spread
 
-Numbers = dict[Any, int]
+T = TypeVar("T", bound=Hashable)
 
 
 class Numbered(NamedTuple):
@@ -20,16 +20,20 @@ class Numbered(NamedTuple):
 
     row: Integers
     number: Integers
-    numbers: Numbers
+    numbers: dict[Any, int]
 
 
-def numbered(listed: Iterable[Iterable[Hashable]], earlier: Mapping[Any, int] | None = None) -> Numbered:
-    numbers = dict(earlier or {})
-    pairs = [
-        (row, numbers.setdefault(each, len(numbers))) for row, some in enumerate(listed) for each in some
-    ]
-    row, number = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
-    return Numbered(row, number, numbers)
+def numbered(
+    values: Iterable[T], listed: Callable[[T], Iterable[Hashable]], earlier: Mapping[Any, int] | None = None
+) -> Numbered:
+    """Number the things that each row's value lists. A value that is repeated is looked at once."""
+    numbers, (value, distinct) = dict(earlier or {}), renumbered(values)
+    found, bounds = [], [0]
+    for each in distinct:
+        found += [numbers.setdefault(thing, len(numbers)) for thing in listed(each)]
+        bounds.append(len(found))
+    row, place = spread(np.array(bounds)[value], np.diff(bounds)[value])
+    return Numbered(row, np.array(found, dtype=np.int64)[place], numbers)
 
 
 def renumbered(
@@ -56,26 +60,31 @@ class Codes:
 
     def __init__(self, annotations: Annotations, rules: CodeRules, gold: Codes | None) -> None:
         self._annotations, self._rules, self._gold = annotations, rules, gold
-        self._by_span = [] if annotations.codes is None else rules.meanings(annotations.codes.tolist())
+        self._of_spans = () if annotations.codes is None else annotations.codes
+        self._meanings: dict[str, Code] = dict(gold._meanings) if gold else {}
 
     @cached_property
     def whole(self) -> Numbered:
         """The codes of spans, each with all its parts."""
-        return numbered(self._by_span, self._gold.whole.numbers if self._gold else None)
+        earlier = self._gold.whole.numbers if self._gold else None
+        return numbered(self._of_spans, lambda written: set(filter(None, map(self._meant, written))), earlier)
 
     @cached_property
     def parts(self) -> CodeParts:
-        given = self._annotations
-        relations = given.code_relations
-        columns = (
+        given, earlier = self._annotations, self._gold.parts[-1].numbers if self._gold else None
+        found = [
+            numbered(self._of_spans, lambda each: sorted(Code().union(*map(self._meant, each))), earlier)
+        ]
+        for column in (
             given.code_order.code if given.code_order else (),
             given.document_codes.code if given.document_codes else (),
-            relations.head if relations else (),
-            relations.tail if relations else (),
-        )
-        parts = {written: sorted(self._rules.parts(written)) for written in set(chain(*columns))}
-        of_spans = (sorted(Code().union(*codes)) for codes in self._by_span)
-        found = [numbered(of_spans, self._gold.parts[-1].numbers if self._gold else None)]
-        for column in columns:
-            found.append(numbered(map(parts.__getitem__, column), found[-1].numbers))
+            given.code_relations.head if given.code_relations else (),
+            given.code_relations.tail if given.code_relations else (),
+        ):
+            found.append(numbered(column, lambda written: sorted(self._meant(written)), found[-1].numbers))
         return CodeParts(*found)
+
+    def _meant(self, written: str) -> Code:
+        if written not in self._meanings:
+            self._meanings[written] = self._rules.parts(written)
+        return self._meanings[written]

@@ -11,7 +11,7 @@ from ..tally import Entries
 from .fragments import Spans
 from .matching import Matching, entries, item_keys, together
 from .pairing import largest_pairing, overlapping
-from .rows import Flags, among, distinct, row_keys, stack
+from .rows import Flags, distinct, row_keys, shared, stack
 
 
 def match_overlaps(gold: Spans, run: Spans) -> Matching:
@@ -24,8 +24,7 @@ def match_partial(gold: Spans, run: Spans) -> Matching:
     """An exact match counts 1, and each overlapping pair among the other spans a half."""
     gold_keys, run_keys = item_keys(gold.items, run.items)
     gold_rows, run_rows = distinct(gold_keys), distinct(run_keys)
-    gold_keys, run_keys = gold_keys[gold_rows], run_keys[run_rows]
-    gold_exact, run_exact = among(gold_keys, run_keys), among(run_keys, gold_keys)
+    gold_exact, run_exact = shared(gold_keys[gold_rows], run_keys[run_rows])
     pairs = _pairs(gold.take(gold_rows[~gold_exact]), run.take(run_rows[~run_exact]))
     halves = pairs._replace(amount=np.full(len(pairs.label), 0.5))
     matched = together(entries(gold.rows, gold_rows[gold_exact]), halves)

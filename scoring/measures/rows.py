@@ -35,6 +35,8 @@ def row_keys(first: Sequence[Integers], second: Sequence[Integers]) -> tuple[Int
         column = np.concatenate(pair)
         lowest = int(column.min(initial=0))
         width = int(column.max(initial=0)) - lowest + 1
+        if width == 1:
+            continue
         if key_range * width >= 2**63:
             # Far-flung offsets: their ranks compare the same and need few bits.
             keys, column = (np.unique(values, return_inverse=True)[1] for values in (keys, column))
@@ -65,6 +67,16 @@ def among(keys: Integers, sorted_keys: Integers) -> Flags:
         return np.zeros(len(keys), dtype=bool)
     found: Flags = sorted_keys.take(np.searchsorted(sorted_keys, keys), mode="clip") == keys
     return found
+
+
+def shared(first: Integers, second: Integers) -> tuple[Flags, Flags]:
+    """Which of each array's keys the other has. Both are sorted and distinct, so one merge tells."""
+    keys = np.concatenate([first, second])
+    order = np.argsort(keys, kind="stable")
+    twice = np.flatnonzero(np.diff(keys[order]) == 0)
+    is_shared = np.zeros(len(keys), dtype=bool)
+    is_shared[order[twice]] = is_shared[order[twice + 1]] = True
+    return is_shared[: len(first)], is_shared[len(first) :]
 
 
 def spread(first: Integers, sizes: Integers) -> tuple[Integers, Integers]:

@@ -176,7 +176,7 @@ class Side:
     def _readings(self) -> Numbered:
         given, absent = self.annotations.attributes, ("",) * len(self.index.profile.attributes)
         readings = [(absent,)] * len(self.annotations.start) if given is None else given
-        return numbered(readings, self._gold._readings.numbers if self._gold else None)
+        return numbered(readings, iter, self._gold._readings.numbers if self._gold else None)
 
     @cached_property
     def _type_names(self) -> tuple[str, ...]:

@@ -22,6 +22,7 @@ Judge = Callable[[int, range], Integers]
 
 SINGLE_ROUNDING = 3e-7  # more than single precision can be off in a difference of two fractions
 STEP_CELLS = 1 << 16  # keeps the inner loop's arrays in the processor's own cache
+LABEL_STEP_CELLS = 1 << 18  # for a figure by label, whose function is dearer to call
 TILE_RUNS = 64  # the rivals that meet every later run in turn, while their sums are in the shared cache
 MAX_THREADS = 2
 THREADS_FROM_RUNS = 40  # with fewer runs, threads cost more than they save
@@ -81,7 +82,7 @@ def _judge_any(sample: Sample, swaps: Numbers) -> Judge:
         for total, part, is_shared in zip(sample.totals, given, sample.is_shared, strict=True)
     ]
     columns = list(zip(kept, given, sample.is_shared, strict=True))
-    step = max(1, STEP_CELLS // max(swaps.shape[1] * max(map(len, given)), 1))
+    step = max(1, min(STEP_CELLS, LABEL_STEP_CELLS // max(1, *map(len, given))) // swaps.shape[1])
 
     def quickly(keeper: slice, giver: slice) -> Numbers:
         return sample.value([own if same else own[:, keeper] + got[:, giver] for own, got, same in columns])

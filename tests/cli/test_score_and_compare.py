@@ -228,3 +228,26 @@ def test_codes_that_the_profile_does_not_read_are_named_under_gold_warnings(link
     for command in ("score", "compare"):
         result = run(command, "--json", table("run.tsv", 0, ""))
         assert [warning["code"] for warning in result["gold_warnings"]] == ["unscored-annotations"]
+
+
+def test_other_figures_are_reported_and_rank(tmp_path):
+    folder = ROOT / "tests/data/structure/medication"
+    files, profile = [folder / "gold.zip", *sorted(folder.glob("runs/*"))], str(folder / "profile.toml")
+    options = ["--measure", "entity+relation", "--figure", "label_macro_f1", "--figure", "f5"]
+    found = call("score", "--json", *options, *files, profile=profile)["runs"][0]["measures"]
+    assert found["entity+relation"]["label_macro_f1"] == pytest.approx(0.867484, abs=5e-7)
+    printed = call("score", *options, "--html", tmp_path, *files, profile=profile)
+    assert all(text in printed for text in ("F1 by label", "F1 by document", "0.8675", "0.8754"))
+    assert "macro" not in printed
+
+    options = ["--measure", "entity+relation", "--rank-on", "label_macro_f1", "--shuffles", 99]
+    compared = call("compare", "--json", *options, *files, profile=profile)
+    assert compared["runs"][0]["label_macro_f1"] == found["entity+relation"]["label_macro_f1"]
+    assert compared["pairs"][0]["p_label_macro_f1"] == 0.01
+    assert "F1 by label (95%)" in call("compare", "--p-values", *options, *files, profile=profile)
+
+
+@pytest.mark.parametrize(("command", "option"), [("score", "--figure"), ("compare", "--rank-on")])
+def test_a_figure_that_no_measure_has_is_refused(command, option):
+    assert "the unit concept" in call(command, option, "map", GOLD, CLEAN, status=1)
+    assert "There is no figure “f0”" in call(command, option, "f0", GOLD, CLEAN, status=2)

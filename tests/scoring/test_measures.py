@@ -102,8 +102,8 @@ def test_breakdowns_and_patients_agree_with_the_plain_rules(pattern):
         for subset in (None, "hipaa"):
             exposing = {
                 (name, span)
-                for name, spans in analysis.gold.items()
-                for span in spans
+                for name, contents in analysis.gold.items()
+                for span in contents.spans
                 if naive.count(texts[name], [span], run.get(name, []), profile, subset, "binary_", "token")[2]
             }
             exposed = analysis.exposed_patients(subset)
