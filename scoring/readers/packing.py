@@ -21,12 +21,14 @@ from typing import Any, BinaryIO
 from ..findings import phrase, refusal
 from .limits import MEGABYTE, Budget
 from .report import clean
-from .text import DOS, LEGACY, decode
+from .text import LEGACY, decode
 
 BLOCK = tarfile.BLOCKSIZE
 ZIP = (b"PK\3\4", b"PK\5\6", b"PK\7\x08", b"PK00PK")
 # A tar entry with a long name takes three reads, and one more after its content.
 READS_FOR_AN_ENTRY = 4
+# The code page in which Windows names a zip's files.
+DOS = "cp850"
 ENCRYPTED, UTF8_NAME = 0x1, 0x800
 # How much of a member `zipfile` is asked for at once. With the last two methods that counts packed bytes,
 # and all that they hold is unpacked: 64 bytes of bzip2 can be 90 MB.

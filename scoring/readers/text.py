@@ -8,13 +8,13 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from bs4 import UnicodeDammit
+
 from ..findings import phrase
 from .report import Report, excerpt
 
 BOM = "\ufeff"
 LEGACY = "windows-1252"
-# It gives every byte a letter, so nothing is guessed after it. Windows names a zip's files in it.
-DOS = "cp850"
 # As much of a file as is looked at to tell its format.
 HEAD = 4096
 # Python converts at most 4,300 digits.
@@ -28,7 +28,7 @@ NEXT_LINE = re.compile(r"\s*+(.*+)")
 
 
 class Decoded(NamedTuple):
-    """A file's text, with the code of a finding unless it is sound Unicode or declares its encoding."""
+    """A file's text, with the code of a finding unless it is sound Unicode."""
 
     text: str
     doubt: str | None = None
@@ -36,20 +36,13 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes, legacy: str = LEGACY) -> Decoded:
     """The text exactly as stored, with its byte-order mark and its line ends."""
-    try:
-        # Beautiful Soup would read UTF-8 the same, but importing it takes a tenth of a second.
-        return Decoded(data.decode(), "unreadable-file" if 0 in data[:2] else None)
-    except UnicodeDecodeError:
-        from bs4.dammit import EncodingDetector, UnicodeDammit
-    if data in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE):  # An empty file, whose mark it would miss.
-        return Decoded(BOM)
-    declared = EncodingDetector.find_declared_encoding(data)
-    read = UnicodeDammit(data, user_encodings=[declared or legacy, legacy, DOS])
-    marked, found = read.detector.sniffed_encoding, read.original_encoding or DOS
-    is_read = found == marked if marked else (found != DOS or found == declared) and 0 not in data[:2]
-    if not is_read:
-        return Decoded(data.decode(marked or legacy, "replace"), "unreadable-file")
-    return Decoded(data.decode(found), "encoding" if found == legacy != declared else None)
+    # Beautiful Soup sees no mark in fewer than four bytes. Latin-1 takes any bytes, which ends its guessing.
+    read = UnicodeDammit(data.ljust(4), user_encodings=["utf-8", legacy, "latin-1"])
+    encoding = read.detector.sniffed_encoding or ("utf-8" if read.original_encoding == "utf-8" else legacy)
+    text = data.decode(encoding, "replace")
+    if encoding != read.original_encoding or "\0" in text[:2]:
+        return Decoded(text, "unreadable-file")
+    return Decoded(text, "encoding" if encoding == legacy else None)
 
 
 def is_utf8(data: bytes) -> bool:

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 from ...findings import phrase
 from ..collector import Malformed
 from ..report import Report, clean, excerpt
-from ..text import BOM, decode_text
+from ..text import BOM, decode_text, is_utf8
 
 if TYPE_CHECKING:
     from lxml.etree import _Element
 
 # lxml takes quadratic time to list them.
 MOST_ATTRIBUTES = 100
+OTHER_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}?encoding\s*=\s*["'](?!utf)""", re.I)
 DECLARATION = re.compile(r"\s*<\?xml\s[^>]*\?>", re.I)
 DOCTYPE = re.compile(r"(?>(?:\s++|(?><\?.*?\?>)|(?><!--.*?-->))*)<!DOCTYPE", re.S)
 ROOT = re.compile(
@@ -45,8 +46,10 @@ def attributes(element: _Element) -> dict[str, str]:
     return {str(key).rpartition("}")[2]: str(value) for key, value in element.items()}
 
 
-def _prepare(data: bytes, file: str, report: Report) -> bytes:
-    content = decode_text(data, file, report).lstrip(BOM)
+def _prepare(data: bytes, file: str, report: Report) -> tuple[bytes, str | None]:
+    """The bytes for lxml and their encoding, which is None where lxml is to follow their declaration."""
+    is_declared = OTHER_ENCODING.match(data) and not is_utf8(data)
+    content = decode_text(data, file, None if is_declared else report).lstrip(BOM)
     if "\r" in content:  # XML reads all of these as \n, but libxml2 would not count a lone \r as a line.
         content = content.replace("\r\n", "\n").replace("\r", "\n")
     if declaration := DECLARATION.match(content):
@@ -57,7 +60,7 @@ def _prepare(data: bytes, file: str, report: Report) -> bytes:
             "Remove the <!DOCTYPE> and write the values out."
         )
         raise Malformed(message, doctype[0].count("\n") + 1)
-    return content.encode(errors="replace")
+    return (data, None) if is_declared else (content.encode(errors="replace"), "utf-8")
 
 
 def _name(element: _Element) -> str:
@@ -68,10 +71,11 @@ def elements(data: bytes, file: str, report: Report) -> Iterator[tuple[str, str,
     """Each element as it ends, after its parent's name and its own. It is then dropped, to save memory."""
     from lxml import etree
 
+    data, encoding = _prepare(data, file, report)
     events = etree.iterparse(
-        io.BytesIO(_prepare(data, file, report)),
+        io.BytesIO(data),
         events=("start", "end"),
-        encoding="utf-8",
+        encoding=encoding,
         resolve_entities=False,
         load_dtd=False,
         no_network=True,
