@@ -21,6 +21,7 @@ class ShownColumn(NamedTuple):
 
     number: int
     title: str
+    example: str
     holds: BoundField | None
     name: BoundField | None
 
@@ -91,6 +92,7 @@ class ColumnsForm(forms.Form):
             ShownColumn(
                 at + 1,
                 column["name"],
+                next((cell for cell in column["cells"] if cell not in ("", "O")), ""),
                 *(self[name] if name in self.fields else None for name in (f"holds_{at}", f"name_{at}")),
             )
             for at, column in enumerate(self.preview["columns"])
