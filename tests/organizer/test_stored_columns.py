@@ -1,9 +1,11 @@
 """Gold with a second column of tags may be in force, since an earlier release took it."""
 
+from django.db.models import QuerySet
+
 from competitions.domain import gold
 from competitions.domain.task_import import import_task
 from competitions.domain.teams import create_team
-from competitions.models import Role
+from competitions.models import GoldVersion, Role
 from scoring.readers.formats import conll_columns
 from submissions.domain.verification import verify_task
 from tests.organizing import Desk
@@ -22,6 +24,7 @@ def test_its_results_stand_until_a_correction_chooses_the_column(world, tmp_path
             "phase": task.phases.get(),
         }
         run = world.scored(NESTED, **board)
+    QuerySet(GoldVersion).update(reader_version=1)
     gold._load.cache_clear()
     Role.objects.create(task=task, user=world.organizer)
     desk = Desk(task, world.organizer)

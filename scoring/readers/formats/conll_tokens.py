@@ -115,19 +115,16 @@ class Block:
         self._line_start, self._line_end = start[first], end[last]
         self.size = len(last)
         is_word = start < end
-        words = (
-            last
-            - first
-            + 1
-            - np.bincount(np.searchsorted(last, np.flatnonzero(~is_word)), minlength=len(last))
-        )
+        empty = np.bincount(np.searchsorted(last, np.flatnonzero(~is_word)), minlength=len(last))
+        words = last - first + 1 - empty
         is_usual = (words == layout.width) & is_word[first] & ~self._may_be_no_token()
         if layout.by_tabs:
             # Here a space lies inside a cell, and two tabs hold an empty one.
             joints = np.flatnonzero(((separator[:-1] == SPACE) | ~is_word[:-1]) & is_word[1:])
             is_usual[np.searchsorted(last, joints[separator[joints] != NEWLINE])] = False
         self.line = np.flatnonzero(is_usual)
-        if not np.array_equal(last[self.line] - first[self.line] + 1, words[self.line]):
+        # Where a usual line has doubled or trailing separators, the empty words are dropped.
+        if empty[self.line].any():
             first, start, end = np.cumsum(words) - words, start[is_word], end[is_word]
         self._first, self._start, self._end = first[self.line], start, end
         self._last = self._first + layout.width - 1
