@@ -11,11 +11,11 @@ from ninja.security import HttpBearer
 from accounts.domain.tokens import user_of_token
 from accounts.models import User
 from competitions.domain.access import Viewer, may_see_task, viewer_of
-from competitions.models import Phase, Task, Track
+from competitions.models import CombinedRanking, Phase, Task, Track
 from core.errors import Denied
 from core.ratelimit import client_address, throttle
 
-Named = TypeVar("Named", Track, Phase)
+Named = TypeVar("Named", bound=Track | CombinedRanking | Phase)
 
 
 class BearerToken(HttpBearer):
@@ -56,6 +56,13 @@ def viewer_in(request: HttpRequest, task: Task | str) -> Viewer:
 def track_named(task: Task, slug: str) -> Track:
     message = _("There is no such track. There are: %(known)s.")
     return _named(task.tracks.all(), slug, "unknown-track", message)
+
+
+def board_named(task: Task, slug: str) -> Track | CombinedRanking:
+    """A track, or a ranking across tracks."""
+    message = _("There is no such track. There are: %(known)s.")
+    boards: list[Track | CombinedRanking] = [*task.tracks.all(), *task.rankings.all()]
+    return _named(boards, slug, "unknown-track", message)
 
 
 def phase_named(task: Task, slug: str) -> Phase:

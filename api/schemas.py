@@ -113,6 +113,13 @@ class Track(BaseModel):
     counts: Literal["best", "last", "chosen"] = Field(description="Which of a team's runs it stands for.")
 
 
+class Ranking(BaseModel):
+    slug: str = Field(description="Give it as `track` to get the ranking's leaderboard.")
+    title: str
+    by: Literal["mean", "mean_rank"]
+    tracks: list[str]
+
+
 class Phase(BaseModel):
     slug: str
     title: str
@@ -142,14 +149,22 @@ class Task(TaskName):
     profile: str
     timezone: str
     tracks: list[Track]
+    rankings: list[Ranking] = Field(description="The rankings across tracks.")
     phases: list[Phase]
     team: Team | None = Field(description="The caller's team in this task.")
+
+
+class TrackStanding(BaseModel):
+    rank: int
+    run: str
+    figure: float = Field(description="The one that ranks the track.")
 
 
 class Standing(WithFigures):
     rank: int = Field(description="Teams with an equal deciding figure share a rank.")
     team: str
-    run: str = Field(description="The name of the run that counts.")
+    run: str | None = Field(description="The name of the run that counts. Null across tracks.")
+    tracks: dict[str, TrackStanding | None] = Field({}, description="Only across tracks. Null without a run.")
     precision: float | None
     recall: float | None
     f1: float | None = Field(description="Null in a sealed phase whose track ranks on another figure.")
@@ -164,8 +179,8 @@ class Leaderboard(BaseModel):
 
 class Interval(WithFigures):
     name: str = Field(description="The team.")
-    f1: float | None
-    f1_interval: list[float | None] = Field(description="Low and high, at 95%.")
+    f1: float | None = None
+    f1_interval: list[float | None] = Field([], description="Low and high, at 95%.")
     precision: float | None = Field(None, description="With its interval, only where the track ranks on it.")
     precision_interval: list[float] | None = None
     recall: float | None = Field(None, description="With its interval, only where the track ranks on it.")
@@ -177,9 +192,9 @@ class Interval(WithFigures):
 class Pair(WithFigures):
     a: str
     b: str
-    p_precision: float
-    p_recall: float
-    p_f1: float
+    p_precision: float | None = Field(None, description="A ranking across tracks has `p_mean` alone.")
+    p_recall: float | None = None
+    p_f1: float | None = None
 
 
 class Significance(BaseModel):

@@ -4,7 +4,7 @@ from typing import Any
 
 from django.utils import timezone, translation
 
-from competitions.models import GoldChange, Phase, Track
+from competitions.models import CombinedRanking, GoldChange, Phase, Track
 from core.jobs import names
 from core.jobs.dispatch import Queue
 from core.jobs.queue import job
@@ -15,6 +15,7 @@ from .domain.analysis.runs import store_analysis
 from .domain.analysis.storage import StoredAnalysis
 from .domain.analysis.tables import AnalysisExport, Query
 from .domain.boards import Board, View, completed_board, organizer_of
+from .domain.combined import completed_combined_board
 from .domain.exports import Export
 from .domain.gold_differences import store_difference
 from .domain.outputs import is_stored
@@ -26,43 +27,66 @@ from .domain.statistics import compute_statistics, is_tested
 from .models import Bundle
 
 
-def _board(track_id: int, phase_id: int, measure: str = "", is_exact: bool = False) -> Board | None:
+def _board(
+    track_id: int, phase_id: int, measure: str = "", is_exact: bool = False, ranking_id: int | None = None
+) -> Board | None:
     track, phase = Track.objects.filter(pk=track_id).first(), Phase.objects.filter(pk=phase_id).first()
     if track is None or phase is None:
         return None
-    return completed_board(track, phase, measure, viewer=organizer_of(track.task) if is_exact else None)
+    viewer = organizer_of(track.task) if is_exact else None
+    if ranking_id is None:
+        return completed_board(track, phase, measure, viewer=viewer)
+    ranking = CombinedRanking.objects.filter(pk=ranking_id).first()
+    return ranking and completed_combined_board(ranking, phase, viewer=viewer)
 
 
 @job(names.BOARD)
-def refresh_board(track_id: int, phase_id: int) -> None:
-    if (board := _board(track_id, phase_id)) and is_tested(board, board.official_view):
+def refresh_board(track_id: int, phase_id: int, ranking_id: int | None = None) -> None:
+    if (board := _board(track_id, phase_id, ranking_id=ranking_id)) and is_tested(board, board.official_view):
         compute_statistics(board, board.official_view)
 
 
 @job(names.STATISTICS, Queue.PAGES, max_attempts=2)
 @job(names.LARGE_STATISTICS, Queue.TRAINING, max_attempts=2)
 def requested_statistics(
-    track_id: int, phase_id: int, measure: str, all_runs: bool, holm: bool = False
+    track_id: int,
+    phase_id: int,
+    measure: str,
+    all_runs: bool,
+    holm: bool = False,
+    ranking_id: int | None = None,
 ) -> None:
-    board, view = _board(track_id, phase_id, measure), View(measure, all_runs)
+    board, view = _board(track_id, phase_id, measure, ranking_id=ranking_id), View(measure, all_runs)
     if board and is_tested(board, view):
         compute_statistics(board, view, holm=holm)
 
 
 @job(names.PICTURES, Queue.PAGES, max_attempts=2)
 def draw_pictures(
-    track_id: int, phase_id: int, view: dict[str, Any], page: int, language: str, is_exact: bool = False
+    track_id: int,
+    phase_id: int,
+    view: dict[str, Any],
+    page: int,
+    language: str,
+    is_exact: bool = False,
+    ranking_id: int | None = None,
 ) -> None:
-    if board := _board(track_id, phase_id, view["measure"], is_exact):
+    if board := _board(track_id, phase_id, view["measure"], is_exact, ranking_id):
         with translation.override(language), timezone.override(board.task.zone):
             PictureSet(board, View(**view), page).store()
 
 
 @job(names.EXPORT, Queue.PAGES, max_attempts=2)
 def write_export(
-    track_id: int, phase_id: int, view: dict[str, Any], language: str, is_exact: bool = False, **choices: Any
+    track_id: int,
+    phase_id: int,
+    view: dict[str, Any],
+    language: str,
+    is_exact: bool = False,
+    ranking_id: int | None = None,
+    **choices: Any,
 ) -> None:
-    if board := _board(track_id, phase_id, view["measure"], is_exact):
+    if board := _board(track_id, phase_id, view["measure"], is_exact, ranking_id):
         with translation.override(language), timezone.override(board.task.zone):
             Export(board, View(**view), **choices).store()
 

@@ -13,10 +13,12 @@ from typing import Any
 
 import numpy as np
 
+from .figures import MICRO
 from .statistics import Comparison
 
 DECIMALS = 3
 STEP = 10**-DECIMALS
+NUMBER_BITS = log2(10**DECIMALS + 1)
 # All that a team learns of why its system has no score on sealed texts.
 FAILURES = ("system-failed", "time-limit", "memory-limit", "unreadable-output", "scoring-failed")
 
@@ -101,13 +103,13 @@ class SealedDisclosure(Disclosure):
         """Ranks stay those of the exact figures, and each p-value stays on its side of alpha."""
         rounded, is_f1 = np.vectorize(Rounded, otypes=[object]), comparison.rank_on == "f1"
         values, intervals = list(map(self.number, comparison.values)), rounded(comparison.intervals)
-        nothing: list[Any] = [None] * len(values)
+        nothing: list[Any] = [None] * len(comparison.f1)
         return replace(
             comparison,
             values=values,
             intervals=intervals,
             f1=values if is_f1 else nothing,
-            f1_intervals=intervals if is_f1 else np.full(intervals.shape, None),
+            f1_intervals=intervals if is_f1 else np.full(comparison.f1_intervals.shape, None),
             p_values=_rounded_p_values(comparison.p_values, comparison.alpha),
             samples=None,
         )
@@ -118,16 +120,21 @@ class SealedDisclosure(Disclosure):
         Each thing that is shown counts as the logarithm of the number of values that it can take.
         `seconds` and `memory_mb` are the caps of the run.
         """
-        number, measures = log2(10**DECIMALS + 1), len(self.shown_measures)
+        measures = len(self.shown_measures)
         outcome = log2(len(FAILURES) + 1)
         # A team that watches its run sees when it ends, which is counted to the millisecond.
         resources = _two_digit_bits(10 * seconds) + _two_digit_bits(memory_mb) + log2(1000 * seconds)
         # The figures and the ends of an interval, and whether a threshold is met.
-        figures = measures * (len(self.shown_figures) + 2) * number + 1
-        # Three p-values, plain and by Holm's method among teams and among all runs. The order of the two
-        # runs, by their figures and by both ends of their ranks' intervals in both of those tables.
-        pair = measures * (3 * 3 * number + 5 * log2(3))
+        figures = measures * (len(self.shown_figures) + 2) * NUMBER_BITS + 1
+        # Each tested figure's p-value, plain and by Holm's method among teams and among all runs. The order
+        # of the two runs, by their figures and by both ends of their ranks' intervals in both tables.
+        pair = measures * (len({*MICRO, self.rank_on}) * 3 * NUMBER_BITS + 5 * log2(3))
         return ceil(outcome + resources + figures), ceil(pair)
+
+
+def bits_of_a_mean() -> tuple[int, int]:
+    """As `SealedDisclosure.bits`, for what a ranking across tracks shows beyond its tracks."""
+    return ceil(3 * NUMBER_BITS), ceil(2 * NUMBER_BITS + 3 * log2(3))
 
 
 def _rounded_p_values(p_values: Any, alpha: float) -> Any:

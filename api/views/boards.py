@@ -7,25 +7,29 @@ from django.utils.translation import gettext as _
 from ninja import Query, Router, Status
 
 from competitions.domain.access import may_see_scores
+from competitions.models import CombinedRanking
 from core.errors import Denied
 from leaderboard.domain.answers import leaderboard_answer, significance_json
 from leaderboard.domain.boards import Board
+from leaderboard.domain.combined import CombinedBoard
 from leaderboard.domain.standings import when_counted
 
 from .. import schemas
-from ..callers import PUBLIC, phase_named, track_named, viewer_in
+from ..callers import PUBLIC, board_named, phase_named, viewer_in
 
-router = Router(tags=["Results"])
+router = Router(tags=["Results"], exclude_unset=True)
 
-TrackName = Annotated[str, Query(description="The track's slug.")]
+TrackName = Annotated[str, Query(description="The slug of a track, or of a ranking across tracks.")]
 PhaseName = Annotated[str, Query(description="The phase's slug.")]
 
 
 def _board(request: HttpRequest, task: str, track_slug: str, phase_slug: str) -> Board:
     viewer = viewer_in(request, task)
-    track, phase = track_named(viewer.task, track_slug), phase_named(viewer.task, phase_slug)
+    track, phase = board_named(viewer.task, track_slug), phase_named(viewer.task, phase_slug)
     if not may_see_scores(viewer, phase):
         raise Denied("not-found", _("The results of this phase are not published yet."), status=404)
+    if isinstance(track, CombinedRanking):
+        return CombinedBoard(track, phase, viewer=viewer)
     return Board(track, phase, viewer=viewer)
 
 
@@ -46,7 +50,7 @@ def get_leaderboard(request: HttpRequest, task: str, track: TrackName, phase: Ph
 
 @router.get(
     "tasks/{slug:task}/significance",
-    response={200: schemas.Significance, 202: schemas.Computing, **schemas.refusals(422)},
+    response={200: schemas.Significance, 202: schemas.Computing, **schemas.refusals(409, 422)},
     summary="Get a leaderboard's significance tests",
     **PUBLIC,
 )

@@ -40,6 +40,10 @@ def get_task(request: HttpRequest, task: str) -> dict[str, Any]:
         "profile": viewer.task.profile.name,
         "timezone": viewer.task.timezone,
         "tracks": list(tracks.values(*schemas.Track.model_fields)),
+        "rankings": [
+            {"slug": it.slug, "title": it.title, "by": it.by, "tracks": [own.slug for own in it.tracks.all()]}
+            for it in viewer.task.rankings.prefetch_related("tracks")
+        ],
         "phases": [_phase(phase, team, now) for phase in phases],
         "team": team
         and {

@@ -80,7 +80,7 @@ def require_open(phase: Phase, team: Team | None, at: datetime) -> None:
 
 def is_taken_back(phase: Phase) -> bool:
     """Whether teams have seen its results, although they are not published now."""
-    return bool(phase.pk) and phase.published_at is None and Phase.objects.filter(follows=phase).exists()
+    return phase.published_at is None and phase.first_published_at is not None
 
 
 def require_unpublished(phase: Phase) -> None:

@@ -101,6 +101,10 @@ class _Bundle:
             settings = {key: getattr(track, key) for key in TrackTable.model_fields if key != "profile"}
             own = track.profile_source and self.profile(f"profiles/{track.slug}.toml", track.profile_source)
             tables.append(_table("[[tracks]]\n", settings | {"profile": own}))
+        for ranking in task.rankings.all():
+            settings = {key: getattr(ranking, key) for key in ("slug", "title", "by")}
+            slugs = [track.slug for track in ranking.tracks.all()]
+            tables.append(_table("[[rankings]]\n", settings | {"tracks": slugs}))
         for phase in phases:
             tables += self.phase(phase, tracks)
         for number, download in enumerate(task.downloads.all(), 1):

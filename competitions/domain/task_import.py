@@ -1,6 +1,6 @@
 """Creating or updating a task from its task.toml, all or nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path, PureWindowsPath
@@ -12,14 +12,13 @@ from core.errors import Denied
 from core.files import discarding_if_refused
 from scoring.findings import Finding, Refused
 
-from ..models import Correction, Download, Page, Phase, Task, Track
-from . import pages, task_setup
+from ..models import CombinedRanking, Correction, Download, Page, Phase, Task, Track
+from . import pages, rankings, task_setup
 from .exposure import Exposure
 from .fingerprints import forget_deleted_files
 from .gate import Exposed, Gate, name_to_accept
 from .gold_plans import GoldPlan, Slot, apply_plan
 from .releases import build_releases
-from .schedule import is_taken_back
 from .task_sources import TaskSources, Versions
 from .taskfile import PhaseTable, read_task_file
 
@@ -124,9 +123,13 @@ class _Importer(TaskSources):
 
     def save_tracks(self, task: Task) -> None:
         tables = self.file.table.tracks
-        for track in task.tracks.exclude(slug__in=[table.slug for table in tables]):
-            with self.reporting("tracks"):
-                task_setup.remove(track, self.uploader)
+        for ranking in task.rankings.exclude(slug__in=[table.slug for table in self.file.table.rankings]):
+            with self.reporting("rankings"):
+                rankings.remove_ranking(ranking, self.uploader)
+        dropped = task.tracks.exclude(slug__in=[table.slug for table in tables])
+        # A track that a ranking holds can go only once the ranking has its new tracks.
+        in_rankings = list(dropped.exclude(rankings=None))
+        self.remove_tracks(dropped.filter(rankings=None))
         for index, table in enumerate(tables):
             track = task.tracks.filter(slug=table.slug).first() or Track(
                 task=task, profile_source=self.own_profile_source(table.slug)
@@ -134,6 +137,27 @@ class _Importer(TaskSources):
             _assign(track, table.model_dump(include=set(task_setup.TRACK_FIELDS)) | {"position": index})
             with self.reporting("tracks", index):
                 task_setup.save_track(track, self.uploader, profile=self.profile_of(table.slug))
+        self.save_rankings(task)
+        self.remove_tracks(in_rankings)
+
+    def remove_tracks(self, tracks: Iterable[Track]) -> None:
+        for track in tracks:
+            with self.reporting("tracks"):
+                task_setup.remove(track, self.uploader)
+
+    def save_rankings(self, task: Task) -> None:
+        for index, table in enumerate(self.file.table.rankings):
+            ranking = task.rankings.filter(slug=table.slug).first() or CombinedRanking(task=task)
+            _assign(ranking, table.model_dump(exclude={"tracks"}) | {"position": index})
+            tracks = task.tracks.filter(slug__in=table.tracks)
+            with self.reporting("rankings", index):
+                known = [track.slug for track in self.file.table.tracks]
+                if len(set(table.tracks).intersection(known)) < len(table.tracks):
+                    message = _("Name each track once. The tracks are %(tracks)s.")
+                    raise task_setup.InvalidSetting("tracks", message % {"tracks": ", ".join(known)})
+                # A track that could not be saved is reported already.
+                if len(tracks) == len(table.tracks):
+                    rankings.save_ranking(ranking, tracks, self.uploader)
 
     def save_phases(self, task: Task, trials: list[str | None]) -> list[Phase]:
         tables, official = self.file.table.phases, task.phases.filter(follows=None)
@@ -205,9 +229,7 @@ class _Importer(TaskSources):
 
 def _was_taken_back(phase: Phase) -> bool:
     """Whether the phase was published before, and is now unpublished or published anew."""
-    if phase.published_at is None:
-        return is_taken_back(phase)
-    return Phase.objects.filter(follows=phase, opens__lt=phase.published_at).exists()
+    return phase.first_published_at not in (None, phase.published_at)
 
 
 def _assign(row: object, values: dict[str, object]) -> None:

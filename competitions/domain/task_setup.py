@@ -22,7 +22,7 @@ from scoring.findings import translated
 from scoring.profile import Profile
 from scoring.tomlfile import nearest
 
-from ..models import Download, Phase, Role, Task, Team, Track
+from ..models import CombinedRanking, Download, Phase, Role, Task, Team, Track
 from ..models.tasks import settings_of
 from .access import teams_see_scores
 from .audit import record
@@ -107,8 +107,10 @@ def _changed_fields(row: Model, fields: Sequence[str]) -> dict[str, Any] | None:
     return {name: value for name, value in stored.items() if value != getattr(row, name)}
 
 
-def save_audited(task: Task, row: Model, fields: Sequence[str], actor: User | None, reason: str) -> None:
-    before, noun = _changed_fields(row, fields), row._meta.model_name
+def save_audited(
+    task: Task, row: Model, fields: Sequence[str], actor: User | None, reason: str, noun: str = ""
+) -> None:
+    before, noun = _changed_fields(row, fields), noun or str(row._meta.model_name)
     if before == {}:
         return
     row.save(update_fields=before)
@@ -142,6 +144,7 @@ def save_track(track: Track, actor: User | None, reason: str = "", profile: Prof
     task = track.task
     lock_task(task.pk)
     require_free_slug(track, task.tracks, track.slug)
+    require_free_slug(CombinedRanking(), task.rankings, track.slug)
     check_track_measures(track, profile or track.profile)
     changed = _changed_fields(track, TRACK_FIELDS)
     if changed is None:
@@ -271,5 +274,8 @@ def remove(row: Track | Phase | Download, actor: User | None, reason: str = "") 
     later_runs = isinstance(row, Phase) and Phase.objects.filter(follows=row, runs__isnull=False).exists()
     if later_runs or (not isinstance(row, Download) and row.runs.exists()):
         raise Denied("has-runs", _("%(title)s has runs, so it cannot be removed.") % {"title": row.title})
+    if isinstance(row, Track) and (ranking := row.rankings.first()):
+        message = _("%(track)s counts in the ranking %(ranking)s. Take it out of that first.")
+        raise Denied("in-a-ranking", message % {"track": row.title, "ranking": ranking.title})
     record(row.task, actor, f"{row._meta.model_name}.removed", row, reason=reason)
     row.delete()

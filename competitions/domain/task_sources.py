@@ -73,6 +73,7 @@ class TaskSources:
             self.faults.append(self.file.fault(["timezone"], message))
         names = {
             ("tracks", "slug"): [track.slug for track in table.tracks],
+            ("rankings", "slug"): [ranking.slug for ranking in table.rankings],
             ("phases", "slug"): [phase.slug for phase in table.phases],
             ("pages", "slug"): [page.slug for page in table.pages],
             ("downloads", "title"): [download.title for download in table.downloads],

@@ -14,7 +14,7 @@ from pydantic_core import ErrorDetails
 from scoring.findings import Finding, Refused, translated
 from scoring.tomlfile import decode_toml, line_of, nearest, parse_toml
 
-from ..models import Phase, Task, Track
+from ..models import CombinedRanking, Phase, Task, Track
 from ..models.tasks import settings_of
 
 FORMAT = 1
@@ -72,6 +72,10 @@ class TrackTable(_settings_table(Track, settings_of(Track))):  # type: ignore[mi
     profile: Text = ""
 
 
+class RankingTable(_settings_table(CombinedRanking, settings_of(CombinedRanking))):  # type: ignore[misc]
+    tracks: list[Text]
+
+
 class GoldTable(Table):
     """A phase's gold, or those of its keys that one track has otherwise. An empty path means no file."""
 
@@ -119,6 +123,7 @@ class TaskTable(_settings_table(Task, TASK_KEYS)):  # type: ignore[misc]
     logo: Text = ""
     images: list[Text] = []
     tracks: list[TrackTable] = Field(min_length=1)
+    rankings: list[RankingTable] = []
     phases: list[PhaseTable] = Field(min_length=1)
     downloads: list[DownloadTable] = []
     pages: list[PageTable] = []

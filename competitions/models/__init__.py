@@ -3,6 +3,7 @@
 from .changes import Change, Fingerprints, Prepared
 from .gold import Correction, GoldChange, GoldVersion, ProfileChange, TrackGold
 from .pages import Image, Page
+from .rankings import CombinedRanking
 from .records import Acceptance, Agreement, Announcement, AuditEntry, Download, DownloadRecord
 from .sealed import Rehearsal
 from .tasks import Phase, Role, Task, Track
@@ -14,6 +15,7 @@ __all__ = [
     "Announcement",
     "AuditEntry",
     "Change",
+    "CombinedRanking",
     "Correction",
     "Download",
     "DownloadRecord",

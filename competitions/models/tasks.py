@@ -191,6 +191,8 @@ class Phase(models.Model):
     scores_hidden_at = models.DateTimeField(null=True, blank=True, editable=False)
     publish_requested_at = models.DateTimeField(null=True, blank=True, editable=False)
     published_at = models.DateTimeField(null=True, blank=True, editable=False)
+    # It stays when a publication is taken back.
+    first_published_at = models.DateTimeField(null=True, blank=True, editable=False)
     gold_released_at = models.DateTimeField(null=True, blank=True, editable=False)
     # The slugs of the phases whose secrets an organizer has let this one give away.
     exposes = models.JSONField(default=list, blank=True, editable=False)

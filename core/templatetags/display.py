@@ -34,7 +34,7 @@ def figure_heading(name: str) -> str:
     try:
         return translated(figure_named(name).heading, gettext)
     except ValueError:
-        return name
+        return {"mean": gettext("mean"), "mean_rank": gettext("mean rank")}.get(name, name)
 
 
 @register.filter

@@ -1,7 +1,7 @@
 """A board: one track in one phase, at one revision of its task. Callers check `may_see_scores` first."""
 
 import hashlib
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -18,10 +18,14 @@ from competitions.domain.sealed.disclosure import disclosure_for
 from competitions.models import Phase, Role, Task, Track
 from scoring.figures import MICRO
 from scoring.profile import Profile
+from scoring.spans import Integers
+from scoring.statistics import Comparison, compare, gather
+from scoring.statistics.samples import Sample
+from scoring.tally import Tally
 from submissions.domain.answers import reported_measures
 from submissions.domain.completion import complete_results, mixes_rules
 from submissions.domain.results import figure_under
-from submissions.domain.tallies import IDS_IN_A_QUERY
+from submissions.domain.tallies import IDS_IN_A_QUERY, documents_of, tallies_under
 from submissions.models import Result
 
 from ..models import ReferenceRow
@@ -96,7 +100,9 @@ class Board:
         settings = (track.pk, track.rank_by, track.rank_on, track.counts, phase.pk, self.gold_id)
         self.key: Hashable = (self.task.revision, *settings, filters and object(), self.disclosure)
         self.official_view, self.rank_on = View(track.rank_by), track.rank_on
-        self.job_arguments: dict[str, Any] = {"track_id": track.pk, "phase_id": phase.pk}
+        # Where the board's outputs are stored, and how a job finds the board again.
+        self.place: dict[str, Any] = {"track_id": track.pk, "phase_id": phase.pk}
+        self.job_arguments = self.place
         self.json_fields = {"rank_on": track.rank_on}
         self.threshold_measure = track.threshold_measure or track.rank_by
 
@@ -106,6 +112,11 @@ class Board:
         if self.disclosure.shows_details:
             return self
         return Board(self.track, self.phase, self.filters, organizer_of(self.task))
+
+    @property
+    def tracks(self) -> list[Track]:
+        """The tracks whose runs the board shows."""
+        return [self.track]
 
     @property
     def reader_arguments(self) -> dict[str, Any]:
@@ -186,6 +197,22 @@ class Board:
     def is_comparable(self, measure: str) -> bool:
         """Whether the rows can have statistics, which need tallies against one reading of the gold."""
         return self.has_tallies(measure) and len(self.rules.signatures) <= 1
+
+    @property
+    def units(self) -> Integers | None:
+        """Each gold document's patient, where the phase's statistics go by patients."""
+        return (
+            documents_of(self.gold).patients if self.gold and self.phase.unit == Phase.Unit.PATIENT else None
+        )
+
+    def compare(self, view: View, **test: Any) -> Comparison:
+        """Test the view's rows, exactly. Slow: `statistics` keeps the answer, and discloses it."""
+        tallies = tallies_behind(self.ranking(view).rows, view.measure)
+        return compare(tallies, units=self.units if tallies else None, rank_on=self.figure(view), **test)
+
+    def samples(self, view: View) -> Mapping[str, Sample]:
+        """What `compare` tests, for Holm's correction to draw more shuffles of."""
+        return gather(tallies_behind(self.ranking(view).rows, view.measure), self.units, self.figure(view))
 
     @property
     def reported_measures(self) -> list[str]:
@@ -317,3 +344,7 @@ def default_phase(viewer: Viewer, track: Track) -> Phase | None:
 def results_of(rows: Sequence[Row]) -> Iterator[QuerySet[Result]]:
     for first in range(0, len(rows), IDS_IN_A_QUERY):
         yield Result.objects.filter(pk__in=[row.result_id for row in rows[first : first + IDS_IN_A_QUERY]])
+
+
+def tallies_behind(rows: Sequence[Row], measure: str) -> list[Tally]:
+    return tallies_under(measure, [row.result_id for row in rows])

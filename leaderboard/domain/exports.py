@@ -25,7 +25,7 @@ from .statistics import (
     has_too_many_runs,
     is_tested,
 )
-from .tables.ranking import RankingTable
+from .tables.combined import ranking_table
 from .tables.significance import Tests
 
 # The API's answer, which is no table.
@@ -90,7 +90,7 @@ class Export:
         if self.is_of_pairs and self.statistics:
             tests = Tests(self.board, self.view, self.statistics)
             return tests.pairs() if self.name == "p-values" else tests.whole_matrix(self.with_p_values)
-        standings = RankingTable(self.board, self.view, self.rows, self.statistics)
+        standings = ranking_table(self.board, self.view, self.rows, self.statistics)
         if self.name == "ranking":
             return standings.build()
         for picture in gallery.pictures_of(standings):
@@ -117,6 +117,4 @@ class Export:
 
     def store(self) -> None:
         if not (self.is_of_pairs and self.lacks_statistics):
-            store_output(
-                names.EXPORT, self._key, blobs=[("file", self._content())], **self.board.job_arguments
-            )
+            store_output(names.EXPORT, self._key, blobs=[("file", self._content())], **self.board.place)

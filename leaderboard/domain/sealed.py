@@ -18,11 +18,10 @@ from scoring.statistics.drops import drop_interval
 from submissions.domain.sealed.reports import resources_of
 from submissions.models import Execution, Run
 
-from .boards import Board
+from .boards import Board, tallies_behind
 from .formats.table import Cell, Column, Kind, Line, Table
 from .outputs import is_stored, output_key, read_outputs, store_output
 from .standings import Row, disclosed_rows, official_standings, rows_of
-from .statistics import tallies_behind, units_of
 
 
 def counting_runs(phase: Phase) -> list[Run]:
@@ -92,7 +91,7 @@ def compute_drops(board: Board) -> None:
     for pair in _pairs(board, lambda phase: True):
         if not is_stored(pair.key):
             before, after = tallies_behind([pair.before, pair.after], measure)
-            units = units_of(board), units_of(pair.there)
+            units = board.units, pair.there.units
             interval = drop_interval(before, after, board.task.seed, *units, rank_on=board.rank_on)
             store_output(names.DROPS, pair.key, blobs=[("ends", json.dumps(interval))], **board.job_arguments)
             touch(board.task.pk)
@@ -152,7 +151,7 @@ def _request_drops(board: Board) -> None:
 
 def sealed_tables(board: Board, viewer: Viewer) -> list[Table]:
     """Those that the viewer may see, who may see the board's scores."""
-    if not board.phase.is_sealed:
+    if not board.phase.is_sealed or len(board.tracks) > 1:
         return []
     resources = resources_table(board) if may_see_resources(viewer, board.phase) else None
     corpora = corpora_table(board, lambda phase: may_see_scores(viewer, phase))

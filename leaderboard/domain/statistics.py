@@ -1,18 +1,12 @@
 """Intervals and p-values for a board: computed by a job, and kept under a key made of the results."""
 
 import io
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from competitions.models import Phase
 from core.jobs import names
-from scoring.spans import Integers
-from scoring.statistics import Comparison, compare, gather
-from scoring.tally import Tally
-from submissions.domain.tallies import documents_of, tallies_under
+from scoring.statistics import Comparison
 
 from .boards import Board, Ranking, View
 from .caching import get_or_compute
@@ -31,6 +25,11 @@ def _ranking(board: Board, view: View) -> Ranking:
 
 def _figure(board: Board, view: View) -> str:
     return board.figure(replace(view, macro=False))
+
+
+def _compare(board: Board, view: View) -> Comparison:
+    task = board.task
+    return board.compare(replace(view, macro=False), shuffles=task.shuffles, alpha=task.alpha, seed=task.seed)
 
 
 def _key(board: Board, view: View, holm: bool) -> str:
@@ -57,9 +56,7 @@ def current_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
         return exact and board.disclosure.comparison(exact)
     task, rows, key = board.task, _ranking(board, view).rows, _key(board, view, holm)
     if not rows:
-        return compare(
-            [], shuffles=task.shuffles, alpha=task.alpha, seed=task.seed, rank_on=_figure(board, view)
-        )
+        return _compare(board, view)
 
     def load() -> Comparison | None:
         if holm and not _holm_needs_tallies(board, view):
@@ -76,7 +73,7 @@ def has_statistics_or_request(board: Board, view: View, *, holm: bool = False) -
     runs, holm = len(_ranking(board, view).rows), holm and _holm_needs_tallies(board, view)
     if not runs or is_stored(_key(board, view, holm)):
         return True
-    key = f"{board.track.pk}:{board.phase.pk}"
+    key = ":".join(map(str, board.job_arguments.values()))
     if replace(view, macro=False) == board.official_view and not holm:
         request_job(names.BOARD, key, is_limited=False, **board.job_arguments)
     else:
@@ -103,30 +100,17 @@ def compute_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
         return board.disclosure.comparison(compute_statistics(board.exact, view, holm=holm))
     if holm and not _holm_needs_tallies(board, view):
         return compute_statistics(board, view).with_holm()
-    task, rows, key = board.task, _ranking(board, view).rows, _key(board, view, holm)
+    rows, key = _ranking(board, view).rows, _key(board, view, holm)
     statistics = current_statistics(board, view, holm=holm)
     if statistics is None:
-        tallies, units, figure = tallies_behind(rows, view.measure), units_of(board), _figure(board, view)
         if holm:
-            statistics = compute_statistics(board, view).with_holm(gather(tallies, units, figure))
+            statistics = compute_statistics(board, view).with_holm(board.samples(replace(view, macro=False)))
         else:
-            test: dict[str, Any] = {"shuffles": task.shuffles, "alpha": task.alpha, "seed": task.seed}
-            statistics = compare(tallies, units=units, rank_on=figure, **test)
+            statistics = _compare(board, view)
     # This process may have cached a table that has made room since. The others read it from the database.
     if rows and not is_stored(key):
-        store_output(names.STATISTICS, key, blobs=[("arrays", _pack(statistics))], **board.job_arguments)
+        store_output(names.STATISTICS, key, blobs=[("arrays", _pack(statistics))], **board.place)
     return statistics
-
-
-def units_of(board: Board) -> Integers | None:
-    """Each gold document's patient, where the phase's statistics go by patients."""
-    return (
-        documents_of(board.gold).patients if board.gold and board.phase.unit == Phase.Unit.PATIENT else None
-    )
-
-
-def tallies_behind(rows: Sequence[Row], measure: str) -> list[Tally]:
-    return tallies_under(measure, [row.result_id for row in rows])
 
 
 def _pack(statistics: Comparison) -> bytes:
@@ -160,7 +144,7 @@ def _unpack(packed: bytes, board: Board, rows: list[Row], figure: str) -> Compar
         task.shuffles,
         task.alpha,
         task.seed,
-        f1=[row.figures["f1"] for row in rows],
+        f1=[row.figures["f1"] for row in rows if "f1" in row.figures],
         ranks=[row.rank or 0 for row in rows],
         p_values=p_values,
         rank_on=figure,

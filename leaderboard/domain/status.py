@@ -1,5 +1,6 @@
 """A board's status (provisional, published or unofficial) and its corrections."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -40,9 +41,12 @@ class Rescoring:
     keeps_gold: bool
 
 
-def corrections_of(track: Track, phase: Phase) -> list[Rescoring]:
-    """Earliest first."""
-    changes = changes_of(track, phase).filter(correction__state=Correction.State.SWITCHED)
+def corrections_of(tracks: Iterable[Track], phase: Phase) -> list[Rescoring]:
+    """The corrections of these tracks' boards, earliest first."""
+    changes = {}
+    for track in tracks:
+        switched = changes_of(track, phase).filter(correction__state=Correction.State.SWITCHED)
+        changes |= {it.correction_id: it for it in switched.select_related("correction", "old", "new")}
     return [
         Rescoring(
             change.correction.switched_at,
@@ -51,5 +55,5 @@ def corrections_of(track: Track, phase: Phase) -> list[Rescoring]:
             change.old.profile_source == change.new.profile_source,
             change.old.file_ids == change.new.file_ids,
         )
-        for change in changes.select_related("correction", "old", "new").order_by("correction")
+        for _id, change in sorted(changes.items())
     ]

@@ -14,7 +14,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from competitions.domain.access import Viewer, may_see_scores
-from competitions.models import Phase, Track
+from competitions.models import CombinedRanking, Phase, Track
 from competitions.views import guards
 from core.errors import Denied
 from core.pagination import paged
@@ -23,11 +23,13 @@ from scoring.statistics import Comparison
 from submissions.domain.results import measures_shown
 
 from ..domain.boards import Board, View
+from ..domain.combined import CombinedBoard, stand_in
 from ..domain.outputs import wait_for
 from ..domain.standings import BeingCounted, Row, when_counted
 from ..domain.statistics import MAX_COMPARED_RUNS, has_too_many_runs, is_tested, statistics_or_request
 from ..domain.status import corrections_of, status_of
 from ..domain.tables.columns import describe_measure
+from ..domain.tables.combined import ranking_table
 from ..domain.tables.ranking import RankingTable
 from .downloads import being_made, download_links
 from .page_cache import WAITING, cached_for_the_public
@@ -46,12 +48,16 @@ class Visit:
     phases: list[Phase]
     track: Track
     phase: Phase
+    # Where `track` stands in for a ranking across tracks.
+    combined: CombinedRanking | None = None
     # Whether the answer lacks something that a worker is making.
     is_waiting: bool = False
     statistics_url: str = ""
 
     @cached_property
     def board(self) -> Board:
+        if self.combined:
+            return CombinedBoard(self.combined, self.phase, viewer=self.viewer)
         return Board(self.track, self.phase, viewer=self.viewer)
 
     def anew(self) -> "Visit":
@@ -72,6 +78,8 @@ class Visit:
 
     @cached_property
     def view(self) -> View:
+        if self.combined:
+            return self.board.official_view
         query = self.request.GET
         # A "+" that was typed into an address arrives as a space.
         measure = query.get("measure", "").replace(" ", "+") or self.track.rank_by
@@ -140,7 +148,7 @@ class Visit:
 
     def standings(self) -> RankingTable:
         teams = reverse("team_results", args=[self.viewer.task.slug, 0]).removesuffix("0/")
-        return RankingTable(
+        return ranking_table(
             self.board,
             self.view,
             list(self.page),
@@ -153,6 +161,7 @@ class Visit:
         """What even a hidden board shows."""
         return {
             "track": self.track,
+            "combined": self.combined,
             "phase": self.phase,
             "tracks": self.tracks,
             "phases": self.phases,
@@ -169,7 +178,7 @@ class Visit:
             "status": status_of(self.phase),
             "is_hidden_from_others": not may_see_scores(Viewer(self.viewer.task), self.phase),
             "sees_sealed_details": self.phase.is_sealed and board.disclosure.shows_details,
-            "corrections": corrections_of(self.track, self.phase),
+            "corrections": corrections_of(board.tracks, self.phase),
             "has_rows": bool(board.official.rows),
             "is_official": view == board.official_view,
             "reported_measures": self.reported,
@@ -206,11 +215,19 @@ def board_page(
             request: HttpRequest, viewer: Viewer, /, track: str, phase: str, **more: str
         ) -> HttpResponseBase:
             tracks = {row.slug: row for row in viewer.task.tracks.all()}
+            rankings = {row.slug: row for row in viewer.task.rankings.all()} if len(tracks) > 1 else {}
+            tracks |= {slug: stand_in(row) for slug, row in rankings.items()}
             phases = {row.slug: row for row in viewer.task.phases.all()}
             if track not in tracks or phase not in phases:
                 raise Http404
             visit = Visit(
-                request, viewer, [*tracks.values()], [*phases.values()], tracks[track], phases[phase]
+                request,
+                viewer,
+                [*tracks.values()],
+                [*phases.values()],
+                tracks[track],
+                phases[phase],
+                rankings.get(track),
             )
             if not may_see_scores(viewer, visit.phase):
                 if is_file:

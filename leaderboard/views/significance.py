@@ -6,8 +6,11 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
+from ..domain.combined import CombinedBoard
 from ..domain.formats.html import as_html
 from ..domain.formats.table import Table
+from ..domain.tables.columns import row_name
+from ..domain.tables.combined import combined_head_to_head
 from ..domain.tables.head_to_head import Pair, find_pair, head_to_head_table, tested_view
 from ..domain.tables.significance import Tests
 from .board_context import Visit, board_page
@@ -67,7 +70,10 @@ def pair_of(visit: Visit) -> Pair | None:
 
 def head_to_head_of(visit: Visit, pair: Pair) -> Table:
     view = tested_view(visit.board, visit.micro_view, pair, holm=visit.holm)
-    return head_to_head_table(visit.board, view, pair, visit.statistics(view, holm=visit.holm))
+    statistics = visit.statistics(view, holm=visit.holm)
+    if isinstance(visit.board, CombinedBoard):
+        return combined_head_to_head(visit.board, view, pair, statistics)
+    return head_to_head_table(visit.board, view, pair, statistics)
 
 
 @board_page()
@@ -81,7 +87,11 @@ def head_to_head(visit: Visit) -> HttpResponse:
     for name, label, chosen in zip("ab", (_("First run"), _("Second run")), pair, strict=True):
         start = max(0, min(ranking.positions[chosen.run_id] - NEIGHBOURS, len(ranking.rows) - 2 * NEIGHBOURS))
         options = [
-            (row.run_id, row.run_id == chosen.run_id, f"{row.rank}. {row.team} / {row.run}")
+            (
+                row.run_id,
+                row.run_id == chosen.run_id,
+                f"{row.rank}. {row_name(row, replace(view, all_runs=True))}",
+            )
             for row in ranking.rows[start : start + 2 * NEIGHBOURS]
         ]
         selects.append((name, label, options))

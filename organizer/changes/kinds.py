@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from competitions.domain import task_setup
+from competitions.domain import rankings, task_setup
 from competitions.domain.bundles import import_bundle
 from competitions.domain.checklist import check_golds, open_task
 from competitions.domain.exposure import tests_elsewhere
@@ -18,11 +18,11 @@ from competitions.domain.gate import Gate
 from competitions.domain.gold import GoldFiles, UnreadableFile, golds_of
 from competitions.domain.releases import trial_texts
 from competitions.domain.task_removal import set_archived
-from competitions.models import Correction, Download, Phase, Task, Team, Track
+from competitions.models import CombinedRanking, Correction, Download, Phase, Task, Team, Track
 from core.errors import Denied
 from core.files import open_stored
 from scoring.profile import parse_profile
-from submissions.domain import allowances, publication
+from submissions.domain import extensions, publication
 from submissions.domain.corrections import replacement, switch
 from submissions.domain.corrections.staging import intended_plan, staged_correction
 
@@ -54,7 +54,7 @@ def _with_values(row: Any, values: dict[str, Any], replaced: dict[str, Any]) -> 
         setattr(row, name, value)
 
 
-def _saved(row: Track | Phase | Download, to: str = "") -> Outcome:
+def _saved(row: Track | CombinedRanking | Phase | Download, to: str = "") -> Outcome:
     return Outcome(_("%(title)s is saved.") % {"title": row.title}, to or url("setup", row.task))
 
 
@@ -78,6 +78,23 @@ def save_track(gate: Gate, actor: User, task: Task, row: Track | None, reason: s
         _with_values(track, **edit)
         task_setup.save_track(track, actor, reason)
     return _saved(track)
+
+
+@kind
+def save_ranking(
+    gate: Gate,
+    actor: User,
+    task: Task,
+    row: CombinedRanking | None,
+    track_ids: list[int],
+    reason: str,
+    **edit: Any,
+) -> Outcome:
+    ranking = row or CombinedRanking(task=task)
+    with gate.around(task, actor):
+        _with_values(ranking, **edit)
+        rankings.save_ranking(ranking, task.tracks.filter(pk__in=track_ids), actor, reason)
+    return _saved(ranking)
 
 
 @kind
@@ -108,9 +125,14 @@ def save_download(
 
 
 @kind
-def remove(gate: Gate, actor: User, task: Task, row: Track | Phase | Download, reason: str) -> Outcome:
+def remove(
+    gate: Gate, actor: User, task: Task, row: Track | CombinedRanking | Phase | Download, reason: str
+) -> Outcome:
     with gate.around(task, actor):
-        task_setup.remove(row, actor, reason)
+        if isinstance(row, CombinedRanking):
+            rankings.remove_ranking(row, actor, reason)
+        else:
+            task_setup.remove(row, actor, reason)
     return Outcome(_("%(title)s is removed.") % {"title": row.title}, url("setup", task))
 
 
@@ -200,7 +222,7 @@ def archive(gate: Gate, actor: User, task: Task, is_archived: bool, reason: str)
 @kind
 def extend_deadline(gate: Gate, actor: User, task: Task, team: Team, **extension: Any) -> Outcome:
     with gate.around(task, actor):
-        allowances.extend_deadline(team, actor=actor, **extension)
+        extensions.extend_deadline(team, actor=actor, **extension)
     return Outcome(_("Done. %(team)s is told by mail.") % {"team": team.name}, url("team", task, team.pk))
 
 

@@ -11,7 +11,7 @@ from competitions.domain.task_setup import (
     TASK_FIELDS,
     TRACK_FIELDS,
 )
-from competitions.models import Download, Phase, Task, Track
+from competitions.models import CombinedRanking, Download, Phase, Task, Track
 from core.forms.conflicts import EditForm
 
 from .fields import (
@@ -95,6 +95,30 @@ class TrackForm(EditForm, forms.ModelForm[Track]):
         """Checkboxes have no order, so keep the one that the columns have."""
         chosen, shown = self.cleaned_data["also_show"], self.instance.also_show
         return list(dict.fromkeys([*(name for name in shown if name in chosen), *chosen]))
+
+
+class RankingForm(EditForm, forms.ModelForm[CombinedRanking]):
+    reason = ReasonField(required=False)
+
+    class Meta:
+        model = CombinedRanking
+        fields = ("title", "slug", "tracks", "by", "position")
+        field_classes = {"title": LineField}
+        widgets = {"tracks": forms.CheckboxSelectMultiple}
+        help_texts = {
+            "slug": SLUG_HELP,
+            "by": _(
+                "A team without a run in a track gets 0 there, or the rank after the last. Only the mean of "
+                "the figures has significance tests."
+            ),
+            "position": ORDER_HELP,
+        }
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        self.fields["tracks"].queryset = self.instance.task.tracks.all()  # type: ignore[attr-defined]
+        # Ids, which the form can show again when a colleague has saved first.
+        self.initial["tracks"] = [track.pk for track in self.initial.get("tracks", ())]
 
 
 class PhaseForm(EditForm, forms.ModelForm[Phase]):

@@ -1,9 +1,9 @@
-"""The page that asks before a track, a phase or a download is removed."""
+"""The page that asks before a track, a ranking, a phase or a download is removed."""
 
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from competitions.models import Download, Phase, Track
+from competitions.models import CombinedRanking, Download, Phase, Track
 
 from ..changes import kinds
 from ..forms.interventions import OptionalReasonForm
@@ -12,7 +12,7 @@ from .changes import propose
 from .form_pages import bound, form_page
 
 
-def removal_page(request: HttpRequest, row: Track | Phase | Download) -> HttpResponse:
+def removal_page(request: HttpRequest, row: Track | CombinedRanking | Phase | Download) -> HttpResponse:
     heading = _("Remove %(title)s?") % {"title": row.title}
     return form_page(
         request,

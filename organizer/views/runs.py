@@ -11,7 +11,7 @@ from competitions.domain.access import Viewer
 from core.errors import Denied
 from core.forms.pages import bound, done
 from core.pagination import paged
-from submissions.domain import allowances, interventions
+from submissions.domain import extensions, interventions
 from submissions.domain.findings import run_findings
 from submissions.domain.identical_files import senders_of_shared_files, shared_among, twins_of
 from submissions.domain.intake import Upload
@@ -129,7 +129,7 @@ def take_back_slot(request: HttpRequest, viewer: Viewer, team: int) -> HttpRespo
     back = url("team", viewer.task, row.pk)
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        allowances.take_back_slot(data["grant"], viewer.user, data["reason"])
+        extensions.take_back_slot(data["grant"], viewer.user, data["reason"])
         return done(request, _("Done. %(team)s is told by mail.") % {"team": row}, back)
 
     return form_page(

@@ -37,6 +37,7 @@ def setup(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     context = {
         "agreement": current_agreement(task),
         "tracks": task.tracks.all(),
+        "rankings": task.rankings.prefetch_related("tracks"),
         "phases": [(phase, golds_of(phase)) for phase in with_gold(task.phases.all())],
         "has_runs": has_runs(task),
         "changes": viewer.is_organizer and open_changes(task, None),

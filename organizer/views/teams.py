@@ -1,4 +1,4 @@
-"""The organizers' pages for teams: the list, approval, sanctions and allowances."""
+"""The organizers' pages for teams: the list, approval, sanctions and extensions."""
 
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +17,7 @@ from competitions.models import Team
 from competitions.views.guards import signed_in_user
 from core.forms.pages import bound, done
 from core.pagination import paged
-from submissions.domain import allowances, team_status
+from submissions.domain import extensions, team_status
 from submissions.domain.overview import runs_of, team_summaries
 
 from ..changes import kinds
@@ -155,7 +155,7 @@ def grant_slot(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
         request,
         get_object_or_404(viewer.task.teams, pk=team),
         bound(request, SlotForm, task=viewer.task),
-        allowances.grant_slot,
+        extensions.grant_slot,
         _("Grant %(team)s one more run"),
         explanation=_("The team's deadline and any daily limit still hold."),
         button=_("Grant"),

@@ -81,7 +81,8 @@ def publish_if_ready(phase: Phase) -> None:
     if phase.publish_requested_at is None or phase.published_at or awaited_runs(phase).exists():
         return
     phase.published_at = timezone.now()
-    phase.save(update_fields=["published_at"])
+    phase.first_published_at = phase.first_published_at or phase.published_at
+    phase.save(update_fields=["published_at", "first_published_at"])
     signatures = ", ".join(version.signature for version in golds_of(phase))
     record(phase.task, None, "phase.published", phase, after={"signature": signatures})
     # Each further run can carry more out of sealed texts, so there the organizers have to ask.

@@ -3,7 +3,7 @@ import pytest
 
 from competitions.domain.task_setup import save_task
 from core.models import Job
-from leaderboard.domain import outputs, statistics
+from leaderboard.domain import boards, outputs, statistics
 from leaderboard.domain.answers import leaderboard_answer
 from leaderboard.domain.boards import Board
 from leaderboard.models import StoredOutput
@@ -51,7 +51,7 @@ def test_new_settings_make_a_new_table(world):
 def test_a_burst_shares_one_computation_and_a_worse_run_needs_none(world, monkeypatch):
     calls = []
     monkeypatch.setattr(
-        statistics, "compare", lambda *args, **kwargs: calls.append(1) or compare(*args, **kwargs)
+        boards, "compare", lambda *args, **kwargs: calls.append(1) or compare(*args, **kwargs)
     )
     for _ in range(4):
         runs = fill_board(world.ner, world.phase, 1)

@@ -177,6 +177,7 @@ class Scene:
         self.arguments = {
             "task": task.slug,
             "track": self.track.slug,
+            "ranking": "overall",
             "phase": phase.slug,
             "team": self.team.pk,
             "run": self.run.pk,

@@ -20,6 +20,7 @@ from tests.world import GOLD, TASK_TOML, write_task, zipped
 GATED = """
     create create_from_bundle creation change details checklist archive_task restore_task
     add_track track remove_track add_phase phase submission remove_phase add_download download remove_download
+    add_ranking ranking remove_ranking
     gold track_gold remove_gold remove_track_gold profile labels track_profile track_labels
     switch discard undo extend publish unpublish post_evaluation release_gold
 """
@@ -53,7 +54,7 @@ CREATIONS = {
         ),
     )
 }
-SET_UP = "task|track|phase|download|goldversion|trackgold|goldchange|correction|extension"
+SET_UP = "task|track|combinedranking|phase|download|goldversion|trackgold|goldchange|correction|extension"
 HARMLESS = r'SET "(revision|logo_id)" = \S+ WHERE'
 WRITE = re.compile(rf'(INSERT INTO|UPDATE|DELETE FROM) "competitions_({SET_UP})" (?!{HARMLESS})')
 

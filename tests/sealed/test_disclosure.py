@@ -13,6 +13,7 @@ from django.core import mail
 from django.utils import timezone
 
 from competitions.domain.gold import GoldFiles
+from competitions.domain.schedule import is_taken_back
 from competitions.domain.sealed.disclosure import leakage_bits
 from competitions.models import Phase, Role, SystemDescription, Track
 from core.errors import Denied
@@ -25,7 +26,7 @@ from scoring.disclosure import Rounded, SealedDisclosure
 from scoring.statistics import compare
 from submissions.domain.corrections.replacement import replace_gold
 from submissions.domain.corrections.switch import request_switch
-from submissions.domain.publication import publish_phase
+from submissions.domain.publication import publish_phase, take_back_publication
 from submissions.domain.sealed.interventions import run_elsewhere
 from submissions.models import Execution, Run
 from tests.api_calls import api_of
@@ -134,7 +135,7 @@ def test_the_labels_and_documents_of_false_positives_change_nothing_that_comes_b
         same = [np.full_like(run, 0) + np.sum(run, axis=0) / len(run) for run in counts]
         return compare(same, **options)
 
-    monkeypatch.setattr("leaderboard.domain.statistics.compare", alike)
+    monkeypatch.setattr("leaderboard.domain.boards.compare", alike)
     visitors = {"team": Visitor(site.member), "advisor": Visitor(site.advisor), "public": Visitor(None)}
     organizer = Visitor(site.organizer)
 
@@ -289,6 +290,13 @@ def test_a_post_evaluation_phase_opens_only_when_an_organizer_asks(site):
         assert organizer.post(url, {"reason": reason}).status_code == 302
     follower = Phase.objects.get(follows=site.phase)
     assert (follower.is_sealed, follower.max_runs) == (True, site.phase.max_runs)
+
+
+def test_a_sealed_phase_that_was_taken_back_is_known_as_such_without_a_post_evaluation_phase(site):
+    publish_phase(site.phase, None)
+    assert not is_taken_back(site.phase)
+    take_back_publication(site.phase, None, "A mistake.")
+    assert is_taken_back(Phase.objects.get(pk=site.phase.pk))
 
 
 @pytest.mark.parametrize("results", ["live", "hidden"])

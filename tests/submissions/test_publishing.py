@@ -11,7 +11,7 @@ from competitions.domain.task_setup import save_track
 from competitions.models import Phase, Task
 from core.errors import Denied
 from leaderboard.domain.standings import official_standings
-from submissions.domain.allowances import extend_deadline
+from submissions.domain.extensions import extend_deadline
 from submissions.domain.intake import submit_anyway
 from submissions.domain.publication import (
     publish_phase,

@@ -2,9 +2,9 @@
 
 from django.utils.translation import gettext as _
 
-from scoring.disclosure import EVERYTHING, Disclosure, SealedDisclosure
+from scoring.disclosure import EVERYTHING, Disclosure, SealedDisclosure, bits_of_a_mean
 
-from ...models import Phase, Track
+from ...models import CombinedRanking, Phase, Track
 from ..access import Viewer, keeps_texts_sealed, may_see_sealed_output
 
 
@@ -27,6 +27,9 @@ def leakage_bits(phase: Phase) -> tuple[int, int]:
     alone, for_each_rival, runs = 0, 0, phase.max_runs
     for track in phase.task.tracks.all():
         own, pair = sealed_disclosure(track).bits(phase.max_seconds, phase.max_memory_mb)
+        # Each run can become the one that counts, and so move the means that its track is in.
+        means = track.rankings.filter(by=CombinedRanking.By.MEAN).count()
+        own, pair = (bits + means * more for bits, more in zip((own, pair), bits_of_a_mean(), strict=True))
         alone += runs * own + runs * (runs - 1) // 2 * pair
         for_each_rival = max(for_each_rival, runs * pair)
     return alone, for_each_rival

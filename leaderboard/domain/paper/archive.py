@@ -19,7 +19,8 @@ from core.templatetags.display import figure_name
 from scoring.figures import figure_named
 from scoring.tally import Tally
 
-from ..boards import Board
+from ..boards import Board, tallies_behind
+from ..combined import CombinedBoard
 from ..formats.files import BYTE_ORDER_MARK, File
 from ..formats.html import as_html
 from ..formats.plain import as_csv, as_json, csv_lines
@@ -27,7 +28,6 @@ from ..formats.table import Table
 from ..formats.workbook import as_workbook
 from ..pictures.canvas import VARIANTS, every_svg, svg_name
 from ..redaction import Filters, Redactor
-from ..statistics import tallies_behind, units_of
 from .report import Report, Section
 
 FORMAT = 1
@@ -64,7 +64,7 @@ def _numbered_tallies(board: Board) -> Iterator[tuple[int, Tally]]:
 
 def _counts(board: Board) -> Iterator[str]:
     """TP, FP and FN by run and document. Exact p-values depend on the order of the documents."""
-    units = units_of(board)
+    units = board.units
     yield csv_lines([["run", "document", "unit", "tp", "fp", "fn"]])
     for run, tally in _numbered_tallies(board):
         unit_of = range(tally.documents.count) if units is None else units.tolist()
@@ -118,6 +118,19 @@ def _track(section: Section) -> str:
     return json.dumps(track, indent=1)
 
 
+def _combined(board: CombinedBoard) -> str:
+    combined = {
+        "format": FORMAT,
+        "by": board.rank_on,
+        "tracks": [track.slug for track in board.tracks],
+        "ranking": [
+            {"team_id": row.team_id, "team": row.team, "rank": row.rank, board.rank_on: row.value}
+            for row in board.official.rows
+        ],
+    }
+    return json.dumps(combined, indent=1)
+
+
 def _section_files(section: Section, report: Report) -> Iterator[File]:
     folder = f"tracks/{section.slug}"
     figures = [
@@ -140,6 +153,7 @@ def _section_files(section: Section, report: Report) -> Iterator[File]:
         if table.name != "f1"
     ]
     context = {"root": ROOT, "section": section, "tables": tables, "figures": figures}
+    context["is_combined"] = isinstance(section.board, CombinedBoard)
     context["figure_name"] = figure_name(section.board.rank_on)
     yield f"{folder}/index.html", _page("track", report, **context)
     for table in (*section.tables, *section.pair_tables()):
@@ -147,6 +161,9 @@ def _section_files(section: Section, report: Report) -> Iterator[File]:
     for picture in section.pictures:
         yield from ((f"{folder}/figures/{name}", svg) for name, svg in every_svg(picture))
         yield from _table_files(f"{folder}/figures/{picture.name}", picture.table)
+    if isinstance(section.board, CombinedBoard):
+        yield f"{folder}/combined.json", _combined(section.board)
+        return
     yield f"{folder}/track.json", _track(section)
     if _has_counts(report) and section.tests:
         yield f"{folder}/counts.csv", _counts(section.board)

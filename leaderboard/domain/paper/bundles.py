@@ -52,8 +52,9 @@ def standings_digest(phase: Phase) -> str:
         parts += [getattr(track, name) for name in TRACK_FIELDS]
         parts += [(row.result_id, row.run) for row in board.rows(track.rank_by)]
         parts += [(row.name, row.source, row.url, row.measures) for row in board.references]
-        parts += [board.gold_id, board.official.digest, *corrections_of(track, phase)]
+        parts += [board.gold_id, board.official.digest, *corrections_of([track], phase)]
         parts += [table.lines for table in sealed_tables(board, kit_reader(phase))]
+    parts += [(it.slug, it.title, it.by, [*it.tracks.values_list("pk")]) for it in task.rankings.all()]
     system = (f"system__{name}" for name in (*SYSTEM_TEXTS, *SYSTEM_LINKS))
     teams = task.teams.order_by("pk").values_list("pk", "name", "affiliations", "countries", *system)
     members = task.memberships.order_by("pk").values_list("team", "user__name")

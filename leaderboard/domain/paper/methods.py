@@ -8,10 +8,11 @@ from scoring.figures import MICRO, figure_named
 from scoring.statistics import MAX_HOLM_SHUFFLES, Comparison, detectable_difference
 from scoring.statistics.bootstrap import RESAMPLES
 
-from ..boards import Board
-from ..statistics import tallies_behind, units_of
+from ..boards import Board, tallies_behind
+from ..combined import CombinedBoard
 from ..status import Rescoring
 from ..tables.columns import averaged_name, describe_measure
+from ..tables.combined import track_title
 
 COUNTING_RUN = {
     Track.Counts.BEST: "its best run",
@@ -59,9 +60,7 @@ def _holm(corrected: Comparison) -> str:
 
 def _detectable(board: Board) -> str:
     tallies, unit = tallies_behind(board.official.rows, board.track.rank_by), board.phase.unit
-    found = detectable_difference(
-        tallies, alpha=board.task.alpha, units=units_of(board), rank_on=board.rank_on
-    )
+    found = detectable_difference(tallies, alpha=board.task.alpha, units=board.units, rank_on=board.rank_on)
     if found is None:
         return ""
     larger = listed([f"{difference:.4f} with {size:,}" for size, difference in found.by_size[1:]])
@@ -86,6 +85,22 @@ def describe_track(
         _holm(corrected) if corrected else "The track has no intervals or tests.",
         _detectable(board) if corrected and board.disclosure.shows_details else "",
     ]
+    return " ".join(filter(None, sentences))
+
+
+def describe_combined(title: str, board: CombinedBoard, corrected: Comparison | None) -> str:
+    tracks = listed([f"“{track_title(it)}”" for it in board.boards])
+    what, lacking = ("ranking figures", "0") if board.has_tests else ("ranks", "the rank after the last")
+    sentences = [
+        f"In the ranking “{title}”, {_counted(len(board.official.rows), 'team')} stood by the mean of their "
+        f"{what} in the tracks {tracks}, with {lacking} for a track without a run."
+    ]
+    if corrected:
+        sentences += [
+            f"That mean was tested and resampled like the tracks' figures, with each {board.phase.unit} that "
+            "several tracks share moving in all of them together.",
+            _holm(corrected),
+        ]
     return " ".join(filter(None, sentences))
 
 

@@ -150,6 +150,30 @@ def check(folder: Path) -> bool:
     return all(checks.values())
 
 
+def check_combined(file: Path) -> bool:
+    """Check a ranking across tracks against its tracks' rankings, which `check` holds to their counts."""
+    combined = json.loads(file.read_text(encoding="utf-8"))
+    by, teams = combined["by"], [row["team_id"] for row in combined["ranking"]]
+    terms = []
+    for slug in combined["tracks"]:
+        # A track without a run has no folder.
+        found = list(file.parent.parent.glob(f"{slug}/track.json"))
+        track = json.loads(found[0].read_text(encoding="utf-8")) if found else {"ranking": []}
+        own = {
+            track["runs"][row["run"]]["team_id"]: row[track["rank_on"] if by == "mean" else "rank"]
+            for row in track["ranking"]
+        }
+        terms.append([own.get(team, 0 if by == "mean" else len(own) + 1) for team in teams])
+    means = np.mean(terms, axis=0)
+    scores = means if by == "mean" else -means
+    is_equal = all(
+        abs(row[by] - mean) < ROUNDING and row["rank"] == 1 + (scores > score + ROUNDING).sum()
+        for row, mean, score in zip(combined["ranking"], means, scores, strict=True)
+    )
+    print(f"{file.parent.name}, by {by}: {'as published' if is_equal else 'NOT as published'}")
+    return is_equal
+
+
 if __name__ == "__main__":
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
     folders = sorted(file.parent for file in Path(__file__).parent.glob("tracks/*/counts.csv"))
@@ -158,4 +182,6 @@ if __name__ == "__main__":
             "There are no counts in a folder tracks/ beside this script. Keep the script in its archive."
         )
     failures = [folder for folder in folders if not check(folder)]
+    combined = sorted(Path(__file__).parent.glob("tracks/*/combined.json"))
+    failures += [file for file in combined if not check_combined(file)]
     sys.exit(1 if failures else 0)

@@ -16,6 +16,7 @@ from core.errors import Denied
 from scoring.statistics import Comparison
 
 from ..boards import Board, View, completed_board
+from ..combined import CombinedBoard, completed_combined_board
 from ..formats.table import Table
 from ..pictures.canvas import Picture
 from ..pictures.gallery import pictures_of
@@ -24,11 +25,12 @@ from ..sealed import compute_drops, sealed_tables
 from ..statistics import compute_statistics
 from ..status import Rescoring, corrections_of, status_of
 from ..tables.breakdowns import categories_table, progress_table
+from ..tables.combined import ranking_table
 from ..tables.overview import best_runs_table, corpus_table, participants_table, systems_table
 from ..tables.ranking import RankingTable, intervals_table
 from ..tables.significance import Tests
 from ..team_profiles import profile_of
-from .methods import describe_track, listed, methods_of
+from .methods import describe_combined, describe_track, listed, methods_of
 
 HOLM = "-holm"
 MATRIX_SIDE = 16
@@ -45,7 +47,7 @@ def in_english(task: Task) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class Section:
-    """One track."""
+    """One track, or one ranking across tracks."""
 
     slug: str
     title: str
@@ -59,6 +61,11 @@ class Section:
     @property
     def corrected(self) -> Comparison | None:
         return self.tests[HOLM].statistics if self.tests else None
+
+    def workbook_tables(self) -> list[Table]:
+        """The tables that only the workbook has."""
+        is_combined = isinstance(self.board, CombinedBoard)
+        return [] if is_combined else [progress_table(self.board, self.board.official_view)]
 
     def pair_tables(self) -> list[Table]:
         """Every pair's p-values, for data files alone. Each table can be read once."""
@@ -115,6 +122,11 @@ class Report:
             for titles, signature in dict.fromkeys(signed)
         ]
         described = [describe_track(it.title, it.board, it.corrected, it.corrections) for it in self.sections]
+        for ranking in task.rankings.all():
+            combined = completed_combined_board(ranking, phase, filters, reader)
+            if combined.official.rows:
+                self.sections.append(section := _section(combined, filters, reader))
+                described.append(describe_combined(section.title, combined, section.corrected))
         self.methods = methods_of(tracks, boards, described)
 
     def every_table(self) -> list[Table]:
@@ -131,7 +143,7 @@ class Report:
                     *(table for table in section.tables if not table.name.startswith("significance")),
                     *(replace(it.whole_matrix(), name=f"matrix{end}") for end, it in section.tests.items()),
                     *section.pair_tables(),
-                    progress_table(section.board, section.board.official_view),
+                    *section.workbook_tables(),
                 )
             ),
         ]
@@ -147,28 +159,36 @@ def _ranking(board: Board, view: View, name: str) -> Table:
 
 
 def _section(board: Board, filters: Filters, reader: Viewer) -> Section:
-    compute_drops(board)
     view, rows = board.official_view, board.official.rows
     ends = ("", HOLM) if board.is_comparable(view.measure) else ()
     tests = {end: Tests(board, view, compute_statistics(board, view, holm=end == HOLM)) for end in ends}
-    standings = RankingTable(board, view, rows, tests[""].statistics if tests else None, _team_link)
+    standings = ranking_table(board, view, rows, tests[""].statistics if tests else None, _team_link)
     ranking = standings.build()
-    others = [name for name in board.reported_measures if name != view.measure]
     tables = [
         ranking,
-        intervals_table(ranking, board.rank_on),
+        *([intervals_table(ranking, board.rank_on)] if tests or len(board.tracks) == 1 else []),
         *(table for end, it in tests.items() for table in _matrices(it, f"significance{end}")),
+        *([] if isinstance(board, CombinedBoard) else _track_tables(board, reader)),
+    ]
+    corrections = [
+        replace(it, reason=filters.prose(it.reason)) for it in corrections_of(board.tracks, board.phase)
+    ]
+    title, pictures = filters.name(board.track.title), list(_pictures(standings))
+    return Section(board.track.slug, title, board, corrections, tests, tables, pictures)
+
+
+def _track_tables(board: Board, reader: Viewer) -> list[Table]:
+    """The tables about a track's runs, which a ranking across tracks does not have."""
+    compute_drops(board)
+    view, rows = board.official_view, board.official.rows
+    others = [name for name in board.reported_measures if name != view.measure]
+    return [
         *(_ranking(board, View(measure), f"ranking-{measure}") for measure in others),
         best_runs_table(board),
         *filter(None, [categories_table(board, view, rows)]),
         _ranking(board, replace(view, all_runs=True), "all-runs"),
         *sealed_tables(board, reader),
     ]
-    corrections = [
-        replace(it, reason=filters.prose(it.reason)) for it in corrections_of(board.track, board.phase)
-    ]
-    title, pictures = filters.name(board.track.title), list(_pictures(standings))
-    return Section(board.track.slug, title, board, corrections, tests, tables, pictures)
 
 
 def _matrices(tests: Tests, name: str) -> Iterator[Table]:

@@ -1,6 +1,7 @@
 """A board's pictures. Each is drawn from its own table, so the two cannot disagree."""
 
 from functools import partial
+from typing import Any
 
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
@@ -11,13 +12,14 @@ from ..boards import Board, View
 from ..formats.table import Kind, Table
 from ..tables.breakdowns import categories_table, category_figure, progress_table
 from ..tables.columns import averaged_name
+from ..tables.combined import CombinedTable
 from ..tables.ranking import RankingTable, intervals_table
 from .canvas import Picture
 from .panels import Point
 from .plots import plot_categories, plot_intervals, plot_progress
 from .precision_recall import layout_of, plot_precision_recall
 
-NAMES = ("f1", "precision-recall", "categories", "progress")
+NAMES = ("f1", "precision-recall", "categories", "progress", "tracks")
 
 
 def _points(table: Table, board: Board, view: View) -> list[Point]:
@@ -32,6 +34,8 @@ def _points(table: Table, board: Board, view: View) -> list[Point]:
 
 
 def _axis_label(board: Board, view: View) -> str:
+    if len(board.tracks) > 1:
+        return _("Mean of the tracks' figures")
     return f"{capfirst(averaged_name(board.figure(view), view))} ({view.measure})"
 
 
@@ -106,13 +110,28 @@ def _categories_picture(standings: RankingTable) -> Picture | None:
         hardest=min(totals, key=totals.__getitem__),
     )
     names = [point.name for point in _points(table, board, standings.view)]
-    draw = partial(plot_categories, names=names, categories=categories, scores=scores)
+    title = _named(_("%(figure)s by category"), shown)
+    return _shaded_grid(table, title, alternative, names, categories, scores)
+
+
+def _tracks_picture(standings: CombinedTable) -> Picture:
+    table = standings.by_track()
+    tracks = [column for column in table.columns if column.kind == Kind.FIGURE]
+    scores = [[line.value(track.key) for track in tracks] for line in table.lines]
+    names, headings = [row.team or "" for row in standings.rows], [track.heading for track in tracks]
+    alternative = _("Each team's figure in the tracks %(tracks)s.") % {"tracks": ", ".join(headings)}
+    return _shaded_grid(table, _("The tracks side by side"), alternative, names, headings, scores)
+
+
+def _shaded_grid(
+    table: Table, title: str, alternative: str, names: list[str], headings: list[str], scores: list[list[Any]]
+) -> Picture:
+    draw = partial(plot_categories, names=names, categories=headings, scores=scores)
     rows = 0.2 + len(scores) * (0.22 if len(scores) <= 25 else 0.14)
     # Headings stand upright where they do not fit side by side, which on a phone they seldom do.
-    longest = max(map(len, categories))
+    longest = max(map(len, headings))
     upright = min(0.1 + 0.07 * longest, 1.2)
-    heights = rows + (upright if longest * len(categories) > 60 else 0.3), rows + upright
-    title = _named(_("%(figure)s by category"), shown)
+    heights = rows + (upright if longest * len(headings) > 60 else 0.3), rows + upright
     return Picture(table.name, title, table.caption, alternative, table, heights, draw)
 
 
@@ -135,6 +154,9 @@ def pictures_of(standings: RankingTable) -> list[Picture]:
     if not standings.rows:
         return []
     ranking = standings.build()
+    if isinstance(standings, CombinedTable):
+        of_means = [_intervals_picture(standings, ranking)] if standings.board.has_tests else []
+        return [*of_means, _tracks_picture(standings)]
     pictures = [
         _intervals_picture(standings, ranking),
         _precision_recall_picture(standings, ranking),

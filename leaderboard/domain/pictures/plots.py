@@ -34,20 +34,21 @@ def plot_intervals(canvas: Canvas, points: Sequence[Point], label: str, threshol
 
 
 def plot_categories(
-    canvas: Canvas, names: Sequence[str], categories: Sequence[str], scores: Sequence[Sequence[float]]
+    canvas: Canvas, names: Sequence[str], categories: Sequence[str], scores: Sequence[Sequence[float | None]]
 ) -> None:
     from matplotlib.colors import to_rgb
 
-    axes, values, room = canvas.whole_axes(), np.array(scores), 84 if canvas.is_narrow else 150
+    axes, values, room = canvas.whole_axes(), np.array(scores, dtype=float), 84 if canvas.is_narrow else 150
     shades = np.empty((*values.shape, 4))
     # Most systems lie near 1, so that is where the shades differ most.
-    shades[..., :3], shades[..., 3] = to_rgb(ACCENT), 0.5 * values**3
+    shades[..., :3], shades[..., 3] = to_rgb(ACCENT), 0.5 * np.nan_to_num(values) ** 3
     axes.pcolormesh(shades, edgecolors=RULE, linewidth=0.3)
     cell_width = (canvas.figure.get_figwidth() * 72 - room - 10) / len(categories)
     # In narrower cells the figures do not fit. The table has them.
     if cell_width >= 15:
         for (row, column), value in np.ndenumerate(values):
             text = f"{value:.2f}" if cell_width >= 20 else f"{value:.2f}".lstrip("0").replace("1.00", "1")
+            text = "–" if np.isnan(value) else text
             axes.text(column + 0.5, row + 0.5, text, ha="center", va="center", fontsize=7, in_layout=False)
     headings = [canvas.label(name, 80, 7) for name in categories]
     is_crowded = max(text_width(heading, 7) for heading in headings) > cell_width

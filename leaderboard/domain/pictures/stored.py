@@ -11,7 +11,7 @@ from core.pagination import PAGE_SIZE
 from ..boards import Board, View
 from ..outputs import output_key, read_blobs, store_output, stored_or_request
 from ..statistics import current_statistics, has_statistics_or_request, is_tested
-from ..tables.ranking import RankingTable
+from ..tables.combined import ranking_table
 from .canvas import every_svg
 from .gallery import pictures_of
 
@@ -43,6 +43,6 @@ class PictureSet:
     def store(self) -> None:
         rows = Paginator(self.board.ranking(self.view).rows, PAGE_SIZE).get_page(self.page)
         statistics = current_statistics(self.board, self.view) if self.has_statistics else None
-        pictures = pictures_of(RankingTable(self.board, self.view, list(rows), statistics))
+        pictures = pictures_of(ranking_table(self.board, self.view, list(rows), statistics))
         files = (file for picture in pictures for file in every_svg(picture))
-        store_output(names.PICTURES, self.key, blobs=files, **self.board.job_arguments)
+        store_output(names.PICTURES, self.key, blobs=files, **self.board.place)

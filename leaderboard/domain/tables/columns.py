@@ -77,7 +77,7 @@ def p_cell(p: float, alpha: float) -> Cell:
 def row_name(row: Row, view: View) -> str:
     if row.team is None:
         return row.run
-    return f"{row.team} / {row.run}" if view.all_runs else row.team
+    return f"{row.team} / {row.run}" if view.all_runs and row.run else row.team
 
 
 def which_runs(board: Board, view: View) -> str:
@@ -109,6 +109,8 @@ def describe_test(board: Board) -> str:
         text = _(
             "Approximate randomization over documents: %(shuffles)s shuffles, α = %(alpha)s, seed %(seed)s."
         )
+    if len(board.tracks) > 1:
+        text += " " + _("What several tracks share is swapped in all of them together.")
     return text % {"shuffles": board.task.shuffles, "alpha": f"{board.task.alpha:g}", "seed": board.task.seed}
 
 

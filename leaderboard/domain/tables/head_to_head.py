@@ -54,7 +54,7 @@ def tested_view(board: Board, view: View, pair: Pair, *, holm: bool) -> View:
     return replace(view, all_runs=not both_count or (holm and view.all_runs))
 
 
-def _p_cells(board: Board, view: View, pair: Pair, statistics: Comparison) -> dict[str, Cell]:
+def p_cells(board: Board, view: View, pair: Pair, statistics: Comparison) -> dict[str, Cell]:
     place = tuple(board.ranking(view).positions[row.run_id] for row in pair)
     cells = {}
     for number, name in enumerate(statistics.figures):
@@ -72,51 +72,66 @@ def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Compari
     others = [name for name in shown if name != measure]
     details = board.details(pair, others)
     a, b = (details[row.result_id] for row in pair)
-    p_cells = _p_cells(board, view, pair, statistics) if statistics else {}
-
-    def line(key: str, name: str, values: Sequence[Any], p: Cell | None = None) -> Line:
-        first, second = values
-        # The better of the two stands out. Of leak, that is the lower.
-        lead = second - first if key == "leak" else first - second
-        return Line(
-            {
-                "figure": Cell(key, name),
-                "a": Cell(first, style="leading" if lead > 0 else ""),
-                "b": Cell(second, style="leading" if lead < 0 else ""),
-                "difference": Cell(first - second, signed(first - second).replace("-", "−")),
-                "p": p or Cell(text=""),
-            }
-        )
-
+    tested = p_cells(board, view, pair, statistics) if statistics else {}
     names, macro = {name: figure_title(name) for name in tested_figures(rank_on)}, View(measure, macro=True)
     names |= {macro.key(name): capfirst(averaged_name(name, macro)) for name in (board.figure(macro), "f1")}
     lines = [
-        line(key, name, [row.figures[key] for row in pair], p_cells.get(key))
+        difference_line(key, name, [row.figures[key] for row in pair], tested.get(key))
         for key, name in names.items()
         if all(row.figures.get(key) is not None for row in pair)
     ]
     if board.profile.reports_leak and a.leak is not None and b.leak is not None:
-        lines.append(line("leak", _("Leak (estimated)") if a.leak_estimated else _("Leak"), [a.leak, b.leak]))
+        lines.append(
+            difference_line(
+                "leak",
+                _("Leak (estimated)") if a.leak_estimated else _("Leak"),
+                [a.leak, b.leak],
+                lower_is_better=True,
+            )
+        )
     for figure, same in groupby(others, lambda name: board.figure(View(name))):
         divider = _("%(figure)s under the other measures") % {"figure": averaged_name(figure, view)}
         lines.append(Line(divider=capfirst(divider)))
         for name in same:
             if None not in (values := [run.measures[name].get(figure) for run in (a, b)]):
-                lines.append(line(f"{name}_{figure}", name.replace("_", " "), values))
+                lines.append(difference_line(f"{name}_{figure}", name.replace("_", " "), values))
     if categories := by_category(board, view, [a, b]):
         divider = _("Micro %(figure)s in each category, under the measure entity")
         lines.append(Line(divider=divider % {"figure": figure_name(category_figure(board, view))}))
-        lines += [line(name, name, values) for name, values in categories.items()]
+        lines += [difference_line(name, name, values) for name, values in categories.items()]
     first, second = (row_name(row, View(measure, all_runs=True)) for row in pair)
+    caption = _("%(a)s against %(b)s, under the measure %(measure)s.")
+    caption %= {"a": first, "b": second, "measure": measure}
+    return pair_table(board, (first, second), caption, lines, statistics)
+
+
+def difference_line(
+    key: str, name: str, values: Sequence[Any], p: Cell | None = None, *, lower_is_better: bool = False
+) -> Line:
+    """One figure of two runs. The better of the two stands out."""
+    first, second = values
+    lead = second - first if lower_is_better else first - second
+    return Line(
+        {
+            "figure": Cell(key, name),
+            "a": Cell(first, style="leading" if lead > 0 else ""),
+            "b": Cell(second, style="leading" if lead < 0 else ""),
+            "difference": Cell(first - second, signed(first - second).replace("-", "−")),
+            "p": p or Cell(text=""),
+        }
+    )
+
+
+def pair_table(
+    board: Board, names: tuple[str, str], caption: str, lines: list[Line], statistics: Comparison | None
+) -> Table:
     columns = [
         Column("figure", _("Figure"), Kind.NAME),
-        Column("a", first),
-        Column("b", second),
+        Column("a", names[0]),
+        Column("b", names[1]),
         Column("difference", _("Difference")),
         Column("p", "p"),
     ]
-    caption = _("%(a)s against %(b)s, under the measure %(measure)s.")
-    caption %= {"a": first, "b": second, "measure": measure}
     notes = []
     if statistics:
         notes = [

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from django.utils.html import format_html
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from core.templatetags.display import figure, figure_heading, figure_name
@@ -78,10 +79,20 @@ class RankingTable:
         return [row for row in rows if quoted(row, self.view.measure, self.rank_on) is not None]
 
     def build(self, name: str = "ranking") -> Table:
-        caption = ranking_caption(self.board, self.view)
         return Table(
-            name, caption, self._columns(), self._lines(), self._notes(), fields=self.board.json_fields
+            name,
+            self._caption(),
+            self._columns(),
+            self._lines(),
+            self._notes(),
+            fields=self.board.json_fields,
         )
+
+    def _caption(self) -> str:
+        return ranking_caption(self.board, self.view)
+
+    def _figure_text(self, value: float) -> str:
+        return figure(value)
 
     def describe_lead(self) -> str:
         """Who is first, with what figure and by how much."""
@@ -89,8 +100,9 @@ class RankingTable:
         if not rows:
             return ""
         best, second = rows[0].figures[self.rank_on], rows[min(1, len(rows) - 1)]
-        values = {"team": rows[0].team, "figure": figure_name(self.rank_on), "score": figure(best)}
-        values |= {"next": second.team, "gap": figure(best - second.figures[self.rank_on])}
+        other = second.figures[self.rank_on]
+        values = {"team": rows[0].team, "figure": figure_name(self.rank_on), "score": self._figure_text(best)}
+        values |= {"next": second.team, "gap": self._figure_text(max(best, other) - min(best, other))}
         if len(rows) == 1:
             text = _("{team} leads with {figure} {score}.")
         elif second.rank == 1:
@@ -124,14 +136,7 @@ class RankingTable:
             *figure_columns(macro=False, deciding=None if view.macro else rank_on),
             *figure_columns(macro=True, deciding=rank_on if view.macro else None, is_shown=has_details),
         ]
-        if self.statistics:
-            group = _("%(level)s intervals") % {"level": "95%"}
-            columns += [
-                Column(f"{rank_on}_interval", figure_heading(rank_on), Kind.INTERVAL, group, not_printed),
-                *([Column("f1_interval", kind=Kind.INTERVAL, media=Medium.DATA)] if rank_on != "f1" else []),
-                Column("rank_interval", _("Rank"), Kind.INTERVAL, group, not_printed),
-                Column("p_next", _("p against next"), media=not_printed),
-            ]
+        columns += self._test_columns()
         for name in self.other_measures:
             other = self.board.figure(replace(view, measure=name))
             group = _("%(figure)s by document, under") if view.macro else _("%(figure)s under")
@@ -152,6 +157,21 @@ class RankingTable:
         if view != self.board.official_view:
             columns.append(Column("official_rank", _("Official rank"), Kind.INTEGER))
         return columns
+
+    def _test_columns(self) -> list[Column]:
+        if self.statistics is None:
+            return []
+        rank_on, not_printed = self.rank_on, Medium.SCREEN | Medium.DATA
+        group = _("%(level)s intervals") % {"level": "95%"}
+        has_f1 = rank_on != "f1" and "f1" in self.statistics.figures
+        return [
+            Column(
+                f"{rank_on}_interval", capfirst(figure_heading(rank_on)), Kind.INTERVAL, group, not_printed
+            ),
+            *([Column("f1_interval", kind=Kind.INTERVAL, media=Medium.DATA)] if has_f1 else []),
+            Column("rank_interval", _("Rank"), Kind.INTERVAL, group, not_printed),
+            Column("p_next", _("p against next"), media=not_printed),
+        ]
 
     def _lines(self) -> list[Line]:
         lines = [self._line(row) for row in self.rows]
@@ -180,7 +200,9 @@ class RankingTable:
         styles = []
         if row.team_id:
             link = self.team_link(row.team_id) if self.team_link else ""
-            cells["team"] = Cell(row.team, link=link, html=format_html(" <small>{}</small>", row.run))
+            cells["team"] = Cell(
+                row.team, link=link, html=row.run and format_html(" <small>{}</small>", row.run)
+            )
             styles.append("own" if row.team_id == self.own_team_id else "")
             cells["official_rank"] = self.board.official.rank_of(row.run_id)
         else:
@@ -219,7 +241,8 @@ class RankingTable:
     def _add_tests(self, cells: dict[str, Any], position: int, statistics: Comparison) -> list[str]:
         """Gives the styles that join the row to the neighbours that it cannot be told from."""
         cells["rank_interval"] = statistics.rank_intervals[position].tolist()
-        cells.setdefault("f1_interval", statistics.f1_intervals[position].tolist())
+        if statistics.f1:
+            cells.setdefault("f1_interval", statistics.f1_intervals[position].tolist())
         p_values, styles = statistics.ranked_p_values[position], []
         if position and p_values[position - 1] >= statistics.alpha:
             styles.append("like-previous")

@@ -12,6 +12,7 @@ from core.templatetags.display import figure_heading
 from scoring.statistics import Comparison
 
 from ..boards import Board, View
+from ..combined import CombinedBoard
 from ..formats.table import Cell, Column, Kind, Line, Medium, Table
 from ..standings import Row
 from .columns import describe_pairs, describe_test, p_text, row_name
@@ -36,9 +37,9 @@ class Tests:
 
     @cached_property
     def marks(self) -> list[str]:
-        """What stands for each tested figure in a cell. A name of several words is too long for one."""
+        """What stands for each tested figure in a cell. A name in words is too long for one."""
         headings = map(figure_heading, self.statistics.figures)
-        return [RANKING_FIGURE if " " in heading else heading for heading in headings]
+        return [RANKING_FIGURE if " " in heading or heading.islower() else heading for heading in headings]
 
     @cached_property
     def has_undecided(self) -> bool:
@@ -77,6 +78,8 @@ class Tests:
             *([Column("f1", media=Medium.DATA)] if rank_on != "f1" and "f1" in figures else []),
         ]
         caption = _("Significance of the differences in %(figures)s under the measure %(measure)s.")
+        if isinstance(self.board, CombinedBoard):
+            caption = _("Significance of the differences in the mean of the tracks' figures.")
         legend = _(
             "A cell lists the figures in which the two do not differ significantly. A dot: all differ."
         )
@@ -190,6 +193,8 @@ class Tests:
         caption = _("The p-values of every pair under the measure %(measure)s.") % {
             "measure": self.view.measure
         }
+        if isinstance(self.board, CombinedBoard):
+            caption = _("The p-values of every pair, for the mean of the tracks' figures.")
         caption += f" {describe_test(self.board)}"
         caption += f" {describe_pairs(self.statistics)}" if self.statistics.holm_shuffles else ""
         columns = [Column(key, media=Medium.DATA) for key in keys]

@@ -21,6 +21,17 @@ def corrected(scene):
     return REASON | {"gold": upload(gold_of(MARKER, CORRECTED_MARKER))}
 
 
+def add_a_ranking(scene):
+    scene.task.tracks.create(slug="spans", title="Spans", rank_by="binary_entity")
+    scene.task.rankings.create(slug="overall", title="Overall").tracks.set(scene.task.tracks.all())
+
+
+def a_ranking(slug):
+    values = {"slug": slug, "title": "All", "by": "mean", "position": 0}
+    return lambda scene: values | {"tracks": [track.pk for track in scene.task.tracks.all()]}
+
+
+STEPS = [add_a_ranking]
 DATA = [
     *read("phase_trial", "login 404 404 404 404 404 404"),
     *read("download phase_texts", TEXT_READERS),
@@ -42,6 +53,9 @@ ORGANIZING = organizers(
     post("export", ORGANIZER),
     form("add_track", ORGANIZER, edited("track", slug="second", title="Second", folder="second")),
     form("track", ORGANIZER, edited("track", title="Another title")),
+    form("add_ranking", ORGANIZER, a_ranking("other"), "add_a_ranking"),
+    form("ranking", ORGANIZER, a_ranking("overall"), "add_a_ranking"),
+    form("remove_ranking", ORGANIZER, REASON, "add_a_ranking"),
     form("add_phase", ORGANIZER, edited("phase", slug="second", title="Second")),
     form("phase", ORGANIZER, edited("phase", title="Another title")),
     # Both have runs, which the form says.

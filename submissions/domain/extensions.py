@@ -1,4 +1,4 @@
-"""Deadline extensions and extra slots for one team."""
+"""Extensions of one team's deadline and quota."""
 
 from datetime import datetime
 
