@@ -127,7 +127,7 @@ def _as_json(
 
 
 def _cells(figures: Mapping[str, float]) -> list[object]:
-    """Counts go as text, since a table gives any float four decimals, and a count may be a half."""
+    """A row's cells. Counts are text, since they may be halves and a table gives floats four decimals."""
     return [str(value) if name in ("tp", "fp", "fn") else value for name, value in figures.items()]
 
 

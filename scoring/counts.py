@@ -15,11 +15,6 @@ from .spans import Counts
 from .tally import COUNTS, Tally, as_tally
 
 
-def exact_figure(name: str, tp: float, fp: float, fn: float) -> Fraction:
-    """A figure that `needs_only_totals`, as a fraction to rank by. The counts may be halves."""
-    return figure_named(name).of_totals(tp, fp, fn)
-
-
 def format_count(count: float) -> str:
     return f"{count:,.1f}".removesuffix(".0")
 

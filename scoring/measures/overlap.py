@@ -21,7 +21,7 @@ def match_overlaps(gold: Spans, run: Spans) -> Matching:
 
 
 def match_partial(gold: Spans, run: Spans) -> Matching:
-    """An exact match counts 1, and each overlapping pair among the other spans a half."""
+    """Match exact spans as 1, and each overlapping pair among the others as a half."""
     gold_keys, run_keys = item_keys(gold.items, run.items)
     gold_rows, run_rows = distinct(gold_keys), distinct(run_keys)
     gold_exact, run_exact = shared(gold_keys[gold_rows], run_keys[run_rows])

@@ -21,7 +21,7 @@ class Stretches(NamedTuple):
 
 
 class TextAxis:
-    """One unused position parts each text from the next."""
+    """The texts of a corpus end to end, with one unused position between each and the next."""
 
     def __init__(self, texts: Sequence[str]) -> None:
         self.texts = texts
@@ -30,11 +30,11 @@ class TextAxis:
         self.size = int(self.lengths.sum()) + len(texts)
 
     def position(self, document: Integers, offset: Integers) -> Integers:
-        """An offset outside its text is placed at the text's nearest edge."""
+        """Each offset's place on the axis. One outside its text is placed at the nearest edge."""
         return self.origins[document] + np.minimum(np.maximum(offset, 0), self.lengths[document])
 
     def stretches(self, edges: Integers) -> Stretches:
-        """From alternating starts and ends."""
+        """The stretches between alternating starts and ends."""
         return Stretches(np.append(edges[0::2], self.size + 1), np.append(edges[1::2], self.size + 2))
 
     def stretches_of(self, belongs: Callable[[str], object]) -> Stretches:

@@ -25,7 +25,7 @@ def tokenizer_for(pattern: re.Pattern[str], axis: TextAxis) -> ClassTokenizer | 
 
 
 class ClassTokenizer:
-    """For patterns such as `[a-z]+` and `\\w+`: no span is looked at singly."""
+    """The tokenizer for patterns such as `[a-z]+` and `\\w+`: no span is looked at singly."""
 
     def __init__(self, pattern: re.Pattern[str], axis: TextAxis) -> None:
         self.axis = axis
@@ -51,7 +51,7 @@ class ClassTokenizer:
 
 
 class PatternTokenizer:
-    """For any pattern: matches it span by span, and skips ahead once in step with the text's own tokens."""
+    """The tokenizer for any pattern. It goes span by span, and skips ahead by the text's own tokens."""
 
     def __init__(self, pattern: re.Pattern[str], axis: TextAxis) -> None:
         self.pattern, self.axis = pattern, axis

@@ -18,7 +18,7 @@ from .rows import Rows, among, row_keys, stack
 
 
 class Tokens(NamedTuple):
-    """`whole` holds ranges of the texts' token numbers; `odd` holds the offsets of cut and empty tokens."""
+    """A side's tokens: `whole` as ranges of the texts' token numbers, and cut or empty ones as offsets."""
 
     whole: Rows
     odd: Rows
@@ -35,7 +35,7 @@ def match_tokens(gold: Tokens, run: Tokens) -> Matching:
 
 
 def match_covered(gold: Rows, run: Rows) -> Matching:
-    """Each number that a side's ranges cover counts once for each of its labels."""
+    """Match the numbers that each side's ranges cover. Each counts once for each of its labels."""
     width = max(gold.end.max(initial=0), run.end.max(initial=0)) + 1
     gold, run = _disjoint(gold, width), _disjoint(run, width)
     both = stack(gold, run)

@@ -19,7 +19,7 @@ FEW_EXTREME = 10
 
 
 class Correction(NamedTuple):
-    """`undecided` marks the p-values that are not below alpha, and might be with more shuffles."""
+    """Corrected p-values. `undecided` marks those that are not below alpha, but might be with more."""
 
     p_values: Floats
     undecided: Flags

@@ -43,11 +43,11 @@ class Term:
     figure: Figure
     blocks: list[Block]
     totals: Floats
-    """As (columns, labels, runs, 1)."""
+    """The sums over all units, as (columns, labels, runs, 1)."""
     has_labels: bool
 
     def sums(self, weights: Numbers) -> Numbers:
-        """(columns, labels, runs, draws), from a weight for each unit and draw."""
+        """The sums as (columns, labels, runs, draws), from a weight for each unit and draw."""
         columns, labels, runs, _ = self.totals.shape
         dtype = self.blocks[0].values.dtype if self.blocks else np.float64
         weights = weights.astype(dtype, order="C" if self.has_labels else "K", copy=False)
@@ -165,7 +165,7 @@ def checked_tallies(
 
 
 def sample_of(tallies: Sequence[Tally], units: Integers | None, figure: Figure) -> Sample:
-    """`units` has a number for each document, which is equal for those of one unit."""
+    """The sample of one figure. `units` has a number for each document, equal for those of one unit."""
     unit = (
         np.arange(tallies[0].documents.count) if units is None else np.unique(units, return_inverse=True)[1]
     )
@@ -174,7 +174,7 @@ def sample_of(tallies: Sequence[Tally], units: Integers | None, figure: Figure) 
 
 
 def term_of(figure: Figure, statistics: Sequence[Tally], unit: Integers, units: int) -> Term:
-    """From each run's `figure.statistics`. `unit` has each document's place among all `units`."""
+    """The term of the runs' `figure.statistics`. `unit` has each document's place among all `units`."""
     has_labels = statistics[0].label is not None
     labels = sorted({name for each in statistics for name in each.labels})
 

@@ -5,7 +5,8 @@ from math import sqrt
 import numpy as np
 import pytest
 
-from scoring.counts import exact_figure, figures, ranks
+from scoring.counts import figures, ranks
+from scoring.figures import FIGURES
 from scoring.statistics import (
     compare,
     correction,
@@ -110,7 +111,7 @@ def test_runs_over_different_documents_are_refused():
 
 
 def test_ranks_tell_apart_fractions_that_floats_cannot():
-    close = [exact_figure("f1", 10**17, 1, 0), exact_figure("f1", 10**17 + 1, 1, 0)]
+    close = [FIGURES["f1"].of_totals(10**17, 1, 0), FIGURES["f1"].of_totals(10**17 + 1, 1, 0)]
     assert float(close[0]) == float(close[1])
     assert ranks([*close, close[0], Fraction(0)]) == [2, 1, 2, 4]
 
@@ -128,7 +129,7 @@ def test_halves_are_ranked_and_shuffled_as_their_doubles_are():
         run[:, 1:] = 2 * run[:, 1:] + run[:, :1] % 2  # each side has whole spans
     halves = compare([run / 2 for run in doubled], shuffles=999, units=np.arange(30) // 2)
     assert halves.as_json("abc") == compare(doubled, shuffles=999, units=np.arange(30) // 2).as_json("abc")
-    assert [exact_figure(name, 0.5, 1.5, 2.5) for name in ("precision", "recall", "f1")] == [
+    assert [FIGURES[name].of_totals(0.5, 1.5, 2.5) for name in ("precision", "recall", "f1")] == [
         Fraction(1, 4),
         Fraction(1, 6),
         Fraction(1, 5),
