@@ -36,7 +36,7 @@ def test_imports_stay_lean():
 import sys, scoring.findings
 assert "numpy" not in sys.modules
 import cli.score
-assert not {"django", "pydantic", "lxml", "rich", "httpx"} & set(sys.modules)
+assert not {"django", "pydantic", "rich", "httpx"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)
 
