@@ -4,10 +4,13 @@ import csv
 import io
 import json
 import re
+import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
+from django.utils import timezone
 
 from competitions.domain.task_export import export_task
 from competitions.domain.task_import import import_task
@@ -19,12 +22,14 @@ from leaderboard.domain.paper.bundles import write_bundle
 from leaderboard.models import Bundle
 from scoring.findings import Refused
 from scoring.statistics import TrackTallies, compare_across
+from submissions.domain.intake import Upload, accept_runs
 from submissions.domain.publication import publish_phase
 from submissions.domain.tallies import documents_of, tallies_under
 from tests.api_calls import api_of
 from tests.boards import add_runs, board_url, body, when_made
 from tests.organizing import Desk
 from tests.pages import shown_form, words
+from tests.typesetting import typeset
 from tests.world import TASK_TOML, build_world, client_of, work, write_task
 
 RANKINGS = """
@@ -246,3 +251,41 @@ def test_organizers_set_a_ranking_up_in_the_browser(world):
     assert "published" in words(desk.post("remove_ranking", "both"))
     desk.edit("ranking", "both", title="Renamed")
     assert [(it.title, it.by) for it in world.task.rankings.all()] == [("Renamed", "mean_rank")]
+
+
+@pytest.fixture
+def meddocan(db, shared_data, tmp_path):
+    """The real task with an overall ranking, and five teams' runs. The team "tiny" sits out a track."""
+    source, folder = shared_data / "meddocan", tmp_path / "meddocan"
+    folder.mkdir()
+    for file in source.glob("*.*"):
+        shutil.copy(file, folder)
+    toml = (source / "task.toml").read_text()
+    slugs = [track["slug"] for track in tomllib.loads(toml)["tracks"]]
+    (folder / "task.toml").write_text(toml + RANKINGS.replace('["ner", "spans"]', json.dumps(slugs)))
+    task = import_task(folder / "task.toml").task
+    phase = task.phases.get(slug="test")
+    for name in ("ensemble-1", "perceptron-1", "margin-1", "rules-1", "tiny-1"):
+        content = io.BytesIO((source / f"runs/{name}.zip").read_bytes())
+        upload = Upload(content, f"{name}.zip", timezone.now(), force=True, by_organizer=True)
+        tracks = list(task.tracks.all())[: 1 if name == "tiny-1" else None]
+        accept_runs(create_team(task, name[:-2], None), tracks, phase, upload)
+    work()
+    return phase
+
+
+@pytest.mark.slow
+@pytest.mark.service
+def test_meddocans_overall_ranking_is_the_mean_of_the_official_scores(meddocan, shared_data, tmp_path):
+    write_bundle(meddocan, Bundle.Kind.KIT, tmp_path / "kit")
+
+    official = json.loads((shared_data / "meddocan/expected.json").read_text())
+    tracks, printed = meddocan.task.tracks.all(), typeset(tmp_path / "kit")
+    rows = list(csv.DictReader(io.StringIO((tmp_path / "kit/tables/overall/ranking.csv").read_text())))
+    assert len(rows) == 5 and rows[-1]["team"] == "tiny"
+    for row in rows:
+        measures = official[f"runs/{row['team']}-1.zip"]["measures"]
+        scores = [measures[track.rank_by]["f1"] for track in tracks if row[f"{track.slug}.run"]]
+        assert float(row["mean"]) == pytest.approx(sum(scores) / len(tracks), abs=1e-9)
+        assert float(row["mean_interval_low"]) < float(row["mean"]) < float(row["mean_interval_high"])
+        assert f"{float(row['mean']):.4f}" in printed
