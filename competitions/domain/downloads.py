@@ -92,14 +92,18 @@ def phase_data(viewer: Viewer, at: datetime) -> list[PhaseData]:
     ]
 
 
-def hand_out(viewer: Viewer, title: str, sha256: str, filename: str) -> FileResponse:
-    """Send a file that holds texts, or may, and log who got it."""
+def hand_out(
+    viewer: Viewer, title: str, sha256: str, filename: str, *, is_sealed_output: bool = False
+) -> FileResponse:
+    """Send a file that holds texts, or may, and log who got it.
+
+    Advisors read the log, so it gets no hash of a file that a system wrote from sealed texts.
+    """
     user = require_texts(viewer)
     response = download_response(sha256, filename)
     task, team = viewer.task, viewer.team
     with transaction.atomic():
         DownloadRecord.objects.create(task=task, user=user, team=team, title=title[:300], sha256=sha256)
-        record(
-            task, user, "data.downloaded", title, team=team, after={"sha256": sha256}, changes_boards=False
-        )
+        after = None if is_sealed_output else {"sha256": sha256}
+        record(task, user, "data.downloaded", title, team=team, after=after, changes_boards=False)
     return response

@@ -84,7 +84,8 @@ def head_to_head(visit: Visit) -> HttpResponse:
     both_count = all(row.run_id in visit.board.official.positions for row in pair)
     view = replace(view, all_runs=view.all_runs or not both_count)
     ranking, selects = visit.board.ranking(view), []
-    for name, label, chosen in zip("ab", (_("First run"), _("Second run")), pair, strict=True):
+    labels = (_("First team"), _("Second team")) if visit.combined else (_("First run"), _("Second run"))
+    for name, label, chosen in zip("ab", labels, pair, strict=True):
         start = max(0, min(ranking.positions[chosen.run_id] - NEIGHBOURS, len(ranking.rows) - 2 * NEIGHBOURS))
         options = [
             (

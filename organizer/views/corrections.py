@@ -26,6 +26,7 @@ from submissions.domain.corrections.switch import (
 )
 from submissions.domain.findings import shown_findings
 from submissions.domain.sealed.reports import count_outdated_by
+from submissions.domain.visibility import may_know_of
 
 from ..changes import kinds
 from ..forms.interventions import PublicReasonForm, ReasonForm
@@ -109,6 +110,7 @@ def preview(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespon
         "unreadable": [
             (result.run, shown_findings(result.errors, viewer))
             for result in differences.unreadable_results(row)
+            if may_know_of(viewer, result.run)
         ],
         "outdated_systems": viewer.is_organizer and context.get("is_staged") and count_outdated_by(row),
         "outdated": outdated_in_task(task) if viewer.is_organizer and is_undoable(row) else [],

@@ -17,7 +17,7 @@ from submissions.domain.identical_files import senders_of_shared_files, shared_a
 from submissions.domain.intake import Upload
 from submissions.domain.overview import runs_of
 from submissions.domain.upload_archive import hand_out_uploads
-from submissions.domain.visibility import with_deciding_figures
+from submissions.domain.visibility import visible_runs, with_deciding_figures
 from submissions.models import Run
 from submissions.views.runs import is_unchanged, watched_states
 
@@ -37,6 +37,7 @@ ACTIONS = {
 
 def run_table(request: HttpRequest, viewer: Viewer, shown: QuerySet[Run]) -> dict[str, Any]:
     """What organizer/parts/run_table.html takes."""
+    shown = visible_runs(viewer, shown)
     page = paged(
         request, shown.select_related("team", "track", "phase").defer("errors", "warnings").reverse()
     )
@@ -63,7 +64,8 @@ def download_uploads(request: HttpRequest, viewer: Viewer) -> StreamingHttpRespo
 @organizer_page(advisors=True)
 def run_page(request: HttpRequest, viewer: Viewer, run: str) -> HttpResponse:
     task = viewer.task
-    row = get_object_or_404(Run.objects.select_related("team", "track", "phase"), pk=run, phase__task=task)
+    runs = visible_runs(viewer, Run.objects.select_related("team", "track", "phase"))
+    row = get_object_or_404(runs, pk=run, phase__task=task)
     if is_unchanged(request, [row]):
         return HttpResponse(status=204)
 

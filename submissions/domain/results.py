@@ -19,13 +19,13 @@ from scoring.readers import Reading, list_runs, read_run
 from scoring.spans import Annotations
 
 from ..models import Result, Run
-from ..models.runs import PART_LENGTH
+from ..models.runs import PATH_LENGTH
 from .findings import stored_findings
 from .sealed.secrecy import without_system_words
 from .tallies import keep_documents, store_tallies
 
 # An archive of more runs is refused without a list.
-MOST_PARTS = 100
+MOST_PACKED_RUNS = 100
 
 Read = TypeVar("Read")
 
@@ -43,21 +43,21 @@ def read_upload(run: Run, version: GoldVersion) -> Reading:
     return reading
 
 
-def parts_of(run: Run, version: GoldVersion, refused: Refused) -> list[str]:
+def packed_runs_of(run: Run, version: GoldVersion, refused: Refused) -> list[str]:
     """The paths of the runs in an upload that was refused for holding several."""
     if run.part or all(error.code != "duplicate-document" for error in refused.errors):
         return []
     try:
-        parts = _read(list_runs, run, version)
+        paths = _read(list_runs, run, version)
     except Refused:
         return []
-    can_be_listed = len(parts) <= MOST_PARTS and all(map(_is_storable, parts))
-    return parts if can_be_listed else []
+    can_be_listed = len(paths) <= MOST_PACKED_RUNS and all(map(_is_storable, paths))
+    return paths if can_be_listed else []
 
 
-def _is_storable(part: str) -> bool:
+def _is_storable(path: str) -> bool:
     """Whether the path comes back unchanged from the database and from a form."""
-    return len(part) <= PART_LENGTH and not any(unicodedata.category(char) in ("Cc", "Cs") for char in part)
+    return len(path) <= PATH_LENGTH and not any(unicodedata.category(char) in ("Cc", "Cs") for char in path)
 
 
 def _read(reader: Callable[..., Read], run: Run, version: GoldVersion, **options: object) -> Read:

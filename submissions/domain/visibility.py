@@ -10,22 +10,29 @@ from competitions.domain.access import (
     Viewer,
     may_see_run,
     may_see_scores,
+    may_see_sealed_output,
 )
 from competitions.domain.gold import gold_in_force
 from competitions.domain.sealed.disclosure import disclosure_for
+from competitions.models import Phase
 from scoring.disclosure import Disclosure
 
 from ..models import Result, Run
 
 
 def may_know_of(viewer: Viewer, run: Run) -> bool:
+    """Whether the viewer may open a run. An ensemble's hash and findings can tell what a system wrote."""
+    if run.is_sealed_output:
+        return may_see_sealed_output(viewer)
     return may_see_run(viewer, run.team_id) and (viewer.is_staff or not run.is_withheld)
 
 
 def visible_runs(viewer: Viewer, runs: QuerySet[Run]) -> QuerySet[Run]:
     """Those of some runs that the viewer may know of."""
-    if viewer.is_staff:
+    if may_see_sealed_output(viewer):
         return runs
+    if viewer.is_staff:
+        return runs.exclude(team=None, phase__submit=Phase.Submit.SYSTEMS)
     return runs.filter(team=viewer.team, is_withheld=False) if viewer.team else runs.none()
 
 

@@ -25,7 +25,7 @@ from .corrections.staging import staged_correction, start_rescore
 from .counting import make_chosen, standing
 from .findings import run_findings, stored_findings
 from .notifications import mail_sender
-from .results import count_result, keep, measures_counted, parts_of, read_upload
+from .results import count_result, keep, measures_counted, packed_runs_of, read_upload
 from .sealed.verdict import judge_system_run
 
 logger = logging.getLogger(__name__)
@@ -95,7 +95,11 @@ def _judge(run: Run, version: GoldVersion) -> tuple[dict[str, Any], Result | Non
         result = count_result(run, version, reading.spans)
     except Refused as refused:
         errors, warnings = stored_findings(refused.errors), stored_findings(refused.warnings)
-        findings = {"errors": errors, "warnings": warnings, "listed_parts": parts_of(run, version, refused)}
+        findings = {
+            "errors": errors,
+            "warnings": warnings,
+            "listed_parts": packed_runs_of(run, version, refused),
+        }
         return {"state": Run.State.REFUSED, **findings}, None
     return {"state": Run.State.SCORED, "warnings": stored_findings(reading.warnings)}, result
 

@@ -10,7 +10,7 @@ from accounts.models import User
 from competitions.models import Phase, Team, Track
 from core.models import Claimable, StoredFile
 
-PART_LENGTH = 300
+PATH_LENGTH = 300
 
 
 class Run(Claimable):
@@ -47,7 +47,7 @@ class Run(Claimable):
     # The track's folder at the time, so that a rescore reads the same files.
     folder = models.CharField(max_length=100, blank=True)
     # Its path in an archive of several runs. Blank where the upload is one run.
-    part = models.CharField(max_length=PART_LENGTH, blank=True)
+    part = models.CharField(max_length=PATH_LENGTH, blank=True)
     # Where the team sent a system: how far it has come, and what it wrote for the sealed texts.
     stage = models.CharField(max_length=10, choices=Stage, blank=True)
     output = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
@@ -133,6 +133,11 @@ class Run(Claimable):
     def has_spent_slot(self) -> bool:
         """Whether the system has seen the sealed texts. It keeps its slot, as any outcome can signal."""
         return self.stage == self.Stage.SEALED
+
+    @property
+    def is_sealed_output(self) -> bool:
+        """Whether the run's own file was written from sealed texts, as a baseline's or an ensemble's is."""
+        return self.team_id is None and self.phase.is_sealed
 
     @property
     def is_pending(self) -> bool:

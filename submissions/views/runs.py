@@ -137,4 +137,6 @@ def _upload_context(viewer: Viewer, shown: Run, upload: Sequence[Run]) -> dict[s
 @task_page(signed_in=True)
 def run_file(request: HttpRequest, viewer: Viewer, run: UUID) -> FileResponse:
     sent = visible_run(viewer, run)
-    return hand_out(viewer, f"run {sent}", sent.file_id, sent.filename)
+    return hand_out(
+        viewer, f"run {sent}", sent.file_id, sent.filename, is_sealed_output=sent.is_sealed_output
+    )

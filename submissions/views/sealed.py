@@ -18,7 +18,7 @@ from core.errors import Denied, Outage
 from ..domain.sealed.reports import may_see_report
 from ..domain.sealed.resumable_uploads import receive_chunk
 from ..domain.visibility import may_know_of
-from ..models import ContainerReport
+from ..models import ContainerReport, Run
 
 
 class ChunkForm(forms.Form):
@@ -62,4 +62,5 @@ def output(request: HttpRequest, viewer: Viewer, run: UUID, stage: str) -> FileR
     shown = report.execution.run
     if not (report.output_id and may_know_of(viewer, shown) and may_see_report(viewer, report)):
         raise Http404
-    return hand_out(viewer, f"{stage} output of run {shown}", report.output_id, f"{stage}-output.zip")
+    title, is_sealed = f"{stage} output of run {shown}", stage == Run.Stage.SEALED
+    return hand_out(viewer, title, report.output_id, f"{stage}-output.zip", is_sealed_output=is_sealed)

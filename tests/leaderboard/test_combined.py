@@ -58,7 +58,7 @@ def enter(site, team, **found_by_track):
     for slug, found in found_by_track.items():
         counts = [[found, 6 - found, 6 - found]] + [[0, 0, 0]] * (documents - 1)
         track = site.task.tracks.get(slug=slug)
-        add_runs(track, site.phase, [(team, f"{slug}-{found}", counts)])
+        add_runs(track, site.phase, [(team, f"{slug}-{found}" if team else "Rules", counts)])
 
 
 @pytest.fixture
@@ -91,7 +91,7 @@ def test_the_mean_ties_exactly_and_a_missing_track_counts_as_zero(filled):
     assert "tracks" not in rows_of("ner")[0]
     page = words(when_made(client_of(None), board_url(filled, track="overall")))
     assert "Fourth leads with mean 0.8333, 0.3333 ahead of Ours" in page and "Third 0.4167 0.8333 –" in page
-    assert "ner-1" not in page and "Baseline" not in page
+    assert "not ranked – Rules Baseline 0.1667 0.1667 0.1667" in page
 
 
 def test_under_mean_rank_a_missing_track_is_the_rank_after_the_last(filled):

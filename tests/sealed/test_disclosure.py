@@ -26,6 +26,7 @@ from scoring.disclosure import Rounded, SealedDisclosure
 from scoring.statistics import compare
 from submissions.domain.corrections.replacement import replace_gold
 from submissions.domain.corrections.switch import request_switch
+from submissions.domain.intake import accept_reference_run
 from submissions.domain.publication import publish_phase, take_back_publication
 from submissions.domain.sealed.interventions import run_elsewhere
 from submissions.models import Execution, Run
@@ -260,6 +261,24 @@ def test_a_kit_has_breakdowns_only_if_they_are_ticked_and_is_then_for_organizers
     assert "tables/ner/categories.csv" in kit(breakdowns="on")
     assert advisor.get(f"{page}kit.zip").status_code == 403
     assert "for organizers alone" in words(organizer.get(page))
+
+
+@pytest.mark.slow
+def test_an_advisor_learns_neither_hash_nor_findings_of_what_was_written_from_sealed_texts(site):
+    written = output(4, [(0, "Zorzal")])
+    run = system(site, 1, written)
+    ensemble = accept_reference_run(Run.Kind.ENSEMBLE, "Vote", site.ner, site.phase, store(written), NOON)
+    work()
+    organizer, advisor = Visitor(site.organizer), Visitor(site.advisor)
+    assert "zorzal" in organizer.ask("GET", ensemble.get_absolute_url()).body.decode().lower()
+    for url in (f"{run.get_absolute_url()}output/sealed/", f"{ensemble.get_absolute_url()}file/"):
+        assert organizer.send("GET", url).body == written
+
+    pages = pages_of(advisor, site, [run, ensemble])
+
+    assert "Vote" in pages[BOARD] and "sealed output of run" in pages["/tasks/notes/organize/audit/"]
+    secrets = (ensemble.sha256[:8], "zorzal")
+    assert not [url for url, text in pages.items() if any(secret in text.lower() for secret in secrets)]
 
 
 def test_the_archive_confirms_no_guess_at_the_sealed_texts(site):

@@ -63,7 +63,7 @@ class CombinedTable(RankingTable):
         for board in self.board.boards:
             value, rank, _run = track_keys(board.track)
             text = figure(cells[value]) if self.board.has_tests else cells[rank] or "–"
-            minor.append(f"{track_title(board)}\N{NBSP}{text}")
+            minor.append(f"{track_title(board)}:\N{NBSP}{text}")
         cells["team"] = replace(cells["team"], aside=" · ".join(minor))
         cells[self.rank_on] = Cell(cells[self.rank_on], self._figure_text(cells[self.rank_on]))
 
