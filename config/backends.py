@@ -41,7 +41,7 @@ def database(data_dir: Path, lease_seconds: float) -> dict[str, Any]:
 
 
 def _keep_private(database: Path) -> None:
-    """It holds sessions and two-factor secrets. SQLite gives a new journal the mode of its database."""
+    """Close the SQLite file, which holds sessions and secrets, to other users. A journal takes its mode."""
     if database.name == ":memory:" or os.name != "posix":
         return
     # Where it cannot be made, SQLite says so in its turn.
@@ -73,7 +73,7 @@ def _parse(url: str) -> dict[str, Any]:
 
 
 def redis_url() -> str:
-    """As Celery reads it. Left to itself, Celery would not verify a `rediss://` server."""
+    """REDIS_URL as Celery needs it. Left to itself, Celery would not verify a `rediss://` server."""
     url = os.environ.get("REDIS_URL", "").strip()
     if url and not url.startswith(("redis://", "rediss://", "redis+socket://")):
         raise ImproperlyConfigured("REDIS_URL must look like redis://host:6379/0.")

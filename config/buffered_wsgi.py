@@ -87,7 +87,7 @@ def _read_body(environ: WSGIEnvironment, body: IO[bytes]) -> bool:
 
 @dataclass
 class _EarlyAnswer:
-    """An answer that drains the unread body. A proxy that is still sending would else see a broken pipe."""
+    """An answer that drains the unread body, so that a proxy that is still sending sees no broken pipe."""
 
     answer: Iterable[bytes]
     unread: InputStream
@@ -104,7 +104,7 @@ class _EarlyAnswer:
 
 
 def _stream(response: StreamingHttpResponse) -> Iterator[bytes]:
-    """A stream goes out from gunicorn's thread, which must not be left with a connection of its own."""
+    """Send a stream from gunicorn's thread, and then close any database connection that it opened there."""
     try:
         with closing(response):
             yield from response

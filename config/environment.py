@@ -52,7 +52,7 @@ def choice(name: str, default: str, choices: Collection[str]) -> str:
 
 
 def rate(name: str, default: str) -> tuple[int, int]:
-    """How many, in how many seconds. `0` lifts the limit."""
+    """A rate limit as a count and its period in seconds. `0` lifts the limit."""
     value = text(name, default)
     if value == "0":
         return 0, 1

@@ -28,5 +28,5 @@ logconfig_dict = {
 
 
 def when_ready(server: object) -> None:
-    """Gunicorn calls this before the processes fork."""
+    """Warm the site up. Gunicorn calls this before its processes fork."""
     warm_up()

@@ -29,7 +29,7 @@ class DiscreetFormatter(logging.Formatter):
         return super().formatMessage(record)
 
     def formatException(self, ei: ExcInfo) -> str:
-        """The frames without the message, which may quote a document. Outages get the opposite."""
+        """An exception's frames without its message, which may quote a document. An outage keeps it."""
         _, error, frames = ei
         if is_outage(error):
             return f"{type(error).__name__}: {' '.join(str(error).split())}"

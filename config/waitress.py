@@ -152,7 +152,7 @@ def server_on(listener: socket.socket) -> Any:
 
 
 def serve_until_signal(server: Any, on_listening: Callable[[], None]) -> None:
-    """After SIGTERM or Ctrl+C, finish the requests under way, which waitress's own loop would cancel."""
+    """Serve until SIGTERM or Ctrl+C, and finish the requests under way, which waitress would cancel."""
     stopping = threading.Event()
 
     def stop(*args: object) -> None:

@@ -28,14 +28,14 @@ START_SECONDS = 30
 
 
 class WorkerProcess:
-    """It starts with its first row, and stays for the next, so that the gold stays loaded."""
+    """A queue's child process. It starts with its first row and stays, so that the gold stays loaded."""
 
     def __init__(self, queue: Queue) -> None:
         self.queue = queue
         self.child: subprocess.Popen[bytes] | None = None
 
     def work_on_next(self) -> bool:
-        """False where the child could not get at the queue, as in an outage."""
+        """Have the child work on one row. Gives False where it cannot reach the queue, as in an outage."""
         from core.jobs.sweep import expire_leases
 
         seconds = LANES[self.queue].seconds() + GRACE_SECONDS

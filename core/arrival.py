@@ -10,7 +10,7 @@ ARRIVAL_KEY = "spanboard.arrived_at"
 
 
 def only_reads(method: str) -> bool:
-    """The servers give reads threads of their own, so that an upload never queues behind a crawl."""
+    """Whether a request is a read. Reads have their own threads, so no upload queues behind a crawl."""
     return method in ("GET", "HEAD")
 
 

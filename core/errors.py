@@ -25,7 +25,7 @@ class Outage(Exception):
 
 
 def is_outage(error: BaseException | None) -> bool:
-    """Whether it is an Outage, or what a library raises for one."""
+    """Whether an error is an Outage, or what a library raises for one."""
     return (
         isinstance(error, Outage | db.OperationalError | db.InterfaceError)
         # psycopg2 raises these for a connection that the server ended in the middle of its work.

@@ -36,5 +36,5 @@ def _count(counter: str, seconds: int) -> int:
 
 
 def client_address(request: HttpRequest) -> str:
-    """Behind a proxy, a middleware has already put the client's address in the proxy's place."""
+    """The client's address. Behind a proxy, a middleware has already put it in the proxy's place."""
     return str(request.META.get("REMOTE_ADDR", ""))

@@ -18,7 +18,7 @@ def migrations_are_due() -> bool:
 
 
 def migrate_if_due() -> None:
-    """Safe when several processes start at once: one migrates and the others wait."""
+    """Apply the migrations that are due. If several processes start at once, one migrates and others wait."""
     if migrations_are_due():
         with migration_lock():
             call_command("migrate", interactive=False, verbosity=0)

@@ -12,7 +12,7 @@ from .models import CacheEntry
 
 class SharedCache(DatabaseCache):
     def add(self, key: Any, value: Any, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None) -> bool:
-        """Django's own answers a lost connection as if the key were there."""
+        """Add a key unless it is there. Django's own `add` answers a lost connection as if it were."""
         is_added = super().add(key, value, timeout, version)
         if not is_added and not CacheEntry.objects.filter(pk=self.make_key(key, version)).exists():
             raise OperationalError("the cache could not be written")
@@ -20,7 +20,7 @@ class SharedCache(DatabaseCache):
 
     @transaction.atomic
     def incr(self, key: Any, delta: int = 1, version: int | None = None) -> int:
-        """Unlike Django's own, it loses no count to a race and leaves the expiry alone."""
+        """Raise a count. Unlike Django's own `incr`, this loses none to a race and keeps the expiry."""
         entry = CacheEntry.objects.select_for_update().filter(pk=self.make_key(key, version)).first()
         if entry is None or (count := self.get(key, version=version)) is None:
             raise ValueError(f"the cache has no {key}")

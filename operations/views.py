@@ -12,13 +12,13 @@ from .domain.metrics import SiteCollector
 
 @never_cache
 def healthz(request: HttpRequest) -> HttpResponse:
-    """The process is alive. It asks no service, since restarting it would not bring one back."""
+    """Say that the process is alive. No service is asked, since a restart would not bring one back."""
     return HttpResponse("ok\n", content_type="text/plain")
 
 
 @never_cache
 def readyz(request: HttpRequest) -> HttpResponse:
-    """The process can take an upload, for which it needs no broker."""
+    """Say whether the process can take an upload, for which it needs no broker."""
     up = services()
     return JsonResponse(up, status=200 if up["database"] and up["storage"] else 503)
 

@@ -16,7 +16,7 @@ _paused_until = 0.0
 
 
 class Queue(StrEnum):
-    """`lanes.LANES` says how each is worked on."""
+    """The queues of work. `lanes.LANES` says how each is worked on."""
 
     SCORING = "scoring"
     BACKGROUND = "background"

@@ -11,7 +11,7 @@ from .leases import due_in
 
 @dataclass(frozen=True)
 class JobStatus:
-    """Neither pending nor failed means done, or never asked for."""
+    """The state of the jobs with one key. Neither pending nor failed means done, or never asked for."""
 
     is_pending: bool
     # Why the latest job was given up, and when that job was asked for.

@@ -81,7 +81,7 @@ def _markdown_parser() -> MarkdownIt:
 
 @register.filter
 def markdown(text: str, images_url: str = "") -> SafeString:
-    """An image that is named by a bare file name is looked for under `images_url`."""
+    """Markdown as safe HTML. An image with a bare file name is looked for under `images_url`."""
 
     def placed(tag: str, attribute: str, value: str) -> str:
         return images_url + value if (tag, attribute) == ("img", "src") and "/" not in value else value

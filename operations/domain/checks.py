@@ -20,7 +20,7 @@ logger = logging.getLogger(__name__)
 
 @cache
 def _require_migrated() -> None:
-    """Slow, and remembered once it has passed."""
+    """Check that the database is migrated. A success is cached, since the check is slow."""
     if migrations_are_due():
         raise RuntimeError("migrations are due")
 
