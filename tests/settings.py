@@ -27,3 +27,5 @@ DATABASES["default"]["TEST"] = {
 }
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+# Static files are looked up when asked for. Otherwise each new test client would list them all.
+WHITENOISE_AUTOREFRESH = True
