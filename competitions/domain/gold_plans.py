@@ -119,19 +119,24 @@ def apply_unscored(task: Task, plan: GoldPlan, actor: User | None, reason: str) 
 def _changes(plan: GoldPlan) -> Iterator[tuple[Slot, GoldVersion | None]]:
     """The slots whose gold would differ, each with its version saved."""
     for slot, version in plan.golds.items():
-        present = slot.gold
-        if (present and present.fingerprint) != (version and version.fingerprint) or _is_outdated(present):
+        if not _stays(slot, version):
             require_unpublished(slot.phase)
             yield slot, version and _saved(version, slot)
 
 
-def _is_outdated(version: GoldVersion | None) -> bool:
-    """Whether an unpublished gold needs a correction, as this release counts some of its runs otherwise."""
-    return (
-        version is not None
-        and not version.phase.published_at
-        and version.results.filter(reads_differently=True).exists()
-    )
+def _stays(slot: Slot, version: GoldVersion | None) -> bool:
+    """Whether a version changes nothing in a slot.
+
+    Where this release reads the same files otherwise, they are a correction, unless the phase is published.
+    """
+    present = slot.gold
+    if present is None or version is None:
+        return present is version
+    is_alike = present.fingerprint == version.fingerprint
+    if slot.phase.published_at:
+        is_same_source = present.profile_source == version.profile_source
+        return is_alike or (is_same_source and files_of(present) == files_of(version))
+    return is_alike and not present.results.filter(reads_differently=True).exists()
 
 
 def _require_gold_for_runs(slot: Slot, plan: GoldPlan) -> None:

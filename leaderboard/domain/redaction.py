@@ -19,7 +19,7 @@ Words = tuple[str, ...]
 
 
 class Filters(NamedTuple):
-    """For the names that people wrote, and for their other texts."""
+    """The filters for the names that people wrote, and for their other texts."""
 
     name: Callable[[str], str]
     prose: Callable[[str], str]
@@ -37,7 +37,7 @@ def _words(text: str) -> Words:
 
 
 def _identifies(words: Words) -> bool:
-    """A single plain word, or a short number, turns up in any prose and names nothing."""
+    """Whether words identify anything. A single plain word, or a short number, turns up in any prose."""
     joined = "".join(words)
     return len(joined) >= 5 and (len(words) > 1 or any(map(str.isdigit, joined)))
 
@@ -47,7 +47,7 @@ def _passages(words: Words) -> Iterator[int]:
 
 
 class Redactor:
-    """Knows the documents of all a phase's tracks. It treats the names of gold and background texts alike."""
+    """Blanks what would tell of a phase's documents. It treats gold and background texts alike."""
 
     def __init__(self, golds: Iterable[LoadedGold]) -> None:
         names: list[str] = []
@@ -65,11 +65,11 @@ class Redactor:
         self._passages = np.sort(np.fromiter(hashes, dtype=np.int64))
 
     def name(self, text: str) -> str:
-        """Without addresses and documents' names. A team may well be named after a place in the notes."""
+        """A name without addresses and documents' names. A team may be named after a place in the notes."""
         return self._redact(text, self._documents, quotations=False)
 
     def prose(self, text: str) -> str:
-        """Also without the gold's mentions, and without quotations from the texts."""
+        """A text without addresses, documents' names, the gold's mentions and quotations from the texts."""
         return self._redact(text, self._known, quotations=True)
 
     def _quoted(self, words: Words) -> Sequence[int]:

@@ -47,7 +47,7 @@ class GoldStatus(NamedTuple):
 
 
 def verify_task(task: Task, show: Callable[[int, int], None] = lambda done, total: None) -> Verification:
-    """Changes nothing. `show` is told how many results are done, and of how many."""
+    """Check a task's files and results, and change nothing. `show` is told how many of them are done."""
     report = Verification()
     damaged = _check_files(task, report)
     results = Result.objects.filter(run__phase__task=task)
@@ -86,7 +86,7 @@ def _uses(task: Task) -> Iterator[tuple[str, str]]:
 
 
 def _check_files(task: Task, report: Verification) -> set[str]:
-    """Gives the hashes of the damaged files."""
+    """Check every stored file of a task, and give the hashes of the damaged ones."""
     users: dict[str, list[str]] = {}
     for sha256, user in _uses(task):
         users.setdefault(sha256, []).append(user)

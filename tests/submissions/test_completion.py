@@ -4,13 +4,15 @@ import pytest
 from django.db.models import QuerySet
 
 from competitions.domain.task_setup import save_track
+from competitions.models import GoldVersion
 from core.files import store
 from core.models import Job
 from leaderboard.domain.paper.kit import build_kit
 from leaderboard.domain.paper.report import in_english
 from scoring.counts import type_macro_f1
 from scoring.tally import Tally
-from submissions.domain.publication import publishing_warnings
+from submissions.domain.corrections.staging import update_task
+from submissions.domain.publication import publish_phase, publishing_warnings
 from submissions.domain.tallies import store_tallies, tallies_of
 from submissions.domain.verification import verify_task
 from submissions.models import Result, Run, StoredTally
@@ -89,6 +91,12 @@ def test_a_board_says_that_it_mixes_rules_until_the_same_gold_corrects_it(world,
     desk.do("switch", world.task.corrections.get().pk)
     assert MIXED not in body(client_of(None).get(board_url(world)))
     assert [row["rank"] for row in client_of(None).get(LEADERBOARD).json()["rows"]] == [1, 1]
+
+
+def test_a_published_gold_that_reads_differently_is_imported_again_without_a_change(world, misread):
+    publish_phase(world.phase, None)
+    GoldVersion.objects.update(fingerprint="as an earlier release read it")
+    assert update_task(world.task_file).correction is None
 
 
 def test_an_earlier_result_that_reads_alike_mixes_nothing(world):

@@ -54,7 +54,7 @@ def _paths() -> list[str]:
 
 @cache
 def glyph_of(char: str) -> Glyph | None:
-    """None where no font has it, or where its script joins or reorders letters, which we do not do."""
+    """A character's glyph, or None where no font has it or its script joins or reorders letters."""
     if unicodedata.bidirectional(char) in ("R", "AL") or unicodedata.category(char)[0] in "MC":
         return None
     path = next((path for path in _paths() if ord(char) in _characters(path)), None)

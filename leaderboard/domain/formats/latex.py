@@ -104,7 +104,7 @@ def _floats(table: Table, label: str, columns: list[Column], lines: list[Line]) 
 
 
 def _long_table(table: Table, label: str, columns: list[Column], lines: list[Line]) -> list[str]:
-    """Prose wraps, and runs on over pages. Columns with more to say are wider, within limits."""
+    """A table whose prose wraps and runs on over pages. Columns with more to say are wider."""
     lengths = ([len(cell_text(line.cell(column), column.kind)) for line in lines] for column in columns)
     weights = [min(max(fmean(own or [0]), 20), 45) for own in lengths]
     shares = [0.998 * weight / sum(weights) for weight in weights]

@@ -81,7 +81,7 @@ def is_printable(text: str) -> bool:
 
 
 def _word(word: str) -> str:
-    """A long word may break after its punctuation and, to keep within a narrow column, anywhere at a cost."""
+    """A word as LaTeX. A long one may break after its punctuation, or anywhere at a cost."""
     written = ""
     for place, char in enumerate(word, 1):
         following = word[place : place + 1]

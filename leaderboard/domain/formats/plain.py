@@ -32,7 +32,7 @@ def csv_lines(rows: Iterable[Iterable[object]]) -> str:
 
 
 def as_csv(table: Table) -> Iterator[str]:
-    """Figures keep all their digits."""
+    """A table as CSV, in which figures keep all their digits."""
     yield csv_lines([flat_columns(table)])
     for piece in _pieces(flat_rows(table)):
         yield csv_lines(map(_data, row) for row in piece)

@@ -68,7 +68,7 @@ class _Writer:
                 return
 
     def about(self) -> None:
-        """Captions and notes have a sheet of their own, so that each table can be sorted as it is."""
+        """The rows of the sheet of captions and notes, which stands apart so that tables can be sorted."""
         sheet = self.sheet("about")
         sheet.set_column(0, 0, SHEET_NAME_LENGTH + 2)
         for number, line in enumerate(self.notes):
@@ -77,7 +77,7 @@ class _Writer:
 
 
 def as_workbook(tables: Sequence[Table]) -> bytes:
-    """Times are in the active zone."""
+    """Tables as one workbook, with times in the active zone."""
     out = io.BytesIO()
     writer = _Writer(out)
     for table in tables:

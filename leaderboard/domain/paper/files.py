@@ -11,7 +11,7 @@ from ..formats.files import File, encoded
 
 
 def write_zip(files: Iterable[File], out: IO[bytes]) -> None:
-    """Its bytes depend on the files alone, so building it again stores nothing new."""
+    """Write a zip whose bytes depend on the files alone, so that building it again stores nothing new."""
     with zipfile.ZipFile(out, "w") as archive:
         for name, content in files:
             entry = zipfile.ZipInfo(name)
@@ -30,7 +30,7 @@ def _require_ours(out: Path, readme: File) -> None:
 
 
 def write_folder(files: Iterable[File], out: Path) -> None:
-    """The first file is the README."""
+    """Write files into a folder. The first of them is the README."""
     for number, (name, content) in enumerate(files):
         if number == 0:
             _require_ours(out, (name, content))

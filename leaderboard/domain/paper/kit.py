@@ -110,12 +110,12 @@ def _with_glyphs(files: Iterator[File]) -> Iterator[File]:
 
 
 def kit_reader(phase: Phase, with_breakdowns: bool = False) -> Viewer:
-    """Advisors get the kit, so it holds nothing that they may not see, unless organizers ask for that."""
+    """The viewer whose rights bound a kit: an advisor, unless organizers ask for more."""
     return Viewer(phase.task, role=Role.Kind.ORGANIZER if with_breakdowns else Role.Kind.ADVISOR)
 
 
 def build_kit(phase: Phase, with_breakdowns: bool = False) -> tuple[Iterator[File], list[str]]:
-    """Its files, and the names that it cannot print."""
+    """A kit's files, and the names that it cannot print."""
     report = Report(phase, NO_ADDRESSES, kit_reader(phase, with_breakdowns))
     unprintable = _unprintable(report)
     return _with_glyphs(_files(report, unprintable)), unprintable

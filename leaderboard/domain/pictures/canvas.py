@@ -55,7 +55,7 @@ _lock = threading.Lock()
 
 
 def text_width(text: str, size: float = SMALL_SIZE) -> float:
-    """In typographic points."""
+    """A text's width in typographic points."""
     return size * sum(glyph.width if (glyph := glyph_of(char)) else 1 for char in text)
 
 
@@ -129,7 +129,7 @@ def as_pdf(picture: Picture) -> bytes:
 
 
 def as_svg(picture: Picture, *, is_narrow: bool = False) -> bytes:
-    """With attributes in place of styles, which the content security policy forbids."""
+    """A picture as SVG, with attributes in place of styles, which the content security policy forbids."""
     drawn = _render(picture, "svg", is_narrow, dict.fromkeys(("Date", "Creator", "Format", "Type")))
     root = etree.fromstring(drawn, etree.XMLParser(resolve_entities=False, remove_comments=True))
     etree.strip_elements(root, "{*}style")

@@ -35,7 +35,7 @@ def overlaps(boxes: Array, others: Array) -> Array:
 
 
 def _distances(boxes: Array, others: Array) -> Array:
-    """Across and up, from each box to each other one."""
+    """The distances across and up from each box to each other one."""
     a, b = boxes[:, None], others[None]
     return np.asarray(np.maximum(a[..., :2] - b[..., 2:], b[..., :2] - a[..., 2:]).clip(0))
 

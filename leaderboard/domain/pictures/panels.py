@@ -27,7 +27,7 @@ class Point:
 
 
 def mark(axes: Axes, points: Sequence[Point], spots: Array) -> None:
-    """Teams are dots, and rows without a rank are hollow diamonds."""
+    """Draw teams as dots, and rows without a rank as hollow diamonds."""
     is_ranked = np.array([point.is_ranked for point in points], dtype=bool)
     style: dict[str, Any] = {"markersize": 3.6, "clip_on": False, "in_layout": False}
     axes.plot(*spots[is_ranked].T, "o", color=ACCENT, **style)

@@ -48,7 +48,7 @@ def layout_of(points: int, is_narrow: bool) -> Layout:
 
 
 def keys_of(points: Sequence[Point], first: int) -> list[str]:
-    """Ranked points have their place in the table, and the others letters: A to Z, then A2."""
+    """Each point's key: its place in the table if it is ranked, and else a letter, A to Z and then A2."""
     ranked = sum(point.is_ranked for point in points)
     letters = (divmod(number, 26) for number in range(len(points) - ranked))
     others = [chr(ord("A") + letter) + (str(turn + 1) if turn else "") for turn, letter in letters]
@@ -84,7 +84,7 @@ def _leaders_corner(spots: Array, size: Array) -> Array:
 
 
 def _joined(members: list[int], keys: Sequence[str]) -> str:
-    """Such as "2, 5–9"."""
+    """Keys as one label, such as "2, 5–9"."""
     parts = []
     for _step, run in groupby(enumerate(members), lambda pair: (pair[1] - pair[0], keys[pair[1]].isdigit())):
         names = [keys[member] for _place, member in run]
@@ -107,7 +107,7 @@ def _number_points(panel: Panel, spots: Array, named: Array, keys: Sequence[str]
 
 
 def _equal_f1_lines(panel: Panel, labels: Array) -> None:
-    """Each has its value outside the panel, at the right or the top, and a gap wherever a label is."""
+    """Draw the lines of equal F1, each with its value outside the panel and a gap wherever a label is."""
     from matplotlib.ticker import MaxNLocator
 
     (left, bottom), (right, top) = panel.corners
@@ -152,7 +152,7 @@ def _key(canvas: Canvas, layout: Layout, points: Sequence[Point], keys: Sequence
 
 
 def plot_precision_recall(canvas: Canvas, points: Sequence[Point], first: int) -> None:
-    """Ranked points come first, from place `first` on."""
+    """Plot precision against recall. Ranked points come first, from place `first` on."""
     layout, keys = layout_of(len(points), canvas.is_narrow), keys_of(points, first)
     spots = np.array([(point.recall or 0, point.precision or 0) for point in points])
     views = [limits(spots)]

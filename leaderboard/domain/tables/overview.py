@@ -13,7 +13,7 @@ from .columns import figure_columns, quoted
 
 
 def participants_table(teams: Mapping[int, TeamProfile], members: Mapping[int, Sequence[str]]) -> Table:
-    """An empty name stands for a member who gave none."""
+    """The teams with their members, among whom an empty name stands for one who gave none."""
     lines = []
     for team_id, team in teams.items():
         names = members.get(team_id, [])

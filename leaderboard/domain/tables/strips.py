@@ -9,7 +9,7 @@ class Strips:
     WIDTH, MARGIN = 150, 4
 
     def __init__(self, ranked: Sequence[float], unranked: Sequence[float]) -> None:
-        """An unranked figure far from the teams' would squeeze their intervals, so it gets an arrow."""
+        """Fit the scale. An unranked figure far from the teams' would squeeze it, and gets an arrow."""
         low, high = min(ranked, default=0), max(ranked, default=1)
         reach = high - low
         values = [*ranked, *(value for value in unranked if low - reach <= value <= high + reach)]
