@@ -132,11 +132,8 @@ def _stays(slot: Slot, version: GoldVersion | None) -> bool:
     present = slot.gold
     if present is None or version is None:
         return present is version
-    is_alike = present.fingerprint == version.fingerprint
-    if slot.phase.published_at:
-        is_same_source = present.profile_source == version.profile_source
-        return is_alike or (is_same_source and files_of(present) == files_of(version))
-    return is_alike and not present.results.filter(reads_differently=True).exists()
+    is_outdated = not slot.phase.published_at and present.results.filter(reads_differently=True).exists()
+    return present.fingerprint == version.fingerprint and not is_outdated
 
 
 def _require_gold_for_runs(slot: Slot, plan: GoldPlan) -> None:

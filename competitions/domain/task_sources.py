@@ -23,7 +23,7 @@ from ..models import GoldVersion, Phase, Task
 from . import task_setup
 from .fingerprints import file_source
 from .gate import Gate
-from .gold import FILE_KEYS, FaultyGold, GoldFiles, UnreadableFile, gold_for
+from .gold import FILE_KEYS, FaultyGold, GoldFiles, UnreadableFile, files_of, gold_for
 from .releases import trial_texts
 from .schedule import in_zone, require_unpublished
 from .taskfile import SIGNIFICANCE, GoldTable, KeyPath, PageTable, PhaseTable, TaskFile
@@ -178,7 +178,9 @@ class TaskSources:
             present = gold_for(track, phase)
             source = present.profile_source if present else self.profile_of(track.slug).source
             version = self.read_gold(index, table, track.slug, source)
-            if version and version.fingerprint != (present and present.fingerprint):
+            # The same files are no change, even where this release reads them differently.
+            is_same = version and present and files_of(version) == files_of(present)
+            if version and not is_same and version.fingerprint != (present and present.fingerprint):
                 with self.reporting("phases", index):
                     require_unpublished(phase)
 

@@ -31,5 +31,5 @@ def leaderboard_answer(board: Board) -> dict[str, Any]:
 
 
 def significance_json(board: Board) -> Iterator[bytes] | None:
-    """None while it is being computed, which this asks for."""
+    """A board's statistics as JSON, or None while they are being computed, which this asks for."""
     return Export(board, board.official_view, COMPARISON, "json").content_or_request()

@@ -86,7 +86,7 @@ class Rules(NamedTuple):
 
 
 class Board:
-    """The figures that a board gives have passed its `disclosure`, which without a viewer is the public's."""
+    """One track in one phase. Its figures have passed the viewer's `disclosure`, or else the public's."""
 
     def __init__(
         self, track: Track, phase: Phase, filters: Filters | None = None, viewer: Viewer | None = None
@@ -120,7 +120,7 @@ class Board:
 
     @property
     def reader_arguments(self) -> dict[str, Any]:
-        """For a job that makes an output of this board, beside `job_arguments`."""
+        """The arguments that tell a job whose view of the board it makes an output of."""
         return {"is_exact": self.disclosure.shows_details}
 
     @cached_property
@@ -242,7 +242,7 @@ class Board:
 
     @cached_property
     def digest(self) -> str:
-        """Changes with whatever the board's tables and pictures show."""
+        """A hash of whatever the board's tables and pictures show."""
 
         def of_rows() -> str:
             rows = [(row.run_id, row.run, row.team, row.is_chosen) for row in self.rows(self.track.rank_by)]

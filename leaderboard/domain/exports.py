@@ -49,7 +49,7 @@ def require_comparable(board: Board, view: View) -> None:
 
 @dataclass
 class Export:
-    """In the active language and time zone. `name` is COMPARISON, or one of TABLES."""
+    """One download, in the active language and time zone. `name` is COMPARISON, or one of TABLES."""
 
     board: Board
     view: View
@@ -105,7 +105,7 @@ class Export:
         return encoded(DOWNLOADS[self.suffix].write(self._table()))
 
     def content_or_request(self) -> Iterator[bytes] | None:
-        """None until a worker has made the file, or the statistics that it is about. Raises `NotMade`."""
+        """The file, or None until a worker has made it or its statistics. Raises `NotMade`."""
         runs = len(self.rows)
         if self.is_of_pairs and self.lacks_statistics:
             return None

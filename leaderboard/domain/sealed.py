@@ -30,7 +30,7 @@ def counting_runs(phase: Phase) -> list[Run]:
 
 
 def resources_table(board: Board) -> Table:
-    """Callers check `may_see_resources` first."""
+    """The systems' time and memory. Callers check `may_see_resources` first."""
     rows = board.official.rows
     used = resources_of((row.run_id for row in rows), board.disclosure)
     lines = []
@@ -86,7 +86,7 @@ def _pairs(board: Board, is_shown: Callable[[Phase], bool]) -> Iterator[Pair]:
 
 
 def compute_drops(board: Board) -> None:
-    """Slow: not for a request."""
+    """Compute and store the intervals of a board's drops. Slow: not for a request."""
     measure = board.track.rank_by
     for pair in _pairs(board, lambda phase: True):
         if not is_stored(pair.key):
@@ -98,7 +98,7 @@ def compute_drops(board: Board) -> None:
 
 
 def corpora_table(board: Board, is_shown: Callable[[Phase], bool]) -> Table | None:
-    """None where no system has a score on a corpus that is shown. A worker is asked for missing intervals."""
+    """The systems on the other corpora that are shown, if any. A worker is asked for missing intervals."""
     pairs = sorted(_pairs(board, is_shown), key=lambda pair: -pair.before.order)
     if not pairs:
         return None
@@ -150,7 +150,7 @@ def _request_drops(board: Board) -> None:
 
 
 def sealed_tables(board: Board, viewer: Viewer) -> list[Table]:
-    """Those that the viewer may see, who may see the board's scores."""
+    """The further tables of a sealed board, for a viewer who may see its scores."""
     if not board.phase.is_sealed or len(board.tracks) > 1:
         return []
     resources = resources_table(board) if may_see_resources(viewer, board.phase) else None

@@ -44,13 +44,13 @@ def has_too_many_runs(board: Board, view: View) -> bool:
 
 
 def _holm_needs_tallies(board: Board, view: View) -> bool:
-    """With few pairs, the correction follows from the stored p-values."""
+    """Whether Holm's correction needs more shuffles. With few pairs, it follows from the p-values."""
     runs = len(_ranking(board, view).rows)
     return 1 / (board.task.shuffles + 1) * (runs * (runs - 1) // 2) >= board.task.alpha
 
 
 def current_statistics(board: Board, view: View, *, holm: bool = False) -> Comparison | None:
-    """For the view's runs in the order of their figure, or None where they have yet to be computed."""
+    """The statistics of a view's runs in the order of their rank, or None until they are computed."""
     if board is not board.exact:
         exact = current_statistics(board.exact, view, holm=holm)
         return exact and board.disclosure.comparison(exact)
@@ -69,7 +69,7 @@ def current_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
 
 
 def has_statistics_or_request(board: Board, view: View, *, holm: bool = False) -> bool:
-    """Whether they are stored, without reading them. If not, this asks a worker for them."""
+    """Whether a view's statistics are stored. If not, this asks a worker for them."""
     runs, holm = len(_ranking(board, view).rows), holm and _holm_needs_tallies(board, view)
     if not runs or is_stored(_key(board, view, holm)):
         return True

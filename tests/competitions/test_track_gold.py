@@ -279,7 +279,7 @@ def test_a_track_without_gold_takes_no_runs_and_the_checklist_says_so(world, des
         (TASK_TOML + 'scored = "some"\n', "'all', 'annotated'", 31),
         (TASK_TOML + 'tracks = ["ner"]\n', "as a table", 31),
         (TASK_TOML.replace('folder = "subtask2"', 'profile = "medocan"'), "“meddocan”", 22),
-        (TASK_TOML.replace('folder = "subtask2"', 'rank_on = "misses"'), "'recall'", 22),
+        (TASK_TOML.replace('folder = "subtask2"', 'rank_on = "misses"'), "recall, f1", 22),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 40 else "",
 )

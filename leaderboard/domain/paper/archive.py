@@ -172,7 +172,7 @@ def _section_files(section: Section, report: Report) -> Iterator[File]:
 
 
 def _has_counts(report: Report) -> bool:
-    """A system that has read sealed texts could spell one out in its counts by document."""
+    """Whether the archive has counts by document. In those, a system could spell out a sealed text."""
     return not keeps_texts_sealed(report.phase)
 
 

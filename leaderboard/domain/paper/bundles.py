@@ -33,7 +33,10 @@ def _build(phase: Phase, kind: Bundle.Kind, with_breakdowns: bool) -> tuple[Iter
 
 
 def write_bundle(phase: Phase, kind: Bundle.Kind, out: Path, *, with_breakdowns: bool = False) -> list[str]:
-    """Gives the names that a kit cannot print. `with_breakdowns` gives a sealed phase's kit everything."""
+    """Write a kit or an archive as a folder, and give the names that it cannot print.
+
+    `with_breakdowns` gives a sealed phase's kit everything.
+    """
     with in_english(phase.task):
         files, unprintable = _build(phase, kind, with_breakdowns)
         write_folder(files, out)
@@ -41,7 +44,7 @@ def write_bundle(phase: Phase, kind: Bundle.Kind, out: Path, *, with_breakdowns:
 
 
 def standings_digest(phase: Phase) -> str:
-    """Changes with whatever a kit or an archive says, and with nothing in another phase."""
+    """A hash of whatever a phase's kit or archive says."""
     task = phase.task
     parts: list[object] = [phase.published_at, phase.unit, phase.title]
     parts += [task.title, task.description, task.timezone, task.shuffles, task.alpha, task.seed]

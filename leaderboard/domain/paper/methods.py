@@ -105,7 +105,7 @@ def describe_combined(title: str, board: CombinedBoard, corrected: Comparison | 
 
 
 def methods_of(golds: dict[GoldVersion, str], boards: Sequence[Board], tracks: Sequence[str]) -> str:
-    """`golds` names each gold's tracks, unless all share it, and `tracks` describes each track."""
+    """The methods paragraph. `golds` names each gold's tracks, unless all share it."""
     task, unit = boards[0].task, boards[0].phase.unit
     ranking = list(dict.fromkeys(board.rank_on for board in boards))
     others = [name for name in ranking if name not in MICRO]

@@ -73,7 +73,7 @@ class Section:
 
 
 class Report:
-    """`reader` is the least privileged of those who will get it."""
+    """All that a kit or an archive says of a phase. `reader` is the least privileged who will get it."""
 
     def __init__(self, phase: Phase, filters: Filters, reader: Viewer) -> None:
         name, prose = filters = Filters(*map(cache, filters))
@@ -130,7 +130,7 @@ class Report:
         self.methods = methods_of(tracks, boards, described)
 
     def every_table(self) -> list[Table]:
-        """For one workbook, so a track's tables have its slug in their names."""
+        """All tables, for one workbook. A track's tables have its slug in their names."""
         return [
             self.systems,
             *self.corpora,
@@ -216,7 +216,7 @@ def _pictures(standings: RankingTable) -> Iterator[Picture]:
 
 
 def _parts(total: int, most: int) -> list[range]:
-    """As few as will do, and of even size."""
+    """Cut `total` places into as few ranges of at most `most` as will do, of even size."""
     size = ceil(total / ceil(total / most))
     return [range(first, min(first + size, total)) for first in range(0, total, size)]
 

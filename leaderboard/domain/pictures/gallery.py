@@ -150,7 +150,7 @@ def _progress_picture(board: Board, view: View) -> Picture:
 
 
 def pictures_of(standings: RankingTable) -> list[Picture]:
-    """None of them is drawn yet."""
+    """The pictures of some standings, not yet drawn."""
     if not standings.rows:
         return []
     ranking = standings.build()

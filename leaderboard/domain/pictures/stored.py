@@ -18,7 +18,7 @@ from .gallery import pictures_of
 
 @dataclass
 class PictureSet:
-    """In the active language and time zone. Until the view's statistics are there, it has no intervals."""
+    """A page's pictures, in the active language and time zone. They have intervals once those exist."""
 
     board: Board
     view: View
@@ -31,13 +31,13 @@ class PictureSet:
         self.key = output_key(board.digest, view, self.page, self.language, self.has_statistics)
 
     def stored_or_request(self) -> bool:
-        """Raises `NotMade`."""
+        """Whether the pictures are stored. If not, this asks for them. Raises `NotMade`."""
         choices = {"view": asdict(self.view), "page": self.page, "language": self.language}
         choices |= self.board.reader_arguments
         return stored_or_request(names.PICTURES, self.key, **self.board.job_arguments, **choices)
 
     def read(self, file: str) -> bytes:
-        """Empty where the board has no such picture."""
+        """A picture's file, which is empty where the board has no such picture."""
         return read_blobs(self.key, [file]).get(file, b"")
 
     def store(self) -> None:

@@ -66,7 +66,7 @@ def p_cells(board: Board, view: View, pair: Pair, statistics: Comparison) -> dic
 
 
 def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Comparison | None) -> Table:
-    """`statistics` are the view's."""
+    """Two runs' figures side by side, with p-values from the view's `statistics`."""
     measure, rank_on = view.measure, board.figure(view)
     shown = board.profile.measures if board.disclosure.shows_details else board.reported_measures
     others = [name for name in shown if name != measure]

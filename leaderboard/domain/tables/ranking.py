@@ -26,7 +26,7 @@ TeamLink = Callable[[int], str]
 
 @dataclass
 class RankingTable:
-    """`rows` are consecutive rows of the view's ranking, and `statistics` are the view's."""
+    """The table of consecutive `rows` of a view's ranking, with the view's `statistics`."""
 
     board: Board
     view: View
@@ -225,7 +225,7 @@ class RankingTable:
         return Line(cells, " ".join(filter(None, styles)))
 
     def _add_asides(self, cells: dict[str, Any], row: Row | None) -> None:
-        """For a phone: minor figures beneath the name, and the gap to the leader beneath the deciding one."""
+        """Add what a phone shows beneath the name and the deciding figure: minor figures, and the gap."""
         key = self.view.key
         minor = (
             f"{figure_heading(name)}\N{NBSP}{figure(cells[key(name)])}"
@@ -239,7 +239,7 @@ class RankingTable:
             cells[deciding] = Cell(cells[deciding], aside=f"−{figure(gap)}")
 
     def _add_tests(self, cells: dict[str, Any], position: int, statistics: Comparison) -> list[str]:
-        """Gives the styles that join the row to the neighbours that it cannot be told from."""
+        """Add a row's tests, and give the styles that join it to neighbours that it cannot be told from."""
         cells["rank_interval"] = statistics.rank_intervals[position].tolist()
         if statistics.f1:
             cells.setdefault("f1_interval", statistics.f1_intervals[position].tolist())

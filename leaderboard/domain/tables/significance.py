@@ -25,7 +25,7 @@ Verdict = list[float | None]
 
 @dataclass(frozen=True)
 class Tests:
-    """`statistics` are the view's, with or without Holm's correction."""
+    """The significance tables of a view's `statistics`, with or without Holm's correction."""
 
     board: Board
     view: View
@@ -170,7 +170,7 @@ class Tests:
         return self._table("matrix", columns, lines(), with_p_values, needs_notes=True)
 
     def pairs(self) -> Table:
-        """Its lines are made as they are read, and can be read once."""
+        """The table of every pair's p-values. Its lines are made as they are read, and can be read once."""
         rows = self.rows
         keys = ["team_a", "run_a", "team_b", "run_b", *(f"p_{name}" for name in self.statistics.figures)]
         keys.append("not_different")
