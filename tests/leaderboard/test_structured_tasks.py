@@ -153,7 +153,7 @@ def test_a_correction_of_attributes_and_relations_is_previewed_by_the_tracks_fig
     desk.do("gold", "test", gold=upload(zipped(gold)), reason="Two slips")
     work()
     page = words(desk.get("correction", task.corrections.get().pk))
-    assert "F5 before" in page and "0.8754" in page
+    assert "(entity+relation, F5)" in page and "0.8754" in page
     assert (
         "With other codes, attributes or fragments: 1." in page and "Relations added: 0. Removed: 1." in page
     )

@@ -75,7 +75,7 @@ def test_the_preview_shows_changed_spans_to_organizers_alone(world, desk):
 
     Role.objects.create(task=world.task, user=world.outsider, kind="advisor")
     advised = Desk(world.task, world.outsider).get("correction", correction.pk).text
-    assert "F1 after" in advised and "La Noria" not in advised and "nota-3" not in advised
+    assert "Score after" in advised and "La Noria" not in advised and "nota-3" not in advised
 
 
 def test_a_discarded_correction_cannot_be_switched_to(world, desk, staged):
