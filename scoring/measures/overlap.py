@@ -10,7 +10,7 @@ from ..spans import Integers
 from ..tally import Entries
 from .fragments import Spans
 from .matching import Matching, entries, item_keys, together
-from .pairing import largest_pairing, overlapping
+from .pairing import Pairs, largest_pairing, overlapping
 from .rows import Flags, distinct, row_keys, shared, stack
 
 
@@ -55,12 +55,18 @@ def _pairs(gold: Spans, run: Spans) -> Entries:
         has_gaps = np.isin(chain, chain[np.concatenate([gold.shape, run.shape])[rows] > 0])
         fewer[chain[has_gaps]] = 0
         gold_rows, run_rows = rows[has_gaps & is_gold], rows[has_gaps & ~is_gold] - len(gold.shape)
-        gold_kind, run_kind = [chain[has_gaps & is_gold]], [chain[has_gaps & ~is_gold]]
-        pairs = overlapping(gold.take(gold_rows), gold_kind, run.take(run_rows), run_kind)
-        paired.append(gold_rows[largest_pairing(*pairs)])
+        chains = chain[has_gaps & is_gold], chain[has_gaps & ~is_gold]
+        paired.append(gold_rows[_paired_in_chains(gold.take(gold_rows), run.take(run_rows), *chains)])
     crowded = (fewer > 1)[chain]
     last_started = np.searchsorted(start, _sweep(start[crowded], end[crowded], is_gold[crowded])) - 1
     return entries(both, np.concatenate([*paired, rows[opens_chain][fewer == 1], rows[last_started]]))
+
+
+def _paired_in_chains(gold: Spans, run: Spans, gold_chain: Integers, run_chain: Integers) -> Integers:
+    def pairs_among(in_gold: Integers, in_run: Integers) -> Pairs:
+        return overlapping(gold.take(in_gold), [gold_chain[in_gold]], run.take(in_run), [run_chain[in_run]])
+
+    return largest_pairing(pairs_among, gold_chain, len(run_chain))
 
 
 def _sweep(starts: Integers, ends: Integers, is_gold: Flags) -> list[int]:

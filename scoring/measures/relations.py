@@ -11,7 +11,7 @@ from ..spans import Integers, Relations
 from .fragments import Spans
 from .matching import Items, Matching, entries
 from .numbering import Numbered
-from .pairing import largest_pairing, overlapping
+from .pairing import Pairs, largest_pairing, overlapping
 from .rows import Flags, spread
 from .side import Scope, Side
 
@@ -26,6 +26,9 @@ class Related(NamedTuple):
     head: Integers
     tail: Integers
     is_symmetric: Flags
+
+    def take(self, rows: Integers) -> Related:
+        return Related(self.spans, self.type[rows], self.head[rows], self.tail[rows], self.is_symmetric[rows])
 
     @property
     def items(self) -> Items:
@@ -56,6 +59,13 @@ def relations(side: Side, scope: Scope) -> Items:
 
 def match_overlapping_relations(gold: Related, run: Related) -> Matching:
     """The largest pairing of relations of one type, whose arguments have equal labels and overlap."""
+    in_gold = gold.items
+    _, group = distinct_places(in_gold.document, in_gold.label)
+    paired = largest_pairing(lambda g, r: _overlapping(gold.take(g), run.take(r)), group, len(run.type))
+    return Matching(entries(in_gold, paired), entries(in_gold), entries(run.items))
+
+
+def _overlapping(gold: Related, run: Related) -> Pairs:
     # A symmetric relation of the gold may be met from either end.
     turned = np.flatnonzero(gold.is_symmetric)
     source = np.concatenate([np.arange(len(gold.type)), turned])
@@ -71,9 +81,7 @@ def match_overlapping_relations(gold: Related, run: Related) -> Matching:
     by_head, in_group = overlapping(gold.spans.take(head), either.kind, heads, kind)
     tails = gold.spans.take(tail[by_head])
     by_both, of_run = overlapping(tails, [in_group], run.spans.take(run.tail), [group])
-    paired = largest_pairing(source[by_head[by_both]], of_run)
-    in_gold = gold.items
-    return Matching(entries(in_gold, paired), entries(in_gold), entries(run.items))
+    return source[by_head[by_both]], of_run
 
 
 def concept_relations(side: Side, scope: Scope) -> Items:

@@ -85,9 +85,9 @@ def name_of(subset, grain, unit):
 
 
 @pytest.mark.parametrize("unit", UNITS)
-def test_each_unit_and_its_figures_agree_with_the_plain_rules(unit):
+def test_each_unit_and_its_figures_agree_with_the_plain_rules(unit, cases=40):
     chance, matches = random.Random(unit), 0
-    for _ in range(40):
+    for _ in range(cases):
         texts, gold, run = random_case(chance)
         score = Scorer.from_spans(texts, gold, PROFILE).score(run, [name_of(*s, unit) for s in SCOPES])
         for scope in SCOPES:
@@ -97,7 +97,7 @@ def test_each_unit_and_its_figures_agree_with_the_plain_rules(unit):
             for name in FIGURE_NAMES:
                 assert figure_named(name).exact(tally) == naive.figure(name, expected), (name, gold, run)
             matches += tally["tp"].sum()
-    assert matches > 100
+    assert matches > 2 * cases
 
 
 def test_map_agrees_with_the_plain_rule():
@@ -183,17 +183,20 @@ def test_only_gold_with_several_codes_in_one_place_has_the_second_rules():
     assert signature((0, 4, "DRUG", "A"), (0, 4, "SYMPTOM", "B")).endswith("scoring:2")
 
 
-def test_a_span_with_many_relations_makes_no_more_pairs_than_that(monkeypatch):
-    monkeypatch.setattr(pairing, "MAX_OVERLAPS", 500)
-    doses = [(10 + 2 * number, 11 + 2 * number, "SYMPTOM") for number in range(200)]
-    drug = (0, 5, "DRUG")
-    gold = {"a": [drug, *doses, *(Relation("TREATS", *e) for d in doses for e in [(drug, d), (d, drug)])]}
-    scorer = Scorer.from_spans(TEXTS, gold, PROFILE)
-    assert scorer.score(gold, ["overlap_relation"])["overlap_relation"]["tp"] == 400
+@pytest.mark.parametrize("unit", ["overlap", "partial", "overlap_relation"])
+def test_a_crowded_run_is_paired_in_batches_with_the_same_result(unit, monkeypatch):
+    monkeypatch.setattr(pairing, "BATCH_PAIRS", 6)
+    test_each_unit_and_its_figures_agree_with_the_plain_rules(unit, cases=12)
 
-    long = [DetailedSpan([(0, 5), (9, 500 + number)], "SYMPTOM") for number in range(3)]
-    with pytest.raises(Refused, match="more than 500 ways"):
-        scorer.score({"a": long}, ["overlap"])
+
+def test_no_run_makes_more_pairs_than_the_gold_can_use(monkeypatch):
+    """So on ordinary gold no run is refused for its overlaps, which would tell where the gold's spans are."""
+    monkeypatch.setattr(pairing, "MAX_PAIRS", 20 * 20)
+    doses = [(10 + 2 * number, 11 + 2 * number, "SYMPTOM") for number in range(21)]
+    run = {"a": [DetailedSpan([(0, 5), (9, 500 + number)], "SYMPTOM") for number in range(3000)]}
+    assert Scorer.from_spans(TEXTS, {"a": doses[:20]}, PROFILE).score(run, ["overlap"])["overlap"]["tp"] == 20
+    with pytest.raises(Refused, match="more than 400 ways"):
+        Scorer.from_spans(TEXTS, {"a": doses}, PROFILE).score(run, ["overlap"])
 
 
 @pytest.mark.parametrize(
