@@ -37,7 +37,7 @@ def _board(
     if ranking_id is None:
         return completed_board(track, phase, measure, viewer=viewer)
     ranking = CombinedRanking.objects.filter(pk=ranking_id).first()
-    return ranking and completed_combined_board(ranking, phase, viewer=viewer)
+    return completed_combined_board(ranking, phase, viewer=viewer) if ranking else None
 
 
 @job(names.BOARD)

@@ -149,7 +149,7 @@ class _Importer(TaskSources):
         for index, table in enumerate(self.file.table.rankings):
             ranking = task.rankings.filter(slug=table.slug).first() or CombinedRanking(task=task)
             _assign(ranking, table.model_dump(exclude={"tracks"}) | {"position": index})
-            tracks = task.tracks.filter(slug__in=table.tracks)
+            tracks = list(task.tracks.filter(slug__in=table.tracks))
             with self.reporting("rankings", index):
                 known = [track.slug for track in self.file.table.tracks]
                 if len(set(table.tracks).intersection(known)) < len(table.tracks):

@@ -130,7 +130,8 @@ class CombinedBoard(Board):
         )
 
     def _row(self, entries: Entries) -> Row:
-        terms, figures, runs = [], {}, []
+        terms, runs = [], []
+        figures: dict[str, Any] = {}
         for board, row in zip(self.boards, entries, strict=True):
             rank = (row and row.rank) or len(board.official.rows) + 1
             terms.append(_as_fraction(row.order if row else 0) if self.has_tests else Fraction(rank))
@@ -163,7 +164,7 @@ class CombinedBoard(Board):
         return compare_across(self._tallies(), by_patient=self.phase.unit == Phase.Unit.PATIENT, **test)
 
     def samples(self, view: View) -> Mapping[str, Sample]:
-        return {MEAN: gather_across(self._tallies(), self.phase.unit == Phase.Unit.PATIENT)}
+        return gather_across(self._tallies(), self.phase.unit == Phase.Unit.PATIENT)
 
 
 def stand_in(definition: CombinedRanking) -> Track:

@@ -7,7 +7,7 @@ from datetime import datetime
 from django.utils.translation import gettext as _
 
 from competitions.domain.gold import changes_of
-from competitions.models import Correction, Phase, Track
+from competitions.models import Correction, GoldChange, Phase, Track
 from core.templatetags.display import time_text
 
 
@@ -43,7 +43,7 @@ class Rescoring:
 
 def corrections_of(tracks: Iterable[Track], phase: Phase) -> list[Rescoring]:
     """The corrections of these tracks' boards, earliest first."""
-    changes = {}
+    changes: dict[int, GoldChange] = {}
     for track in tracks:
         switched = changes_of(track, phase).filter(correction__state=Correction.State.SWITCHED)
         changes |= {it.correction_id: it for it in switched.select_related("correction", "old", "new")}

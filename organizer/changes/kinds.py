@@ -93,7 +93,7 @@ def save_ranking(
     ranking = row or CombinedRanking(task=task)
     with gate.around(task, actor):
         _with_values(ranking, **edit)
-        rankings.save_ranking(ranking, task.tracks.filter(pk__in=track_ids), actor, reason)
+        rankings.save_ranking(ranking, list(task.tracks.filter(pk__in=track_ids)), actor, reason)
     return _saved(ranking)
 
 

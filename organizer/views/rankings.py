@@ -27,7 +27,8 @@ def edit(request: HttpRequest, viewer: Viewer, ranking: str | None = None) -> Ht
     row = row or CombinedRanking(task=task, position=next_position(task.rankings))
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        values = edit_of(row, RANKING_FIELDS) | {"track_ids": [track.pk for track in data["tracks"]]}
+        values = edit_of(row, RANKING_FIELDS)
+        values["track_ids"] = [track.pk for track in data["tracks"]]
         return propose(request, task, row.title, kinds.save_ranking, reason=data["reason"], **values)
 
     return form_page(

@@ -12,6 +12,7 @@ import tomllib
 import pytest
 from django.utils import timezone
 
+from benchmarks.rig.sealed import gold
 from competitions.domain.task_export import export_task
 from competitions.domain.task_import import import_task
 from competitions.domain.task_removal import delete_task
@@ -119,6 +120,18 @@ def test_the_tests_are_those_of_the_tracks_tallies_together(filled):
         tallies = tallies_under(track.rank_by, list(ids.values()), documents_of(filled.phase.gold))
         tracks.append(TrackTallies(list(map(dict(zip(ids, tallies, strict=True)).get, names))))
     assert answer == {"measure": "mean", **compare_across(tracks, shuffles=199).as_json(names)}
+
+
+def test_holm_draws_more_shuffles_of_the_mean_where_it_needs_them(db, tmp_path):
+    site = build_world(tmp_path, toml=TASK_TOML.replace("199", "19") + RANKINGS, gold=gold(["Eva"] * 20))
+    teams = [site.team, site.rivals, create_team(site.task, "Third", None)]
+    for track in (site.ner, site.spans):
+        add_runs(track, site.phase, [(team, "run", [[n, 0, 2 - n]] * 20) for n, team in enumerate(teams)])
+
+    answer = when_made(client_of(None), board_url(site, "p-values.json?holm=1", "overall")).json()
+
+    assert "Pairs with the smallest p-values got" in answer["caption"]
+    assert [row["p_mean"] < 0.1 for row in answer["rows"]] == [True] * 3
 
 
 @pytest.mark.parametrize("slug", ["overall", "places"])

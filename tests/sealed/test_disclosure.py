@@ -18,6 +18,7 @@ from competitions.domain.sealed.disclosure import leakage_bits
 from competitions.models import Phase, Role, SystemDescription, Track
 from core.errors import Denied
 from core.files import store
+from core.models import Job
 from leaderboard.domain import caching
 from leaderboard.domain.paper.bundles import request_bundle
 from leaderboard.domain.sealed import counting_runs
@@ -125,16 +126,15 @@ def without_times(text):
     """Without what differs between any two visits: tokens, hashes of a page, and the clock."""
     text = re.sub(r'(csrfmiddlewaretoken|name="key") ?(" )?value="[^"]+"|\b[a-zA-Z0-9]{64}\b', "", text)
     text = re.sub(r"'(ETag|Expires|X-Request-ID|Last-Modified|Content-Security-Policy)': '[^']+'", "", text)
-    return re.sub(r"\d\d:\d\d(:\d\d)?(\.\d+)?|/CreationDate[^>]*|(DTSTAMP|data-seconds-left)\S+", "", text)
+    return re.sub(r"\d\d:\d\d(:\d\d)?(\.\d+)?|/CreationDate[^>]*|\d{8}T\d{6}Z|data-seconds-left\S+", "", text)
 
 
 @pytest.mark.slow
 def test_the_labels_and_documents_of_false_positives_change_nothing_that_comes_back(site, monkeypatch):
     # Intervals and p-values may differ. So that all else can be compared to the byte, both systems get the
     # same ones. That they are rounded is held below.
-    def alike(counts, **options):
-        same = [np.full_like(run, 0) + np.sum(run, axis=0) / len(run) for run in counts]
-        return compare(same, **options)
+    def alike(tallies, **options):
+        return compare([np.tile(it.counts.sum(axis=0), (len(NAMES), 1)) for it in tallies], **options)
 
     monkeypatch.setattr("leaderboard.domain.boards.compare", alike)
     visitors = {"team": Visitor(site.member), "advisor": Visitor(site.advisor), "public": Visitor(None)}
@@ -159,6 +159,7 @@ def test_the_labels_and_documents_of_false_positives_change_nothing_that_comes_b
                     work()
             for who, visitor in visitors.items():
                 found |= {(moment, who, url): it for url, it in pages_of(visitor, site, runs[:1]).items()}
+        assert not list(Job.objects.exclude(failure="").values_list("kind", "failure"))
         archive = organizer.ask("GET", "/tasks/notes/paper/test/archive.zip").body
         found |= {("archive", name): as_text(content) for name, content in unzipped(archive).items()}
         return found | {"mail": str([(it.subject, it.body) for it in mail.outbox])}
