@@ -13,6 +13,7 @@ from tests.world import PASSWORD, sample, unzipped, zipped
 pytestmark = [pytest.mark.service, pytest.mark.slow]
 
 BOARD = "/api/v1/tasks/notes/leaderboard?track=ner&phase=test"
+ADD_A_RANKING = 'world.task.rankings.create(slug="all", title="All").tracks.set([world.ner, world.spans])'
 SIGN_IN = f"""
 from allauth.mfa.adapter import get_adapter
 from accounts.models import User
@@ -24,7 +25,7 @@ print(organizer.check_password({PASSWORD!r}), secret)
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    site = fill(unstarted_site(tmp_path_factory.mktemp("source")))
+    site = fill(unstarted_site(tmp_path_factory.mktemp("source")), ADD_A_RANKING)
     site.backup = site.folder / "backup.zip"
     site.run("backup", site.backup)
     return site
@@ -61,6 +62,7 @@ def test_a_site_moves_to_postgresql_and_s3_unchanged_and_goes_on(source, tmp_pat
         with serving(site), site.client(token) as client:
             assert finished(client, upload(client, sample("crlf.zip")).json())["state"] == "scored"
             assert len(client.get(BOARD).json()["rows"]) == 3
+            assert len(client.get(BOARD.replace("ner", "all")).json()["rows"]) == 3
 
 
 def test_a_backup_of_an_older_schema_is_migrated(source, tmp_path):
