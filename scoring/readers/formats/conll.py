@@ -134,12 +134,17 @@ def tokenized_documents(texts: Mapping[str, str]) -> list[str]:
     return sorted(filter(TOKENIZED.fullmatch, texts))
 
 
+def _named_document(file: Member, collector: Collector) -> str | None:
+    """The released text after which a file is named."""
+    # Looking for a name in any letter case is slow among the sentences of a large test set.
+    if not TOKENIZED.match(file.stem.lower()) and all(map(TOKENIZED.fullmatch, collector.texts)):
+        return None
+    stems = file.stem, document_in(file.stem), file.stem.rpartition(".")[0]
+    return next((name for name in map(collector.names.find, stems) if name in collector.texts), None)
+
+
 def read(file: Member, collector: Collector) -> None:
-    names = (
-        collector.names.find(name)
-        for name in (file.stem, document_in(file.stem), file.stem.rpartition(".")[0])
-    )
-    named = next((name for name in names if name in collector.texts), None)
+    named = _named_document(file, collector)
     documents = [named] if named else tokenized_documents(collector.texts)
     if collector.settled and (not documents or not collector.settled.isdisjoint(documents)):
         message = phrase(
