@@ -23,6 +23,11 @@ NUMBER_BITS = log2(10**DECIMALS + 1)
 FAILURES = ("system-failed", "time-limit", "memory-limit", "unreadable-output", "scoring-failed")
 
 
+def told_cause(cause: str) -> str:
+    """The one of FAILURES that stands for the cause of a container's failure."""
+    return cause if cause in ("time-limit", "memory-limit") else "system-failed"
+
+
 class Rounded(float):
     """A number that has no more than DECIMALS, and is printed with no more."""
 

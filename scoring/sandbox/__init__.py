@@ -4,8 +4,8 @@ from .cap_check import ignored_caps
 from .container import Outcome, run_container
 from .engine import Engine, EngineError, NeverStarted
 from .options import Caps, Container
-from .system import System, installed, run_system
-from .trial import check_output
+from .system import System, installed, installed_base, run_system
+from .trial import check_fit, check_output
 from .workspace import leftovers, new_folder, remove_traces
 
 __all__ = [
@@ -16,9 +16,11 @@ __all__ = [
     "NeverStarted",
     "Outcome",
     "System",
+    "check_fit",
     "check_output",
     "ignored_caps",
     "installed",
+    "installed_base",
     "leftovers",
     "new_folder",
     "remove_traces",

@@ -10,7 +10,7 @@ import re
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any, cast
 
@@ -27,6 +27,9 @@ LONGEST_LOOK_SECONDS = 0.5
 # Rootless podman copies the whole image as it creates the first container from it.
 CREATE_SECONDS = 1800
 KILLED = 137
+# A log that is too long keeps its first bytes, and for the rest its end, where a traceback stands.
+LOG_START_BYTES = 1 << 16
+CUT = b"\n[The middle of this log is cut.]\n"
 # How runc, crun and podman say that an image's own entry point or working directory is unusable.
 BAD_ENTRY_POINT = re.compile(r'exec: \\?"|executable file .*not found|open executable|chdir|workdir ')
 
@@ -41,6 +44,8 @@ class Outcome:
     # A zip of the output folder, or nothing where that holds no file.
     output: bytes = b""
     warnings: tuple[Finding, ...] = ()
+    # How much it printed, before the log was cut.
+    log_bytes: int = 0
 
 
 def run_container(
@@ -68,9 +73,10 @@ def run_container(
             Finding(cause, _explanation(cause, caps, watch.status)) if cause else None,
             watch.seconds,
             math.ceil(peak / MB) if peak else None,
-            watch.log[: caps.log_mb * MB].decode(errors="replace").replace("\0", "\ufffd"),
+            watch.log.decode(errors="replace").replace("\0", "\ufffd"),
             output.getvalue(),
-            _skipped_files(skipped),
+            _skipped_files(skipped) + _cut_log(watch.log_bytes, caps),
+            watch.log_bytes,
         )
     finally:
         remove_folder(outputs.parent)
@@ -94,7 +100,8 @@ class _Watch:
     caps: Caps
     outputs: Path
     has_our_command: bool
-    log: bytes = b""
+    log: bytearray = field(default_factory=bytearray)
+    log_bytes: int = 0
     seconds: float = 0
     status: int = 0
     counters: Counters | None = None
@@ -121,9 +128,13 @@ class _Watch:
             reader.join(1)
 
     def _read_log(self, stream: IO[bytes]) -> None:
+        most = self.caps.log_mb * MB
         with stream:
-            while len(self.log) <= self.caps.log_mb * MB and (chunk := os.read(stream.fileno(), 1 << 16)):
+            while chunk := os.read(stream.fileno(), 1 << 16):
                 self.log += chunk
+                self.log_bytes += len(chunk)
+                if len(self.log) > most:
+                    self.log[LOG_START_BYTES : LOG_START_BYTES + len(CUT) + len(self.log) - most] = CUT
 
     def _state(self) -> dict[str, Any]:
         return dict(json.loads(self.engine.call("inspect", "--format", "{{json .State}}", self.container)))
@@ -135,8 +146,6 @@ class _Watch:
             self.counters.read()
             if self.counters.was_refused_a_process:
                 return "process-limit"
-        if len(self.log) > self.caps.log_mb * MB:
-            return "log-limit"
         try:
             for _ in entries(self.outputs, self.caps.output_mb * MB, self.caps.output_files):
                 pass
@@ -181,11 +190,15 @@ def _explanation(cause: str, caps: Caps, status: int) -> str:
             limit=caps.output_mb,
             files=caps.output_files,
         ),
-        "log-limit": phrase("The system printed more than {limit} MB. Make it quieter.", limit=caps.log_mb),
         "system-failed": phrase(
             "The system ended with exit status {status}. Its log may say why.", status=status
         ),
     }[cause]
+
+
+def _cut_log(printed: int, caps: Caps) -> tuple[Finding, ...]:
+    message = phrase("The log is over {limit} MB, so its middle was cut.", limit=caps.log_mb)
+    return (Finding("log-cut", message),) if printed > caps.log_mb * MB else ()
 
 
 def _skipped_files(names: list[str]) -> tuple[Finding, ...]:

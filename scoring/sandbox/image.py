@@ -9,6 +9,7 @@ import posixpath
 import subprocess
 import tarfile
 import tempfile
+from collections.abc import Container
 from contextlib import suppress
 from hashlib import sha256
 from typing import IO, Any, TypeVar
@@ -35,14 +36,24 @@ Image = TypeVar("Image")
 def image_files(archive: tarfile.TarFile) -> Files | None:
     """The files of a saved image by their paths, or None where the archive is no saved image."""
     files = {posixpath.normpath(member.name): member for member in members(archive)}
-    return files if "run" not in files and files.keys() & {"manifest.json", "oci-layout"} else None
+    return files if is_image(files) else None
 
 
-def load_image(engine: Engine, archive: tarfile.TarFile, files: Files, name: str, most_bytes: int) -> str:
-    """Load an image under an id of this execution's alone, so that removing it takes nothing from another."""
+def is_image(paths: Container[str]) -> bool:
+    """Whether an archive with these paths is a saved image."""
+    return "run" not in paths and ("manifest.json" in paths or "oci-layout" in paths)
+
+
+def load_image(
+    engine: Engine, archive: tarfile.TarFile, files: Files, name: str, most_bytes: int, is_base: bool = False
+) -> str:
+    """Load an image under an id of this execution's alone, so that removing it takes nothing from another.
+
+    A base image is one in which code runs, so it needs no entry point.
+    """
     try:
         config, layers = _contents(archive, files)
-        own_config = _rewritten(config, name)
+        own_config = _rewritten(config, name, is_base)
     except (KeyError, IndexError, TypeError, AttributeError, ValueError) as error:
         message = phrase("The image is incomplete. Send the whole output of `docker save` or `podman save`.")
         raise refusal("unreadable-file", message) from error
@@ -117,9 +128,9 @@ def _only(images: list[Image]) -> Image:
     return images[0]
 
 
-def _rewritten(config: dict[str, Any], name: str) -> bytes:
+def _rewritten(config: dict[str, Any], name: str, is_base: bool) -> bytes:
     given = config.get("config") or {}
-    if not given.get("Entrypoint") and not given.get("Cmd"):
+    if not (is_base or given.get("Entrypoint") or given.get("Cmd")):
         raise refusal("no-system", phrase("The image has nothing to start. Give it an ENTRYPOINT."))
     settings = {key: given[key] for key in KEPT_SETTINGS if given.get(key)}
     # A variable without a value would be filled from the engine's own environment.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import re
 import shutil
 import tempfile
 import zipfile
@@ -18,12 +19,13 @@ from .bounded import DAMAGE, Bounded, decompressed, open_tar
 from .code import start_command, tar_entries, unpack_code, zip_entries
 from .container import Outcome, run_container
 from .engine import Engine
-from .image import image_files, load_image
+from .image import image_files, is_image, load_image
 from .options import Caps, Container
 from .workspace import new_folder, remove_folder, remove_traces
 
 # How much larger than its upload's limit an image may be once unpacked.
 UNPACKED_FACTOR = 3
+TAR_NAME = re.compile(r"\.(tar|t?gz|t?bz2|t?xz|zst)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,18 @@ def installed(
     """An upload made ready to run, or `Refused` for its faults. `image` is the one in which code runs."""
     try:
         yield _install(engine, upload, name, image, limits, max_image_bytes * UNPACKED_FACTOR)
+    finally:
+        remove_traces(engine, name)
+
+
+@contextmanager
+def installed_base(engine: Engine, saved: IO[bytes], name: str, max_image_bytes: int) -> Iterator[str]:
+    """The id of a saved image in which code runs, loaded for as long as the block lasts."""
+    most = max_image_bytes * UNPACKED_FACTOR
+    try:
+        with open_tar(saved, most) as archive:
+            image_id = load_image(engine, archive, image_files(archive) or {}, name, most, is_base=True)
+        yield image_id
     finally:
         remove_traces(engine, name)
 
@@ -78,7 +92,9 @@ def _install(engine: Engine, upload: IO[bytes], name: str, image: str, limits: L
         with ExitStack() as opened:
             upload.seek(0)
             if upload.read(2) == b"PK":
-                entries = zip_entries(opened.enter_context(zipfile.ZipFile(upload)))
+                zipped = opened.enter_context(zipfile.ZipFile(upload))
+                _refuse_zipped_image(zipped)
+                entries = zip_entries(zipped)
             else:
                 archive = opened.enter_context(open_tar(_seekable_tar(upload, most, opened), most))
                 if files := image_files(archive):
@@ -99,6 +115,16 @@ def _install(engine: Engine, upload: IO[bytes], name: str, image: str, limits: L
         message = phrase("No image is named in which code could run. Send an image of your own.")
         raise refusal("no-image", message)
     return System(name, engine.image_id(image), code)
+
+
+def _refuse_zipped_image(archive: zipfile.ZipFile) -> None:
+    paths = [it for it in archive.namelist() if not it.endswith("/") and not it.startswith((".", "__MACOSX"))]
+    if is_image(paths) or (len(paths) == 1 and TAR_NAME.search(paths[0])):
+        message = phrase(
+            "This zip holds a saved image or another archive. Send that file itself, without the zip: "
+            "the output of `docker save` or `podman save`, plain or compressed with gzip."
+        )
+        raise refusal("no-system", message)
 
 
 def _seekable_tar(upload: IO[bytes], most_bytes: int, opened: ExitStack) -> IO[bytes]:

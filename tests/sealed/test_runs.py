@@ -78,7 +78,6 @@ def test_a_check_is_the_trial_alone(sealed):
         ("tail /dev/zero", "memory-limit", "memory-limit"),
         ("while :; do sleep 600 & done", "system-failed", "process-limit"),
         ("truncate -s 1G /output/big", "system-failed", "output-limit"),
-        ("yes", "system-failed", "log-limit"),
         ("rm /output/*", "unreadable-output", None),
         ("echo T1 broken > /output/note-0.ann", "unreadable-output", None),
     ],

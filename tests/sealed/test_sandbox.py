@@ -17,6 +17,7 @@ from pathlib import Path
 import pytest
 import zstandard
 
+from benchmarks.rig.files import zipped
 from benchmarks.rig.sealed import (
     DOCKER,
     ENGINE,
@@ -193,7 +194,7 @@ def test_the_container_is_closed(run, monkeypatch):
         ("cd /output; touch $(seq 50)", {"output_files": 20}, "output-limit"),
         ("cd /output; for n in $(seq 1100); do mkdir d; cd d; done", {}, "output-limit"),
         ("exec 3> /output/x; rm /output/x; cat /dev/zero >&3", {"memory_mb": 32}, "memory-limit"),
-        ("yes", {}, "log-limit"),
+        ("yes", {"seconds": 1}, "time-limit"),
     ],
 )
 def test_an_overrun_ends_with_its_cause(run, script, caps, cause):
@@ -201,6 +202,20 @@ def test_an_overrun_ends_with_its_cause(run, script, caps, cause):
 
     assert (outcome.failure.code, outcome.output) == (cause, b"")
     assert len(outcome.log) <= 1 << 20
+
+
+def test_a_long_log_loses_its_middle_and_fails_nothing(run):
+    outcome = run(code("echo first; yes | head -c 3000000; echo last; echo > /output/a.ann"))
+
+    assert (outcome.failure, [it.code for it in outcome.warnings]) == (None, ["log-cut"])
+    assert (outcome.log[:6], outcome.log[-5:], len(outcome.log)) == ("first\n", "last\n", 1 << 20)
+    assert outcome.log.count("is cut") == 1
+
+
+@pytest.mark.parametrize("paths", [["out/my-system.tar.gz"], ["manifest.json", "layer.tar"]])
+def test_a_zipped_image_is_called_one(run, paths):
+    with pytest.raises(Refused, match="This zip holds a saved image"):
+        run(zipped(dict.fromkeys(paths, "")))
 
 
 def test_links_and_special_files_are_not_followed(run):

@@ -4,6 +4,7 @@ from typing import Any
 
 from competitions.domain.gold import load_gold
 from competitions.models import GoldVersion
+from scoring.disclosure import told_cause
 from scoring.findings import Finding, Refused, phrase
 
 from ...models import ContainerReport, Result, Run
@@ -13,12 +14,11 @@ from .secrecy import unreadable_output
 
 Outcome = dict[str, Any]
 
-# The only causes that a team learns. Each of the others is "system-failed".
 TOLD = {
     "time-limit": phrase("On the sealed texts, the system ran out of time."),
     "memory-limit": phrase("On the sealed texts, the system ran out of memory."),
+    "system-failed": phrase("On the sealed texts, the system failed."),
 }
-SYSTEM_FAILED = phrase("On the sealed texts, the system failed.")
 
 
 def judge_system_run(run: Run, version: GoldVersion) -> tuple[Outcome, Result | None]:
@@ -29,9 +29,7 @@ def judge_system_run(run: Run, version: GoldVersion) -> tuple[Outcome, Result | 
         return ended | {"failure": execution.failure}, None
     trial = execution.reports.get(stage=Run.Stage.TRIAL)
     if trial.errors:
-        message = phrase(
-            "The system failed its trial on the open texts. The trial's log and findings say why."
-        )
+        message = phrase("The system failed its trial on the open texts. The trial's findings say why.")
         ended = _ended(
             run, Run.State.REFUSED, Finding("trial-failed", message, cause=trial.errors[0]["code"])
         )
@@ -43,9 +41,8 @@ def judge_system_run(run: Run, version: GoldVersion) -> tuple[Outcome, Result | 
 
 def _judge_sealed(run: Run, version: GoldVersion, report: ContainerReport) -> tuple[Outcome, Result | None]:
     if report.errors:
-        cause = report.errors[0]["code"]
-        told = Finding(cause, TOLD[cause]) if cause in TOLD else Finding("system-failed", SYSTEM_FAILED)
-        return _ended(run, Run.State.REFUSED, told), None
+        cause = told_cause(report.errors[0]["code"])
+        return _ended(run, Run.State.REFUSED, Finding(cause, TOLD[cause])), None
     if run.output_id is None:
         return _ended(run, Run.State.REFUSED, unreadable_output()), None
     # Outside the `try`: a fault in reading the gold is ours.
