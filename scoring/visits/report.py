@@ -125,7 +125,7 @@ def parse_report(content: bytes) -> Report:
 
 
 def check_report(report: Report, manifest: Manifest, profile: Profile) -> None:
-    """Refuse a report that lacks a field, has one more, or holds what `make_report` could not have written."""
+    """Refuse a report that lacks a field, has one more, or holds what `make_report` cannot write."""
     count, share, rank = _whole(10**9), _number(1), _whole(manifest.systems)
     labels = _among([profile.label_name(label) for label in profile.labels])
     listed = report.get("systems") if isinstance(report.get("systems"), list) else None
@@ -198,7 +198,7 @@ def _check(value: Any, shape: Any, place: str) -> None:
 
 def _malformed(place: str) -> Refused:
     message = phrase(
-        "The report is malformed at {place}. Ask the hospital for the file as `spanboard visit run` wrote it.",
+        "The report is malformed at {place}. Ask the hospital for the file as it was written.",
         place=place.lstrip("/"),
     )
     return refusal("malformed-report", message)
