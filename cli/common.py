@@ -38,6 +38,21 @@ profile_option = click.option(
 folder_option = click.option("--folder", metavar="NAME", help="The folder to read where a run has several.")
 
 
+def engine_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options that choose the container engine: `program` and `runtime`."""
+    command = click.option(
+        "--runtime", default="", envvar="SPANBOARD_CONTAINER_RUNTIME", help="Such as runc or runsc."
+    )(command)
+    return click.option(
+        "--engine",
+        "program",
+        type=click.Choice(["podman", "docker"]),
+        default="podman",
+        envvar="SPANBOARD_CONTAINER_ENGINE",
+        show_default=True,
+    )(command)
+
+
 def keep_inputs_safe(out: Path, inputs: Iterable[Path | None]) -> None:
     if out.exists() and any(given and given.exists() and out.samefile(given) for given in inputs):
         message = "OUT is also an input, and would be overwritten. Choose another."

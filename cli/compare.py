@@ -6,16 +6,19 @@ import os
 from collections.abc import Iterable, Sequence
 from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
+from click.core import ParameterSource
 
-from scoring.figures import MICRO, figure_named
+from scoring.figures import MICRO, VALUE, Figure, figure_named
 from scoring.findings import refusal
 from scoring.profile import load_profile
 from scoring.readers import Limits
 from scoring.scorer import Scorer
+from scoring.spans import Integers
 from scoring.statistics import MAX_HOLM_SHUFFLES, Comparison, Detectable, compare, detectable_difference
+from scoring.tally import Tally
 
 from .common import (
     PATH,
@@ -24,9 +27,9 @@ from .common import (
     print_json,
     print_table,
     printable,
-    profile_option,
     progress,
 )
+from .own_scorer import OwnScorer, ScorersRun, chosen_scorer, scorer_options
 from .runs import (
     FigureName,
     RunScorer,
@@ -41,6 +44,20 @@ from .runs import (
 
 UNDECIDED = "too few shuffles to tell"
 
+Runs = Sequence[ScoredRun | ScorersRun]
+
+
+class Field(NamedTuple):
+    """The runs to compare, with their tallies under one measure."""
+
+    runs: Runs
+    measure: str
+    tallies: list[Tally]
+    rank_on: str | Figure
+    units: Integers | None
+    signature: str
+    more_json: dict[str, Any]
+
 
 def _check_alpha(ctx: click.Context, parameter: click.Parameter, alpha: float) -> float:
     if not 0 < alpha < 1:  # click's own range lets "nan" through
@@ -49,8 +66,13 @@ def _check_alpha(ctx: click.Context, parameter: click.Parameter, alpha: float) -
 
 
 @click.command("compare", context_settings={"show_default": True})
-@profile_option
-@click.option("--measure", default="entity", metavar="M", help="The measure to rank and test by.")
+@scorer_options
+@click.option(
+    "--measure",
+    default="entity",
+    metavar="M",
+    help="The measure, or the scorer's figure, to rank and test by.",
+)
 @click.option(
     "--rank-on",
     default="f1",
@@ -68,6 +90,7 @@ def _check_alpha(ctx: click.Context, parameter: click.Parameter, alpha: float) -
     type=click.Choice(["document", "patient"]),
     help="What is swapped and resampled.",
 )
+@click.option("--lower-is-better", is_flag=True, help="For a figure of --scorer.")
 @click.option("--holm", is_flag=True, help="Correct the p-values for the number of pairs.")
 @click.option("--p-values", "with_p_values", is_flag=True, help="Also list each pair's p-values.")
 @gold_options
@@ -83,6 +106,7 @@ def command(
     alpha: float,
     seed: int,
     unit: str,
+    lower_is_better: bool,
     holm: bool,
     with_p_values: bool,
     folder: str | None,
@@ -92,6 +116,45 @@ def command(
     **of_gold: Any,
 ) -> None:
     """Rank runs, and test which of them differ."""
+    if own := chosen_scorer(of_gold):
+        field = _by_own_scorer(own, gold, of_gold["gold_folder"], runs, folder, lower_is_better)
+    else:
+        field = _by_profile(profile_name, measure, rank_on, unit, gold, of_gold, runs, folder)
+    test: dict[str, Any] = {"alpha": alpha, "units": field.units, "rank_on": field.rank_on}
+    with progress("Comparing"):
+        comparison = compare(field.tallies, shuffles=shuffles, seed=seed, **test)
+        if holm:
+            comparison = comparison.with_holm()
+    detectable = detectable_difference(field.tallies, **test)
+
+    if as_json:
+        settings = {"measure": field.measure, "unit": unit, "holm": holm, "signature": field.signature}
+        results = comparison.as_json([run.name for run in field.runs])
+        results["detectable_difference"] = detectable.as_json() if detectable else None
+        print_json(settings | results | field.more_json)
+        return
+    order = sorted(range(len(field.runs)), key=comparison.ranks.__getitem__)
+    _print_ranking(comparison, field, order)
+    if len(order) > 1:
+        _print_half_matrix(comparison, field.runs, order)
+        if with_p_values:
+            _print_p_values(comparison, field.runs, order)
+    if detectable:
+        _print_detectable(detectable, _heading(comparison.rank_on), unit)
+    _print_method(comparison, unit)
+    click.echo(f"Signature: {field.signature}")
+
+
+def _by_profile(
+    profile_name: str,
+    measure: str,
+    rank_on: str,
+    unit: str,
+    gold: Path,
+    of_gold: dict[str, Any],
+    paths: Sequence[Path],
+    folder: str | None,
+) -> Field:
     profile = load_profile(profile_name)
     check_figure(rank_on, profile, [measure])
     if unit == "patient" and not profile.patient_pattern:
@@ -99,55 +162,67 @@ def command(
         raise refusal("no-patients", message)
     limits = Limits.from_environment(os.environ)
     scorer = Scorer(load_gold(gold, profile, limits, **of_gold), profile)
-    scored = score_runs(RunScorer(scorer, [measure], folder, limits), runs)
-    tallies = [run.score.tallies[measure] for run in scored]
+    runs = score_runs(RunScorer(scorer, [measure], folder, limits), paths)
+    print_warnings(scorer, runs)
+    tallies = [run.score.tallies[measure] for run in runs]
     units = scorer.patients if unit == "patient" else None
-    with progress("Comparing"):
-        comparison = compare(tallies, shuffles=shuffles, alpha=alpha, seed=seed, units=units, rank_on=rank_on)
-        if holm:
-            comparison = comparison.with_holm()
-    detectable = detectable_difference(tallies, alpha=alpha, units=units, rank_on=rank_on)
-
-    print_warnings(scorer, scored)
-    if as_json:
-        settings = {"measure": measure, "unit": unit, "holm": holm, "signature": scorer.signature}
-        results = comparison.as_json([run.name for run in scored])
-        results["detectable_difference"] = detectable.as_json() if detectable else None
-        print_json(settings | results | gold_warnings_json(scorer))
-        return
-    order = sorted(range(len(scored)), key=comparison.ranks.__getitem__)
-    _print_ranking(comparison, scored, order, measure)
-    if len(scored) > 1:
-        _print_half_matrix(comparison, scored, order)
-        if with_p_values:
-            _print_p_values(comparison, scored, order)
-    if detectable:
-        _print_detectable(detectable, _heading(comparison), unit)
-    _print_method(comparison, unit)
-    click.echo(f"Signature: {scorer.signature}")
+    return Field(runs, measure, tallies, rank_on, units, scorer.signature, gold_warnings_json(scorer))
 
 
-def _heading(comparison: Comparison) -> str:
-    return figure_named(comparison.rank_on).heading
+def _by_own_scorer(
+    own: OwnScorer,
+    gold: Path,
+    gold_folder: str | None,
+    paths: Sequence[Path],
+    folder: str | None,
+    lower_is_better: bool,
+) -> Field:
+    """The runs under the figure that --measure or --rank-on names, or else the only one with tallies."""
+    from scoring.own_scorer import aligned, figure_to_test
+
+    ctx = click.get_current_context()
+    typed = (it for it in ("measure", "rank_on") if ctx.get_parameter_source(it) != ParameterSource.DEFAULT)
+    named = [ctx.params[option] for option in typed][:1]
+    signature, runs = own.score(gold, gold_folder, paths, folder, named)
+    tallied = {
+        name: [run.scores.tallies[name] for run in runs]
+        for name, first in runs[0].scores.tallies.items()
+        if all(
+            name in it.scores.tallies and it.scores.tallies[name].columns.keys() == first.columns.keys()
+            for it in runs
+        )
+    }
+    name, *others = named or tallied or [""]
+    if others or name not in tallied:
+        message = "A test needs a figure that the scorer's tallies.csv has for every run. "
+        message += f"Name one with --measure: {', '.join(tallied)}." if tallied else "It has none."
+        raise refusal("no-tallies", message)
+    tallies = aligned(tallied[name])
+    return Field(runs, name, tallies, figure_to_test(VALUE, tallies[0], lower_is_better), None, signature, {})
+
+
+def _heading(name: str) -> str:
+    return figure_named(name).heading
 
 
 def _headings(comparison: Comparison) -> list[str]:
-    return [figure_named(name).heading for name in comparison.figures]
+    return list(map(_heading, comparison.figures))
 
 
-def _print_ranking(comparison: Comparison, runs: Sequence[ScoredRun], order: list[int], measure: str) -> None:
-    rows = []
+def _print_ranking(comparison: Comparison, field: Field, order: list[int]) -> None:
+    tested = [field.rank_on] if isinstance(field.rank_on, Figure) else map(figure_named, comparison.figures)
+    columns, rows = [list(map(figure.of, field.tallies)) for figure in tested], []
     for index in order:
-        figures = map(runs[index].score[measure].__getitem__, comparison.figures)
+        figures = (column[index] for column in columns)
         interval = "{:.4f}-{:.4f}".format(*comparison.intervals[index])
         rank_interval = "{}-{}".format(*comparison.rank_intervals[index])
-        rows.append([comparison.ranks[index], runs[index].title, *figures, interval, rank_interval])
-    header = ["rank", "run", *_headings(comparison), f"{_heading(comparison)} (95%)", "rank (95%)"]
-    figure = "" if comparison.rank_on == "f1" else f" {comparison.rank_on}"
-    print_table(header, rows, f"Ranking by {measure}{figure}", text_columns=2)
+        rows.append([comparison.ranks[index], field.runs[index].title, *figures, interval, rank_interval])
+    header = ["rank", "run", *_headings(comparison), f"{_heading(comparison.rank_on)} (95%)", "rank (95%)"]
+    figure = "" if comparison.rank_on in ("f1", VALUE) else f" {comparison.rank_on}"
+    print_table(header, rows, f"Ranking by {field.measure}{figure}", text_columns=2)
 
 
-def _print_half_matrix(comparison: Comparison, runs: Sequence[ScoredRun], order: list[int]) -> None:
+def _print_half_matrix(comparison: Comparison, runs: Runs, order: list[int]) -> None:
     """Print the half matrix line by line, since it may have 100,000 cells."""
     alike = (comparison.p_values >= comparison.alpha)[order][:, order]
     undecided = comparison.undecided[order][:, order]
@@ -163,8 +238,10 @@ def _print_half_matrix(comparison: Comparison, runs: Sequence[ScoredRun], order:
         figures = zip(marks, is_alike, is_undecided, strict=True)
         return ",".join(name + "?" * doubt for name, same, doubt in figures if same) or "."
 
-    legend = f"a dot: they differ in all {'three' if len(marks) == len(MICRO) else 'four'}" + (
-        f"; ?: {UNDECIDED}" if undecided.any() else ""
+    legend = (
+        "a dot: they differ"
+        + {3: " in all three", 4: " in all four"}.get(len(marks), "")
+        + (f"; ?: {UNDECIDED}" if undecided.any() else "")
     )
     click.secho(f"Figures in which two runs do not differ ({legend})", bold=True)
     print_line("", (f"({place})" for place in range(1, len(order))))
@@ -173,7 +250,7 @@ def _print_half_matrix(comparison: Comparison, runs: Sequence[ScoredRun], order:
     click.echo()
 
 
-def _print_p_values(comparison: Comparison, runs: Sequence[ScoredRun], order: list[int]) -> None:
+def _print_p_values(comparison: Comparison, runs: Runs, order: list[int]) -> None:
     def cells(a: int, b: int) -> list[object]:
         figures = zip(comparison.p_values[a, b].tolist(), comparison.undecided[a, b], strict=True)
         return [UNDECIDED if is_undecided else p for p, is_undecided in figures]

@@ -68,6 +68,8 @@ class FigureName(click.ParamType):  # type: ignore[type-arg]
     name = "figure"
 
     def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        if ctx and isinstance(ctx.params.get("scorer"), Path):
+            return value
         try:
             return figure_named(value).name
         except ValueError as error:

@@ -16,7 +16,8 @@ from scoring.profile import load_profile
 from scoring.readers import Limits, read_sentences
 from scoring.scorer import Scorer
 
-from .common import PATH, folder_option, json_option, print_json, print_table, printable, profile_option
+from .common import PATH, folder_option, json_option, print_json, print_table, printable
+from .own_scorer import ScorersRun, chosen_scorer, scorer_options
 from .runs import (
     FigureName,
     RunScorer,
@@ -33,7 +34,7 @@ MICRO_COLUMNS = ("TP", "FP", "FN", "P", "R", "F1")
 
 
 @click.command("score")
-@profile_option
+@scorer_options
 @click.option("--sentences", type=PATH, metavar="F", help="Sentence counts for leak: a table, or brat files.")
 @gold_options
 @folder_option
@@ -74,6 +75,9 @@ def command(
     **of_gold: Any,
 ) -> None:
     """Score runs against the gold."""
+    if own := chosen_scorer(of_gold):
+        _print_figures(*own.score(gold, of_gold["gold_folder"], runs, folder, measures), measures, as_json)
+        return
     profile = load_profile(profile_name)
     chosen = [name for name in measures if name != "leak"] or None
     for name in chosen or ():
@@ -100,6 +104,30 @@ def command(
     click.echo(f"{len(scorer.documents):,} documents. Signature: {scorer.signature}")
     if report:
         click.echo(f"Error analysis: {printable(report)}")
+
+
+def _print_figures(signature: str, runs: Sequence[ScorersRun], chosen: Sequence[str], as_json: bool) -> None:
+    """Print the figures of a track's own scorer."""
+    if as_json:
+        entries = [
+            {
+                "name": run.name,
+                "figures": run.scores.figures,
+                "measures": {
+                    name: measure_json(tally)
+                    for name, tally in run.scores.tallies.items()
+                    if "tp" in tally.columns
+                },
+            }
+            for run in runs
+        ]
+        print_json({"signature": signature, "runs": entries})
+        return
+    names = chosen or list(dict.fromkeys(name for run in runs for name in run.scores.figures))
+    print_table(
+        ["run", *names], ([run.title, *(run.scores.figures.get(name, "") for name in names)] for run in runs)
+    )
+    click.echo(f"Signature: {signature}")
 
 
 def _as_json(

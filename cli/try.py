@@ -20,6 +20,7 @@ from scoring.sandbox import Caps, Engine, EngineError, check_output, ignored_cap
 
 from .common import (
     PATH,
+    engine_options,
     folder_option,
     json_option,
     keep_inputs_safe,
@@ -44,15 +45,7 @@ POSITIVE = click.IntRange(min=1)
 @click.option("--max-memory-mb", "memory_mb", type=POSITIVE, default=Caps.memory_mb, show_default=True)
 @click.option("--cpus", type=click.FloatRange(min=0.01), default=Caps.cpus, show_default=True)
 @click.option("--gpus", type=click.IntRange(min=0), default=Caps.gpus, show_default=True)
-@click.option(
-    "--engine",
-    "program",
-    type=click.Choice(["podman", "docker"]),
-    default="podman",
-    envvar="SPANBOARD_CONTAINER_ENGINE",
-    show_default=True,
-)
-@click.option("--runtime", default="", envvar="SPANBOARD_CONTAINER_RUNTIME", help="Such as runc or runsc.")
+@engine_options
 @folder_option
 @json_option
 @click.argument("texts", type=PATH)

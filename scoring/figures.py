@@ -23,6 +23,8 @@ from .tally import COUNTS, Tally
 Numbers = NDArray[Any]
 
 MICRO = ("precision", "recall", "f1")
+# The one figure of each measure in a track that has its own scorer. Of our measures, it is the F1.
+VALUE = "value"
 # The column that a unit with ranked predictions adds: the precision so far, at each right one.
 PRECISION_AT_HITS = "precision_at_hits"
 F_BETA = re.compile(r"f(0\.[0-9]{0,2}[1-9]|[1-9][0-9]{0,2}(?:\.[0-9]{0,2}[1-9])?)")
@@ -130,7 +132,8 @@ def _to_average(tally: Tally, value: Numbers, counts: Numbers | bool = True) -> 
 
 
 def values_by_document(tally: Tally) -> Tally:
-    return _to_average(tally, tally.by_document("value"))
+    weights = tally.by_document("weight") if "weight" in tally.columns else True
+    return _to_average(tally, tally.by_document("value"), weights)
 
 
 def f1_by_document(tally: Tally) -> Tally:
@@ -185,6 +188,8 @@ def figure_named(name: str) -> Figure:
     """An entry of `FIGURES`, or F-beta for a name such as "f2". Raises `ValueError` with a phrase."""
     if name in FIGURES:
         return FIGURES[name]
+    if name == VALUE:
+        return Figure(VALUE, phrase("score"), phrase("figure that the track's own scorer gives"), f_beta)
     if beta := F_BETA.fullmatch(name):
         return _f_beta_figure(beta[1])
     message = phrase(

@@ -52,6 +52,8 @@ class Container:
     mounts: Mapping[str, Path] = field(default_factory=dict)
     output_folder: str = "/output"
     environment: Mapping[str, str] = field(default_factory=dict)
+    # The mounts that are not read-only after all. No cap holds there, so they are for organizers' programs.
+    writable: tuple[str, ...] = ()
 
 
 def engine_options(engine: Engine, container: Container, caps: Caps, outputs: Path | None) -> list[str]:
@@ -64,7 +66,10 @@ def engine_options(engine: Engine, container: Container, caps: Caps, outputs: Pa
         *(f"--pids-limit={caps.processes}", f"--cpus={cpus}", f"--shm-size={caps.scratch_mb}m"),
         f"--tmpfs=/tmp:rw,exec,mode=1777,size={caps.scratch_mb}m",
         # Z gives a folder this container's own SELinux label, and is ignored without SELinux.
-        *(f"--volume={source}:{target}:ro,Z" for target, source in container.mounts.items()),
+        *(
+            f"--volume={source}:{target}:{'rw' if target in container.writable else 'ro'},Z"
+            for target, source in container.mounts.items()
+        ),
         *([f"--volume={outputs}:{container.output_folder}:rw,Z"] if outputs else []),
         *(f"--env={name}={value}" for name, value in _environment(container, cpus).items()),
         *([f"--workdir={container.working_folder}"] if container.working_folder else []),
