@@ -21,6 +21,8 @@ LOCAL_COMMANDS = (
     "compare",
     "validate",
     "convert",
+    "agree",
+    "adjudicate",
     "ensemble",
     "baseline",
     "surrogate",
