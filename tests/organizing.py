@@ -103,3 +103,11 @@ def gold_like_the_clean_run():
 
 def faulty_gold():
     return gold_with(nota_4="T1\tFECHAS 0 4\tnot what stands there\n")
+
+
+def wait_for_workers(page):
+    """In a browser: do the jobs that a change's page or the checklist waits for, and let it move on."""
+    page.wait_for_load_state()
+    if CHANGE_PAGE.search(address := page.url) or address.endswith("/checklist/"):
+        work_on_changes()
+        page.wait_for_selector("main:not(:has(form progress, #checked)) h1")

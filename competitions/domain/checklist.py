@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal
 
@@ -26,6 +26,7 @@ from .audit import record
 from .exposure import Outlook
 from .fingerprints import Search
 from .gold import gold_for, golds_of, load_gold, with_gold
+from .holdings import reading_gold_as_run
 from .locks import lock_task
 from .preparation import prepare, prepared
 from .sealed.rehearsals import sealed_checks
@@ -200,12 +201,13 @@ def _self_scores(version: GoldVersion, tracks: Sequence[Track]) -> dict[str, flo
     gold, profile = load_gold(version), version.profile
     rankings = [(track.rank_by, track.rank_on) for track in tracks if profile.has_measure(track.rank_by)]
     rankings = rankings or [(profile.all_measures[0], "f1")]
-    if profile.table:
-        # A run's table may have other columns than the gold's.
-        profile = replace(profile, table=profile.table._replace(run=profile.table.gold))
     with open_stored(version.gold_id) as file:
         run = read_run(
-            file, profile, gold.released_texts, folder=version.gold_folder or None, limits=settings.LIMITS
+            file,
+            reading_gold_as_run(profile),
+            gold.released_texts,
+            folder=version.gold_folder or None,
+            limits=settings.LIMITS,
         )
     score = gold.scorer.score(run.spans, [measure for measure, _figure in rankings])
     return {

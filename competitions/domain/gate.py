@@ -75,7 +75,7 @@ class Gate:
         try:
             version = prepare_gold(files, profile_source, accept_faults=accept_faults)
         except FaultyGold as faulty:
-            faulty.key = key
+            faulty.key, faulty.title = key, name
             raise
         Search(lambda name: None).rows([gold_source(version, name)])
         return version

@@ -23,7 +23,7 @@ from scoring.findings import Finding, Refused, phrase
 from scoring.profile import Profile
 from scoring.readers import read_gold, read_sentences, read_texts
 from scoring.scorer import Scorer
-from scoring.spans import Corpus
+from scoring.spans import Annotations, Corpus
 
 from ..models import GoldChange, GoldVersion, Phase, Track, TrackGold
 from ..models.tasks import profile_from
@@ -73,8 +73,17 @@ class LoadedGold:
 
     @property
     def texts_digest(self) -> str:
-        """Equal for golds whose teams download the same texts."""
-        return hashlib.sha256(json.dumps([self.released_texts, self.tokens]).encode()).hexdigest()
+        """A hash that is equal for golds whose teams download the same texts."""
+        return _sha256([self.released_texts, self.tokens])
+
+    @property
+    def digests(self) -> dict[str, str]:
+        """Hashes of the released texts, and of the names of those that are scored."""
+        return {"released": _sha256(self.released_texts), "scored": _sha256(list(self.corpus.texts))}
+
+
+def _sha256(value: object) -> str:
+    return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
 class UnreadableFile(Refused):
@@ -90,6 +99,7 @@ class FaultyGold(Refused):
     """The gold can be read, but has faults that its organizer has not accepted. `key` accepts them."""
 
     key: str
+    title: str
 
 
 def gold_for(track: Track, phase: Phase) -> GoldVersion | None:
@@ -150,6 +160,16 @@ def files_of(version: GoldVersion) -> GoldFiles:
 
 def load_gold(version: GoldVersion) -> LoadedGold:
     return _load(files_of(version), version.profile_source)
+
+
+def digests_of(version: GoldVersion) -> dict[str, str]:
+    """`LoadedGold.digests`. A version whose audit lacks them is read once, which a worker does in advance."""
+    if "digests" not in version.audit:
+        digests = load_gold(version).digests
+        version.refresh_from_db(fields=["audit"])
+        version.audit["digests"] = digests
+        version.save(update_fields=["audit"])
+    return dict(version.audit["digests"])
 
 
 def read_corpus(files: GoldFiles, profile: Profile) -> Corpus:
@@ -241,16 +261,24 @@ def _fingerprint(loaded: LoadedGold) -> str:
         sentences,
         loaded.released_texts,
     ]
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+    return _sha256(parts)
+
+
+def relation_counts(annotations: Annotations) -> dict[str, int]:
+    """The number of relations of each type, between spans and between codes."""
+    of_spans, of_codes = annotations.relations, annotations.code_relations
+    types = [*(of_spans.type if of_spans else ()), *(of_codes.type if of_codes else ())]
+    return dict(Counter(annotations.relation_types[type] for type in types))
 
 
 def _audit(loaded: LoadedGold) -> dict[str, Any]:
     profile, documents = loaded.scorer.profile, loaded.corpus.texts
     labels: Counter[str] = Counter()
     overlaps = 0
-    for spans in spans_by_document(loaded.corpus.spans, profile).values():
+    spans = loaded.corpus.spans
+    for of_document in spans_by_document(spans, profile).values():
         reach = 0
-        for span in spans:
+        for span in of_document:
             labels[span.label] += 1
             overlaps += span.start < reach
             reach = max(reach, span.end)
@@ -261,6 +289,9 @@ def _audit(loaded: LoadedGold) -> dict[str, Any]:
         "spans": labels.total(),
         "labels": dict(labels),
         "overlaps": overlaps,
+        "relations": relation_counts(spans),
+        "codes": len(spans.document_codes.code) if spans.document_codes else 0,
+        "digests": loaded.digests,
         "notices": [notice.as_json() for notice in loaded.corpus.notices],
         "texts_digest": loaded.texts_digest,
         "has_tokens": loaded.tokens is not None,

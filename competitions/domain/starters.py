@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from typing import Any
 
+import tomli_w
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -17,6 +18,8 @@ from .schedule import in_zone
 
 # The dates of a template are placeholders, far enough ahead to do no harm if they are overlooked.
 DAYS_TO_THE_TEST = 90
+# The one label of a profile that is yet to be fitted to a gold. Annotations that name no label get it.
+PLACEHOLDER = "ENTITY"
 
 
 @dataclass(frozen=True)
@@ -66,9 +69,13 @@ def i2b2() -> Starter:
     )
 
 
-def of_profile(profile: Profile) -> Starter:
+def of_profile(profile: Profile, **ranking: str) -> Starter:
     track = {"slug": "main", "title": _("Main track"), "rank_by": profile.all_measures[0]}
-    return Starter(profile, tracks=[track], test={})
+    return Starter(profile, tracks=[track | ranking], test={})
+
+
+def unfitted_profile(name: str) -> str:
+    return tomli_w.dumps({"name": name, "labels": [PLACEHOLDER]})
 
 
 TEMPLATES = {"meddocan": meddocan, "i2b2-2014": i2b2}

@@ -76,6 +76,7 @@ class Migration(migrations.Migration):
                 ("steps", models.JSONField(default=list)),
                 ("questions", models.JSONField(default=list)),
                 ("accepted", models.JSONField(default=list)),
+                ("choice", models.JSONField(default=dict)),
                 ("findings", models.JSONField(default=list)),
                 ("message", models.TextField(blank=True)),
                 ("outcome_url", models.CharField(blank=True, max_length=500)),

@@ -38,6 +38,8 @@ class Change(models.Model):
     # Each has a `key` and a `text`. `accepted` holds the keys that an organizer has ticked.
     questions = models.JSONField(default=list)
     accepted = models.JSONField(default=list)
+    # What an organizer has to choose of an uploaded gold, with what the page shows of it.
+    choice = models.JSONField(default=dict)
     findings = models.JSONField(default=list)
     # Why it was refused, or what it did and where that is seen.
     message = models.TextField(blank=True)

@@ -4,19 +4,23 @@ A waiting change stores its kind's name and arguments, so later releases must st
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from competitions.domain import rankings, task_setup
+from competitions.domain import rankings, starters, task_setup
 from competitions.domain.bundles import import_bundle
 from competitions.domain.checklist import check_golds, open_task
 from competitions.domain.exposure import tests_elsewhere
 from competitions.domain.fingerprints import file_source
 from competitions.domain.gate import Gate
-from competitions.domain.gold import GoldFiles, UnreadableFile, golds_of
+from competitions.domain.gold import GoldFiles, golds_of
+from competitions.domain.gold_plans import Slot, apply_plan, plan_in_force
+from competitions.domain.preparation import request_preparation
 from competitions.domain.releases import trial_texts
+from competitions.domain.schedule import require_unpublished
 from competitions.domain.task_removal import set_archived
 from competitions.models import CombinedRanking, Correction, Download, Phase, Task, Team, Track
 from core.errors import Denied
@@ -27,6 +31,7 @@ from submissions.domain.corrections import replacement, switch
 from submissions.domain.corrections.staging import intended_plan, staged_correction
 
 from ..links import gold_url, url
+from .fitting import Fit, fitted_profile, reading_upload
 
 Row = Task | Track | Phase | Download
 
@@ -146,22 +151,27 @@ def replace_gold(
     files: dict[str, Any],
     filenames: dict[str, str],
     replaced: int | None,
+    profile: str,
+    fit: Fit | None,
     reason: str,
 ) -> Outcome:
-    """`replaced` is the id of the version that the form showed."""
-    present = replacement.target_of(intended_plan(task), phase, track).gold
-    if (present and present.pk) != replaced:
+    """`replaced` is the id of the version that the form showed, and `profile` the one that it had."""
+    plan, upload = intended_plan(task), GoldFiles(**files)
+    present = replacement.target_of(plan, phase, track).gold
+    if (present and present.pk) != replaced or (fit and plan.profile_of(track) != profile):
         raise replacement.changed_meanwhile()
     before, was_staged = (phase.gold, golds_of(phase)), staged_correction(task)
-    try:
+    require_unpublished(phase)
+    fitted = fitted_profile(gate, upload, fit) if fit else None
+    with reading_upload(upload, filenames, fitted.source if fitted else profile):
         correction = replacement.replace_gold(
-            phase, GoldFiles(**files), actor, reason, track=track, gate=gate
+            phase, upload, actor, reason, track=track, profile=fitted, gate=gate
         )
-    except UnreadableFile as unreadable:
-        raise unreadable.named(filenames.get(unreadable.key)) from None
     if correction:
         return _staged(correction)
-    if (phase.gold, golds_of(phase)) != before:
+    if fitted and fitted.source != profile:
+        message = _("The gold and the profile are in force. Each track chooses the measure that ranks it.")
+    elif (phase.gold, golds_of(phase)) != before:
         message = _("The gold is in force.")
     elif staged_correction(task) != was_staged:
         message = _("This is the gold in force, so its change was taken out of the staged correction.")
@@ -197,6 +207,28 @@ def create_from_bundle(gate: Gate, actor: User, task: None, bundle: str, slug: s
     gate.begin_reading(_("Unpacking the bundle"))
     with open_stored(bundle) as stream:
         return created(import_bundle(stream, actor, slug=slug, gate=gate))
+
+
+@kind
+def create_from_gold(
+    gate: Gate,
+    actor: User,
+    task: None,
+    details: dict[str, str],
+    files: dict[str, Any],
+    filenames: dict[str, str],
+    fit: Fit,
+) -> Outcome:
+    draft, upload = Task(**details), GoldFiles(**files)
+    task_setup.require_free_slug(draft, Task.objects, draft.slug)
+    profile = fitted_profile(gate, upload, fit)
+    with reading_upload(upload, filenames, profile.source):
+        version = gate.read_gold(_("Test"), upload, profile.source)
+    with gate.around(draft, actor):
+        starters.create_task(draft, starters.of_profile(profile, **fit["ranking"]), actor)
+        apply_plan(draft, replace(plan_in_force(draft), golds={Slot(draft.phases.get()): version}), actor)
+        request_preparation(draft)
+    return created(draft)
 
 
 def created(task: Task) -> Outcome:

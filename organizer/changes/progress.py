@@ -25,6 +25,7 @@ from scoring.findings import Refused
 from submissions.domain.findings import stored_findings
 
 from .arguments import unpacked
+from .fitting import Fit, Undecided
 from .kinds import KINDS, Outcome
 
 State = Change.State
@@ -106,6 +107,9 @@ def carry_on(change: Change, *, may_read: bool) -> None:
             raise
     except Exposed as exposed:
         waiting.update(state=State.ASKING, questions=_questions(exposed), findings=[])
+    except Undecided as undecided:
+        findings = stored_findings(undecided.findings)
+        waiting.update(state=State.ASKING, choice=undecided.choice, questions=[], findings=findings)
     except (DamagedFile, Denied, MemoryError, Refused) as error:
         _refuse(change, waiting, error)
     else:
@@ -130,10 +134,14 @@ def _refuse(change: Change, waiting: QuerySet[Change], error: Exception) -> None
         message, findings = "", stored_findings(error.errors)
         # A bundle lists the faults of its golds among any others.
         if isinstance(error, FaultyGold) or any(fault.code == "gold-faults" for fault in error.errors):
-            text = _(
-                "Take the gold with these faults. Its spans count as written, and the faults stay on record."
-            )
-            key = error.key if isinstance(error, FaultyGold) else FAULTS
+            if isinstance(error, FaultyGold):
+                key, text = (
+                    error.key,
+                    _("Take the gold of %(phase)s with these faults.") % {"phase": error.title},
+                )
+            else:
+                key, text = FAULTS, _("Take the gold with these faults.")
+            text += " " + _("Its spans count as written, and the faults stay on record.")
             waiting.update(state=State.ASKING, questions=[{"key": key, "text": text}], findings=findings)
             return
     elif isinstance(error, MemoryError):
@@ -155,23 +163,28 @@ def work_on(change_id: str) -> None:
 
 
 def accept(change: Change, keys: Collection[str], actor: User) -> None:
-    """Take the answers to a change's questions. It goes on as the change of whoever gave them."""
+    """Take the answers to a change's questions."""
     asked = [question["key"] for question in change.questions]
-    if not set(asked) <= set(keys):
+    if not asked or not set(asked) <= set(keys):
         raise Denied("not-accepted", _("Tick each point to accept it, or drop the change."), status=400)
-    change.accepted, change.actor, change.language = (
-        change.accepted + asked,
-        actor,
-        translation.get_language(),
-    )
+    _resume(change, actor, accepted=change.accepted + asked)
+
+
+def refit(change: Change, fit: Fit, actor: User) -> None:
+    """Take a choice about the profile for an uploaded gold."""
+    _resume(change, actor, arguments=change.arguments | {"fit": fit})
+
+
+def _resume(change: Change, actor: User, **answer: Any) -> None:
+    """Go on with a change as that of whoever answered, unless a colleague has answered first."""
+    fields = answer | {"actor": actor, "language": translation.get_language(), "steps": [], "choice": {}}
     with transaction.atomic():
-        asking = Change.objects.filter(pk=change.pk, state=State.ASKING)
-        if not asking.update(
-            state=State.WAITING, accepted=change.accepted, actor=actor, language=change.language, steps=[]
-        ):
+        asking = Change.objects.filter(pk=change.pk, state=State.ASKING, choice=change.choice)
+        if not asking.update(state=State.WAITING, **fields):
             return
         # The worker finds nothing to do if the attempt below ends the wait.
         _request_worker(change)
+    change.refresh_from_db()
     carry_on(change, may_read=False)
 
 

@@ -21,7 +21,6 @@ from django.utils.translation import gettext_lazy as _
 from competitions.domain.schedule import in_zone
 from competitions.domain.task_setup import time_zones
 from core.text import one_line
-from scoring.figures import FIGURES, figure_named
 from scoring.findings import translated
 from scoring.profile import MAX_PROFILE_BYTES, Profile
 from scoring.readers.limits import size
@@ -132,13 +131,13 @@ def zone_field(**options: Any) -> forms.ChoiceField:
     )
 
 
-def figure_choices(present: str) -> list[tuple[str, str]]:
-    names = dict.fromkeys(["f1", *FIGURES, "f0.5", "f2", "f5", present])
-    return [(name, f"{name}: {translated(figure_named(name).description, gettext)}") for name in names]
-
-
 def measure_choices(profile: Profile, present: Sequence[str] = ()) -> list[tuple[str, str]]:
     """The profile's measures, and the pooled ones among those `present`."""
     names = filter(profile.has_measure, [*profile.all_measures, *present])
     described = {name: profile.measure(name).description for name in names}
     return [(name, f"{name}: {translated(text, gettext)}") for name, text in described.items()]
+
+
+def correction_reason(has_runs: bool) -> ReasonField:
+    """The reason for a change of gold or profile, which the boards show where it rescores runs."""
+    return ReasonField(reaches=THE_PUBLIC) if has_runs else ReasonField(required=False)

@@ -1,4 +1,4 @@
-"""Forms for uploading gold and for editing a profile."""
+"""The form for uploading gold."""
 
 from dataclasses import asdict
 from typing import Any
@@ -7,23 +7,11 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from competitions.domain.gold import FILE_KEYS, GoldFiles, files_of
-from competitions.domain.labels import (
-    build_profile,
-    described_measures,
-    labels_in_gold,
-    typed_labels,
-    written_labels,
-)
 from competitions.models import GoldVersion
 from core.files import store
 from core.forms.conflicts import SEEN, EditForm
-from scoring.profile import Profile
 
-from .fields import THE_PUBLIC, LineField, ReasonField, TextField, UploadField
-
-
-def _reason_field(has_runs: bool) -> ReasonField:
-    return ReasonField(reaches=THE_PUBLIC) if has_runs else ReasonField(required=False)
+from .fields import LineField, UploadField, correction_reason
 
 
 class GoldForm(EditForm, forms.Form):
@@ -39,6 +27,11 @@ class GoldForm(EditForm, forms.Form):
     )
     texts = UploadField(label=_("Texts"), required=False, help_text=_("Only where the gold holds none."))
     drop_texts = forms.BooleanField(label=_("Remove the present texts"), required=False)
+    fits_profile = forms.BooleanField(
+        label=_("Show what it holds, and fit the profile to it"),
+        required=False,
+        help_text=_("You then choose the columns, labels, attributes, relations and codes that are scored."),
+    )
     gold_folder = LineField(
         label=_("Folder of the gold"),
         max_length=100,
@@ -74,7 +67,7 @@ class GoldForm(EditForm, forms.Form):
             if not self.present[key]:
                 self.fields.pop(f"drop_{key}", None)
         if present:
-            self.fields["reason"] = _reason_field(has_runs)
+            self.fields["reason"] = correction_reason(has_runs)
 
     def clean(self) -> dict[str, Any]:
         sent = {name for name in self.changed_data if name in self.data or name in self.files}
@@ -90,64 +83,3 @@ class GoldForm(EditForm, forms.Form):
                 files[key] = store(data[key]).pk if data[key] else None
         files["gold_folder"] = data["gold_folder"] if "gold_folder" in self.data else files["gold_folder"]
         return GoldFiles(**files | {"scored": data["scored"] or files["scored"]})
-
-
-class ProfileForm(EditForm, forms.Form):
-    source = TextField(label=_("Profile, as TOML"), rows=24, strip=False, required=False)
-    upload = UploadField(label=_("Or upload a profile instead"), is_profile=True, required=False)
-
-    def __init__(self, *args: Any, has_runs: bool, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.fields["reason"] = _reason_field(has_runs)
-
-
-class LabelFields(forms.Form):
-    """The fields that make a profile without TOML, or change the labels and measures of `base`."""
-
-    labels = TextField(
-        label=_("Labels"),
-        rows=6,
-        max_length=100_000,
-        required=False,
-        help_text=_("One a line, or with commas. To group some in a category, write NAME: DOCTOR, PATIENT."),
-    )
-    labels_from = UploadField(
-        label=_("Add the labels of a gold file"),
-        required=False,
-        help_text=_("It is only read, and not kept."),
-    )
-    labels_texts = UploadField(label=_("Its texts, where it holds none"), required=False)
-    measures = forms.MultipleChoiceField(
-        label=_("Measures"),
-        widget=forms.CheckboxSelectMultiple,
-        required=False,
-        help_text=_("Each run's page reports these. A track chooses the one that ranks."),
-    )
-
-    def __init__(self, *args: Any, base: Profile | None = None, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.base = base
-        self.fields["measures"].choices = described_measures(base)  # type: ignore[attr-defined]
-        self.initial["measures"] = [*base.measures, *["leak"] * base.reports_leak] if base else ["entity"]
-        self.initial["labels"] = written_labels(base) if base else ""
-
-    def built_profile(self, name: str = "") -> Profile:
-        data = self.cleaned_data
-        labels = typed_labels(data["labels"])
-        if data["labels_from"]:
-            typed = {label.type for label in labels}
-            found = labels_in_gold(data["labels_from"], data["labels_texts"], self.base)
-            labels += [label for label in found if label.type not in typed]
-        # Checkboxes have no order, so keep the one that the profile has.
-        measures = [
-            name
-            for name in dict.fromkeys([*self.initial["measures"], *data["measures"]])
-            if name in data["measures"]
-        ]
-        return build_profile(name, labels, measures or ["entity"], self.base)
-
-
-class LabelsForm(EditForm, LabelFields):
-    def __init__(self, *args: Any, has_runs: bool, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.fields["reason"] = _reason_field(has_runs)

@@ -20,10 +20,10 @@ from .fields import (
     ReasonField,
     TextField,
     UploadField,
-    figure_choices,
     measure_choices,
     zone_field,
 )
+from .ranking import add_ranking_fields, cleaned_ranking
 
 SLUG_HELP = _("Letters, digits and hyphens. Links and teams' scripts use it, so settle it before you open.")
 ORDER_LABEL, ORDER_HELP = _("Place in the list"), _("Lower numbers come first.")
@@ -71,13 +71,8 @@ class TrackForm(EditForm, forms.ModelForm[Track]):
         super().__init__(*args, **options)
         track = self.instance
         measures = measure_choices(track.profile, [track.rank_by, *track.also_show, track.threshold_measure])
-        self.fields["rank_by"] = forms.ChoiceField(label=_("Ranked by"), choices=measures)
-        self.fields["rank_on"] = forms.ChoiceField(
-            label=_("Figure that ranks"),
-            choices=figure_choices(track.rank_on),
-            required=False,
-            help_text=_("Choose recall, F2 or F5 where a missed span costs more than a false one."),
-        )
+        add_ranking_fields(self, track.profile, track.rank_by, track.rank_on)
+        self.order_fields(["title", "slug", "rank_by", "pooled_with", "rank_on", "beta"])
         self.fields["also_show"] = forms.MultipleChoiceField(
             label=_("Also shown"),
             choices=[("leak", "leak"), *((name, name) for name, _label in measures)],
@@ -89,6 +84,11 @@ class TrackForm(EditForm, forms.ModelForm[Track]):
             label=_("Measure of the threshold"),
             choices=[("", _("The one that ranks")), *measures],
             required=False,
+        )
+
+    def clean(self) -> dict[str, Any]:
+        return (
+            self.cleaned_data | cleaned_ranking(self) if "rank_by" in self.cleaned_data else self.cleaned_data
         )
 
     def clean_also_show(self) -> list[str]:

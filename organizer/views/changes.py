@@ -12,6 +12,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import cache_control
 
+from accounts.models import User
 from competitions.domain.access import Viewer
 from competitions.models import Change, Task
 from competitions.views.guards import signed_in_user
@@ -21,7 +22,9 @@ from core.text import one_line
 
 from ..changes import progress
 from ..changes.arguments import packed
+from ..changes.fitting import fit_from
 from ..changes.kinds import Outcome
+from .fitting import choice_page
 from .form_pages import done, shown_to_organizers
 from .guards import organizer_page
 
@@ -75,35 +78,47 @@ def creation_page(request: HttpRequest, change: str) -> HttpResponse:
 
 
 def _page(request: HttpRequest, change: Change, frame: str) -> HttpResponse:
-    context: dict[str, Any] = {"change": change, "frame": frame}
+    actor = signed_in_user(request)
+    assert actor is not None
+    context: dict[str, Any] = {
+        "change": change,
+        "frame": frame,
+        "findings": shown_to_organizers(change.findings),
+    }
+    if change.state == Change.State.ASKING and change.choice and "drop" not in request.POST:
+        return choice_page(request, change, actor, context)
     if request.method == "POST":
         try:
-            return _answer(request, change)
+            return _answer(request, change, actor)
         except Denied as denied:
             context["error"] = str(denied)
     context["is_in_hand"] = progress.is_in_hand(change)
-    if change.state == Change.State.DONE and not context["is_in_hand"]:
+    if context["is_in_hand"]:
+        context["failure"] = progress.worker_failure(change)
+        return waiting_page(request, "organizer/change.html", context, 200 if context["failure"] else 202)
+    if change.state == Change.State.DONE:
         return done(
             request, change.message or _("The change is in force."), change.outcome_url or change.source_url
         )
-    context["findings"] = shown_to_organizers(change.findings)
-    if context["is_in_hand"]:
-        context["failure"] = progress.worker_failure(change)
-        if not context["failure"]:
-            return waiting_page(request, "organizer/change.html", context)
-    return render(request, "organizer/change.html", context)
+    return render(request, "organizer/change.html", context | {"may_fit": _may_fit(change)})
 
 
-def _answer(request: HttpRequest, change: Change) -> HttpResponse:
-    user = signed_in_user(request)
-    assert user is not None
+def _may_fit(change: Change) -> bool:
+    """Whether an uploaded gold waits with faults, which another profile may not find."""
+    return change.state == Change.State.ASKING and bool(change.findings) and "fit" in change.arguments
+
+
+def _answer(request: HttpRequest, change: Change, actor: User) -> HttpResponse:
     if "drop" in request.POST:
         if progress.drop(change):
             messages.info(request, _("Nothing was changed."))
             return redirect(change.source_url)
         messages.warning(request, _("It was too late to drop this change."))
-    elif change.state == Change.State.ASKING:
-        progress.accept(change, request.POST.getlist("accept"), user)
+    elif "fit" in request.POST and _may_fit(change):
+        fit = change.arguments["fit"]
+        progress.refit(change, fit_from(fit["source"] if fit else change.arguments["profile"]), actor)
+    elif change.state == Change.State.ASKING and "choice" not in request.POST:
+        progress.accept(change, request.POST.getlist("accept"), actor)
     else:
         progress.retry(change)
     return redirect(change)

@@ -12,10 +12,11 @@ from django_htmx.http import HttpResponseClientRefresh
 from competitions.domain.access import Viewer, may_see_gold
 from competitions.domain.gold import changes_of
 from competitions.models import Correction, GoldChange
+from competitions.views.waiting import SECONDS
 from core.pagination import paged
 from leaderboard.domain.gold_differences import difference_or_request
 from leaderboard.domain.moves import moves
-from leaderboard.domain.outputs import NotMade, wait_for
+from leaderboard.domain.outputs import NotMade
 from leaderboard.domain.references.outdated import outdated_in_task
 from submissions.domain.corrections import differences
 from submissions.domain.corrections.switch import (
@@ -71,7 +72,7 @@ def _progress(correction: Correction) -> dict[str, Any]:
 
 def _difference(change: GoldChange) -> dict[str, Any]:
     try:
-        return {"change": change} | (wait_for(lambda: difference_or_request(change)) or {"is_waiting": True})
+        return {"change": change} | (difference_or_request(change) or {"is_waiting": True})
     except NotMade as error:
         return {"change": change, "failure": error.failure}
 
@@ -117,7 +118,11 @@ def preview(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespon
         "can_undo": is_undoable(row),
         "frozen": [change.phase for change in changes if change.phase.published_at],
     }
-    return render(request, "organizer/correction.html", context)
+    response = render(request, "organizer/correction.html", context)
+    # While runs are rescored, the page follows them and reloads at their end.
+    if not context.get("is_working") and any("is_waiting" in gold for gold in golds):
+        response["Refresh"] = SECONDS
+    return response
 
 
 @organizer_page()

@@ -17,6 +17,7 @@ from submissions.domain.corrections.replacement import target_of
 from submissions.domain.corrections.staging import intended_plan
 
 from ..changes import kinds
+from ..changes.fitting import fit_from
 from ..forms.gold import GoldForm
 from ..forms.interventions import OptionalReasonForm, PublicReasonForm
 from ..links import gold_url
@@ -42,7 +43,7 @@ def gold(request: HttpRequest, viewer: Viewer, phase: str, track: str | None = N
 
     def act(data: dict[str, Any]) -> HttpResponse:
         filenames = {key: data[key].name for key in FILE_KEYS if data[key]}
-        files = asdict(form.stored_files())
+        files, profile = asdict(form.stored_files()), intended_plan(viewer.task).profile_of(slot.track)
         return propose(
             request,
             viewer.task,
@@ -54,6 +55,8 @@ def gold(request: HttpRequest, viewer: Viewer, phase: str, track: str | None = N
             files=files,
             filenames=filenames,
             replaced=target.gold and target.gold.pk,
+            profile=profile,
+            fit=fit_from(profile) if data["fits_profile"] else None,
             reason=data.get("reason", ""),
         )
 
@@ -82,7 +85,8 @@ def gold(request: HttpRequest, viewer: Viewer, phase: str, track: str | None = N
 def _labels(version: GoldVersion) -> dict[str, Any]:
     counts, profile = Counter(version.audit["labels"]), version.profile
     unused = [name for name in map(profile.label_name, profile.labels) if name not in counts]
-    return {"labels": counts.most_common(), "unused_labels": unused}
+    relations = Counter(version.audit.get("relations", {})).most_common()
+    return {"labels": counts.most_common(), "unused_labels": unused if counts else [], "relations": relations}
 
 
 @organizer_page()

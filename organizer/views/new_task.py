@@ -1,4 +1,4 @@
-"""Pages that create a task from a template or a bundle."""
+"""Pages that create a task from a template, a gold or a bundle."""
 
 from typing import Any
 
@@ -14,8 +14,9 @@ from competitions.views.guards import signed_in_user
 from core.files import store
 
 from ..changes import kinds
+from ..changes.fitting import fit_from
 from ..changes.progress import open_changes
-from ..forms.new_task import OWN_PROFILE, BundleForm, TemplateForm
+from ..forms.new_task import OWN_GOLD, OWN_PROFILE, BundleForm, TemplateForm
 from .changes import propose
 from .form_pages import bound, done, form_page
 
@@ -25,6 +26,8 @@ def create(request: HttpRequest) -> HttpResponse:
     creator, form = require_creator(signed_in_user(request)), bound(request, TemplateForm)
 
     def act(data: dict[str, Any]) -> HttpResponse:
+        if data["template"] == OWN_GOLD:
+            return _from_gold(request, data)
         if data["template"] == OWN_PROFILE:
             starter = starters.of_profile(form.own_profile())
         else:
@@ -35,6 +38,22 @@ def create(request: HttpRequest) -> HttpResponse:
         return done(request, *kinds.created(task))
 
     return form_page(request, form, act, "organizer/create.html", changes=open_changes(None, creator))
+
+
+def _from_gold(request: HttpRequest, data: dict[str, Any]) -> HttpResponse:
+    filenames = {key: data[key].name for key in ("gold", "texts") if data[key]}
+    files = {key: store(data[key]).pk for key in filenames}
+    return propose(
+        request,
+        None,
+        data["title"],
+        kinds.create_from_gold,
+        uploads=files.values(),
+        details={key: data[key] for key in ("title", "slug", "timezone")},
+        files=files,
+        filenames=filenames,
+        fit=fit_from(starters.unfitted_profile(data["slug"])),
+    )
 
 
 @login_required

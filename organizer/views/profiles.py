@@ -17,7 +17,7 @@ from submissions.domain.corrections.staging import intended_plan
 from submissions.domain.overview import runs_of
 
 from ..changes import kinds
-from ..forms.gold import LabelsForm, ProfileForm
+from ..forms.profiles import LabelsForm, ProfileForm
 from ..links import url
 from .changes import propose
 from .form_pages import bound, form_page

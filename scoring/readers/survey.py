@@ -5,18 +5,21 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, BinaryIO
 
+from ..column_names import missing_columns
 from ..findings import Refused
+from ..profile.columns import TableColumns, TagColumn
 from ..spans import Annotations
 from .archives import OFFICE_PARTS, Member, Unpacker
 from .collector import Collector, Malformed
 from .formats import FORMATS, format_of, holds_spans, is_tags
 from .limits import Budget, Limits
 from .members import read_members
-from .names import NOT_A_TEXT, TEXT, Names, classify, composed
+from .names import BRAT, NOT_A_TEXT, TEXT, XML, Names, classify, composed
 from .packing import ZIP, Zip, decompressed, is_tar, refusing_damage, tar_files
+from .preview import preview_columns
 from .report import Report
 from .text import decode_text
 
@@ -108,6 +111,8 @@ def _read(member: Member, profile: Profile, limits: Limits) -> Surveyed:
     if format is None or (is_text and not holds_spans(member)):
         found.is_understood = is_text and "\0" not in member.head and not member.data.startswith(b"%PDF")
         return found
+    if member.kind not in (BRAT, XML):
+        profile = _with_likely_columns(profile, member, limits)
     carried: dict[str, str] = {}
     try:
         if texts_of := FORMATS[format].texts:
@@ -127,3 +132,18 @@ def _read(member: Member, profile: Profile, limits: Limits) -> Surveyed:
         found.is_understood = not has_faults if found.marks else is_bare or not (has_faults or passed_over)
     found.texts |= carried
     return found
+
+
+def _with_likely_columns(profile: Profile, member: Member, limits: Limits) -> Profile:
+    """The profile, reading every column of tags, or a table without a header by what its cells look like."""
+    preview = preview_columns(io.BytesIO(member.data), name=member.path, limits=limits)
+    if preview is None or not preview["is_open"]:
+        return profile
+    guesses = tuple(column["guess"] for column in preview["columns"])
+    if preview["is_conll"]:
+        return replace(
+            profile, conll=tuple(TagColumn(at + 1) for at, it in enumerate(guesses) if it == "tags")
+        )
+    return (
+        profile if missing_columns(guesses, True) else replace(profile, table=TableColumns(guesses, guesses))
+    )

@@ -143,7 +143,7 @@ def test_the_cache_of_loaded_golds_keeps_many_small_ones_within_its_bytes(world,
 
 def test_a_text_that_is_not_utf8_is_a_fault_unless_a_mention_confirms_its_reading(world, desk):
     text = "El niño vino ayer".encode("cp1252")
-    unconfirmed = zipped({"a.txt": text, "a.ann": "T1\tFECHAS 13 17\tayer\n"})
+    unconfirmed = zipped({"a.txt": text, "a.ann": "T1\tFECHAS 0 2\n"})
     assert desk.post("gold", "test", gold=upload(unconfirmed)).context["findings"][0]["code"] == "encoding"
     desk.do("gold", "test", gold=upload(zipped({"a.txt": text, "a.ann": "T1\tFECHAS 3 7\tniño\n"})))
     assert "Windows-1252" in desk.get("gold", "test").text and "Windows-1252" in desk.get("checklist").text

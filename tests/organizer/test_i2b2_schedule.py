@@ -20,6 +20,7 @@ from scoring.writers import write_spans
 from submissions.models import Result, Run
 from tests.browser import sign_in
 from tests.invented_notes import marked
+from tests.organizing import wait_for_workers
 from tests.world import PASSWORD, person, unzipped, work
 
 ZONE = "America/New_York"
@@ -72,7 +73,7 @@ class Visitor:
     def follow(self, *names):
         for name in names:
             self.page.get_by_role("link", name=name, exact=True).click()
-            self.page.wait_for_load_state()
+            wait_for_workers(self.page)
 
     def send(self, button, /, **fields):
         for name, value in fields.items():
@@ -85,6 +86,7 @@ class Visitor:
                 field.fill(value)
         with self.page.expect_navigation():
             self.main.get_by_role("button", name=button, exact=True).click()
+        wait_for_workers(self.page)
 
     def sees(self, text):
         expect(self.main).to_contain_text(text)

@@ -189,15 +189,15 @@ def test_labels_are_typed_in_any_natural_way(creator, typed):
     assert Task.objects.get().profile.labels == (("PER", "PER"), ("LOC", "LOC"))
 
 
-def test_labels_come_from_a_gold_file_and_measures_from_a_described_list(creator):
+def test_measures_come_from_a_described_list(creator):
     assert "overlap: " in creator.get(NEW).text
     own = {"template": "own", "labels": "PLACE: PAIS, CALLE", "measures": ["overlap", "link"]}
-    creator.post(NEW, DETAILS | own | {"labels_from": upload(GOLD.read_bytes())})
+    creator.post(NEW, DETAILS | own)
     task = Task.objects.get()
     assert (task.profile.measures, task.tracks.get().rank_by) == (("overlap", "link"), "overlap")
     assert task.profile.resolve("pais") == ("PLACE", "PAIS") and task.profile.codes is not None
     desk = Desk(task, task.roles.get().user)
-    desk.do("gold", "test", gold=upload(GOLD.read_bytes()))
+    desk.do("gold", "test", gold=upload(zipped({"a.txt": "Perú", "a.ann": "T1\tPAIS 0 4\tPerú\n"})))
     signature = task.phases.get().gold.signature
     assert desk.edit("labels").status_code == 302 and task.phases.get().gold.signature == signature
 

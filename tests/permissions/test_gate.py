@@ -10,6 +10,7 @@ from django.db import connection
 
 from accounts.models import User
 from cli.main import main
+from competitions.domain import fingerprints, gold
 from competitions.domain.gate import Gate
 from tests.organizing import upload, work_on_changes
 from tests.permissions.answers import SIGNED_IN, organizers, post
@@ -122,3 +123,18 @@ def test_every_command_is_classified_and_an_import_passes_the_gate(db, tmp_path,
         with watched(monkeypatch) as seen:
             imported = CliRunner().invoke(main, ["task", "import", str(write_task(tmp_path, toml=toml))])
         assert (imported.exit_code, seen) == (0, {"entries": 1, "outside": []})
+
+
+@pytest.mark.slow
+def test_no_request_reads_gold_or_searches_a_file(scene, monkeypatch):
+    found = set()
+    for ask, visitor in each_form(scene, TABLE):
+        data = data_of(ask, scene)
+        with monkeypatch.context() as patch:
+            for module, name in ((gold, "_load"), (fingerprints, "_read")):
+                read = getattr(module, name)
+                patch.setattr(
+                    module, name, lambda *given, read=read, ask=ask: found.add(ask.route) or read(*given)
+                )
+            visitor.send(ask.method, ask.url(scene), data)
+    assert not found

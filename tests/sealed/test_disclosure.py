@@ -13,6 +13,7 @@ from django.core import mail
 from django.utils import timezone
 
 from competitions.domain.gold import GoldFiles
+from competitions.domain.preparation import exposures
 from competitions.domain.schedule import is_taken_back
 from competitions.domain.sealed.disclosure import leakage_bits
 from competitions.models import Phase, Role, SystemDescription, Track
@@ -75,6 +76,7 @@ def site(db, tmp_path):
     world = build_world(tmp_path, gold=gold(NAME, PLACE))
     world.spans.delete()
     world.set_phase(submit="systems", trial=store(zipped({"open.txt": "Ana."})))
+    exposures(world.task)
     world.north = Phase.objects.get(pk=world.phase.pk)
     world.north.pk, world.north.slug, world.north.title = None, "north", "North"
     world.north.save()

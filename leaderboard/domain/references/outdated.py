@@ -1,14 +1,11 @@
 """Baselines and ensembles that would come out differently now, as after a correction of the gold."""
 
-import hashlib
-import json
 from collections.abc import Sequence
 from functools import cache as once
 
-from django.core.cache import cache
 from django.utils.translation import gettext as _
 
-from competitions.domain.gold import changes_of, gold_for, load_gold, with_gold
+from competitions.domain.gold import changes_of, digests_of, gold_for, with_gold
 from competitions.models import GoldChange, GoldVersion, Phase, Task, Track
 from submissions.models import Run
 
@@ -61,12 +58,6 @@ def outdated_systems(phase: Phase, systems: Sequence[ReferenceSystem]) -> dict[R
     return {system: why for system in systems if (why := reason(system))}
 
 
-def _inputs(version: GoldVersion) -> str | None:
-    """A hash of what a system is given of the gold: the texts, which of them are scored, and the rules."""
-
-    def compute() -> str:
-        gold = load_gold(version)
-        inputs = [gold.released_texts, list(gold.corpus.texts), version.profile.rules_hash]
-        return hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
-
-    return cache.get_or_set(f"system-inputs:{version.fingerprint}", compute, timeout=None)
+def _inputs(version: GoldVersion) -> tuple[dict[str, str], str]:
+    """Hashes of what a system is given of the gold: the texts, which of them are scored, and the rules."""
+    return digests_of(version), version.profile.rules_hash

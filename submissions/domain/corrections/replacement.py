@@ -1,5 +1,6 @@
 """Replacing or removing gold, and replacing a profile, from the browser."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 
 from django.utils.translation import gettext as _
@@ -27,7 +28,7 @@ class Target:
 
 
 def target_of(plan: GoldPlan, phase: Phase, track: Track | None = None) -> Target:
-    """An upload for a whole phase reaches every track that reads the phase's gold file."""
+    """What an upload replaces. One for a whole phase reaches every track that reads the phase's gold file."""
     if track:
         return Target(plan.gold_for(track, phase), [track])
     golds = {track: plan.gold_for(track, phase) for track in plan.track_profiles}
@@ -52,7 +53,7 @@ def _setup(task: Task) -> GoldPlan:
 def _apply(
     task: Task, before: GoldPlan, plan: GoldPlan, actor: User | None, reason: str, gate: Gate
 ) -> Correction | None:
-    """Gold is read outside any lock. What a colleague changed meanwhile must not be undone unseen."""
+    """Apply a plan in the gate, unless a colleague changed the set-up while its gold was being read."""
     with gate.around(task, actor):
         if _setup(task) != before:
             raise changed_meanwhile()
@@ -79,17 +80,30 @@ def replace_gold(
     reason: str,
     *,
     track: Track | None = None,
+    profile: Profile | None = None,
     gate: Gate | None = None,
 ) -> Correction | None:
-    """Replace a phase's gold or a track's. Gives the correction in which it waits, where it has to."""
+    """Replace a phase's gold or a track's, and with `profile` the task's or that track's profile too.
+
+    Gives the correction in which the new gold waits, where it has to.
+    """
     require_unpublished(phase)
     before, gate = _setup(phase.task), gate or Gate()
-    wanted = {Slot(phase, track): files} if track else _for_whole_phase(before, phase, files)
+    plan = before
+    wanted: dict[Slot, GoldFiles | None] = {}
+    if profile and profile.source != before.profile_of(track):
+        plan, wanted = _with_profile(phase.task, before, profile.source, track)
+    wanted |= {Slot(phase, track): files} if track else _for_whole_phase(plan, phase, files)
+    return _change(phase, before, _read(plan, wanted, gate), actor, reason, gate)
+
+
+def _read(plan: GoldPlan, wanted: Mapping[Slot, GoldFiles | None], gate: Gate) -> GoldPlan:
+    """The plan for these slots alone, with their files read under its profiles."""
     golds: Golds = {
-        slot: gate.read_gold(gold_title(*slot), read, before.profile_of(slot.track)) if read else None
-        for slot, read in wanted.items()
+        slot: gate.read_gold(gold_title(*slot), files, plan.profile_of(slot.track)) if files else None
+        for slot, files in wanted.items()
     }
-    return _change(phase, before, golds, actor, reason, gate)
+    return replace(plan, golds=golds)
 
 
 def _for_whole_phase(plan: GoldPlan, phase: Phase, files: GoldFiles) -> dict[Slot, GoldFiles | None]:
@@ -120,16 +134,16 @@ def remove_gold(
         golds[Slot(phase)] = None
     elif shared and (source := before.track_profiles[track]):
         golds[Slot(phase, track)] = gate.read_gold(gold_title(phase, track), files_of(shared), source, True)
-    return _change(phase, before, golds, actor, reason, gate)
+    return _change(phase, before, replace(before, golds=golds), actor, reason, gate)
 
 
 def _change(
-    phase: Phase, before: GoldPlan, golds: Golds, actor: User | None, reason: str, gate: Gate
+    phase: Phase, before: GoldPlan, plan: GoldPlan, actor: User | None, reason: str, gate: Gate
 ) -> Correction | None:
-    correction = _apply(phase.task, before, replace(before, golds=golds), actor, reason, gate)
+    correction = _apply(phase.task, before, plan, actor, reason, gate)
     phase.refresh_from_db()
     waiting = intended_plan(phase.task).golds
-    return correction if any(slot in waiting for slot in golds) else None
+    return correction if any(slot in waiting for slot in plan.golds) else None
 
 
 def replace_profile(
@@ -143,18 +157,25 @@ def replace_profile(
 ) -> Correction | None:
     """Replace the task's profile, or a track's own. None gives a track the task's again."""
     before, source, gate = _setup(task), profile.source if profile else "", gate or Gate()
-    if track:
-        plan = replace(before, track_profiles={**before.track_profiles, track: source}, golds={})
-    else:
-        plan = replace(before, profile_source=source, golds={})
-    check_plan_fits(task, plan)
-    for phase in task.phases.filter(published_at=None, follows=None):
-        for slot, version in _to_read_anew(before, plan, phase, track).items():
-            plan.golds[slot] = version and gate.read_gold(
-                gold_title(*slot), files_of(version), plan.profile_of(slot.track)
-            )
+    plan = _read(*_with_profile(task, before, source, track), gate)
     correction = _apply(task, before, plan, actor, reason, gate)
     return correction if plan_in_force(task).profile_of(track) != plan.profile_of(track) else None
+
+
+def _with_profile(
+    task: Task, before: GoldPlan, source: str, track: Track | None
+) -> tuple[GoldPlan, dict[Slot, GoldFiles | None]]:
+    """The plan with another profile, and the files to read anew under it."""
+    if track:
+        plan = replace(before, track_profiles={**before.track_profiles, track: source})
+    else:
+        plan = replace(before, profile_source=source)
+    check_plan_fits(task, plan)
+    return plan, {
+        slot: files_of(version) if version else None
+        for phase in task.phases.filter(published_at=None, follows=None)
+        for slot, version in _to_read_anew(before, plan, phase, track).items()
+    }
 
 
 def _to_read_anew(before: GoldPlan, plan: GoldPlan, phase: Phase, track: Track | None) -> Golds:

@@ -4,10 +4,9 @@ import hashlib
 import json
 from collections.abc import Mapping
 
-from django.core.cache import cache
 from django.db.models import Case, F, OuterRef, QuerySet, Subquery, When
 
-from competitions.domain.gold import load_gold
+from competitions.domain.gold import digests_of
 from competitions.models import GoldVersion
 from core.jobs.dispatch import Queue, nudge
 from core.jobs.leases import due_in, in_hand
@@ -40,7 +39,4 @@ def texts_sha256(texts: Mapping[str, str]) -> str:
 
 
 def sealed_texts_sha256(version: GoldVersion) -> str:
-    def compute() -> str:
-        return texts_sha256(load_gold(version).released_texts)
-
-    return str(cache.get_or_set(f"texts:{version.fingerprint}", compute, timeout=None))
+    return digests_of(version)["released"]
