@@ -29,7 +29,7 @@ class Viewer:
 
     @property
     def is_staff(self) -> bool:
-        """An organizer or an advisor."""
+        """Whether the viewer is an organizer or an advisor."""
         return self.role is not None
 
     @property
@@ -137,7 +137,7 @@ def _no_team() -> Denied:
 
 
 def require_member(viewer: Viewer) -> tuple[Team, User]:
-    """For what a team may do before it is approved, too."""
+    """The viewer's team and user, for what a team may do before it is approved too."""
     if viewer.team is None or viewer.user is None:
         raise _no_team()
     return viewer.team, viewer.user

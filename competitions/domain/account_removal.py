@@ -22,7 +22,7 @@ from .roles import require_another_organizer
 
 @transaction.atomic
 def remove_account(user: User) -> None:
-    """Empty the row and end all that lets it act. The row stays, since runs and the audit log point at it."""
+    """Empty an account and end all that lets it act. Its row stays, since runs and the log point at it."""
     subject = f"account {user.pk}"
     for role in user.roles.order_by("task_id"):
         require_another_organizer(user, role.task_id)

@@ -14,7 +14,7 @@ WHEEL_NAME = f"spanboard_scoring-{VERSION}-py3-none-any.whl"
 
 @cache
 def client_wheel() -> bytes:
-    """An installed site has no checkout, so this lays out the part of one that the wheel's recipe reads."""
+    """The light wheel. An installed site has no checkout, so this lays out what its recipe reads."""
     from hatchling.builders.wheel import WheelBuilder
 
     with tempfile.TemporaryDirectory() as folder:

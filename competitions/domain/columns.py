@@ -14,7 +14,7 @@ from scoring.readers.preview import Preview
 
 
 def with_table_columns(base: Profile, fields: Sequence[str]) -> Profile:
-    """`base`, reading tables without a header in these columns. Raises `Refused`.
+    """A profile like `base` that reads tables without a header in these columns. Raises `Refused`.
 
     Runs follow the gold, unless the profile gives them columns of their own. An unusual name is an attribute.
     """
@@ -35,7 +35,7 @@ def with_table_columns(base: Profile, fields: Sequence[str]) -> Profile:
 
 
 def with_tag_columns(base: Profile, preview: Preview, categories: Mapping[int, str]) -> Profile:
-    """`base`, reading the CoNLL columns at these positions. Raises `Refused`.
+    """A profile like `base` that reads the CoNLL columns at these positions. Raises `Refused`.
 
     Each of several columns is read into its category. A new category gets the labels that the columns hold.
     """

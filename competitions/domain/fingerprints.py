@@ -84,7 +84,7 @@ def _text_digest(text: str) -> bytes:
 
 
 def _place_digest(name: str, mark: Mark, text: str = "") -> bytes:
-    """With the document's text, a span's place takes in its mention, and a code's the text's length."""
+    """The hash of an annotation's place. With `text` it covers a span's mention, or the text's length."""
     if isinstance(mark, str):
         return _digest(f"{name} {mark} {len(text)}".lower())
     start, end = mark
@@ -118,7 +118,7 @@ def _nearest(path: str, texts: Sequence[tuple[str, str]]) -> tuple[str, str]:
 
 
 def _file_prints(files: Iterable[Surveyed]) -> tuple[Prints, list[str]]:
-    """With the paths of the members that could not be searched."""
+    """A file's fingerprints, and the paths of its members that could not be searched."""
     texts: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
     annotating, unopened = [], []
     for file in files:
@@ -153,7 +153,7 @@ def _read(source: Source) -> tuple[Prints, list[str]]:
 
 
 def take_fingerprints(source: Source) -> None:
-    """Slow: for workers and commands."""
+    """Read a source and store its fingerprints. Slow: for workers and commands."""
     try:
         (prints, unopened), has_failed = _read(source), False
     except (DamagedFile, MemoryError, Refused):
@@ -202,7 +202,7 @@ class Search:
         self._prints: dict[str, Prints] = {}
 
     def rows(self, sources: Sequence[Source]) -> list[Fingerprints]:
-        """Without their arrays."""
+        """The sources' stored fingerprints, without their arrays."""
         rows = Fingerprints.objects.defer("arrays")
         if wanted := [source.key for source in sources if source.key not in self._rows]:
             self._rows |= rows.in_bulk(wanted)
@@ -220,7 +220,7 @@ class Search:
         return hashlib.sha256(" ".join(keys).encode()).hexdigest()
 
     def prints(self, sources: Sequence[Source]) -> Prints:
-        """Of all the sources together. Several must all be gold."""
+        """The fingerprints of one file, or of several golds together."""
         if (key := self._key(sources)) not in self._prints:
             each = list(self._load(sources))
             if len(each) == 1:

@@ -58,7 +58,7 @@ def columns_to_choose(files: GoldFiles) -> Preview | None:
 
 
 def read_holdings(files: GoldFiles, base: Profile) -> Holdings | None:
-    """None where the files hold no texts or no annotations: reading them as gold says why. Slow."""
+    """What the files hold, or None without texts or annotations: reading them as gold says why. Slow."""
     limits, folder = settings.LIMITS, files.gold_folder or None
     profile = replace(
         reading_gold_as_run(base), codes=CodeRules(), relations=base.relations or RelationRules((), ())

@@ -95,7 +95,7 @@ def revoke_invitation(invitation: Invitation, actor: User | None) -> None:
 
 @transaction.atomic
 def accept_invitation(task: Task, invitation_id: int, user: User) -> Team:
-    """An invitation is for whoever has verified its address, so a link that is passed on lets nobody in."""
+    """Join the inviting team. The user must have verified the address, so a passed-on link fails."""
     lock_task(task.pk)
     invitation = open_invitations(task).filter(pk=invitation_id, email=user.email).first()
     if invitation is None:

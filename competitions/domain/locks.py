@@ -17,17 +17,17 @@ def _lock(function: str, kind: int, key: int) -> None:
 
 
 def lock_task(task_id: int) -> None:
-    """For changing the rules, the gold or what is published: no run arrives or ends meanwhile."""
+    """Lock a task to change its rules, gold or publication: no run arrives or ends meanwhile."""
     _lock("pg_advisory_xact_lock", TASKS, task_id)
 
 
 def share_task(task_id: int) -> None:
-    """For work that relies on the rules and the gold staying as they are."""
+    """Share a task's lock, for work that relies on the rules and the gold staying as they are."""
     _lock("pg_advisory_xact_lock_shared", TASKS, task_id)
 
 
 def lock_team(task_id: int, team_id: int) -> None:
-    """For counting and changing one team's runs."""
+    """Lock a team, for counting and changing its runs."""
     share_task(task_id)
     _lock("pg_advisory_xact_lock", TEAMS, team_id)
 

@@ -46,7 +46,7 @@ def with_people(entries: Sequence[AuditEntry]) -> list[tuple[AuditEntry, User | 
 
 
 def team_history(team: Team, most: int = 20) -> list[tuple[AuditEntry, User | str]]:
-    """Its latest entries, each with the member or the name of the run that it is about."""
+    """A team's latest audit entries, each with the member or the name of the run that it is about."""
     entries = team.task.audit_entries.filter(team=team, action__in=TEAM_ACTIONS).select_related("actor")
     return [
         (entry, person or entry.subject.rpartition(" (")[0])

@@ -53,7 +53,7 @@ def gold_releases(phase: Phase) -> list[Release]:
 
 
 def text_releases(phase: Phase) -> list[Release]:
-    """Each distinct set of texts once."""
+    """A phase's distinct sets of texts, each with the tracks that it serves."""
     releases = gold_releases(phase)
     if len(releases) < 2:
         return releases
@@ -183,7 +183,7 @@ def write_gold(gold: LoadedGold, out: BinaryIO) -> None:
 
 
 def write_sentences(gold: LoadedGold, out: BinaryIO) -> None:
-    """For this phase's documents alone: the organizers' table may also name another phase's."""
+    """Write the sentence counts of this gold alone: the organizers' table may name another phase's."""
     counts, table = gold.sentences or {}, io.StringIO()
     rows = [(name, counts[name]) for name in gold.corpus.texts if name in counts]
     csv.writer(table, delimiter="\t", lineterminator="\n").writerows([("document", "sentences"), *rows])

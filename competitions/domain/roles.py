@@ -13,7 +13,7 @@ from .locks import lock_task
 
 
 def require_another_organizer(user: User, task_id: int) -> None:
-    """Call inside the transaction that takes a role from the user: a task never loses its last organizer."""
+    """Deny that a task lose its last organizer. Call it in the transaction that takes the role."""
     lock_task(task_id)
     organizers = Role.objects.filter(task=task_id, kind=Role.Kind.ORGANIZER)
     if [role.user_id for role in organizers] == [user.pk]:

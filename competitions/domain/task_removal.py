@@ -22,7 +22,7 @@ from .locks import lock_task
 
 @transaction.atomic
 def set_archived(task: Task, is_archived: bool, actor: User | None, reason: str = "") -> None:
-    """An archived task leaves the front page and takes no teams or runs. Its pages stay."""
+    """Archive a task or bring it back. Archived, it is unlisted and takes no teams or runs."""
     lock_task(task.pk)
     unchanged = Task.objects.filter(pk=task.pk, archived_at__isnull=is_archived)
     if unchanged.update(archived_at=timezone.now() if is_archived else None):
@@ -50,7 +50,7 @@ def delete_task(task: Task, *, with_runs: bool = False) -> None:
 
 
 def _logged_files(task: Task) -> set[str]:
-    """Files that were replaced, or built for teams, belong to no row. The audit log has their hashes."""
+    """The hashes in a task's audit log, which alone knows of files that were replaced."""
     changes = task.audit_entries.values_list("before", "after").iterator()
     return {sha256 for change in changes for sha256 in re.findall("[0-9a-f]{64}", str(change))}
 
@@ -66,7 +66,7 @@ def _files_in_use() -> set[str]:
 
 
 def _delete(rows: QuerySet[Any]) -> None:
-    """Runs, results and logs protect what they refer to, so they go first, though they are append-only."""
+    """Delete rows, and first the runs, results and logs that protect them, though append-only."""
     while True:
         try:
             rows.delete()

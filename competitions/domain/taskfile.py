@@ -174,7 +174,7 @@ def _explain(error: ErrorDetails) -> str:
 
 
 def _what_to_write(error: ErrorDetails) -> str:
-    """In our own words, since pydantic's are English alone and speak of Python's types."""
+    """Advice on a wrong value in our own words, since pydantic's are English and name Python's types."""
     context = error.get("ctx", {})
     match error["type"]:
         case "value_error":

@@ -138,7 +138,7 @@ def members_of(team: Team) -> dict[User, datetime | None]:
 
 
 def find_or_create_team(task: Task, name: str, actor: User | None) -> Team:
-    """For an organizer, whose word approves a new team."""
+    """The team of that name, which is created and approved if it is new. For organizers."""
     with transaction.atomic():
         lock_task(task.pk)
         return find_team(task, name) or create_team(task, name, actor, approved=True)

@@ -85,7 +85,7 @@ class Announcement(models.Model):
 
 
 class AuditEntry(AppendOnly):
-    """People stand here as ids, never as names or addresses, so that an account can be removed."""
+    """One action in the audit log. People stand in it as ids, so that an account can be removed."""
 
     task = models.ForeignKey(Task, models.PROTECT, related_name="audit_entries")
     at = models.DateTimeField(default=timezone.now)

@@ -95,9 +95,10 @@ def _send(
         failure = request_preparation(viewer.task, with_golds=may_see_gold(viewer, phase))
         if failure and not viewer.is_organizer:
             failure = _("Tell the organizers of the task.")
-        return waiting_page(
-            request, "tasks/being_built.html", {"failure": failure}, status=503 if failure else 202
-        )
+        # A script must not save this page as if it were the file.
+        is_browser = "text/html" in request.headers.get("Accept", "")
+        status = 202 if is_browser and not failure else 503
+        return waiting_page(request, "tasks/being_built.html", {"failure": failure}, status)
     return hand_out(
         viewer, f"{phase.title}: {filename}", sha256, f"{viewer.task.slug}-{phase.slug}-{filename}"
     )

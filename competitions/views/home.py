@@ -35,7 +35,7 @@ def page(request: HttpRequest, viewer: Viewer, page: str) -> HttpResponse:
 @cache_control(private=True, no_cache=True)
 @task_page()
 def image(request: HttpRequest, viewer: Viewer, image: str | None = None) -> HttpResponseBase:
-    """With no name, the logo."""
+    """One of the task's images or, with no name, its logo."""
     task = viewer.task
     sha256 = task.logo_id if image is None else get_object_or_404(task.images, name=image).file_id
     if sha256 is None:

@@ -11,9 +11,11 @@ SECONDS = "2"
 def waiting_page(
     request: HttpRequest, template: str, context: dict[str, Any], status: int = 202
 ) -> HttpResponse:
-    """With the status 202, a browser asks again by itself, also without JavaScript."""
+    """Render a page that waits. With the status 202 a browser reloads it, also without JavaScript."""
     response = render(request, template, context, status=status)
     if status == 202:
-        response["Refresh"] = response["Retry-After"] = SECONDS
+        response["Refresh"] = SECONDS
+    if status != 200:
+        response["Retry-After"] = SECONDS
     response["Cache-Control"] = "private, no-store"
     return response

@@ -134,7 +134,7 @@ class ColumnsForm(forms.Form):
         return self.cleaned_data
 
     def profile(self) -> Profile:
-        """Raises `Refused` where the choice does not fit the profile's other rules."""
+        """The profile with the chosen columns. Raises `Refused` where they do not fit its other rules."""
         chosen = self._chosen()
         if self.preview["is_conll"]:
             return with_tag_columns(

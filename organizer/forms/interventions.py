@@ -27,7 +27,7 @@ class OptionalReasonForm(forms.Form):
 
 
 class TaskChoicesForm(forms.Form):
-    """Its `team`, `track` and `phase` fields offer the task's own, and no phase that is frozen."""
+    """A form whose `team`, `track` and `phase` fields offer the task's own, and no frozen phase."""
 
     def __init__(self, *args: Any, task: Task, **options: Any) -> None:
         super().__init__(*args, **options)

@@ -15,7 +15,7 @@ from .fields import measure_choices
 
 
 class OpenChoiceField(forms.ChoiceField):
-    """It offers the usual names, and also takes any other that `is_known` allows."""
+    """A choice among the usual names, which also takes any other that `is_known` allows."""
 
     def __init__(self, *, is_known: Callable[[str], bool], **options: Any) -> None:
         super().__init__(**options)

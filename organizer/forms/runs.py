@@ -40,7 +40,7 @@ class GrantField(forms.ModelChoiceField):  # type: ignore[type-arg]
 
 
 class GrantedSlotForm(forms.Form):
-    """It names one grant, so that two organizers who mean the same one take back no second."""
+    """The choice of one grant, so that two organizers who mean the same one take back no second."""
 
     grant = GrantField(
         SlotGrant.objects.none(),

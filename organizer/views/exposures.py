@@ -8,7 +8,7 @@ from competitions.domain.preparation import known_exposures
 
 
 def exposure_context(viewer: Viewer) -> dict[str, Any]:
-    """For organizer/parts/exposures.html. Advisors are told nothing of the gold."""
+    """The context of organizer/parts/exposures.html. Advisors are told nothing of the gold."""
     if not viewer.is_organizer:
         return {}
     if (exposures := known_exposures(viewer.task)) is None:

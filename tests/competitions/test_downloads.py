@@ -16,7 +16,7 @@ from scoring.readers import read_gold, read_sentences
 from scoring.scorer import Scorer
 from submissions.domain.publication import publish_phase, release_gold
 from tests.pages import body, words
-from tests.world import GOLD, TASK_TOML, client_of, person, unzipped, write_task, zipped
+from tests.world import GOLD, TASK_TOML, client_of, person, unzipped, work, write_task, zipped
 
 TEXTS, AGREEMENT = "/tasks/notes/phases/test/texts/", "/tasks/notes/agreement/"
 GOLD_URL, SENTENCES = "/tasks/notes/phases/test/gold/", "/tasks/notes/phases/test/sentences/"
@@ -134,3 +134,14 @@ def test_gold_comes_only_once_released_and_gives_the_official_signature(world, m
     assert sentences == dict.fromkeys(corpus.texts, 7)
     assert Scorer(corpus, world.task.profile, sentences).signature == world.phase.gold.signature
     assert client_of(world.outsider).get(GOLD_URL).status_code == 404
+
+
+def test_a_file_that_is_not_built_yet_is_left_to_a_worker(world):
+    client, url = client_of(world.member), "/tasks/notes/phases/test/texts/"
+    texts = body(client.get(url))
+    world.task.prepared.all().delete()
+    for_a_script, for_a_browser = client.get(url), client.get(url, headers={"Accept": "text/html"})
+    assert (for_a_script.status_code, for_a_script["Retry-After"]) == (503, "2")
+    assert (for_a_browser.status_code, for_a_browser["Refresh"]) == (202, "2")
+    work()
+    assert body(client.get(url)) == texts and world.task.download_records.count() == 2

@@ -2,7 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
+from cli.server.demo import sample_site
 from competitions.domain.gold import load_gold
+from competitions.domain.preparation import exposures
 from competitions.domain.task_import import import_task
 from competitions.models import AuditEntry, Task
 from scoring.findings import Refused
@@ -156,3 +158,8 @@ def test_an_absurd_value_is_refused(tmp_path, right, wrong):
 
     assert len(faults(write_task(tmp_path, toml=TASK_TOML.replace(right, wrong)))) == 1
     assert not Task.objects.exists()
+
+
+def test_the_demos_task_passes_the_gate(db, tmp_path, monkeypatch):
+    monkeypatch.setattr(sample_site, "TEAMS", ())
+    assert [found.code for found in exposures(sample_site.seed_demo(tmp_path))] == ["gold-in-download"]
