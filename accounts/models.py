@@ -68,7 +68,7 @@ class SentForm(models.Model):
 
     sha256 = models.CharField(primary_key=True, max_length=64)
     sent_at = models.DateTimeField(default=timezone.now, db_index=True)
-    # Held while an edit is carried out, so that edits at one address take turns.
+    # Held while a form is carried out, so that edits at one address, and colleagues' actions, take turns.
     turn = models.CharField(max_length=64, null=True, unique=True)  # noqa: DJ001
     # Encrypted, and empty until the view has answered.
     answer = models.TextField(blank=True)

@@ -94,7 +94,11 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "competitions.views.guards.viewer_context",
             ],
-            "builtins": ["django.templatetags.i18n", "core.templatetags.display"],
+            "builtins": [
+                "django.templatetags.i18n",
+                "core.templatetags.display",
+                "competitions.templatetags.expectations",
+            ],
         },
     }
 ]

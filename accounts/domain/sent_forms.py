@@ -8,6 +8,7 @@ import base64
 import hashlib
 import json
 import time
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import timedelta
 
@@ -39,6 +40,10 @@ class Answer:
     answered_at: float
 
 
+def _end_if_abandoned(turn: str) -> None:
+    SentForm.objects.filter(turn=turn, sent_at__lt=timezone.now() - LONGEST_TURN).update(turn=None)
+
+
 class Sending:
     """One form with one content. `secret` is a digest of the request that nobody else could make."""
 
@@ -62,6 +67,19 @@ class Sending:
             time.sleep(POLL_SECONDS)
         return None
 
+    def wait_for_turn(self, turn: str) -> None:
+        """Wait until no other form holds a turn, and hold it until this claimed one is answered."""
+        give_up = time.monotonic() + WAIT_SECONDS
+        while True:
+            with suppress(IntegrityError), transaction.atomic():
+                _end_if_abandoned(turn)
+                self.row.update(turn=turn)
+                return
+            if time.monotonic() > give_up:
+                message = _("Someone else's change is being made just now. Send this again in a moment.")
+                raise Denied("in-progress", message)
+            time.sleep(POLL_SECONDS)
+
     def _insert(self, turn: str | None) -> bool:
         now = timezone.now()
         try:
@@ -71,7 +89,7 @@ class Sending:
                     sent_at__lt=now - timedelta(seconds=settings.SESSION_COOKIE_AGE)
                 ).delete()
                 if turn:
-                    SentForm.objects.filter(turn=turn, sent_at__lt=now - LONGEST_TURN).update(turn=None)
+                    _end_if_abandoned(turn)
                 SentForm.objects.create(sha256=self.sha256, turn=turn)
         except IntegrityError:
             return False

@@ -36,6 +36,19 @@ def remove_member(team: Team, user: User, actor: User | None, reason: str = "") 
     dissolve_if_abandoned(team, actor)
 
 
+def removal_consequences(team: Team) -> str:
+    """What becomes of a member who is removed, for whoever is about to do it."""
+    sentences = [_("They lose the team's runs and the task's data at once. The team keeps all its runs.")]
+    if binds_members(team):
+        sentences.append(
+            _(
+                "The team has sent runs or is disqualified, so they are barred from every other team "
+                "in this task, unless the organizers allow it."
+            )
+        )
+    return " ".join(sentences)
+
+
 def _may_remove(team: Team, actor: User) -> bool:
     """Asked under the lock, so that two members cannot remove each other at one moment."""
     is_staff = actor.is_superuser or team.task.roles.filter(user=actor).exists()

@@ -42,6 +42,8 @@ class Gate:
     # True where somebody can be asked about a file that could not be searched.
     can_ask: bool = False
     announce: Callable[[str], None] = lambda step: None
+    # Called under the task's lock, before the change is made. It may refuse the change.
+    on_entry: Callable[[], None] = lambda: None
     # Called in the change's transaction, once it has passed.
     on_pass: Callable[[], None] = lambda: None
 
@@ -93,6 +95,7 @@ class Gate:
         with transaction.atomic():
             if task.pk:
                 lock_task(task.pk)
+            self.on_entry()
             before = Outlook(task, search, now) if task.pk else None
             yield
             gains = Outlook(task, search, now).gains_over(before)

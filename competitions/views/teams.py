@@ -17,12 +17,13 @@ from core.ratelimit import throttle
 
 from ..domain import invitations
 from ..domain.access import Viewer, current_agreement, require_member
-from ..domain.departures import remove_member
+from ..domain.departures import removal_consequences, remove_member
 from ..domain.descriptions import describe_system, edit_team, team_details
 from ..domain.participants import team_history
 from ..domain.teams import binds_members, former_team, has_room, members_of
 from ..forms import InvitationForm, SystemForm, TeamForm
 from ..models import SystemDescription, Team
+from .expectations import Facts, expects
 from .guards import task_page
 
 
@@ -108,14 +109,8 @@ def team_system(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     return _form_page(request, form, act, "teams/system.html")
 
 
-@task_page(signed_in=True)
-def team_leave(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    team, user = require_member(viewer)
-
-    def act() -> HttpResponse:
-        remove_member(team, user, user)
-        return _done(request, viewer, _("You have left the team."))
-
+def _after_leaving(viewer: Viewer) -> Facts:
+    team = require_member(viewer)[0]
     if team.memberships.count() > 1:
         sentences = [_("To come back, you will need a new invitation.")]
     elif binds_members(team):
@@ -131,18 +126,37 @@ def team_leave(request: HttpRequest, viewer: Viewer) -> HttpResponse:
                 "so you can join another only if the organizers allow it."
             )
         )
+    return {" ".join(sentences): (team.pk, team.memberships.count() > 1, binds_members(team))}
+
+
+@task_page(signed_in=True)
+@expects(_after_leaving)
+def team_leave(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    team, user = require_member(viewer)
+
+    def act() -> HttpResponse:
+        remove_member(team, user, user)
+        return _done(request, viewer, _("You have left the team."))
+
     heading = _("Leave %(team)s?") % {"team": team.name}
     return confirmation(
         request,
         act,
         heading=heading,
-        explanation=" ".join(sentences),
+        explanation=" ".join(_after_leaving(viewer)),
         button=_("Leave the team"),
         back=_home(viewer),
     )
 
 
+def _after_removal(viewer: Viewer, member: int) -> Facts:
+    team = require_member(viewer)[0]
+    get_object_or_404(team.memberships, user=member)
+    return {removal_consequences(team): binds_members(team)}
+
+
 @task_page(signed_in=True)
+@expects(_after_removal)
 def member_remove(request: HttpRequest, viewer: Viewer, member: int) -> HttpResponse:
     team, user = require_member(viewer)
     other = get_object_or_404(team.memberships.exclude(user=user), user=member).user
@@ -152,7 +166,7 @@ def member_remove(request: HttpRequest, viewer: Viewer, member: int) -> HttpResp
         return _done(request, viewer, _("%(person)s is removed, and told by mail.") % {"person": other})
 
     heading = _("Remove %(person)s from %(team)s?") % {"person": other, "team": team.name}
-    explanation = _("They lose the team's runs and the task's data at once. The team keeps all its runs.")
+    explanation = removal_consequences(team)
     return confirmation(request, act, heading=heading, explanation=explanation, back=_home(viewer))
 
 

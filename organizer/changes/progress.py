@@ -15,6 +15,7 @@ from competitions.domain.gate import FAULTS, Exposed, Gate
 from competitions.domain.gold import FaultyGold
 from competitions.domain.preparation import request_preparation
 from competitions.models import Change, Task
+from competitions.views.expectations import EXPECTED, Expectation
 from core.errors import Denied
 from core.files import DamagedFile, remove_unused
 from core.jobs import names
@@ -38,11 +39,18 @@ def open_changes(task: Task | None, user: User | None) -> QuerySet[Change]:
 
 
 def _attempt(change: Change, **options: Any) -> Outcome:
-    gate, task = (
-        Gate(change.accepted, can_ask=True, **options),
-        change.task and Task.objects.get(pk=change.task.pk),
-    )
-    return KINDS[change.kind](gate, change.actor, task, **unpacked(change.arguments))
+    arguments = dict(change.arguments)
+    expectation = arguments.pop(EXPECTED, None)
+
+    def task() -> Task | None:
+        return change.task and Task.objects.get(pk=change.task.pk)
+
+    def on_entry() -> None:
+        if expectation and (present := task()):
+            Expectation(**expectation).require_met(viewer_of(present, change.actor))
+
+    gate = Gate(change.accepted, can_ask=True, on_entry=on_entry, **options)
+    return KINDS[change.kind](gate, change.actor, task(), **unpacked(arguments))
 
 
 def propose(change: Change, files: Iterable[str] = ()) -> Outcome | None:

@@ -1,6 +1,7 @@
 """Sending a form's change to the gate, and the page of a change that has to wait."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from django.contrib import messages
@@ -15,6 +16,7 @@ from django.views.decorators.cache import cache_control
 from accounts.models import User
 from competitions.domain.access import Viewer
 from competitions.models import Change, Task
+from competitions.views.expectations import EXPECTED
 from competitions.views.guards import signed_in_user
 from competitions.views.waiting import waiting_page
 from core.errors import Denied
@@ -45,6 +47,8 @@ def propose(
     """
     actor = signed_in_user(request)
     assert actor is not None
+    if expectation := getattr(request, "expectation", None):
+        arguments[EXPECTED] = asdict(expectation)
     change = Change(
         task=task,
         actor=actor,

@@ -12,6 +12,7 @@ from django_htmx.http import HttpResponseClientRefresh
 from competitions.domain.access import Viewer, may_see_gold
 from competitions.domain.gold import changes_of
 from competitions.models import Correction, GoldChange
+from competitions.views.expectations import expects
 from competitions.views.waiting import SECONDS
 from core.pagination import paged
 from leaderboard.domain.gold_differences import difference_or_request
@@ -29,6 +30,7 @@ from submissions.domain.findings import shown_findings
 from submissions.domain.sealed.reports import count_outdated_by
 from submissions.domain.visibility import may_know_of
 
+from .. import facts
 from ..changes import kinds
 from ..forms.interventions import PublicReasonForm, ReasonForm
 from ..links import url
@@ -147,6 +149,7 @@ def restart(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespon
 
 
 @organizer_page()
+@expects(facts.correction_state)
 def discard(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
     row = get_object_or_404(viewer.task.corrections, pk=correction)
 

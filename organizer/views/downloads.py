@@ -9,9 +9,11 @@ from django.utils.translation import gettext as _
 from competitions.domain.access import Viewer
 from competitions.domain.task_setup import DOWNLOAD_FIELDS, next_position
 from competitions.models import Download
+from competitions.views.expectations import expects
 from core.files import store
 from core.text import one_line
 
+from .. import facts
 from ..changes import kinds
 from ..forms.setup import DownloadForm
 from ..links import url
@@ -22,6 +24,7 @@ from .removal import removal_page
 
 
 @organizer_page()
+@expects(facts.download_file)
 def edit(request: HttpRequest, viewer: Viewer, download: int | None = None) -> HttpResponse:
     task = viewer.task
     row = get_object_or_404(task.downloads, pk=download) if download else None
@@ -51,5 +54,6 @@ def edit(request: HttpRequest, viewer: Viewer, download: int | None = None) -> H
 
 
 @organizer_page()
+@expects(facts.unedited("downloads", pk="download"))
 def remove(request: HttpRequest, viewer: Viewer, download: int) -> HttpResponse:
     return removal_page(request, get_object_or_404(viewer.task.downloads, pk=download))

@@ -13,9 +13,11 @@ from competitions.domain.gold import FILE_KEYS, gold_for
 from competitions.domain.gold_plans import Slot, plan_in_force
 from competitions.models import GoldVersion
 from competitions.models.gold import gold_title
+from competitions.views.expectations import expects
 from submissions.domain.corrections.replacement import target_of
 from submissions.domain.corrections.staging import intended_plan
 
+from .. import facts
 from ..changes import kinds
 from ..changes.fitting import fit_from
 from ..forms.gold import GoldForm
@@ -32,6 +34,7 @@ def _slot(viewer: Viewer, phase: str, track: str | None) -> Slot:
 
 
 @organizer_page()
+@expects(facts.intended_gold)
 def gold(request: HttpRequest, viewer: Viewer, phase: str, track: str | None = None) -> HttpResponse:
     slot = _slot(viewer, phase, track)
     target, in_force = (
@@ -90,6 +93,7 @@ def _labels(version: GoldVersion) -> dict[str, Any]:
 
 
 @organizer_page()
+@expects(facts.intended_gold)
 def remove(request: HttpRequest, viewer: Viewer, phase: str, track: str | None = None) -> HttpResponse:
     slot = _slot(viewer, phase, track)
     heading = _("Remove the gold of %(phase)s?") % {"phase": gold_title(*slot)}

@@ -7,11 +7,13 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer
-from competitions.domain.departures import release_former_member, remove_member
+from competitions.domain.departures import release_former_member, removal_consequences, remove_member
 from competitions.domain.participants import participant_rows
 from competitions.domain.teams import enrol_member
+from competitions.views.expectations import expects
 from core.forms.pages import bound, done
 
+from .. import facts
 from ..forms.interventions import MailedReasonForm
 from ..forms.roles import MemberForm
 from .audit import csv_attachment
@@ -41,6 +43,7 @@ def add(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
 
 
 @organizer_page()
+@expects(facts.member_removal)
 def remove(request: HttpRequest, viewer: Viewer, team: int, member: int) -> HttpResponse:
     row, back = get_object_or_404(viewer.task.teams, pk=team), viewer.task.organizer_url("team", team)
     user = get_object_or_404(row.memberships, user=member).user
@@ -54,7 +57,7 @@ def remove(request: HttpRequest, viewer: Viewer, team: int, member: int) -> Http
         bound(request, MailedReasonForm),
         act,
         heading=_("Remove %(person)s from %(team)s?") % {"person": user, "team": row.name},
-        explanation=_("They lose the team's runs and the task's data at once. The team keeps all its runs."),
+        explanation=removal_consequences(row),
         button=_("Remove"),
         is_grave=True,
         back=back,

@@ -10,8 +10,10 @@ from competitions.domain import pages
 from competitions.domain.access import Viewer
 from competitions.domain.task_setup import next_position
 from competitions.models import Page
+from competitions.views.expectations import expects
 from core.forms.pages import bound, confirmation, done
 
+from .. import facts
 from ..forms.pages import ImageForm, LogoForm, PageForm
 from .form_pages import form_page
 from .guards import organizer_page
@@ -42,6 +44,7 @@ def edit_page(request: HttpRequest, viewer: Viewer, page: str | None = None) -> 
 
 
 @organizer_page()
+@expects(facts.unedited("pages", slug="page"))
 def remove_page(request: HttpRequest, viewer: Viewer, page: str) -> HttpResponse:
     row, back = get_object_or_404(viewer.task.pages, slug=page), viewer.task.organizer_url("pages")
 
@@ -55,6 +58,7 @@ def remove_page(request: HttpRequest, viewer: Viewer, page: str) -> HttpResponse
 
 
 @organizer_page()
+@expects(facts.images, "images")
 def add_image(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     back = viewer.task.organizer_url("pages")
 
@@ -67,6 +71,7 @@ def add_image(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 @organizer_page()
+@expects(facts.images)
 def remove_image(request: HttpRequest, viewer: Viewer, image: str) -> HttpResponse:
     row, back = get_object_or_404(viewer.task.images, name=image), viewer.task.organizer_url("pages")
 
@@ -83,6 +88,7 @@ def remove_image(request: HttpRequest, viewer: Viewer, image: str) -> HttpRespon
 
 
 @organizer_page()
+@expects(facts.logo)
 def logo(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     task, back = viewer.task, viewer.task.organizer_url("pages")
 
@@ -95,6 +101,7 @@ def logo(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 @organizer_page()
+@expects(facts.logo)
 def remove_logo(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     back = viewer.task.organizer_url("pages")
 

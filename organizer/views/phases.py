@@ -9,8 +9,10 @@ from django.utils.translation import gettext as _
 from competitions.domain.access import Viewer
 from competitions.domain.task_setup import PHASE_FIELDS, next_position
 from competitions.models import Phase
+from competitions.views.expectations import expects
 from core.files import store
 
+from .. import facts
 from ..changes import kinds
 from ..forms.setup import NewPhaseForm, PhaseForm, SubmissionForm
 from ..links import url
@@ -49,6 +51,7 @@ def edit(request: HttpRequest, viewer: Viewer, phase: str | None = None) -> Http
 
 
 @organizer_page()
+@expects(facts.trial_file)
 def edit_submission(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     row = get_object_or_404(viewer.task.phases, slug=phase, follows=None)
     return form_page(
@@ -62,5 +65,6 @@ def edit_submission(request: HttpRequest, viewer: Viewer, phase: str) -> HttpRes
 
 
 @organizer_page()
+@expects(facts.unedited("phases", slug="phase"))
 def remove(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     return removal_page(request, get_object_or_404(viewer.task.phases, slug=phase))

@@ -8,9 +8,11 @@ from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer
 from competitions.models import Phase
+from competitions.views.expectations import expects
 from core.forms.pages import bound
 from submissions.domain import publication
 
+from .. import facts
 from ..changes import kinds
 from ..forms.interventions import MailedReasonForm, OptionalReasonForm, ReasonForm
 from ..forms.runs import PublishForm
@@ -40,6 +42,7 @@ def publishing(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 @organizer_page()
+@expects(facts.publication_state)
 def publish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     row, back = _official(viewer, phase), url("publishing", viewer.task)
     obstacle = publication.why_unpublishable(row)
@@ -66,6 +69,7 @@ def publish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
 
 
 @organizer_page()
+@expects(facts.publication_state)
 def unpublish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     row, back = _official(viewer, phase), url("publishing", viewer.task)
     heading = _("Take back the publication of %(phase)s?") % {"phase": row.title}
@@ -98,6 +102,7 @@ def unpublish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
 
 
 @organizer_page()
+@expects(facts.publication_state)
 def release(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     row, back = _official(viewer, phase), url("publishing", viewer.task)
     heading = _("Release the gold of %(phase)s?") % {"phase": row.title}

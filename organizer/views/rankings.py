@@ -10,7 +10,9 @@ from competitions.domain.access import Viewer
 from competitions.domain.rankings import RANKING_FIELDS
 from competitions.domain.task_setup import next_position
 from competitions.models import CombinedRanking
+from competitions.views.expectations import expects
 
+from .. import facts
 from ..changes import kinds
 from ..forms.setup import RankingForm
 from ..links import url
@@ -43,5 +45,6 @@ def edit(request: HttpRequest, viewer: Viewer, ranking: str | None = None) -> Ht
 
 
 @organizer_page()
+@expects(facts.unedited("rankings", slug="ranking"))
 def remove(request: HttpRequest, viewer: Viewer, ranking: str) -> HttpResponse:
     return removal_page(request, get_object_or_404(viewer.task.rankings, slug=ranking))

@@ -18,6 +18,7 @@ from competitions.domain.access import Viewer, keeps_texts_sealed
 from competitions.domain.downloads import hand_out
 from competitions.domain.gold import gold_in_force, with_gold
 from competitions.models import Phase, Track
+from competitions.views.expectations import expects
 from core.errors import Denied, Outage
 from core.forms.pages import confirmation, done
 from leaderboard.domain.references.outdated import outdated_systems
@@ -33,6 +34,7 @@ from leaderboard.domain.references.systems import (
 from leaderboard.models import ReferenceRow, ReferenceSystem
 from submissions.models import Result, Run
 
+from .. import facts
 from ..forms.references import BaselineForm, EnsembleForm, RowForm
 from ..links import url
 from .guards import organizer_page
@@ -204,6 +206,7 @@ def row_page(request: HttpRequest, viewer: Viewer, phase: str, row: int | None =
 
 @reads_and_posts
 @organizer_page()
+@expects(facts.reference_row)
 def row_removal(request: HttpRequest, viewer: Viewer, phase: str, row: int) -> HttpResponse:
     found = get_object_or_404(_phase(viewer, phase).reference_rows, pk=row)
     explanation = _("It leaves the boards and the paper's tables.")

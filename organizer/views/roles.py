@@ -8,14 +8,17 @@ from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer
 from competitions.domain.roles import give_role, take_role
+from competitions.views.expectations import expects
 from core.forms.pages import bound, confirmation, done
 
+from .. import facts
 from ..forms.roles import RoleForm
 from .form_pages import form_page
 from .guards import organizer_page
 
 
 @organizer_page()
+@expects(facts.roles, "email")
 def add_role(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     back = viewer.task.organizer_url("setup")
 
@@ -32,6 +35,7 @@ def add_role(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 @organizer_page()
+@expects(facts.roles)
 def remove_role(request: HttpRequest, viewer: Viewer, role: int) -> HttpResponse:
     held, back = get_object_or_404(viewer.task.roles, pk=role), viewer.task.organizer_url("setup")
     is_own = held.user == viewer.user

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer
+from competitions.views.expectations import expects
 from core.errors import Denied
 from core.forms.pages import bound, done
 from core.pagination import paged
@@ -21,6 +22,7 @@ from submissions.domain.visibility import visible_runs, with_deciding_figures
 from submissions.models import Run
 from submissions.views.runs import is_unchanged, watched_states
 
+from .. import facts
 from ..forms.filters import RunFilter
 from ..forms.interventions import MailedReasonForm
 from ..forms.runs import EntryForm, GrantedSlotForm
@@ -62,6 +64,7 @@ def download_uploads(request: HttpRequest, viewer: Viewer) -> StreamingHttpRespo
 
 
 @organizer_page(advisors=True)
+@expects(facts.run_standing)
 def run_page(request: HttpRequest, viewer: Viewer, run: str) -> HttpResponse:
     task = viewer.task
     runs = visible_runs(viewer, Run.objects.select_related("team", "track", "phase"))

@@ -17,6 +17,7 @@ from competitions.domain.access import Viewer
 from competitions.domain.sealed.disclosure import describe_leakage
 from competitions.domain.sealed.rehearsals import request_rehearsal, sealed_checks
 from competitions.models import Phase
+from competitions.views.expectations import expects
 from core.forms.pages import bound, done
 from core.pagination import paged
 from leaderboard.domain.sealed import counting_runs
@@ -25,6 +26,7 @@ from submissions.domain.sealed import interventions
 from submissions.domain.sealed.reports import outdated_runs, resources_of
 from submissions.models import Run
 
+from .. import facts
 from ..changes import kinds
 from ..forms.interventions import MailedReasonForm, OptionalReasonForm
 from .changes import propose
@@ -102,12 +104,14 @@ def run_again(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
 
 
 @organizer_page()
+@expects(facts.outdated_systems)
 def run_outdated(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     sealed = get_object_or_404(_sealed_phases(viewer), slug=phase)
     return _run_again_page(request, viewer, sealed, outdated_runs(sealed.runs.all()))
 
 
 @organizer_page()
+@expects(facts.run_standing)
 def give_slot_back(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
     system = _system(viewer, run)
     back = _list_url(system.phase)
@@ -152,6 +156,7 @@ def run_elsewhere(request: HttpRequest, viewer: Viewer, phase: str) -> HttpRespo
 
 
 @organizer_page()
+@expects(facts.publication_state)
 def post_evaluation(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     sealed = get_object_or_404(_sealed_phases(viewer), slug=phase, follows=None)
     back = viewer.task.organizer_url("publishing")

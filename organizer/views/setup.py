@@ -19,8 +19,10 @@ from competitions.domain.preparation import request_preparation
 from competitions.domain.task_export import write_bundle
 from competitions.domain.task_removal import delete_task, has_runs
 from competitions.models import Role, Task
+from competitions.views.expectations import expects
 from competitions.views.waiting import waiting_page
 
+from .. import facts
 from ..changes import kinds
 from ..changes.progress import open_changes
 from ..forms.interventions import OptionalReasonForm
@@ -111,6 +113,7 @@ def export(request: HttpRequest, viewer: Viewer) -> FileResponse:
 
 
 @organizer_page()
+@expects(facts.task_state)
 def archive(request: HttpRequest, viewer: Viewer, archives: bool) -> HttpResponse:
     task, back = viewer.task, url("setup", viewer.task)
     heading = _("Archive this task?") if archives else _("Bring this task back?")
@@ -133,6 +136,7 @@ def archive(request: HttpRequest, viewer: Viewer, archives: bool) -> HttpRespons
 
 
 @organizer_page()
+@expects(facts.whole_task)
 def delete(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     task = viewer.task
 

@@ -14,12 +14,14 @@ from django.views.decorators.http import require_POST
 from competitions.domain.access import Viewer, current_agreement
 from competitions.domain.teams import members_of
 from competitions.models import Team
+from competitions.views.expectations import expects
 from competitions.views.guards import signed_in_user
 from core.forms.pages import bound, done
 from core.pagination import paged
 from submissions.domain import extensions, team_status
 from submissions.domain.overview import runs_of, team_summaries
 
+from .. import facts
 from ..changes import kinds
 from ..forms.filters import TeamFilter
 from ..forms.interventions import ExtensionForm, MailedReasonForm, SlotForm
@@ -60,6 +62,7 @@ def team_page(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
 
 @organizer_page()
 @require_POST
+@expects(facts.team_standing)
 def approve(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
     row = get_object_or_404(viewer.task.teams, pk=team)
     team_status.approve_team(row, viewer.user)
@@ -82,6 +85,7 @@ def _intervene(
 
 
 @organizer_page()
+@expects(facts.team_standing)
 def reject(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
     return _intervene(
         request,
@@ -96,6 +100,7 @@ def reject(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
 
 
 @organizer_page()
+@expects(facts.team_standing)
 def disqualify(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
     return _intervene(
         request,
@@ -113,6 +118,7 @@ def disqualify(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
 
 
 @organizer_page()
+@expects(facts.team_standing)
 def reinstate(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
     def rule(team: Team, **arguments: Any) -> None:
         if team_status.reinstate_team(team, **arguments):
@@ -136,6 +142,7 @@ def reinstate(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
 
 
 @organizer_page()
+@expects(facts.team_deadlines, "phase")
 def extend(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
     row = get_object_or_404(viewer.task.teams, pk=team)
     heading = _("Extend a deadline for %(team)s") % {"team": row.name}
@@ -150,6 +157,7 @@ def extend(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
 
 
 @organizer_page()
+@expects(facts.granted_slots, "phase", "track")
 def grant_slot(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
     return _intervene(
         request,

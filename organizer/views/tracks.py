@@ -9,7 +9,9 @@ from django.utils.translation import gettext as _
 from competitions.domain.access import Viewer
 from competitions.domain.task_setup import TRACK_FIELDS, next_position
 from competitions.models import Track
+from competitions.views.expectations import expects
 
+from .. import facts
 from ..changes import kinds
 from ..forms.setup import TrackForm
 from ..links import url
@@ -42,5 +44,6 @@ def edit(request: HttpRequest, viewer: Viewer, track: str | None = None) -> Http
 
 
 @organizer_page()
+@expects(facts.unedited("tracks", slug="track"))
 def remove(request: HttpRequest, viewer: Viewer, track: str) -> HttpResponse:
     return removal_page(request, get_object_or_404(viewer.task.tracks, slug=track))

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from uuid import UUID
 
 from django.contrib import messages
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -14,6 +15,7 @@ from django.views.decorators.http import require_POST
 
 from competitions.domain.access import Viewer, require_member, require_sender, teams_see_scores
 from competitions.domain.schedule import require_open
+from competitions.views.expectations import Facts, expects
 from competitions.views.guards import task_page
 from core.arrival import arrived_at
 from core.errors import Denied
@@ -41,8 +43,29 @@ def _ticked(request: HttpRequest, runs: Sequence[Run]) -> list[Run]:
     return [run for run in runs if run.track.slug in tracks]
 
 
+def _team_choice(viewer: Viewer, run: UUID) -> Facts:
+    chosen = _own_run(viewer, run).same_board().filter(Q(is_chosen=True) | Q(is_choice_pending=True))
+    choice = chosen.order_by("is_choice_pending").last()
+    if choice is None:
+        return {_("Your team has no chosen run in this track."): None}
+    return {_("Your team has chosen %(run)s.") % {"run": choice.name}: choice.pk}
+
+
+def _after_withdrawal(viewer: Viewer, run: UUID) -> Facts:
+    """What the page says of a withdrawal: which runs remain, and whether this one is the team's choice."""
+    own = _own_run(viewer, run)
+    others = [other for other in own.same_board().exclude(pk=own.pk) if other.is_entered]
+    if others:
+        names = ", ".join(other.name for other in others)
+        remaining = _("Without it, your team has these runs in this track: %(runs)s.") % {"runs": names}
+    else:
+        remaining = _("Without it, your team has no scored run in this track.")
+    return {remaining: [other.pk for other in others], **_team_choice(viewer, run)}
+
+
 @never_cache
 @task_page(signed_in=True)
+@expects(_after_withdrawal)
 def run_withdraw(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
     own = _own_run(viewer, run)
     if request.method == "POST":
@@ -67,6 +90,7 @@ def run_withdraw(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpRespons
 
 @require_POST
 @task_page(signed_in=True)
+@expects(_team_choice)
 def run_choose(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
     chosen = choose_run(_own_run(viewer, run), viewer.user, timezone.now())
     if chosen.is_pending:

@@ -69,7 +69,9 @@ def test_a_later_repeat_says_that_nothing_was_done_and_a_new_page_acts_again(gra
         assert "nothing was done again" in words(client.post(url, data, follow=True))
     assert SlotGrant.objects.count() == 1
     client.post(url, data | hidden_fields(client.get(url)))
-    client.post(url, data | {"reason": "Another fault."})
+    client.post(
+        url, data | {"reason": "Another fault.", "expected": hidden_fields(client.get(url))["expected"]}
+    )
     assert SlotGrant.objects.count() == 3
 
 
