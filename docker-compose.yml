@@ -85,6 +85,8 @@ services:
     profiles: [sealed]
     command: [celery, -A, config, worker, --queues, systems, --concurrency, "1"]
     group_add: ["${ENGINE_GROUP:-0}"]
+    # Under SELinux, a labelled container may not use the engine's socket.
+    security_opt: ["no-new-privileges:true", "label:disable"]
     environment:
       <<: *environment
       SPANBOARD_CONTAINER_ENGINE: docker
@@ -137,7 +139,7 @@ services:
       TRUSTED_PROXIES: ${TRUSTED_PROXIES:-}
     ports: ["80:80", "443:443"]
     volumes:
-      - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro
+      - ./deploy/Caddyfile:/etc/caddy/Caddyfile:ro,z
       - certificates:/data
     depends_on: [web]
     logging: *logging

@@ -53,8 +53,8 @@ def drill(site, runner, engine):
             runner.start()
             wait_for(site.is_ready, "the site")
             entity = (finished(client, run, 180)["measures"] or {}).get("entity", {})
-            if [entity.get(count) for count in ("tp", "fp", "fn")] != [3, 1, 5]:
-                problems.append(f"Run {run['id']} has the counts {entity}.")
+            if (entity.get("precision"), entity.get("recall")) != (3 / 4, 3 / 8):
+                problems.append(f"Run {run['id']} has the figures {entity}.")
     for run, (slot, results, attempts) in json.loads(site.python(FACTS))[1].items():
         if (slot, results) != (1, 1) or attempts < 2:
             problems.append(f"Run {run} has slot {slot} and {results} results, after {attempts} attempts.")

@@ -87,7 +87,8 @@ def has_ended(process):
 
 
 def _postgres_program(name):
-    debians = sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
+    # Debian puts only its own wrappers on PATH.
+    debians = shutil.which("pg_ctlcluster") and sorted(Path("/usr/lib/postgresql").glob(f"*/bin/{name}"))
     return shutil.which(name) or (debians[-1] if debians else missing("PostgreSQL"))
 
 

@@ -161,12 +161,12 @@ def gold(names, prefix="note", ending=MARKER):
     return zipped(files)
 
 
-def write_sealed_task(folder, seconds=60):
+def write_sealed_task(folder, seconds=60, slug="notes"):
     image = busybox_image()
     phases = [("test", "Test", "gold.zip"), ("north", "North", "north.zip")]
-    toml = TASK_TOML + "".join(
-        PHASE_TOML.format(phase=slug, title=title, gold=file, image=image, seconds=seconds)
-        for slug, title, file in phases
+    toml = TASK_TOML.replace('"notes"', f'"{slug}"') + "".join(
+        PHASE_TOML.format(phase=phase, title=title, gold=file, image=image, seconds=seconds)
+        for phase, title, file in phases
     )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "task.toml").write_text(toml)

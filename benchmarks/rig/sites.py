@@ -94,14 +94,20 @@ def embedded_site(folder, **settings):
     return serving(unstarted_site(folder, **settings))
 
 
-def compose_config(folder, *profiles, **settings):
-    """The services as Compose resolves them, after the operator's first step and with `settings` in .env."""
+def compose_project(folder, **variables):
+    """A folder with the Compose file, after the operator's first step and with `variables` added to .env."""
     project = folder / "project"
     shutil.copytree(ROOT / "deploy", project / "deploy")
     shutil.copy(ROOT / "docker-compose.yml", project)
     subprocess.run([project / "deploy" / "make-env"], check=True, capture_output=True)
     with (project / ".env").open("a") as env_file:
-        env_file.writelines(f"SPANBOARD_{name}='{value}'\n" for name, value in settings.items())
+        env_file.writelines(f"{name}='{value}'\n" for name, value in variables.items())
+    return project
+
+
+def compose_config(folder, *profiles, **settings):
+    """The services as Compose resolves them, with `settings` in .env."""
+    project = compose_project(folder, **{f"SPANBOARD_{name}": value for name, value in settings.items()})
     chosen = [f"--profile={name}" for name in profiles]
     command = [program("docker-compose"), *chosen, "config", "--format=json"]
     printed = subprocess.run(command, cwd=project, env=bare_environment(), check=True, stdout=subprocess.PIPE)
