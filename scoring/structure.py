@@ -81,7 +81,7 @@ def attribute_value(value: object) -> str:
 
 
 class Structure:
-    """Rows arrive under a *group*, the caller's number for one account of one document."""
+    """Gathers details, relations and codes by *group*, the caller's number for a record of a document."""
 
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
@@ -102,6 +102,14 @@ class Structure:
         """Every code as written, of spans, relations and documents."""
         found = {detail.code for detail in self.details} | {code for _, _, code in self._document_codes}
         return found.union(*(relation[2:] for relation in self._code_relations))
+
+    @property
+    def has_codes_of_spans(self) -> bool:
+        return any(detail.code for detail in self.details)
+
+    @property
+    def has_codes_of_documents(self) -> bool:
+        return bool(self._document_codes)
 
     def values(self, attributes: Mapping[str, object]) -> tuple[str, ...]:
         """The values of the profile's attributes, from a mapping by upper-case name. () if all are absent."""

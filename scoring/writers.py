@@ -111,7 +111,10 @@ def write_annotations(
     codes: dict[str, list[DocumentCode]] = defaultdict(list)
     for number, label, code in zip(*held.document_codes or (), strict=True):
         codes[held.documents[number]].append(DocumentCode(code, profile.label_name(held.labels[label])))
-    return _write(Output(format, rows, profile, texts, with_texts, report, _links(held), codes), out)
+    links = _links(held)
+    for name, ranked in _ranked_codes(held, profile).items():
+        rows[name], links[name] = _in_rank_order(rows[name], links[name], ranked)
+    return _write(Output(format, rows, profile, texts, with_texts, report, links, codes), out)
 
 
 def _held(annotations: Annotations, format: Format, profile: Profile, report: Report) -> Annotations:
@@ -180,6 +183,34 @@ def _links(spans: Annotations) -> dict[str, list[Link]]:
     for number, type, head, tail in zip(*spans.code_relations or (), strict=True):
         links[spans.documents[number]].append(Link(spans.relation_types[type], head, tail))
     return links
+
+
+def _ranked_codes(spans: Annotations, profile: Profile) -> dict[str, list[tuple[str, str]]]:
+    """By document, the labels and codes of its spans in the order of their first rows."""
+    ranked: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for number, label, code in zip(*spans.code_order or (), strict=True):
+        ranked[spans.documents[number]].append((profile.label_name(spans.labels[label]), code))
+    return ranked
+
+
+def _in_rank_order(
+    rows: list[Row], links: list[Link], ranked: Sequence[tuple[str, str]]
+) -> tuple[list[Row], list[Link]]:
+    """One document's rows and links. They keep the text's order unless it would change the codes' ranks."""
+    written = list(dict.fromkeys((row.label, code) for row in rows for code in row.codes))
+    rank = {key: place for place, key in enumerate(dict.fromkeys(ranked))}
+    if written == sorted(written, key=rank.__getitem__):
+        return rows, links
+    split = sorted(
+        (rank[row.label, code] if code else len(rank), position, code)
+        for position, row in enumerate(rows)
+        for code in row.codes or [""]
+    )
+    moved: dict[int | str, int] = {position: place for place, (_, position, _) in enumerate(split)}
+    return (
+        [rows[position]._replace(codes=[code] if code else []) for _, position, code in split],
+        [Link(type, moved.get(head, head), moved.get(tail, tail)) for type, head, tail in links],
+    )
 
 
 def _write(output: Output, out: Path | BinaryIO) -> tuple[Finding, ...]:

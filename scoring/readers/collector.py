@@ -107,6 +107,8 @@ class Collector:
         self._faults = 0
         self._files = 0
         self._open_records: dict[str, int] = {}
+        # By document, the records of other files to which the current file adds its codes.
+        self._continued: dict[str, list[int]] = {}
         self._pending: defaultdict[str, list[Row]] = defaultdict(list)
         # By document, the detail of each pending row up to the last that has one.
         self._pending_details: defaultdict[str, list[int]] = defaultdict(list)
@@ -119,6 +121,12 @@ class Collector:
     def begin(self, file: str) -> None:
         self.file, self._faults, self._files = file, 0, self._files + 1
         self._open_records.clear()
+        self._continued.clear()
+
+    def continue_records(self) -> None:
+        """Let the current file add documents' codes to what the files before it say, and not rival it."""
+        for number, (document, *_) in enumerate(self.records):
+            self._continued.setdefault(document, []).append(number)
 
     @property
     def documents_in_file(self) -> set[str]:
@@ -278,18 +286,19 @@ class Collector:
 
     def add_document_code(self, document: str, line: int, label: WrittenLabel | None, code: str) -> None:
         """Add a code that has no span. A document's codes rank in the order in which they are added."""
-        record = self._current_record(document)
+        records = self._continued.get(document) or [self._current_record(document)]
         if self.code_rules is None:
             self.leave_out(CODES, line)
         elif not label and len(self.profile.labels) > 1:
             message = phrase("This code has no label, and the profile has several. Add a “label” column.")
             self.malformed(message, line)
         else:
-            self.budget.add_spans(1, self.file)
+            self.budget.add_spans(len(records), self.file)
             number = self.index[label] if label else 0
             self._check_labels()
             self.checks.check_label(number, (self.file, line, document, 0, 0, ""))
-            self.structure.add_document_code(record, number, code.strip())
+            for record in records:
+                self.structure.add_document_code(record, number, code.strip())
 
     def _relation_type(self, document: str, line: int, type: str) -> int | None:
         """Count a relation, and number its type. None where the profile reads no relations."""

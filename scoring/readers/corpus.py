@@ -14,9 +14,10 @@ from .contents import describe_contents
 from .coverage import report_coverage, report_links, report_unopened_archives
 from .formats import FORMATS, conll, format_of, holds_spans, is_tags
 from .gold_encoding import encoding_findings
+from .left_out import FILES
 from .limits import DEFAULT_LIMITS, Budget, Limits
-from .members import annotation_files, read_members, refuse_too_many_spans
-from .names import BRAT, NOT_A_TEXT, TEXT, XML, Names, composed, document_in
+from .members import annotation_files, promised_format, read_members, refuse_too_many_spans
+from .names import BRAT, NOT_A_TEXT, TABLE, TEXT, XML, Names, classify, composed, document_in
 from .report import Report, clean, listing, sentences
 from .text import decode, is_utf8
 
@@ -210,6 +211,18 @@ def _texts_of_gold(unpacker: Unpacker, gold_folder: str | None, given: Texts | N
     return released
 
 
+def _find_tables_among_texts(unpacker: Unpacker, profile: Profile, given: Texts | None) -> None:
+    """Take the `.txt` members whose rows fit the profile's columns for tables, though they have no header."""
+    if profile.table is None:
+        return
+    files = [member for member in unpacker.members if member.kind == TEXT]
+    names = Names({*(member.stem for member in files), *(given.found if given else ())})
+    trial = Collector(profile, {}, names, unpacker.budget, Report(), is_gold=True)
+    for member in files:
+        if promised_format(member, trial):
+            member.kind = TABLE
+
+
 def read_gold(
     source: Source,
     profile: Profile,
@@ -230,6 +243,7 @@ def read_gold(
     given = None if texts is None else _read_texts(texts, limits)
     unpacker, report = Unpacker(Budget(limits), lambda stem, kind: True), Report()
     unpacker.open(source, name)
+    _find_tables_among_texts(unpacker, profile, given)
     found = _texts_of_gold(unpacker, gold_folder, given, report)
     members = unpacker.members
     advice = phrase(
@@ -243,7 +257,11 @@ def read_gold(
     tokens = next((without_tags(member) for member, without_tags in untag if without_tags), None)
     collector = Collector(profile, released, Names(released), unpacker.budget, report, is_gold=True)
     collector.checks.reach = dict.fromkeys(found.doubtful, 0)
-    report_coverage(collector, members, read_members(members, collector), expects_all=scored == "all")
+    skipped = read_members(members, collector)
+    report_coverage(collector, members, skipped, expects_all=scored == "all")
+    for file in skipped:
+        if classify(file.file)[1] == TABLE:
+            collector.left_out.add(FILES, file.file, None, name=file.file)
     report_unopened_archives(unpacker.unopened, report)
     report_links(members, report)
     spans = collector.finish(tuple(released))

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from collections.abc import Collection
 
 from ..findings import Example, Finding, phrase
 from .report import clean, listing, sentences
 
-CODES, RELATIONS, ATTRIBUTES, LAYERS = "codes", "relations", "attributes", "layers"
+KINDS = CODES, RELATIONS, ATTRIBUTES, LAYERS, FILES = "codes", "relations", "attributes", "layers", "files"
 NAMES_SHOWN, NAMES_KEPT = 12, 1000
 
 
@@ -19,10 +20,14 @@ def _describe(kind: str, count: int, names: list[str]) -> str:
         return phrase("Relations or events: {what}.", what=what)
     if kind == ATTRIBUTES:
         return phrase("Attributes: {what}.", what=what)
+    if kind == FILES:
+        return phrase("Files that were passed over: {what}.", what=what)
     return phrase("Annotations of other layers: {what}.", what=what)
 
 
 class LeftOut:
+    """The annotations that were not read, by kind."""
+
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         # By kind, the names that the files give: of attributes, columns, types of relation or layers.
@@ -40,18 +45,19 @@ class LeftOut:
         """A sentence for each kind."""
         return {kind: _describe(kind, count, sorted(self.names[kind])) for kind, count in self.counts.items()}
 
-    def findings(self, code: str, heading: str) -> tuple[Finding, ...]:
-        """One finding for all kinds, or none."""
-        details = self.details()
+    def findings(self, code: str, heading: str, kinds: Collection[str] = KINDS) -> tuple[Finding, ...]:
+        """One finding for all of these kinds, or none."""
+        details = {kind: detail for kind, detail in self.details().items() if kind in kinds}
         examples = tuple(
             Example(clean(file) or None, line, detail=details[kind])
             for kind, (file, line) in self._first.items()
+            if kind in details
         )
         if not examples:
             return ()
         message = sentences(heading, *details.values())
-        if self.counts.keys() - {LAYERS}:
+        if details.keys() - {LAYERS, FILES}:
             advice = phrase("A profile reads what its [codes], [relations] and “attributes” name.")
             message = sentences(message, advice)
-        first = examples[0]
-        return (Finding(code, message, first.file, first.line, self.counts.total(), examples=examples),)
+        first, count = examples[0], sum(self.counts[kind] for kind in details)
+        return (Finding(code, message, first.file, first.line, count, examples=examples),)

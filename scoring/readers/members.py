@@ -36,13 +36,15 @@ def read_members(members: Sequence[Member], collector: Collector) -> list[NotAnn
             collector.unknown.setdefault(member.stem, (member.path, None))
         else:
             known.append(member)
-    files = [(member, _promised(member, collector) or format) for member, format in annotation_files(known)]
+    files = [
+        (member, promised_format(member, collector) or format) for member, format in annotation_files(known)
+    ]
     refuse_too_many_spans(files, collector.budget)
     files.sort(key=lambda file: bool(file[1] and FORMATS[file[1]].gives_way(file[0])))
     return list(filter(None, (_read(member, format, collector) for member, format in files)))
 
 
-def _promised(member: Member, collector: Collector) -> str | None:
+def promised_format(member: Member, collector: Collector) -> str | None:
     """The format that the profile gives a file, if it gives it one."""
     if member.kind in (BRAT, XML):
         return None

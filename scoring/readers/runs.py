@@ -6,14 +6,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from ..annotations import count_structure
 from ..findings import Finding, Refused, phrase
 from ..spans import Annotations
 from .archives import Member, Source, Unpacker, rereadable
 from .collector import Collector, NotAnnotations
 from .coverage import report_coverage, report_links, report_unopened_archives
 from .formats import holds_spans
+from .left_out import ATTRIBUTES, LAYERS, RELATIONS
 from .limits import DEFAULT_LIMITS, Budget, Limits
-from .members import read_members
+from .members import promised_format, read_members
 from .mentions import squeeze
 from .names import BRAT, TEXT, Names
 from .packed_runs import Account, find_packed_runs, is_in_packed_run
@@ -54,7 +56,18 @@ def read_run(
     if spans.is_empty and not report.has_errors:
         message = phrase("The run has no span at all. Check that the system's output was exported with it.")
         report.add("no-spans", sentences(message, *collector.holdings()), [])
-    return Reading(spans, report.close(), _suspect(collector, needs_codes))
+    return Reading(spans, report.close() + _unscored(collector, spans), _suspect(collector, needs_codes))
+
+
+def _unscored(collector: Collector, spans: Annotations) -> tuple[Finding, ...]:
+    """Name what a run holds in place of the attributes or relations that the profile reads and it lacks."""
+    attributes, relations, _ = count_structure(spans)
+    profile = collector.profile
+    kinds = [ATTRIBUTES] if profile.attributes and len(spans.start) and not attributes else []
+    kinds += [RELATIONS, LAYERS] if profile.relations and not relations else []
+    return collector.left_out.findings(
+        "unscored-annotations", phrase("These annotations are not scored:"), kinds
+    )
 
 
 def list_runs(
@@ -106,7 +119,7 @@ def collect(
     def is_annotations(member: Member) -> bool:
         """Whether to read a .txt file. While no spans are found, a near miss is tried, to be explained."""
         if (text := texts.get(names.find(member.stem) or "")) is None:
-            return not collector.covered or holds_spans(member)
+            return not collector.covered or holds_spans(member) or bool(promised_format(member, collector))
         return holds_spans(member) and squeeze(decode_text(member.data)) != squeeze(text)
 
     source = rereadable(source, limits)

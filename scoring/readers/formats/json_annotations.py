@@ -42,6 +42,11 @@ def _identifier(value: Any) -> str:
     return _name_in(whole_number(value) if isinstance(value, float) else value)
 
 
+def _as_list(value: Any) -> list[Any]:
+    """A field's list, which some programs write as its only member."""
+    return value if isinstance(value, list) else [value] if value else []
+
+
 def _pair(written: Any) -> tuple[Any, Any]:
     if isinstance(written, dict):
         start, end = (first_of(written, keys) for keys in layout_of(tuple(written)).fields[:2])
@@ -69,7 +74,7 @@ class JsonRecord:
         self._ambiguous: set[str] = set()
 
     def read(self, spans: list[Any], fields: Fields) -> None:
-        relations = [*fields["relations"]] if isinstance(fields.get("relations"), list) else []
+        relations = [*_as_list(fields.get("relations"))]
         for span in spans:
             if isinstance(span, dict) and "from_id" in span:  # Label Studio lists relations among the spans.
                 relations.append(span)
@@ -80,7 +85,7 @@ class JsonRecord:
         for relation in relations:
             self._add_relation(relation)
         self.references.close()
-        for code in fields["codes"] if isinstance(fields.get("codes"), list) else ():
+        for code in _as_list(fields.get("codes")):
             self._add_document_code(code)
 
     def _list(self, span: Any, added: list[SpanKey]) -> None:

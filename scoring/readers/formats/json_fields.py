@@ -166,5 +166,5 @@ def span_lists(fields: Fields) -> tuple[str, list[list[Any]]] | None:
     nulls = [name for name in SPANS_FIELDS if fields.get(name, ()) is None]
     if set(named) & set(SPANS_FIELDS) or "spans" in nulls:
         return "spans", [[]]
-    is_record = named or nulls or text_in(fields) or "relations" in lists or "codes" in lists
+    is_record = named or nulls or text_in(fields) or "relations" in lists or "codes" in fields
     return ("spans", [[]]) if is_record and not unexplained else None

@@ -84,7 +84,8 @@ def _unfenced(content: str) -> str:
 
 def texts(file: Member) -> Iterator[tuple[str, str]]:
     content = _unfenced(decode_lines(file.data))
-    for _, record in records(content) if lists_spans(content) else ():
+    is_annotated = (_has_spans(content) or HAS_CODES.search(content)) and HAS_DOCUMENT.search(content)
+    for _, record in records(content) if is_annotated else ():
         fields = fields_of(record)
         if (text := text_in(fields)) and (names := names_in(fields)[0]) and not _is_one_span(fields):
             yield document_in(names[0]), text

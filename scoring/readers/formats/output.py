@@ -32,6 +32,7 @@ class Holds(Flag):
     RELATIONS = auto()
     CODE_RELATIONS = auto()
     DOCUMENT_CODES = auto()
+    CODE_ORDER = auto()
 
 
 class Row(NamedTuple):

@@ -109,7 +109,7 @@ class Table:
     def _fragments(self, cells: list[str], row: Row) -> list[tuple[int, int]]:
         """A span's fragments. Beside `start` and `end`, `offsets` count only if they agree with those."""
         fragments = fragments_in(self._cell(cells, "offsets"))
-        return fragments if fragments and _outer(fragments) == row[2:4] else [row[2:4]]
+        return fragments if fragments and row[2:4] in (_outer(fragments), fragments[0]) else [row[2:4]]
 
     def _offsets(self, cells: list[str]) -> tuple[int, int] | None:
         """A row's outer offsets."""

@@ -21,7 +21,7 @@ from ..cells import (
     span_header,
 )
 from ..collector import Collector, NotAnnotations
-from ..left_out import CODES
+from ..left_out import FILES
 from ..names import document_in
 from ..report import excerpt, listing
 from ..text import whole_number
@@ -42,7 +42,7 @@ def holds_spans(file: Member) -> bool:
 
 
 def gives_way(file: Member) -> bool:
-    """A table without a header of offsets may hold documents' codes, which belong to a track of their own."""
+    """A table without a header of offsets may hold documents' codes, which add to the spans of others."""
     return not looks_like_table(file.head)
 
 
@@ -82,20 +82,25 @@ def _read_table(content: str, is_alone: bool, collector: Collector) -> None:
     table = Table(content, header, collector)
     if missing or not table.placing:  # `span_pattern` has not counted these rows.
         rows = sum(1 for _ in islice(FILLED_LINE.finditer(content), collector.budget.limits.spans + 1))
-        if not table.placing and collector.checks.spans:
-            _pass_over_codes(rows, collector)
+        if not table.placing and collector.structure.has_codes_of_spans:
+            _pass_over_codes(collector)
             return
         collector.budget.check_spans(rows, collector.file)
-    collector.has_table = True
+    if table.placing or not collector.checks.spans or collector.structure.has_codes_of_documents:
+        collector.has_table = True
+    else:
+        collector.continue_records()
     table.read()
 
 
-def _pass_over_codes(rows: int, collector: Collector) -> None:
+def _pass_over_codes(collector: Collector) -> None:
+    """Leave out documents' codes beside spans that have their own: tasks pack such tracks side by side."""
     if collector.is_gold:
-        collector.leave_out(CODES, None, rows)
+        collector.leave_out(FILES, None, name=collector.file)
         return
     message = phrase(
-        "These codes are not read, since other files give spans. Send one track's files at a time."
+        "These codes are not read, since other files give spans that have codes. "
+        "Send one track's files at a time, or put all rows in one table."
     )
     collector.report.note("skipped-file", message, collector.file)
 

@@ -5,11 +5,11 @@ import io
 import pytest
 import xlsxwriter
 
-from scoring.annotations import objects_by_document
+from scoring.annotations import annotate, objects_by_document
 from scoring.findings import Refused
 from scoring.profile import parse_profile
 from scoring.readers import Limits, read_gold, read_run
-from scoring.spans import DetailedSpan, DocumentCode
+from scoring.spans import DetailedSpan, DocumentCode, Relation
 from scoring.writers import write_annotations
 from tests.run_files import stream
 
@@ -101,8 +101,59 @@ def test_codes_that_look_like_tags_are_codes():
     assert list(gold("n1\tM-81403\nn1\tM-80703\nn2\tE-11\n", CODING).texts) == ["n1", "n2"]
 
 
-def test_another_tracks_codes_beside_spans_are_passed_over_aloud():
-    files = {"a-coding.tsv": "file\tcode\nn2\tr50\n", "n2.ann": "T1\tSYM 3 8\tfever\n", "n1.ann": ""}
+def test_a_table_of_codes_adds_to_the_spans_of_other_files():
+    spans = {"n2.ann": "T1\tSYM 3 8\tfever\n", "copy.tsv": "file\tlabel\toffsets\nn2\tSYM\t3-8\n"}
+    files = spans | {"a-coding.tsv": "file\tcode\nn1\tz9\nn2\tr50\nn1\ta1\n"}
+    assert found(files) == RANKED | {"n2": [DetailedSpan(((3, 8),), "SYM", None, {}), *RANKED["n2"]]}
+    assert (len(gold(files).spans.document_codes.code), gold(files).notices) == (3, ())
+    with pytest.raises(Refused, match="is in both"):
+        read(files | {"b-coding.tsv": "file\tcode\nn2\tz9\n"})
+
+
+def test_a_table_without_a_header_may_be_named_as_a_text():
+    files = {"first.tsv": "n1\tz9\nn1\ta1\n", "second.txt": "n2\tr50\n"}
+    assert found(files, CODING) == RANKED
+    assert objects_by_document(gold(files, CODING).spans, parse_profile(CODING)) == RANKED
+
+
+def test_start_and_end_beside_offsets_may_be_those_of_the_first_fragment():
+    content = "file\tlabel\tstart\tend\toffsets\tcode\nn1\tSYM\t0\t4\t0 4;15 24\tM25\n"
+    assert found(content)["n1"] == SPANS["n1"]
+
+
+def test_a_run_without_attributes_is_told_which_columns_were_not_read():
+    (warning,) = read("file,label,offsets,negated\nn2,SYM,3-8,true\n").warnings
+    assert (warning.code, "(negated)" in warning.message) == ("unscored-annotations", True)
+
+
+def test_gold_names_a_table_that_it_does_not_read():
+    files = {"n2.ann": "T1\tSYM 3 8\tfever\n", "n1.ann": "", "links.tsv": "file\thead\ttail\nn2\tT1\tT1\n"}
+    assert "(links.tsv)" in gold(files).notices[0].message
+
+
+def test_json_gold_of_codes_alone_carries_its_texts_and_a_lone_code_needs_no_list():
+    content = (
+        '{"id": "n1", "text": "Pain.", "codes": ["z9", "a1"]}\n{"id": "n2", "text": "Hot.", "codes": "r50"}'
+    )
+    corpus = read_gold(stream(content), parse_profile(PROFILE))
+    assert objects_by_document(corpus.spans, parse_profile(PROFILE)) == RANKED
+
+
+@pytest.mark.parametrize("format", ["brat", "i2b2", "jsonl", "tsv"])
+def test_writing_keeps_the_rank_of_the_codes_of_spans_and_their_relations(format):
+    profile = parse_profile(PROFILE + '[relations]\ntypes = ["WITH"]')
+    spans = [(20, 24, "SYM", "b"), (0, 4, "SYM", "c"), (20, 24, "SYM", "a"), (9, 14, "SYM", None)]
+    given = annotate({"n1": [*spans, Relation("WITH", spans[0], spans[3])]}, profile, list(TEXTS))
+    write_annotations(given, profile, out := io.BytesIO(), format, TEXTS)
+    again = read_run(out, profile, TEXTS).spans
+    assert list(filter(None, again.code_order.code)) == ["b", "c", "a"]
+    if format in ("brat", "jsonl"):
+        assert objects_by_document(again, profile) == objects_by_document(given, profile)
+
+
+def test_another_tracks_codes_beside_coded_spans_are_passed_over_aloud():
+    coded = "T1\tSYM 3 8\tfever\n#1\tAnnotatorNotes T1\tR50\n"
+    files = {"a-coding.tsv": "file\tcode\nn2\tr50\n", "n2.ann": coded, "n1.ann": ""}
     assert [warning.code for warning in read(files).warnings] == ["skipped-file"]
     assert (gold(files).warnings, gold(files).notices[0].code) == ((), "unscored-annotations")
 
