@@ -28,10 +28,9 @@ from .fingerprints import Search
 from .gold import gold_for, golds_of, load_gold, with_gold
 from .holdings import reading_gold_as_run
 from .locks import lock_task
-from .preparation import prepare, prepared
+from .preparation import CHECK, prepare, prepared
+from .rereading import gold_page
 from .sealed.rehearsals import sealed_checks
-
-CHECK = "check:"
 
 
 @dataclass(frozen=True)
@@ -155,9 +154,7 @@ def _gold_checks(phase: Phase) -> Iterator[Check]:
         )
     for version, tracks in golds.items():
         facts = prepared(task.pk, _key(version, tracks)).facts or {}
-        title, page = gold_title(phase, version.track), task.organizer_url("gold", phase.slug)
-        if version.track:
-            page = task.organizer_url("track_gold", phase.slug, version.track.slug)
+        title, page = gold_title(phase, version.track), gold_page(version)
         yield _self_score_check(facts, title, page)
         for notice in facts.get("notices", ()):
             yield Check("warning", f"{title}: {translate_phrase(notice, _)}", page)

@@ -165,7 +165,10 @@ def load_gold(version: GoldVersion) -> LoadedGold:
 def digests_of(version: GoldVersion) -> dict[str, str]:
     """`LoadedGold.digests`. A version whose audit lacks them is read once, which a worker does in advance."""
     if "digests" not in version.audit:
-        digests = load_gold(version).digests
+        try:
+            digests = load_gold(version).digests
+        except Refused:  # These equal those of no gold that can be read.
+            digests = {"released": "", "scored": ""}
         version.refresh_from_db(fields=["audit"])
         version.audit["digests"] = digests
         version.save(update_fields=["audit"])

@@ -132,8 +132,23 @@ def _stays(slot: Slot, version: GoldVersion | None) -> bool:
     present = slot.gold
     if present is None or version is None:
         return present is version
-    is_outdated = not slot.phase.published_at and present.results.filter(reads_differently=True).exists()
-    return present.fingerprint == version.fingerprint and not is_outdated
+    if slot.phase.published_at:
+        return present.fingerprint == version.fingerprint
+    return _stands_for(present, version)
+
+
+def _stands_for(stored: GoldVersion, version: GoldVersion) -> bool:
+    """Whether a stored version, with its results, can serve in place of one that was just read."""
+
+    def source(gold: GoldVersion) -> object:
+        return files_of(gold), {fault["code"] for fault in gold.accepted_faults}
+
+    return (
+        stored.fingerprint == version.fingerprint
+        # Other files may be the mended form of those that today's readers refuse.
+        and (not stored.has_earlier_readers or source(stored) == source(version))
+        and not stored.results.filter(reads_differently=True).exists()
+    )
 
 
 def _require_gold_for_runs(slot: Slot, plan: GoldPlan) -> None:
@@ -156,7 +171,7 @@ def _saved(version: GoldVersion, slot: Slot) -> GoldVersion:
     versions = slot.phase.gold_versions
     # Going back to an earlier version reuses it, and so its results.
     alike = versions.filter(track=slot.track, fingerprint=version.fingerprint)
-    if known := alike.exclude(results__reads_differently=True).first():
+    if known := next((each for each in alike.order_by("pk") if _stands_for(each, version)), None):
         return known
     version.phase, version.track = slot
     version.number = versions.aggregate(last=Max("number", default=0))["last"] + 1

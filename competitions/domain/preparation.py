@@ -13,6 +13,9 @@ from ..models import Prepared, Task
 from .exposure import Exposure, Outlook
 from .fingerprints import Search, Unread
 
+# The keys of what is found by checking a gold start so.
+CHECK = "check:"
+
 
 def prepared(task_id: int, key: str) -> Prepared:
     """Raises `Unread` until a worker has made it."""

@@ -61,6 +61,11 @@ class GoldVersion(models.Model):
         return profile_from(self.profile_source)
 
     @property
+    def has_earlier_readers(self) -> bool:
+        """Whether the readers that audited this version may have read its files otherwise than today's."""
+        return self.reader_version < READER_VERSION
+
+    @property
     def file_ids(self) -> list[str]:
         """The hashes of the stored files that it is read from."""
         return list(filter(None, (self.gold_id, self.texts_id, self.background_id, self.sentences_id)))

@@ -113,7 +113,7 @@ def _check_version(version: GoldVersion, report: Verification) -> GoldStatus:
         code = "different-signature"
         problem = f"was stored as {version.signature}, and now gives {loaded.scorer.signature}."
     message = f"The {_described(version)} {problem}"
-    is_earlier = version.reader_version < READER_VERSION
+    is_earlier = version.has_earlier_readers
     if is_earlier:
         advice = "Its results stand. Before it takes more runs, correct it, so that all are scored alike."
         report.rereadings.append(Finding("gold-read-differently", f"{message} {advice} {SEE_CHANGELOG}"))

@@ -11,6 +11,7 @@ from competitions.domain.audit import touch
 from competitions.domain.gold import gold_for, load_gold
 from competitions.domain.locks import lock_team, share_task
 from competitions.domain.notifications import mail_organizers
+from competitions.domain.rereading import AwaitsCorrection, require_fit_gold
 from competitions.models import GoldVersion, Phase
 from core.errors import is_outage
 from core.failures import describe_failure
@@ -47,6 +48,8 @@ def score_run(run_id: str) -> None:
                 _fail(run, lease)
             else:
                 _score(run, lease)
+        except AwaitsCorrection as wait:
+            lease.postpone(wait, wait.seconds, state=Run.State.QUEUED)
         except Exception as error:
             failure = describe_failure(error)
             if is_outage(error):
@@ -80,6 +83,7 @@ def _score(run: Run, lease: Lease[Run]) -> None:
 
 
 def _judge(run: Run, version: GoldVersion) -> tuple[dict[str, Any], Result | None]:
+    require_fit_gold(version)
     if run.stage:
         return judge_system_run(run, version)
     # Outside the `try`: a fault in reading the gold is ours, and its findings must never reach a team.

@@ -1,0 +1,124 @@
+"""Gold that was stored under other readers: how it reads now, and whether runs can be scored against it."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from core.errors import Outage
+from core.files import DamagedFile
+from scoring.findings import Finding, Refused, pack_phrase, translate_phrase
+
+from ..models import GoldVersion, Task
+from ..models.gold import READER_VERSION, gold_title
+from .fingerprints import Unread
+from .gold import golds_of, load_gold, with_gold
+from .preparation import CHECK, prepare, prepared, request_preparation
+
+
+class AwaitsCorrection(Outage):
+    """The gold no longer reads as teams were given it, so its runs wait."""
+
+    seconds = 60
+
+
+class Alert(NamedTuple):
+    """What organizers are told of one gold. `is_grave` means that it scores no run."""
+
+    is_grave: bool
+    text: str
+    url: str
+
+
+def gold_page(version: GoldVersion) -> str:
+    phase = version.phase
+    if version.track:
+        return phase.task.organizer_url("track_gold", phase.slug, version.track.slug)
+    return phase.task.organizer_url("gold", phase.slug)
+
+
+def _key(version: GoldVersion) -> str:
+    return f"{CHECK}reading:{READER_VERSION}:{version.pk}"
+
+
+def _read(version: GoldVersion) -> dict[str, Any]:
+    def messages(findings: Iterable[Finding]) -> list[Any]:
+        return [pack_phrase(finding.message) for finding in findings]
+
+    try:
+        gold = load_gold(version)
+    except Refused as refused:
+        return {"is_unreadable": True, "is_unfit": True, "causes": messages(refused.errors)}
+    accepted = {fault["code"] for fault in version.accepted_faults}
+    faults = messages(fault for fault in gold.corpus.warnings if fault.code not in accepted)
+    differs = gold.scorer.signature != version.signature
+    is_unfit = differs and (bool(faults) or gold.texts_digest != version.audit["texts_digest"])
+    return {"differs": differs, "is_unfit": is_unfit, "causes": faults}
+
+
+def _reread(version: GoldVersion) -> dict[str, Any]:
+    """The facts of a version's reading. For workers, as the first call reads the gold."""
+    prepare(version.phase.task_id, _key(version), lambda: {"facts": _read(version)})
+    return prepared(version.phase.task_id, _key(version)).facts or {}
+
+
+def _earlier_golds(task: Task) -> list[GoldVersion]:
+    phases = with_gold(task.phases.filter(follows=None, gold_versions__reader_version__lt=READER_VERSION))
+    return [each for phase in phases.distinct() for each in golds_of(phase) if each.has_earlier_readers]
+
+
+def reread_golds(task: Task) -> None:
+    """Find out how the task's gold in force reads now. Slow: for workers."""
+    for version in _earlier_golds(task):
+        with suppress(DamagedFile):
+            _reread(version)
+
+
+def require_fit_gold(version: GoldVersion) -> None:
+    """Raise `AwaitsCorrection` rather than let a worker fail a run, or check it against other texts."""
+    if version.has_earlier_readers and not version.phase.published_at and _reread(version)["is_unfit"]:
+        raise AwaitsCorrection("gold-reads-differently", "The gold has to be uploaded again.")
+
+
+def is_known_as_unreadable(version: GoldVersion) -> bool:
+    """Whether a worker has found that the version's files can no longer be read."""
+    with suppress(Unread):
+        if version.has_earlier_readers:
+            return "is_unreadable" in (prepared(version.phase.task_id, _key(version)).facts or {})
+    return False
+
+
+def gold_alerts(task: Task) -> Iterator[Alert]:
+    """What to do about each gold that reads differently now. A worker is asked for what is not yet known."""
+    for version in _earlier_golds(task):
+        try:
+            facts = prepared(task.pk, _key(version)).facts or {}
+        except Unread:
+            request_preparation(task)
+            continue
+        if advice := _advice(facts, is_published=version.phase.published_at is not None):
+            causes = (translate_phrase(cause, _) for cause in facts["causes"])
+            text = " ".join([advice % {"phase": gold_title(version.phase, version.track)}, *causes])
+            yield Alert(facts["is_unfit"], text, gold_page(version))
+
+
+def _advice(facts: dict[str, Any], is_published: bool) -> str:
+    if is_published and "is_unreadable" in facts:
+        return _(
+            "This release cannot read the gold of %(phase)s. Its published results stand, "
+            "but it takes no post-evaluation runs. To offer those, add a phase with mended gold."
+        )
+    if is_published:
+        return ""
+    if facts["is_unfit"]:
+        return _(
+            "This release cannot read the gold of %(phase)s as it was stored. New runs wait, and keep their "
+            "time of receipt. Upload the gold again or change the profile, then switch to the correction."
+        )
+    if facts["differs"] or facts["causes"]:
+        return _(
+            "This release reads the gold of %(phase)s differently, or finds a fault in it. "
+            "Upload it again, so that all runs are scored alike."
+        )
+    return ""

@@ -1,0 +1,105 @@
+"""Gold that earlier readers took may be in force, though today's refuse it or read other texts from it."""
+
+import io
+
+import pytest
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from competitions.domain import gold
+from competitions.domain.rereading import gold_alerts
+from competitions.domain.task_import import import_task
+from competitions.domain.teams import create_team
+from competitions.models import GoldVersion, Prepared, Role
+from core.files import store
+from scoring.readers.formats import conll_columns
+from submissions.domain.verification import verify_task
+from submissions.models import Run
+from tests.organizing import Desk, gold_with, upload
+from tests.world import GOLD, TASK_TOML, unzipped, work, write_task, zipped
+
+NESTED = b"1\tAna\tB-PAIS\tO\n2\tvive\tO\tO\n3\tLugo\tB-CALLE\tB-PAIS\n"
+FILES = unzipped(GOLD.read_bytes())
+
+
+def upgrade(stored_files=None):
+    """Make the gold one that earlier readers audited. With `stored_files`, they read it from those."""
+    changes = {"gold": store(io.BytesIO(stored_files))} if stored_files else {}
+    QuerySet(GoldVersion).update(reader_version=1, **changes)
+    Prepared.objects.all().delete()
+    gold._load.cache_clear()
+
+
+def dashboard(desk):
+    list(gold_alerts(desk.task))
+    work()
+    return " ".join(alert.text for alert in gold_alerts(desk.task))
+
+
+def switch(desk):
+    work()
+    correction = desk.task.corrections.get()
+    assert desk.get("correction", correction.pk).status_code == 200
+    desk.do("switch", correction.pk)
+    Run.objects.filter(state=Run.State.QUEUED).update(due_at=timezone.now())
+    work()
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        FILES | {"copy.pubtator": "nota-1|t|Other\nnota-1\t0\t5\tOther\tPAIS\n"},
+        FILES | {"nota-1.txt": FILES["nota-1.txt"] + b" More."},
+    ],
+    ids=["refused", "other texts"],
+)
+def test_runs_wait_until_the_gold_is_uploaded_again(world, stored):
+    desk, earlier = Desk(world.task, world.organizer), world.scored()
+    upgrade(zipped(stored))
+    waiting = world.scored()
+    assert (waiting.state, waiting.attempts, waiting.slot) == (Run.State.QUEUED, 0, 2)
+    assert "New runs wait" in dashboard(desk)
+
+    # These files give the fingerprint that was stored, and must still take the others' place.
+    desk.do("gold", "test", gold=upload(GOLD.read_bytes()), reason="Mended")
+    switch(desk)
+    assert [run.results.latest("pk").measures["entity"]["tp"] for run in (earlier, waiting)] == [13, 13]
+    assert "This release" not in dashboard(desk)
+
+
+def test_gold_that_reads_as_before_is_left_alone(world):
+    desk = Desk(world.task, world.organizer)
+    upgrade()
+    assert world.scored().state == Run.State.SCORED
+    assert "This release" not in dashboard(desk)
+
+
+def test_other_spans_in_the_same_texts_are_told_and_hold_no_run(world):
+    upgrade(gold_with(nota_1=""))
+    assert world.scored().state == Run.State.SCORED
+    assert "reads the gold of Test differently" in dashboard(Desk(world.task, world.organizer))
+
+
+def test_results_stand_until_a_correction_chooses_the_column_of_tags(world, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(conll_columns, "_refuse_second_column", lambda *arguments: None)
+        task = import_task(write_task(tmp_path / "nested", "nested", TASK_TOML, NESTED)).task
+        board = {
+            "team": create_team(task, "A", None),
+            "track": task.tracks.first(),
+            "phase": task.phases.get(),
+        }
+        run = world.scored(NESTED, **board)
+    upgrade()
+    Role.objects.create(task=task, user=world.organizer)
+    desk = Desk(task, world.organizer)
+
+    assert "[conll]" in str(vars(verify_task(task)))
+    assert "[conll]" in dashboard(desk)
+    for page in ("setup", "checklist", "runs"):
+        assert desk.get(page).status_code == 200
+    desk.do("profile", source='extends = "meddocan"\n[conll]\ntags = 3', reason="Score the outer names")
+    switch(desk)
+
+    assert [each.measures["entity"]["tp"] for each in run.results.order_by("pk")] == [1, 2]
+    assert not verify_task(task).differences
