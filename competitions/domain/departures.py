@@ -16,7 +16,7 @@ from .teams import binds_members, dissolve_if_abandoned
 
 @transaction.atomic
 def remove_member(team: Team, user: User, actor: User | None, reason: str = "") -> None:
-    """With themselves as the actor, the member leaves. The team keeps the runs that they sent."""
+    """Remove a member, or let them leave where they are the actor. The team keeps their runs."""
     lock_task(team.task_id)
     team.refresh_from_db()
     if actor and actor != user and not _may_remove(team, actor):

@@ -18,14 +18,14 @@ CHECK = "check:"
 
 
 def prepared(task_id: int, key: str) -> Prepared:
-    """Raises `Unread` until a worker has made it."""
+    """What a worker has prepared under a key. Raises `Unread` until then."""
     if row := Prepared.objects.filter(task=task_id, key=key).first():
         return row
     raise Unread
 
 
 def prepare(task_id: int, key: str, make: Callable[[], dict[str, Any]]) -> None:
-    """For workers. `make` gives the `file` or the `facts`, and is called only where they are missing."""
+    """Keep the `file` or the `facts` that `make` gives under a key, unless it has them. For workers."""
     if not Prepared.objects.filter(task=task_id, key=key).exists():
         Prepared.objects.bulk_create([Prepared(task_id=task_id, key=key, **make())], ignore_conflicts=True)
 
@@ -41,12 +41,12 @@ def request_preparation(task: Task, *, with_golds: bool = False) -> str:
 
 
 def exposures(task: Task) -> list[Exposure]:
-    """For workers and commands: it reads the files that have no fingerprints."""
+    """A task's exposures, for workers and commands: files without fingerprints are read first."""
     return Outlook(task, Search(lambda name: None), timezone.now()).exposures
 
 
 def known_exposures(task: Task) -> list[Exposure] | None:
-    """For pages. None while a worker has yet to search a file."""
+    """A task's exposures, for pages. None while a worker has yet to search a file."""
     try:
         return Outlook(task, Search(), timezone.now()).exposures
     except Unread:

@@ -220,7 +220,7 @@ def _let_files_go(change: Change) -> None:
 
 
 def _remove(files: list[str]) -> None:
-    """Files that no row has taken up may hold gold, and would outlive the task."""
+    """Delete a change's files that no row has taken up. They may hold gold."""
     if files:
         remove_unused(files)
         forget_deleted_files()

@@ -85,7 +85,7 @@ class LineField(forms.CharField):
 
 
 class ReasonField(TextField):
-    """`reaches` tells the organizer who else reads it."""
+    """The reason for an action, for the audit log. `reaches` says who else reads it."""
 
     def __init__(self, *, reaches: Promise | None = None, required: bool = True) -> None:
         kept = _("The audit log keeps it for good, so name no people in it.")
@@ -99,7 +99,7 @@ class ReasonField(TextField):
 
 
 class TeamSelect(forms.Select):
-    """For a ModelChoiceField of teams. Django's own makes a model and renders a template for each option."""
+    """A quick select of teams. Django's own makes a model and renders a template for each option."""
 
     def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
         offered: Any = self.choices

@@ -92,7 +92,7 @@ class TrackForm(EditForm, forms.ModelForm[Track]):
         )
 
     def clean_also_show(self) -> list[str]:
-        """Checkboxes have no order, so keep the one that the columns have."""
+        """The chosen measures in the order that the columns have, since checkboxes have none."""
         chosen, shown = self.cleaned_data["also_show"], self.instance.also_show
         return list(dict.fromkeys([*(name for name in shown if name in chosen), *chosen]))
 

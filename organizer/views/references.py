@@ -173,7 +173,7 @@ def system_rebuild(request: HttpRequest, viewer: Viewer, system: int) -> HttpRes
 @require_safe
 @organizer_page()
 def silver_corpus(request: HttpRequest, viewer: Viewer, system: int) -> HttpResponseBase:
-    """It tells which texts are background, and so which are gold."""
+    """Send a system's silver corpus. It tells which texts are background, and so which are gold."""
     found = get_object_or_404(ReferenceSystem, pk=system, phase__task=viewer.task, silver__isnull=False)
     if found.silver_id is None or keeps_texts_sealed(found.phase):
         raise Http404
