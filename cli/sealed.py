@@ -14,7 +14,7 @@ from .common import print_findings, printable
 def send_in_parts(
     client: Client, task_path: str, file: IO[bytes], about: dict[str, Any], report: Callable[[int, int], None]
 ) -> str:
-    """`about` has the phase, the key and the filename. It goes on where an earlier call stopped."""
+    """Upload a file from where an earlier call stopped. `about` has the phase, the key and the filename."""
     size, path = file.seek(0, 2), f"{task_path}/uploads"
     about = about | {"size": size}
     upload = client.call("POST", path, "received", data=about)

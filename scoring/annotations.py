@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from .arrays import distinct_order as distinct_order
+from .arrays import distinct_order
 from .codes import Code
 from .findings import phrase, refusal
 from .spans import (
@@ -18,7 +18,6 @@ from .spans import (
     AnySpan,
     DetailedSpan,
     DocumentCode,
-    Fragments,
     Integers,
     Label,
     Relation,
@@ -118,14 +117,6 @@ def pieces(spans: Annotations) -> tuple[Integers, Integers, Integers]:
     offsets = np.array([*chain.from_iterable(spans.fragments)], dtype=np.int64).reshape(-1, 2)
     start[is_fragment], end[is_fragment] = offsets.T
     return row, start, end
-
-
-def fragment_numbers(spans: Annotations, numbers: dict[Fragments, int]) -> Integers:
-    """A number for each span's fragments, which is 0 for a span in one piece. `numbers` is added to."""
-    numbers.setdefault((), 0)
-    if spans.fragments is None:
-        return np.zeros(len(spans.start), dtype=np.int64)
-    return np.array([numbers.setdefault(each, len(numbers)) for each in spans.fragments], dtype=np.int64)
 
 
 def annotate(
@@ -255,12 +246,6 @@ def spans_by_document(annotations: Annotations, profile: Profile) -> dict[str, l
     starts, ends = annotations.start.tolist(), annotations.end.tolist()
     spans = list(map(Span, starts, ends, (names[label] for label in annotations.label.tolist())))
     return by_document(annotations, spans)
-
-
-def codes_by_document(annotations: Annotations) -> dict[str, list[tuple[str, ...]]]:
-    """Each span's codes as written, in the order of `spans_by_document`."""
-    codes = annotations.codes
-    return by_document(annotations, [()] * len(annotations.start) if codes is None else codes.tolist())
 
 
 def compared_codes(annotations: Annotations, profile: Profile) -> list[frozenset[Code]]:

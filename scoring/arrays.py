@@ -44,7 +44,7 @@ def distinct_order(*columns: Integers) -> Integers:
 
 
 def distinct_places(*columns: Integers) -> tuple[Integers, Integers]:
-    """`distinct_order`, and for every row the position in it of the row that it equals."""
+    """The sorted distinct rows, and for every row the position among those of the one that it equals."""
     order, is_new = _sorted(columns)
     place = np.empty_like(order)
     place[order] = np.cumsum(is_new) - 1

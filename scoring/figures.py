@@ -52,8 +52,9 @@ def counts_by_document(tally: Tally) -> Tally:
 
 @dataclass(frozen=True)
 class Figure:
-    """`statistics` turns a tally into the columns that `value` takes, summed over documents, in that order.
+    """A function of a summed tally, such as F1.
 
+    `statistics` turns a tally into the columns that `value` takes, summed over documents, in that order.
     Where those have labels, `value` gets them along the first axis. It keeps all other axes.
     """
 

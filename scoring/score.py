@@ -34,7 +34,7 @@ class MeasureFigures(dict[str, Any]):
 
 @dataclass(frozen=True, eq=False)
 class Score:
-    """`score["entity"]["f1"]` gives one figure, and `as_json()` all of them."""
+    """A run's score. `score["entity"]["f1"]` gives one figure, and `as_json()` all of them."""
 
     tallies: dict[str, Tally] = field(repr=False)
     leak: float

@@ -33,7 +33,7 @@ def profile_of_tags(sentences: TagLists) -> Profile:
 
 
 def annotate_tags(sentences: TagLists, profile: Profile, texts: dict[str, str]) -> Annotations:
-    """`texts` are the gold's `stand_in_texts`, whose lengths the sentences must have."""
+    """The spans of lists of tags. `texts` are the gold's `stand_in_texts`, whose lengths they must have."""
     _check_nesting(sentences)
     if len(sentences) != len(texts):
         raise ValueError(f"The gold has {len(texts):,} sentences, and the run {len(sentences):,}.")

@@ -24,7 +24,10 @@ class Suggestion(NamedTuple):
 
 
 class Consensus(NamedTuple):
-    """`missed_by_all` holds (document, gold item). `found_by_most` has the widest agreement first."""
+    """Where runs agree against the gold.
+
+    `missed_by_all` holds (document, gold item). `found_by_most` has the widest agreement first.
+    """
 
     runs: int
     missed_by_all: list[tuple[str, Item]]

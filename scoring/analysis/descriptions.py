@@ -13,7 +13,7 @@ from .excerpts import FRAGMENTS_SHOWN, excerpt, marked_excerpt
 
 
 class Description(NamedTuple):
-    """`label` is a relation's type too. A code has no offsets. `fragments` has several places in words."""
+    """An item in words. `label` is a relation's type too, and `fragments` spells out several places."""
 
     start: int | None
     end: int | None

@@ -19,7 +19,7 @@ def units_of(measures: Iterable[str], profile: Profile) -> set[str]:
 
 
 class Judged(NamedTuple):
-    """`relations` is the unit whose relations are compared, "relation" or "concept_relation", or ""."""
+    """What an analysis compares. `relations` is the unit "relation" or "concept_relation", or ""."""
 
     spans: bool = True
     span_codes: bool = False

@@ -96,5 +96,5 @@ def _highlights(analysis: RunAnalysis, document: str, notes: dict[str, int]) -> 
 
 
 def _script_json(data: Mapping[str, Any]) -> str:
-    """Without "<", no text can end the script element."""
+    """The data as JSON without "<", so that no text can end its script element."""
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")

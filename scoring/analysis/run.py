@@ -19,7 +19,7 @@ from .segments import Segment, cut_segments
 
 
 class RunAnalysis:
-    """`gold` and `run` hold each gold document's contents. The run's other documents are left out.
+    """A run beside the gold. `gold` and `run` hold the contents of the gold's documents, and no others.
 
     `units` say what is judged beside the spans. By default they are those of the profile's measures, and
     `link`. A span's code is judged only if the run has codes. `kinds` are the errors that can then occur.

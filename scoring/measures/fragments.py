@@ -14,9 +14,9 @@ from .rows import Flags, Rows, spread
 
 
 class Spans(NamedTuple):
-    """`rows` hold the outer offsets. `shape` indexes `shapes`, and is 0 for a span in one piece.
+    """One side's spans, whose `rows` hold the outer offsets.
 
-    A run's `shapes` start with the gold's.
+    `shape` indexes `shapes`, and is 0 for a span in one piece. A run's `shapes` start with the gold's.
     """
 
     rows: Rows

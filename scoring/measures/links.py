@@ -18,7 +18,7 @@ def links(side: Side, scope: Scope) -> Items:
 
 
 def match_links(gold: Items, run: Items) -> Matching:
-    """A gold span counts once, and is found by any of its codes. A link that is none of them is wrong."""
+    """Match links. A gold span counts once, and is found by any of its codes. Any other code is wrong."""
     gold_spans, run_spans = item_keys(*(side._replace(key=side.key[:-1]) for side in (gold, run)))
     gold_links, run_links = row_keys((gold_spans, gold.key[-1]), (run_spans, run.key[-1]))
     predicted = distinct(run_links)
@@ -50,7 +50,7 @@ def concepts(side: Side, scope: Scope) -> Items:
 
 
 def match_ranked(gold: Items, run: Items) -> Matching:
-    """Equal items, and the precision at each of them among the run's items of its document so far."""
+    """Match equal items, and tally the precision at each among the run's items of its document so far."""
     gold_keys, run_keys = item_keys(gold, run)
     gold_rows, ranked = distinct(gold_keys), np.sort(distinct(run_keys))
     hits = np.flatnonzero(among(run_keys[ranked], gold_keys[gold_rows]))

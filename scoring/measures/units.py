@@ -23,7 +23,7 @@ GRAINS = {"type": phrase("by type"), "category": phrase("by category"), "binary"
 
 
 class Unit(NamedTuple):
-    """`items` gives what a side holds within a scope, and `match` compares the gold's with a run's."""
+    """A way to count. `items` gives what a side holds within a scope, and `match` compares two sides'."""
 
     description: str
     items: Callable[[Side, Scope], Any]
@@ -32,10 +32,6 @@ class Unit(NamedTuple):
     """The keys that a profile must have."""
     ignores_labels: bool = False
     columns: tuple[str, ...] = COUNTS
-
-    @property
-    def needs_codes(self) -> bool:
-        return "codes" in self.needs
 
 
 UNITS = {
@@ -88,7 +84,7 @@ class Measure(NamedTuple):
 
     @property
     def needs_codes(self) -> bool:
-        return UNITS[self.unit].needs_codes
+        return "codes" in self.needs
 
     @property
     def columns(self) -> tuple[str, ...]:

@@ -90,7 +90,7 @@ def _office_file() -> str:
 
 
 def rereadable(source: Source, limits: Limits) -> Source:
-    """A pipe can be read only once, so its content is kept in memory."""
+    """The source in a form that can be read twice, for which a pipe's content is kept in memory."""
     if isinstance(source, str | Path) and Path(source).is_fifo():
         with Path(source).open("rb") as pipe:
             return io.BytesIO(pipe.read(limits.upload_bytes + 1))
@@ -255,7 +255,7 @@ class Unpacker:
         self.unopened.append(file)
 
     def _office_document(self, stream: BinaryIO, archive: Zip, path: str, prefix: str) -> None:
-        """Each sheet of a workbook becomes a table."""
+        """List each sheet of a workbook as a table."""
         unopened = Unopened(path, _office_file())
         try:
             sheets = workbooks.read_sheets(stream, archive, self.budget, path, prefix)

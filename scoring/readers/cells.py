@@ -8,9 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from ..column_names import COLUMNS as COLUMNS
-from ..column_names import key as key
-from ..column_names import missing_columns
+from ..column_names import COLUMNS, key, missing_columns
 from ..findings import phrase
 
 SEPARATORS = ("\t", ",", ";", "|")

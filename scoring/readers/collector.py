@@ -172,7 +172,7 @@ class Collector:
         return document
 
     def document_cited(self, name: str, line: int, spans: int = 0) -> str | None:
-        """`document_named` for a name inside a file, which may have a path and a suffix."""
+        """The released document that a name inside a file means. The name may have a path and a suffix."""
         return self.names.find(name) or self.document_named(document_in(name), line, spans)
 
     @cached_property

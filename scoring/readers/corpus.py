@@ -233,7 +233,7 @@ def read_gold(
     name: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Corpus:
-    """Raises `Refused`. Lesser faults come back as warnings, for the caller to judge.
+    """Read gold with its texts. Raises `Refused`. Lesser faults come back as warnings.
 
     `texts` are for gold that holds none. `gold_folder` picks the folder with the annotations. With
     `scored="annotated"`, the texts that have no file, record or row are background.

@@ -117,14 +117,15 @@ class Zip:
             return data
 
         watched: Any = _Watched(stream, read_directory)
-        self._archive, self._path = zipfile.ZipFile(watched), path
+        # Latin-1 keeps the bytes of a name, and decodes faster than the default.
+        self._archive, self._path = zipfile.ZipFile(watched, metadata_encoding="latin-1"), path
         watched.read = stream.read
         self.files: list[tuple[str, zipfile.ZipInfo]] = []
         self.links: list[str] = []
         for entry in self._archive.infolist():
             name = entry.orig_filename.replace("\\", "/")
             if not (name.isascii() or entry.flag_bits & UTF8_NAME):
-                name = decode_name(name.encode("cp437"), DOS)  # `zipfile` decoded it so.
+                name = decode_name(name.encode("latin-1"), DOS)
             if stat.S_ISLNK(entry.external_attr >> 16):
                 self.links.append(prefix + name)
             elif name[-1:] != "/":

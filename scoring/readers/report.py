@@ -103,7 +103,7 @@ class Report:
     def add(
         self, code: str, message: str, examples: Iterable[Example], count: int = 1, cause: str | None = None
     ) -> None:
-        """A code keeps its first message."""
+        """Add `count` instances of a finding. A code keeps its first message."""
         kept = self._examples.setdefault(code, [])
         kept.extend(example for _, example in zip(range(EXAMPLES - len(kept)), examples, strict=False))
         self._counts[code] = self.count(code) + count

@@ -47,7 +47,7 @@ def _times_drawn(generator: np.random.Generator, units: int, resamples: int) -> 
 
 
 def _shared_ranks(values: Floats) -> Integers:
-    """`counts.ranks` along each row."""
+    """The ranks along each row, which equal values share."""
     order = np.argsort(-values, axis=1)
     ordered = np.take_along_axis(values, order, axis=1)
     is_lower = np.diff(ordered, axis=1, prepend=np.inf) < -ROUNDING * np.maximum(np.abs(ordered), 1)

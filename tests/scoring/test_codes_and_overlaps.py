@@ -6,7 +6,7 @@ import pytest
 from scoring import CodedSpan, Refused, Scorer, Span
 from scoring.analysis import RunAnalysis
 from scoring.analysis.report import render_report
-from scoring.annotations import annotate, codes_by_document, select
+from scoring.annotations import annotate, by_document, select
 from scoring.profile import load_profile, parse_profile
 from tests import naive_scoring as naive
 
@@ -139,7 +139,7 @@ def test_codes_that_the_profile_would_not_read_are_an_error():
 def test_codes_stay_with_their_spans():
     spans = {"a": [(5, 9, "DRUG", "z"), (0, 4, "DRUG"), (5, 9, "drug", "y")], "b": [(0, 1, "DRUG", "x")]}
     chosen = select(annotate(spans, PROFILE, ["a", "b"]), ["b", "a"])
-    assert codes_by_document(chosen) == {"b": [("x",)], "a": [(), ("y", "z")]}
+    assert by_document(chosen, chosen.codes.tolist()) == {"b": [("x",)], "a": [(), ("y", "z")]}
 
 
 def test_the_analysis_names_right_spans_with_wrong_codes():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from scoring import DetailedSpan, DocumentCode, Refused, Relation
-from scoring.annotations import annotate, fragment_numbers, objects_by_document, pieces, select, take
+from scoring.annotations import annotate, objects_by_document, pieces, select, take
 from scoring.profile import parse_profile
 
 LABELS = 'labels = ["Drug", "Problem"]\n'
@@ -54,7 +54,6 @@ def test_relations_follow_their_spans():
 def test_fragments_as_columns():
     spans = annotated()
     assert np.transpose(pieces(spans)).tolist()[:4] == [[0, 0, 19], [1, 0, 4], [1, 15, 19], [2, 21, 28]]
-    assert fragment_numbers(spans, {}).tolist() == [0, 1, 0, 0]
 
 
 @pytest.mark.parametrize(

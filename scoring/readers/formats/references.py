@@ -37,7 +37,7 @@ class Target:
 
 
 class References:
-    """An identifier may be cited before it is defined. One that is defined again means its latest target."""
+    """A document's identifiers. Each may be cited before it is defined, and means its latest definition."""
 
     def __init__(self, document: str, collector: Collector) -> None:
         self.document, self.collector = document, collector

@@ -33,7 +33,7 @@ FILLED_LINE = re.compile(r"\n[^\s,;|]")
 
 
 def recognizes(file: Member) -> bool:
-    """Any other text is tried as a table, so that a near miss is explained."""
+    """Whether a file is text. All that no other format takes is tried, so that a near miss is explained."""
     return "\0" not in file.head[:16] and bool(file.data.strip())
 
 
@@ -42,7 +42,7 @@ def holds_spans(file: Member) -> bool:
 
 
 def gives_way(file: Member) -> bool:
-    """A table without a header of offsets may hold documents' codes, which add to the spans of others."""
+    """Whether a table is read last: without a header of offsets, it may add codes to the others' spans."""
     return not looks_like_table(file.head)
 
 
