@@ -28,6 +28,7 @@ LOCAL_COMMANDS = (
     "surrogate",
     "submit",
     "try",
+    "visit",
 )
 SERVER_COMMANDS = (
     "demo",

@@ -59,7 +59,7 @@ class WatchedFile(io.RawIOBase):
 @click.option("--note", default="", help="For your team and the organizers.")
 @click.option("--force", is_flag=True, help="Have the run scored even where it looks mostly wrong.")
 @click.option("--check-only", is_flag=True, help="Wait for the findings alone. It takes no slot.")
-@click.option("--consent", is_flag=True, help="Let the organizers run the system on further sealed corpora.")
+@click.option("--consent", is_flag=True, help="Let your team's systems run on further sealed corpora.")
 @click.option("--wait", is_flag=True, help="Wait for the findings and the scores.")
 @click.option("--retries", type=click.IntRange(0, 1000), default=6, show_default=True, help="For each call.")
 @click.option("--idempotency-key", "key", metavar="KEY", help="To repeat a submission that got no answer.")

@@ -4,7 +4,17 @@ from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 
 from .domain.formats.files import DOWNLOADS
-from .views import board_analysis, exports, paper, pictures, ranking, run_analysis, significance, teams
+from .views import (
+    board_analysis,
+    exports,
+    paper,
+    pictures,
+    ranking,
+    run_analysis,
+    significance,
+    teams,
+    visits,
+)
 
 
 class TableSuffix(StringConverter):
@@ -21,6 +31,7 @@ urlpatterns = [
     path(BOARD, ranking.leaderboard, name="leaderboard"),
     path("tasks/<slug:task>/leaderboard/", ranking.leaderboards, name="leaderboards"),
     path(f"{BOARD}significance/", significance.significance, name="significance"),
+    path(f"{BOARD}visits/<slug:hospital>/", visits.visit_board, name="visit_board"),
     path(f"{BOARD}head-to-head/", significance.head_to_head, name="head_to_head"),
     path(f"{BOARD}pictures/", pictures.board_pictures, name="board_pictures"),
     path(f"{BOARD}pictures/drawing/", pictures.board_drawing, name="board_drawing"),

@@ -25,6 +25,7 @@ from .views import (
     setup,
     teams,
     tracks,
+    visits,
 )
 
 app_name = "organizer"
@@ -132,6 +133,14 @@ task_pages: list[URLPattern | URLResolver] = [
     path("systems/phases/<slug:phase>/rehearse/", sealed.rehearse, name="rehearse"),
     path("systems/phases/<slug:phase>/again/", sealed.run_outdated, name="run_outdated"),
     path("systems/phases/<slug:phase>/elsewhere/", sealed.run_elsewhere, name="run_elsewhere"),
+    path("systems/visits/", visits.overview, name="visits"),
+    path("systems/visits/prepare/", visits.prepare, name="prepare_visit"),
+    path("systems/visits/packs/<int:pack>/", visits.download, name="visit_pack"),
+    path("systems/visits/packs/<int:pack>/remove/", visits.remove_pack, name="remove_visit_pack"),
+    path("systems/visits/import/", visits.import_report, name="import_visit"),
+    path("systems/visits/<int:report>/publish/", visits.publish, {"is_published": True}, "publish_visit"),
+    path("systems/visits/<int:report>/hide/", visits.publish, {"is_published": False}, "hide_visit"),
+    path("systems/visits/<int:report>/remove/", visits.remove_report, name="remove_visit"),
     path("systems/<uuid:run>/again/", sealed.run_again, name="run_again"),
     path("systems/<uuid:run>/slot/", sealed.give_slot_back, name="give_slot_back"),
 ]

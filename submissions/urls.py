@@ -16,6 +16,7 @@ task_patterns = [
     path("runs/<uuid:run>/cancel/", actions.check_cancel, name="check_cancel"),
     path("runs/cancel-checks/", actions.checks_cancel, name="checks_cancel"),
     path("runs/<uuid:run>/output/<slug:stage>/", sealed.output, name="run_output"),
+    path("team/consent/", sealed.consent, name="team_consent"),
     path("phases/<slug:phase>/starter-kit.zip", sealed.kit, name="starter_kit"),
     path("phases/<slug:phase>/parts/", sealed.chunk, name="upload_part"),
 ]

@@ -42,7 +42,7 @@ class Entry(Schema):
     force: bool = Field(False, description="Score the run even where it looks mostly wrong.")
     check_only: bool = Field(False, description="Give the findings and no score. It takes no slot.")
     upload: str = Field("", description="In place of `file`: the id of a system that was sent in chunks.")
-    consent: bool = Field(False, description="The organizers may run the system on further sealed corpora.")
+    consent: bool = Field(False, description="The team's systems may run on further sealed corpora.")
 
 
 def _answer(viewer: Viewer, run: Run) -> Answer:

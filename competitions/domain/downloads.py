@@ -25,7 +25,7 @@ from .audit import record
 from .gold import with_gold
 from .locks import share_task
 from .releases import Release, gold_releases, text_releases
-from .schedule import has_opened
+from .schedule import has_opened, why_unopened
 
 
 @transaction.atomic
@@ -66,7 +66,8 @@ def require_out(item: Download | Phase, viewer: Viewer, at: datetime) -> None:
     if item.opens and at < item.opens:
         message = _("This download opens on %(time)s.") % {"time": time_text(item.opens, viewer.task.zone)}
     else:
-        message = _("The organizers have not opened this download yet.")
+        assert isinstance(item, Phase)
+        message = why_unopened(item, at)
     raise Denied("not-open", message, status=403)
 
 

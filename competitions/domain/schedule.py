@@ -35,12 +35,25 @@ def deadline(phase: Phase, team: Team | None) -> datetime | None:
 
 
 def has_opened(phase: Phase, at: datetime) -> bool:
+    return _is_due(phase, at) and (not phase.is_sealed or has_engine())
+
+
+def why_unopened(phase: Phase, at: datetime) -> str:
+    """Why a phase whose date has come has not opened."""
+    if _is_due(phase, at):
+        message = _(
+            "%(phase)s cannot open until this site can run systems. Its operator must start a runner."
+        )
+    else:
+        message = _("The organizers have not opened %(phase)s yet.")
+    return message % {"phase": phase.title}
+
+
+def _is_due(phase: Phase, at: datetime) -> bool:
     """A post-evaluation phase shares the texts of the phase that it follows, so it never opens before it."""
     if phase.follows and not (phase.follows.published_at and at >= phase.follows.opens):
         return False
-    if phase.task.is_draft or at < phase.opens or not phase.has_gold:
-        return False
-    return not phase.is_sealed or has_engine()
+    return not (phase.task.is_draft or at < phase.opens or not phase.has_gold)
 
 
 def why_closed(phase: Phase, team: Team | None, at: datetime) -> str | None:
@@ -56,7 +69,7 @@ def why_closed(phase: Phase, team: Team | None, at: datetime) -> str | None:
         message = _("%(phase)s opens on %(time)s.")
         return message % {"phase": phase.title, "time": time_text(phase.opens, phase.task.zone)}
     if not has_opened(phase, at):
-        return _("The organizers have not opened %(phase)s yet.") % {"phase": phase.title}
+        return why_unopened(phase, at)
     ends = [end for end in (deadline(phase, team), phase.publish_requested_at) if end]
     # A receipt shows whole seconds, and one that shows the deadline's second is on time.
     if ends and at.replace(microsecond=0) > min(ends):

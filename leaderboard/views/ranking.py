@@ -5,6 +5,7 @@ from django.shortcuts import redirect, render
 
 from competitions.domain.access import Viewer
 from competitions.views.guards import task_page
+from submissions.domain.sealed.visits import visible_visits
 
 from ..domain.boards import default_phase
 from ..domain.formats.html import as_html
@@ -24,14 +25,15 @@ def leaderboards(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @board_page()
 def leaderboard(visit: Visit) -> HttpResponse:
     board, standings = visit.board, visit.standings()
-    table = standings.build()
+    table, sealed = standings.build(), sealed_tables(board, visit.viewer, with_visits=False)
     return visit.render(
         "ranking",
         visit.view,
         table=as_html(table) if table.lines else None,
         lead=visit.view == board.official_view and standings.describe_lead(),
         page=visit.page,
-        more_tables=[(as_html(it), visit.downloads(it.name)) for it in sealed_tables(board, visit.viewer)],
+        more_tables=[(as_html(it), visit.downloads(it.name)) for it in sealed],
+        visits=sealed and visible_visits(visit.viewer, board.track, board.phase),
         teams=len(board.official.rows),
         runs=len(board.rows(board.track.rank_by)) - len(board.official.unranked),
         test=standings.statistics and standings.rows and describe_test(board),

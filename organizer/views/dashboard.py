@@ -6,6 +6,7 @@ from django.utils import timezone
 
 from competitions.domain.access import Viewer
 from competitions.domain.schedule import why_closed
+from competitions.domain.sealed.engine import has_engine
 from competitions.models import Team
 from core.jobs.health import queue_health
 from core.pagination import PAGE_SIZE, paged
@@ -42,6 +43,8 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "refusals": overview.refusals_by_cause(task),
         "undescribed": undescribed[:PAGE_SIZE],
         "more_undescribed": max(undescribed.count() - PAGE_SIZE, 0),
+        "held_up": overview.held_up_systems(task),
+        "lacks_runner": task.has_sealed_phase and not has_engine(),
         "queues": queue_health(),
         "failed_runs": failed.select_related("team", "phase").reverse()[:PAGE_SIZE],
         "correction": correction,

@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import sys
+import uuid
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -17,7 +18,16 @@ from ..findings import Finding, Refused, refusal
 from ..profile import Profile
 from ..readers import Limits, read_texts
 from ..readers.limits import MAX_IMAGE_BYTES
-from ..sandbox import Engine, Outcome, check_output, installed, installed_base, remove_traces, run_system
+from ..sandbox import (
+    Engine,
+    Outcome,
+    check_output,
+    installed,
+    installed_base,
+    leftovers,
+    remove_traces,
+    run_system,
+)
 from .pack import IMAGE, TRIAL, Pack, system_path
 
 ABOUT, ENDING, OUTPUT = "visit.json", "ending.json", "output.zip"
@@ -76,12 +86,19 @@ class Stay:
 
     def run_systems(self, engine: Engine, tell: Callable[[int, str], None]) -> None:
         """Run each system that has not ended yet, and `tell` each step. Raises `EngineError`."""
-        # Named after the folder, so that what a killed visit left behind is found again.
-        name = f"spanboard-visit-{hashlib.sha256(os.fsencode(self.folder.resolve())).hexdigest()[:16]}"
+        prefix = container_prefix(self.folder)
+        name = f"{prefix}{uuid.uuid4().hex[:8]}"
         base_name, image = f"{name}-base", ""
-        for left in (name, base_name):
-            remove_traces(engine, left)
+
+        def remove_leftovers() -> None:
+            # A base image sorts after the container that runs in it.
+            for left in sorted(leftovers(engine, prefix)):
+                remove_traces(engine, left)
+
+        remove_leftovers()
         with ExitStack() as cleanup:
+            # Again at the end, since a killed visit's engine may still have been creating a container.
+            cleanup.callback(remove_leftovers)
             for number in self.pack.manifest.numbers:
                 if self.ending_of(number):
                     tell(number, "ran before")
@@ -128,6 +145,11 @@ class Stay:
         _write(self.folder_of(number) / OUTPUT, outcome.output)
         failure = told_cause(outcome.failure.code) if outcome.failure else ""
         return Ending(failure, outcome.seconds, outcome.memory_mb)
+
+
+def container_prefix(folder: Path) -> str:
+    """The start of a stay's container names, by which what a killed one left is found again."""
+    return f"spanboard-visit-{hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:16]}-"
 
 
 def _write(path: Path, content: bytes) -> None:

@@ -35,6 +35,7 @@ from scoring.run_files import run_name
 
 from ..models import Run
 from .quota import free_slot, require_storage
+from .sealed.consent import give_consent_with_upload
 from .sealed.executions import queue_execution
 
 logger = logging.getLogger(__name__)
@@ -55,7 +56,7 @@ class Upload:
     # A run that reached the organizers some other way. The quota holds for it; the calendar does not.
     by_organizer: bool = False
     reason: str = ""
-    # For a system: whether the organizers may run it on further sealed phases.
+    # With a system: the team lets the organizers run its systems on further sealed phases.
     consent: bool = False
 
     @cached_property
@@ -177,7 +178,9 @@ def _accept(team: Team, track: Track, phase: Phase, upload: Upload, file: Stored
 def admit_and_queue(run: Run, reason: str = "", *, consent: bool = False) -> Run:
     """Give a team's unsaved run its slot, and save it. The caller holds the team's lock."""
     run.slot = _admit(run)
-    _queue(run, consent=consent)
+    _queue(run)
+    if consent and run.team and run.phase.is_sealed:
+        give_consent_with_upload(run.team, run.sent_by)
     if not run.check_only:
         action = "run.entered" if run.entered_by_organizer else "run.received"
         place = {"track": run.track.slug, "phase": run.phase.slug}
@@ -187,11 +190,11 @@ def admit_and_queue(run: Run, reason: str = "", *, consent: bool = False) -> Run
     return run
 
 
-def _queue(run: Run, *, consent: bool = False) -> None:
+def _queue(run: Run) -> None:
     run.state, run.attempts, run.due_at, run.finished_at = Run.State.QUEUED, 0, due_in(), None
     run.save()
     if run.team_id and run.phase.is_sealed:
-        queue_execution(run, has_consent=consent)
+        queue_execution(run)
     else:
         nudge(Queue.SCORING, run.pk)
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from competitions.domain.access import current_agreement
 from competitions.models import Membership, SystemDescription, Task, Team
 
-from ..models import Run
+from ..models import Execution, Run
 
 CAUSES = {
     "unreadable-file": _("The file could not be opened"),
@@ -18,6 +18,11 @@ CAUSES = {
     "duplicate-document": _("Two different files for one document"),
     "malformed": _("A line or an XML file could not be read"),
     "limit-exceeded": _("Over a size limit"),
+    "no-system": _("Neither code nor a saved image"),
+    "system-failed": _("The system crashed"),
+    "time-limit": _("The system ran out of time"),
+    "memory-limit": _("The system ran out of memory"),
+    "unreadable-output": _("The system wrote no run that can be read"),
     "suspect": _("Mostly wrong: documents missing or offsets off"),
 }
 
@@ -93,10 +98,18 @@ def refusals_by_cause(task: Task) -> list[tuple[object, str, int, int]]:
     teams: dict[str, set[int | None]] = {}
     refused = runs_of(task).filter(state=Run.State.REFUSED)
     for team_id, errors in refused.values_list("team", "errors").iterator():
-        for code in {error["code"] for error in errors}:
+        for code in {
+            it.get("cause", it["code"]) if it["code"] == "trial-failed" else it["code"] for it in errors
+        }:
             runs[code] += 1
             teams.setdefault(code, set()).add(team_id)
     return [(CAUSES.get(code, code), code, count, len(teams[code])) for code, count in runs.most_common()]
+
+
+def held_up_systems(task: Task) -> QuerySet[Execution]:
+    """The executions that wait because the runner's last attempt at them failed on our side."""
+    waiting = Execution.objects.filter(run__phase__task=task, run__state__in=Run.PENDING)
+    return waiting.exclude(due_at=None).exclude(failure="")
 
 
 def teams_without_description(task: Task) -> QuerySet[Team]:

@@ -35,7 +35,8 @@ def why_unpublishable(phase: Phase) -> Denied | None:
     if phase.is_unofficial or not phase.has_gold or phase.task.is_draft:
         message = _("Only an official phase with gold, in an open task, can be published.")
         return Denied("not-publishable", message)
-    if timezone.now() < phase.opens:
+    # A sealed phase releases no texts, and may hold only the systems that organizers entered.
+    if timezone.now() < phase.opens and not phase.is_sealed:
         message = _("%(phase)s opens on %(time)s. Publishing it before then would give its texts away.")
         names = {"phase": phase.title, "time": time_text(phase.opens, phase.task.zone)}
         return Denied("not-publishable", message % names)

@@ -32,15 +32,23 @@ def keeps_slot(run: Run) -> bool:
     return run.has_spent_slot or score_was_shown(run)
 
 
-def can_withdraw(run: Run, at: datetime) -> bool:
+def _is_changeable(run: Run, at: datetime) -> bool:
     return run.is_entered and not why_closed(run.phase, run.team, at)
+
+
+def _came_from_another_corpus(run: Run) -> bool:
+    return bool(run.stage) and run.execution.origin_id is not None
+
+
+def can_withdraw(run: Run, at: datetime) -> bool:
+    return _is_changeable(run, at) and not _came_from_another_corpus(run)
 
 
 def can_choose(run: Run, at: datetime) -> bool:
     is_the_choice = run.is_choice_pending or (
         run.is_chosen and not run.same_board().filter(is_choice_pending=True).exists()
     )
-    return run.track.counts == Track.Counts.CHOSEN and not is_the_choice and can_withdraw(run, at)
+    return run.track.counts == Track.Counts.CHOSEN and not is_the_choice and _is_changeable(run, at)
 
 
 def withdrawal_of(run: Run) -> AuditEntry | None:
@@ -68,6 +76,12 @@ def withdraw_run(run: Run, actor: User | None, at: datetime) -> Run:
     require_open(run.phase, team, at)
     if not run.is_entered:
         raise Denied("not-withdrawable", _("This run does not count, so there is nothing to withdraw."))
+    if _came_from_another_corpus(run):
+        message = _(
+            "The organizers entered this system with your team's consent, so its outcome stands. "
+            "To stop further runs, withdraw the consent on your team's page."
+        )
+        raise Denied("not-withdrawable", message)
     before = {"state": run.state, "slot": run.slot}
     if not keeps_slot(run):
         run.slot = None

@@ -135,6 +135,16 @@ class Run(Claimable):
         return self.stage == self.Stage.SEALED
 
     @property
+    def got_slot_back(self) -> bool:
+        """Whether the organizers gave back the slot that the system had spent."""
+        return self.has_spent_slot and self.slot is None and self.state in ("refused", "failed")
+
+    @property
+    def replacement(self) -> Run | None:
+        """The run that took this one's place when the organizers ran its system again."""
+        return self.execution.replaced_by if self.stage and self.state == self.State.WITHDRAWN else None
+
+    @property
     def is_sealed_output(self) -> bool:
         """Whether the run's own file was written from sealed texts, as a baseline's or an ensemble's is."""
         return self.team_id is None and self.phase.is_sealed

@@ -4,11 +4,27 @@ import uuid
 
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from competitions.models import Team
 from core.models import Claimable, StoredFile
 
 from .runs import Run
+
+
+class Consent(models.Model):
+    """Where the organizers may run a team's systems, beyond the phases to which it sent them."""
+
+    class Reach(models.TextChoices):
+        NONE = "none", _("Only in the phases to which we send them.")
+        SITE = "site", _("Also on further sealed corpora, on this site.")
+        TRAVEL = "travel", _("Also on further sealed corpora, and they may travel to other hospitals.")
+
+    team = models.OneToOneField(Team, models.CASCADE, related_name="+")
+    reach = models.CharField(max_length=10, choices=Reach)
+
+    def __str__(self) -> str:
+        return f"consent of {self.team}"
 
 
 class Execution(Claimable):
@@ -17,10 +33,12 @@ class Execution(Claimable):
     run = models.OneToOneField(Run, models.CASCADE, related_name="execution")
     # The same for the tracks of one upload.
     requested_at = models.DateTimeField()
-    # Whether the team lets organizers run the system on further sealed phases.
+    # Stored consent to further sealed phases for this system alone. Any `Consent` of its team ends it.
     has_consent = models.BooleanField(default=False)
     # The run in another phase whose system this is.
     origin = models.ForeignKey(Run, models.SET_NULL, null=True, blank=True, related_name="+")
+    # The run that took this one's place when the organizers ran the system again.
+    replaced_by = models.ForeignKey(Run, models.SET_NULL, null=True, blank=True, related_name="+")
     # What went wrong on our side in the last attempt. For organizers alone.
     failure = models.TextField(blank=True)
 

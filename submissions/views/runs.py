@@ -127,7 +127,6 @@ def _upload_context(viewer: Viewer, shown: Run, upload: Sequence[Run]) -> dict[s
         "submittable": [(check, None) for check in passed if not submitted[check]],
         "suspects": [(run, displaced_by(run)) for run in stored_uploads.suspects_beside(shown, upload)],
         "packed_runs": [(path, packed_run_name(path), made.get(path)) for path in shown.listed_parts],
-        "consent_form": shown.stage and {"consent": {"value": shown.execution.has_consent}},
         "has_packed_runs_left": not made.keys() >= set(shown.listed_parts),
         "why_not_enterable": shown.team and stored_uploads.why_not_enterable(viewer, shown),
     }

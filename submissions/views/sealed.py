@@ -1,24 +1,30 @@
-"""A sealed phase's doors for teams: the starter kit, uploads in chunks, and a system's output."""
+"""A sealed phase's doors for teams: the starter kit, uploads in chunks, a system's output, and consent."""
 
 from uuid import UUID
 
 from django import forms
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_POST
 
-from competitions.domain.access import Viewer
+from competitions.domain.access import Viewer, require_member
 from competitions.domain.downloads import hand_out
 from competitions.domain.sealed.starter_kit import starter_kit
 from competitions.models import Phase
 from competitions.views.guards import task_page
 from core.errors import Denied, Outage
+from core.forms.conflicts import EditForm
+from core.forms.pages import bound, done
 
+from ..domain.sealed.consent import consent_of, set_consent
 from ..domain.sealed.reports import may_see_report
 from ..domain.sealed.resumable_uploads import receive_chunk
 from ..domain.visibility import may_know_of
-from ..models import ContainerReport, Run
+from ..models import Consent, ContainerReport, Run
 
 
 class ChunkForm(forms.Form):
@@ -27,6 +33,24 @@ class ChunkForm(forms.Form):
     size = forms.IntegerField()
     offset = forms.IntegerField()
     part = forms.FileField(required=False)
+
+
+class ConsentForm(EditForm, forms.Form):
+    reach = forms.ChoiceField(
+        label=gettext_lazy("Where the organizers may run our systems"),
+        choices=Consent.Reach.choices,
+        widget=forms.RadioSelect,
+    )
+
+
+@task_page(signed_in=True)
+def consent(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    team, user = require_member(viewer)
+    form = bound(request, ConsentForm, initial={"reach": consent_of(team).value})
+    if form.is_valid():
+        set_consent(team, Consent.Reach(form.cleaned_data["reach"]), user)
+        return done(request, _("Your team's consent is saved."), reverse("team", args=[viewer.task.slug]))
+    return render(request, "sealed/consent_form.html", {"form": form})
 
 
 @require_GET

@@ -34,11 +34,12 @@ UNGATED = """
     phase_references new_reference_row reference_row remove_reference_row
     remove_reference_system rebuild_reference_system
     rehearse run_outdated run_elsewhere run_again give_slot_back
+    prepare_visit remove_visit_pack import_visit publish_visit hide_visit remove_visit
 """
 GATED_COMMANDS = {"task import", "demo"}
 UNGATED_COMMANDS = """
     backup, manage, organizer add, report, restore, run add, serve, task delete, task export, team add,
-    team remove, token create, verify
+    team remove, token create, verify, visit import, visit pack
 """
 # The table's people may not create tasks, so its requests for that have no content.
 CREATIONS = {

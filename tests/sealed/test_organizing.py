@@ -32,7 +32,7 @@ def test_the_counting_systems_that_consent_run_on_another_corpus(sealed):
         )
 
     page = click()
-    assert "Systems entered: 1." in page and "Left out Rivals in Entities: The team did not consent" in page
+    assert "Systems entered: 1." in page and "Left out Rivals in Entities: The team has not consented" in page
     assert "already entered there" in click()
     work()
 

@@ -203,12 +203,12 @@ def test_a_container_that_does_not_start_on_the_sealed_texts_spends_no_slot(seal
 
 def test_running_again_replaces_the_run_in_its_slot(sealed):
     sealed.set_phase(max_runs=1)
-    run = sealed.scored(code(TAGGER), at=timezone.now() - timedelta(days=1), consent=True)
+    run = sealed.scored(code(TAGGER), at=timezone.now() - timedelta(days=1))
     again = run_again(run, sealed.organizer, "A faster machine.")
     work()
 
     assert (outcome(run), outcome(again)) == (("withdrawn", [], None), ("scored", [], 1))
-    assert (again.received_at, again.execution.has_consent) == (run.received_at, True)
+    assert again.received_at == run.received_at
     with pytest.raises(Denied, match="still counts"):
         run_again(run, sealed.organizer, "Twice.")
 

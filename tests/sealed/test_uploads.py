@@ -15,6 +15,7 @@ from benchmarks.rig.files import zipped
 from benchmarks.rig.sealed import TAGGER, TRIAL, busybox_image, code
 from cli.main import main
 from submissions.domain.sealed import resumable_uploads
+from submissions.domain.sealed.consent import consent_of
 from submissions.models import PartialUpload, Run
 from tests.api_calls import TASK, api_of, refusal_of
 from tests.browser import sign_in
@@ -77,7 +78,7 @@ def test_chunks_are_safe_to_repeat_and_make_one_run(sealed, monkeypatch):
 
     assert (answer["sha256"], answer["state"]) == (hashlib.sha256(SMALL).hexdigest(), "queued")
     run = Run.objects.get()
-    assert (counts_of(run), run.filename, run.execution.has_consent) == ((3, 1, 5), "s.zip", True)
+    assert (counts_of(run), run.filename, consent_of(run.team)) == ((3, 1, 5), "s.zip", "site")
 
 
 def test_chunks_are_bounded(sealed, settings):
@@ -130,7 +131,7 @@ def test_submit_resumes_a_dropped_upload(transactional_db, sealed, live_server, 
 
     assert offsets == [0, 1, 2, 2]
     run = Run.objects.get()
-    assert (run.sha256, run.execution.has_consent) == (hashlib.sha256(large.read_bytes()).hexdigest(), True)
+    assert (run.sha256, consent_of(run.team)) == (hashlib.sha256(large.read_bytes()).hexdigest(), "site")
 
 
 @pytest.mark.slow
@@ -147,7 +148,7 @@ def test_a_browser_resumes_a_dropped_upload(transactional_db, sealed, live_serve
 
     assert offsets == [0, 1, 2, 2]
     run = Run.objects.get()
-    assert (run.sha256, run.execution.has_consent) == (hashlib.sha256(large.read_bytes()).hexdigest(), True)
+    assert (run.sha256, consent_of(run.team)) == (hashlib.sha256(large.read_bytes()).hexdigest(), "site")
 
 
 @pytest.mark.parametrize(("script", "errors"), [(TAGGER, []), ("echo oops; exit 4", ["system-failed"])])

@@ -15,6 +15,7 @@ from core.files import store
 from core.jobs import names
 from core.jobs.queue import enqueue
 from core.jobs.status import JobStatus, forget_failures, job_status
+from submissions.domain.sealed.visits import visible_visits
 
 from ...models import Bundle
 from ..boards import Board
@@ -56,7 +57,8 @@ def standings_digest(phase: Phase) -> str:
         parts += [(row.result_id, row.run) for row in board.rows(track.rank_by)]
         parts += [(row.name, row.source, row.url, row.measures) for row in board.references]
         parts += [board.gold_id, board.official.digest, *corrections_of([track], phase)]
-        parts += [table.lines for table in sealed_tables(board, kit_reader(phase))]
+        parts += [table.lines for table in sealed_tables(board, kit_reader(phase), with_visits=False)]
+        parts += visible_visits(kit_reader(phase), track, phase).values_list("imported_at", "published_at")
     parts += [(it.slug, it.title, it.by, [*it.tracks.values_list("pk")]) for it in task.rankings.all()]
     system = (f"system__{name}" for name in (*SYSTEM_TEXTS, *SYSTEM_LINKS))
     teams = task.teams.order_by("pk").values_list("pk", "name", "affiliations", "countries", *system)

@@ -17,10 +17,11 @@ from competitions.domain.schedule import require_unpublished
 from competitions.models import Phase, Track
 from core.errors import Denied
 
-from ...models import Execution, Run
+from ...models import Execution, PackedFile, Run
 from ..notifications import mail_sender
 from ..quota import free_slot
 from ..worker import board_changed
+from .consent import may_run_elsewhere
 from .executions import queue_execution
 
 ENDED_BADLY = (Run.State.REFUSED, Run.State.FAILED, Run.State.WITHDRAWN)
@@ -28,7 +29,8 @@ ENDED_BADLY = (Run.State.REFUSED, Run.State.FAILED, Run.State.WITHDRAWN)
 
 def can_run_again(run: Run) -> bool:
     has_ended = run.state in (Run.State.SCORED, Run.State.REFUSED, Run.State.FAILED)
-    return bool(run.stage) and has_ended and not run.check_only and not run.is_disqualified
+    counts = not run.check_only and not run.is_disqualified and not run.got_slot_back
+    return bool(run.stage) and has_ended and counts
 
 
 def can_give_slot_back(run: Run) -> bool:
@@ -56,8 +58,13 @@ def _tell(run: Run, verb: str, actor: User | None, reason: str, after: dict[str,
 def run_again(run: Run, actor: User | None, reason: str) -> Run:
     """Run a system again. A result never changes, so a new run takes its slot, time and choice."""
     _hold(run, reason)
+    if run.got_slot_back:
+        message = _("This system's slot was given back, and running it again would spend the slot anew.")
+        raise Denied("slot-given-back", message)
     if not can_run_again(run) or run.team is None:
         raise Denied("not-ended", _("Only a system that has ended, and still counts, can be run again."))
+    if run.execution.origin_id and not may_run_elsewhere(run):
+        raise Denied("no-consent", _("The team has not consented to further corpora."))
     slot = run.slot or free_slot(run.team, run.track, run.phase, run.received_at, daily_limit=False)
     is_chosen = run.is_chosen or run.is_choice_pending
     replaced = {"state": Run.State.WITHDRAWN, "slot": None, "is_chosen": False, "is_choice_pending": False}
@@ -67,7 +74,9 @@ def run_again(run: Run, actor: User | None, reason: str) -> Run:
     queue_execution(
         again, requested_at=timezone.now(), has_consent=earlier.has_consent, origin=earlier.origin
     )
+    Execution.objects.filter(run=run).update(replaced_by=again)
     Execution.objects.filter(origin=run).update(origin=again)
+    PackedFile.objects.filter(run=run).update(run=again)
     _tell(again, "run_again", actor, reason, {"replaces": str(run.pk)})
     board_changed(run)
     return again
@@ -101,6 +110,9 @@ def run_elsewhere(counting: list[Run], target: Phase, actor: User | None) -> Tra
     if target.publish_requested_at:
         message = _("%(phase)s is closed for publishing. Take that back first.")
         raise Denied("phase-closed", message % {"phase": target.title})
+    if not target.image and any(run.phase.image for run in counting):
+        message = _("%(phase)s names no image, so no system that was sent as code could run there.")
+        raise Denied("no-image", message % {"phase": target.title})
     transfer, now = Transfer(), timezone.now()
     for run in counting:
         # To know of the copy would tell a team which of its blind runs is the best.
@@ -111,7 +123,7 @@ def run_elsewhere(counting: list[Run], target: Phase, actor: User | None) -> Tra
         except Denied as denied:
             transfer.skipped.append((run, str(denied)))
             continue
-        queue_execution(copy, has_consent=True, origin=run)
+        queue_execution(copy, has_consent=run.execution.has_consent, origin=run)
         _tell(copy, "run_elsewhere", actor, "", {"origin": str(run.pk), "phase": target.slug})
         transfer.entered.append(copy)
     return transfer
@@ -137,16 +149,14 @@ def _slot_elsewhere(run: Run, target: Phase) -> int:
         raise Denied("not-sealed", _("A system can only go from one sealed phase to another."))
     if run.is_withheld:
         raise Denied("withheld", _("This system came from a hidden phase. Run it from that phase."))
-    if not run.execution.has_consent:
-        raise Denied("no-consent", _("The team did not consent when it sent this system."))
+    if not may_run_elsewhere(run):
+        raise Denied("no-consent", _("The team has not consented to further corpora."))
     if not run.team.is_approved:
         raise Denied("not-a-participant", _("The team is not taking part at present."))
     if gold_for(run.track, target) is None:
         raise Denied("no-gold", _("%(phase)s has no gold yet.") % {"phase": target.title})
-    if (
-        Execution.objects.filter(origin=run, run__phase=target)
-        .exclude(run__state=Run.State.WITHDRAWN)
-        .exists()
-    ):
+    # A copy without a slot failed its trial or got its slot back, so the system may go again.
+    copies = Run.objects.filter(execution__origin=run, phase=target).exclude(slot=None)
+    if copies.exclude(state=Run.State.WITHDRAWN).exists():
         raise Denied("already-entered", _("This system is already entered there."))
     return free_slot(run.team, run.track, target, timezone.now(), daily_limit=False)

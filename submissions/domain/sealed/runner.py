@@ -12,14 +12,23 @@ from django.db import transaction
 from competitions.domain.gold import gold_for, load_gold
 from competitions.domain.releases import trial_texts
 from competitions.domain.sealed.engine import caps_of, engine_answers, site_engine
+from competitions.models import GoldVersion
 from core.errors import is_outage
 from core.failures import describe_failure
 from core.files import open_stored, store
 from core.jobs.dispatch import Queue, nudge
 from core.jobs.leases import Lease, claim, due_in
 from scoring.findings import Refused
-from scoring.profile import Profile
-from scoring.sandbox import EngineError, NeverStarted, Outcome, System, check_output, installed, run_system
+from scoring.sandbox import (
+    EngineError,
+    NeverStarted,
+    Outcome,
+    System,
+    check_fit,
+    check_output,
+    installed,
+    run_system,
+)
 
 from ...models import ContainerReport, Execution, Run
 from ..findings import stored_findings
@@ -61,6 +70,9 @@ def execute(execution_id: str) -> None:
 def _give_back(execution: Execution, lease: Lease[Execution], error: Exception) -> None:
     failure = str(error) if isinstance(error, EngineError) else describe_failure(error)
     logger.error("run %s waits for the runner: %s", execution.run_id, failure)
+    if not isinstance(error, db.Error):
+        held = Run.objects.filter(pk=execution.run_id, execution__claim=execution.claim)
+        held.filter(state=Run.State.SCORING).update(state=Run.State.QUEUED)
     if is_outage(error) or not engine_answers():
         lease.postpone(error, RETRY_SECONDS, failure=failure)
     else:
@@ -76,6 +88,10 @@ def _hand_over(execution: Execution, lease: Lease[Execution], failure: str = "")
         nudge(Queue.SCORING, execution.run_id)
 
 
+def _length(texts: Mapping[str, str]) -> int:
+    return sum(map(len, texts.values())) or 1
+
+
 class _Attempt:
     def __init__(self, execution: Execution, lease: Lease[Execution]) -> None:
         self.execution, self.lease, self.run = execution, lease, execution.run
@@ -84,9 +100,12 @@ class _Attempt:
 
     def run_stages(self) -> None:
         """Run the trial and then the sealed stage, but not one that an earlier attempt finished."""
-        if not self.pending.update(state=Run.State.SCORING):
+        if not self.pending.exists():
             raise Abandoned
+        # This asks the engine, so a run is said to be running only where the engine answers.
         remove_leftovers()
+        if not self.pending.update(state=Run.State.SCORING) or not self.lease.held.update(failure=""):
+            raise Abandoned
         version = gold_for(self.run.track, self.run.phase)
         assert version is not None
         reports = {report.stage: report for report in self.execution.reports.all()}
@@ -99,7 +118,7 @@ class _Attempt:
                     raise
                 self.keep(ContainerReport(stage=Run.Stage.TRIAL, errors=stored_findings(refused.errors)))
                 return
-            trial = reports.get(Run.Stage.TRIAL) or self.keep(self.trial(system, version.profile))
+            trial = reports.get(Run.Stage.TRIAL) or self.keep(self.trial(system, version))
             if trial.errors or self.run.check_only or Run.Stage.SEALED in reports:
                 return
             self.keep(self.sealed_stage(system, load_gold(version).released_texts))
@@ -121,15 +140,17 @@ class _Attempt:
             limits = (settings.LIMITS, settings.MAX_IMAGE_BYTES)
             return cleanup.enter_context(installed(site_engine(), upload, name, image, *limits))
 
-    def trial(self, system: System, profile: Profile) -> ContainerReport:
+    def trial(self, system: System, version: GoldVersion) -> ContainerReport:
         run = self.run
         assert run.phase.trial_id is not None
         texts = trial_texts(run.phase.trial_id)
         report, outcome = self.contain(system, Run.Stage.TRIAL, texts)
         try:
             warnings = check_output(
-                outcome, profile, texts, run.folder or None, settings.LIMITS, force=run.force
+                outcome, version.profile, texts, run.folder or None, settings.LIMITS, force=run.force
             )
+            times = _length(load_gold(version).released_texts) / _length(texts)
+            warnings += check_fit(outcome, caps_of(run.phase), times)
         except Refused as refused:
             report.errors, warnings = stored_findings(refused.errors), refused.warnings
         report.warnings = stored_findings(warnings)

@@ -1,4 +1,4 @@
-"""The runner's chores: removing what a killed runner left, and the checklist's rehearsals."""
+"""The runner's chores: removing what a killed runner left, the checklist's rehearsals, and visits' packs."""
 
 import uuid
 
@@ -12,6 +12,7 @@ from core.jobs.leases import in_hand
 from scoring.sandbox import leftovers, remove_traces
 
 from ...models import Execution
+from .packs import finish_waiting_packs
 from .resumable_uploads import remove_stale_chunks
 
 
@@ -46,3 +47,4 @@ def tidy() -> None:
         remove_leftovers()
         remove_stale_chunks()
         rehearse_waiting(_rehearsal_name)
+        finish_waiting_packs()
