@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from core.errors import Outage
+from core.errors import Denied, Outage
 from core.files import DamagedFile
 from scoring.findings import Finding, Refused, pack_phrase, translate_phrase
 
@@ -77,16 +77,18 @@ def reread_golds(task: Task) -> None:
 
 def require_fit_gold(version: GoldVersion) -> None:
     """Raise `AwaitsCorrection` rather than let a worker fail a run, or check it against other texts."""
-    if version.has_earlier_readers and not version.phase.published_at and _reread(version)["is_unfit"]:
+    if version.has_earlier_readers and _reread(version)["is_unfit"] and not version.phase.published_at:
         raise AwaitsCorrection("gold-reads-differently", "The gold has to be uploaded again.")
 
 
-def is_known_as_unreadable(version: GoldVersion) -> bool:
-    """Whether a worker has found that the version's files can no longer be read."""
-    with suppress(Unread):
-        if version.has_earlier_readers:
-            return "is_unreadable" in (prepared(version.phase.task_id, _key(version)).facts or {})
-    return False
+def require_gold_that_can_be_mended(version: GoldVersion) -> None:
+    """Take no run for published gold that cannot be read, since no correction could let it be scored."""
+    if version.has_earlier_readers and version.phase.published_at:
+        with suppress(Unread):
+            if "is_unreadable" in (prepared(version.phase.task_id, _key(version)).facts or {}):
+                raise Denied(
+                    "no-gold", _("The gold of this phase can no longer be read, so it takes no runs.")
+                )
 
 
 def gold_alerts(task: Task) -> Iterator[Alert]:

@@ -5,6 +5,7 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from competitions.domain.access import Viewer
+from competitions.domain.rereading import gold_alerts
 from competitions.domain.schedule import why_closed
 from competitions.domain.sealed.engine import has_engine
 from competitions.models import Team
@@ -33,6 +34,7 @@ def dashboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     correction = staged_correction(task)
     context = {
         **exposure_context(viewer),
+        "gold_alerts": list(gold_alerts(task)) if viewer.is_organizer else [],
         "changes": viewer.is_organizer and open_changes(task, None),
         "totals": overview.totals(task),
         "phases": [(phase, why_closed(phase, None, now) is None) for phase in task.phases.all()],

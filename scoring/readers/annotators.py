@@ -106,7 +106,8 @@ def _by_annotator(members: Sequence[Member]) -> tuple[Files, list[Member]]:
         for path, member in zip(paths, annotating, strict=True)
         if path[len(root) + 1 :] or member.kind not in (BRAT, XML)
     }
-    grouped, shared = defaultdict(list), []
+    grouped: defaultdict[str, list[Member]] = defaultdict(list)
+    shared: list[Member] = []
     for member in members:
         path = member.path.split("/")
         owner = owners.get(path[len(root)]) if path[: len(root)] == root and path[len(root) :] else None

@@ -21,6 +21,7 @@ from competitions.domain.audit import record
 from competitions.domain.gold import gold_for
 from competitions.domain.locks import one_upload_at_a_time, share_task
 from competitions.domain.notifications import mail_team
+from competitions.domain.rereading import require_gold_that_can_be_mended
 from competitions.domain.schedule import is_taken_back, require_open, require_unpublished
 from competitions.domain.teams import hold_participant
 from competitions.models import Phase, Team, Track
@@ -156,9 +157,10 @@ def _admit(run: Run) -> int | None:
         require_unpublished(run.phase)
     else:
         require_open(run.phase, run.team, run.received_at)
-    if gold_for(run.track, run.phase) is None:
+    if (gold := gold_for(run.track, run.phase)) is None:
         message = _("%(phase)s has no gold for %(track)s yet.")
         raise Denied("no-gold", message % {"phase": run.phase.title, "track": run.track.title})
+    require_gold_that_can_be_mended(gold)
     if run.check_only:
         return None
     return free_slot(

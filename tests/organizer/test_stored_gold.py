@@ -7,15 +7,17 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from competitions.domain import gold
-from competitions.domain.rereading import gold_alerts
 from competitions.domain.task_import import import_task
 from competitions.domain.teams import create_team
-from competitions.models import GoldVersion, Prepared, Role
+from competitions.models import GoldVersion, Phase, Prepared, Role
+from core.errors import Denied
 from core.files import store
 from scoring.readers.formats import conll_columns
+from submissions.domain.publication import publish_phase
 from submissions.domain.verification import verify_task
 from submissions.models import Run
 from tests.organizing import Desk, gold_with, upload
+from tests.pages import words
 from tests.world import GOLD, TASK_TOML, unzipped, work, write_task, zipped
 
 NESTED = b"1\tAna\tB-PAIS\tO\n2\tvive\tO\tO\n3\tLugo\tB-CALLE\tB-PAIS\n"
@@ -31,9 +33,9 @@ def upgrade(stored_files=None):
 
 
 def dashboard(desk):
-    list(gold_alerts(desk.task))
+    desk.get("dashboard")
     work()
-    return " ".join(alert.text for alert in gold_alerts(desk.task))
+    return words(desk.get("dashboard"))
 
 
 def switch(desk):
@@ -78,6 +80,14 @@ def test_other_spans_in_the_same_texts_are_told_and_hold_no_run(world):
     upgrade(gold_with(nota_1=""))
     assert world.scored().state == Run.State.SCORED
     assert "reads the gold of Test differently" in dashboard(Desk(world.task, world.organizer))
+
+
+def test_published_gold_that_cannot_be_read_takes_no_more_runs(world):
+    assert publish_phase(world.phase, world.organizer, "It is time.")
+    upgrade(b"No gold")
+    assert "takes no post-evaluation runs" in dashboard(Desk(world.task, world.organizer))
+    with pytest.raises(Denied, match="can no longer be read"):
+        world.send(phase=Phase.objects.get(follows=world.phase))
 
 
 def test_results_stand_until_a_correction_chooses_the_column_of_tags(world, tmp_path, monkeypatch):

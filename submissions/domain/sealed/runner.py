@@ -11,6 +11,7 @@ from django.db import transaction
 
 from competitions.domain.gold import gold_for, load_gold
 from competitions.domain.releases import trial_texts
+from competitions.domain.rereading import AwaitsCorrection, require_fit_gold
 from competitions.domain.sealed.engine import caps_of, engine_answers, site_engine
 from competitions.models import GoldVersion
 from core.errors import is_outage
@@ -63,6 +64,8 @@ def execute(execution_id: str) -> None:
                 _hand_over(execution, lease)
         except Abandoned:
             lease.finish()
+        except AwaitsCorrection as wait:
+            lease.postpone(wait, wait.seconds)
         except Exception as error:
             _give_back(execution, lease, error)
 
@@ -108,6 +111,7 @@ class _Attempt:
             raise Abandoned
         version = gold_for(self.run.track, self.run.phase)
         assert version is not None
+        require_fit_gold(version)
         reports = {report.stage: report for report in self.execution.reports.all()}
         with ExitStack() as cleanup:
             try:
