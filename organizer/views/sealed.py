@@ -29,13 +29,16 @@ from submissions.models import Run
 from .. import facts
 from ..changes import kinds
 from ..forms.interventions import MailedReasonForm, OptionalReasonForm
-from .changes import propose
+from .changes import edit_of, propose
 from .form_pages import form_page
 from .guards import organizer_page
 
 
 class CorpusForm(forms.Form):
     target = forms.ModelChoiceField(Phase.objects.none(), label=gettext_lazy("Run them on"), empty_label=None)
+    same_settings = forms.BooleanField(
+        label=gettext_lazy("First give that phase the image and the caps of this one"), required=False
+    )
 
     def __init__(self, *args: Any, phases: QuerySet[Phase], **options: Any) -> None:
         super().__init__(*args, **options)
@@ -93,6 +96,8 @@ def _run_again_page(request: HttpRequest, viewer: Viewer, phase: Phase, runs: li
         "A new run replaces each of these at once, with its slot and its time of receipt: %(runs)s. "
         "The earlier score leaves the standings, whatever the new outcome."
     ) % {"runs": ", ".join(f"{run.name} ({run.team})" for run in runs) or "–"}
+    if any(run.slot is None for run in runs):
+        explanation += " " + _("A run that holds no slot takes one of its team's.")
     texts = {"heading": _("Run again"), "button": _("Run again"), "explanation": explanation}
     return form_page(request, bound(request, MailedReasonForm), act, back=_list_url(phase), **texts)
 
@@ -132,27 +137,55 @@ def give_slot_back(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpRespo
     return form_page(request, bound(request, MailedReasonForm), act, back=back, **texts)
 
 
+def _settings_lacking(target: Phase, source: Phase) -> list[str]:
+    """The names of the settings under which the source's systems ran, and which the target does not share."""
+    names = ("image", "max_seconds", "max_memory_mb", "cpus", "gpus")
+    return [name for name in names if getattr(target, name) != getattr(source, name)]
+
+
+def _differences(target: Phase, source: Phase) -> str:
+    fields = forms.fields_for_model(Phase, _settings_lacking(target, source))
+    settings = "; ".join(
+        f"{field.label}: {getattr(target, name) or '–'} ≠ {getattr(source, name) or '–'}"
+        for name, field in fields.items()
+    )
+    names = {"target": target.title, "source": source.title, "settings": settings}
+    return (
+        settings and _("%(target)s differs from %(source)s, so systems may fail there. %(settings)s.") % names
+    )
+
+
 @organizer_page()
 def run_elsewhere(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     source = get_object_or_404(_sealed_phases(viewer), slug=phase)
     others = _sealed_phases(viewer).filter(published_at=None, follows=None).exclude(pk=source.pk)
 
     def act(data: dict[str, Any]) -> HttpResponse:
-        transfer = interventions.run_elsewhere(counting_runs(source), data["target"], viewer.user)
+        target = data["target"]
+        if data["same_settings"] and (settings := _settings_lacking(target, source)):
+            for name in settings:
+                setattr(target, name, getattr(source, name))
+            edit = edit_of(target, settings)
+            proposed = propose(request, viewer.task, target.title, kinds.save_phase, reason="", **edit)
+            target.refresh_from_db()
+            if _settings_lacking(target, source):
+                return proposed
+        transfer = interventions.run_elsewhere(counting_runs(source), target, viewer.user)
         for run, reason in transfer.skipped:
             names = {"team": run.team, "track": run.track, "reason": reason}
             messages.warning(request, _("Left out %(team)s in %(track)s: %(reason)s") % names)
         message = _("Systems entered: %(count)d.") % {"count": len(transfer.entered)}
-        return done(request, message, _list_url(data["target"]))
+        return done(request, message, _list_url(target))
 
     explanation = _(
-        "Each team's counting system of %(phase)s is entered in the other phase, if the team consented "
-        "when it sent it. It takes a slot there, and the team is mailed. If that would tell a team which "
+        "Each team's counting system of %(phase)s is entered in the other phase, if the team has "
+        "consented. It takes a slot there, and the team is mailed. If that would tell a team which "
         "of its hidden runs is the best, the team and the public learn of it only once %(phase)s is "
         "published."
     ) % {"phase": source.title}
     texts = {"heading": _("Another corpus"), "button": _("Run the systems"), "explanation": explanation}
-    return form_page(request, bound(request, CorpusForm, phases=others), act, back=_list_url(source), **texts)
+    form, warnings = bound(request, CorpusForm, phases=others), [_differences(it, source) for it in others]
+    return form_page(request, form, act, back=_list_url(source), warnings=[*filter(None, warnings)], **texts)
 
 
 @organizer_page()

@@ -13,6 +13,9 @@ from django.views.decorators.http import require_GET, require_POST, require_safe
 
 from competitions.domain.access import Viewer, may_see_scores
 from competitions.models import Phase, Task, Track
+from competitions.views.expectations import Facts, expects
+from core.templatetags.display import time_text
+from core.text import one_line
 from leaderboard.domain.sealed import counting_runs
 from submissions.domain.sealed import packs, visits
 from submissions.models import VisitPack, VisitReport
@@ -43,6 +46,22 @@ def _pack(viewer: Viewer, pack: int) -> VisitPack:
 
 def _report(viewer: Viewer, report: int) -> VisitReport:
     return get_object_or_404(VisitReport, pk=report, pack__phase__task=viewer.task)
+
+
+def _as_imported(viewer: Viewer, report: int | None = None, title: str | None = None) -> Facts:
+    """When the reports that an action concerns were imported, and whether they are published."""
+    reports = (
+        [_report(viewer, report)] if report else VisitReport.objects.filter(pack__phase__task=viewer.task)
+    )
+    facts = {}
+    for it in reports:
+        if title is None or one_line(title, 100).casefold() == it.title.casefold():
+            names = {"hospital": it.title, "time": time_text(it.imported_at, viewer.task.zone)}
+            sentence = _("The report of %(hospital)s was imported on %(time)s, and is hidden.")
+            if it.published_at:
+                sentence = _("The report of %(hospital)s was imported on %(time)s, and is published.")
+            facts[sentence % names] = (it.pk, it.imported_at, it.published_at)
+    return facts
 
 
 @organizer_page()
@@ -101,6 +120,7 @@ def remove_pack(request: HttpRequest, viewer: Viewer, pack: int) -> HttpResponse
 
 
 @organizer_page()
+@expects(_as_imported, "title")
 def import_report(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     back = url("visits", viewer.task)
 
@@ -120,13 +140,21 @@ def import_report(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @organizer_page()
 @require_POST
-def publish(request: HttpRequest, viewer: Viewer, report: int, is_published: bool) -> HttpResponse:
-    visits.set_published(_report(viewer, report), is_published, viewer.user)
-    message = _("The report is published.") if is_published else _("The report is hidden.")
-    return done(request, message, url("visits", viewer.task))
+@expects(_as_imported)
+def publish(request: HttpRequest, viewer: Viewer, report: int) -> HttpResponse:
+    visits.set_published(_report(viewer, report), True, viewer.user)
+    return done(request, _("The report is published."), url("visits", viewer.task))
 
 
 @organizer_page()
+@require_POST
+def hide(request: HttpRequest, viewer: Viewer, report: int) -> HttpResponse:
+    visits.set_published(_report(viewer, report), False, viewer.user)
+    return done(request, _("The report is hidden."), url("visits", viewer.task))
+
+
+@organizer_page()
+@expects(_as_imported)
 def remove_report(request: HttpRequest, viewer: Viewer, report: int) -> HttpResponse:
     row, back = _report(viewer, report), url("visits", viewer.task)
 

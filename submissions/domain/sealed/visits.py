@@ -63,7 +63,8 @@ def set_published(visit: VisitReport, is_published: bool, actor: User | None) ->
     task = visit.pack.phase.task
     lock_task(task.pk)
     unchanged = VisitReport.objects.filter(pk=visit.pk, published_at__isnull=is_published)
-    if unchanged.update(published_at=timezone.now() if is_published else None):
+    if unchanged.exists():
+        unchanged.update(published_at=timezone.now() if is_published else None)
         record(task, actor, "visit.published" if is_published else "visit.hidden", visit)
 
 
