@@ -30,7 +30,7 @@ from .schedule import has_opened, why_unopened
 
 @transaction.atomic
 def accept_agreement(team: Team, user: User, version: str) -> None:
-    """`version` is the one that the member had before their eyes."""
+    """Record that a member accepts the agreement, if `version`, which they read, is still in force."""
     share_task(team.task_id)
     agreement = current_agreement(team.task)
     if agreement is None or str(agreement.version) != version:
@@ -40,7 +40,7 @@ def accept_agreement(team: Team, user: User, version: str) -> None:
 
 
 def require_texts(viewer: Viewer) -> User:
-    """`may_see_texts` for a download, with the reason for a no."""
+    """The user who may download texts. Anyone else is denied, with the reason."""
     if viewer.is_preview:
         raise Denied(
             "read-only", _("Downloads are logged, so they are off while you see the site as others do."), 403
