@@ -80,7 +80,7 @@ services:
 
   # `docker compose --profile sealed up -d` adds the runner of teams' systems. Whoever controls it controls
   # this machine, through the engine's socket. See docs/sealed.md.
-  runner:
+  runner: &runner
     <<: *celery
     profiles: [sealed]
     command: [celery, -A, config, worker, --queues, systems, --concurrency, "1"]
@@ -98,6 +98,11 @@ services:
       # The engine mounts folders from these two by the paths that the runner knows them by.
       - /dev/shm:/dev/shm
       - ${RUNNER_TMPDIR:-/var/lib/spanboard-runner}:${RUNNER_TMPDIR:-/var/lib/spanboard-runner}
+
+  # The same profile adds the worker for tracks that have their own scorer. See docs/own-scorer.md.
+  scorer:
+    <<: *runner
+    command: [celery, -A, config, worker, --queues, scorers, --concurrency, "2"]
 
   beat:
     <<: *celery

@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 Time = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
-RankOn = Annotated[str, Field(description="The figure that ranks, such as `f1`, `recall`, `f2` or `map`.")]
+RankOn = Annotated[
+    str, Field(description="The figure that ranks, such as `f1` or `map`, or a scorer's `value`.")
+]
 State = Literal["queued", "scoring", "scored", "checked", "refused", "failed", "withdrawn"]
 
 
@@ -69,6 +71,9 @@ class Run(BaseModel):
     measures: dict[str, Figures] | None = Field(
         description="By measure. Null until scored, and while hidden."
     )
+    figures: dict[str, float] | None = Field(
+        description="By name: those of the track's own scorer, or else of `rank_by`. Null while hidden."
+    )
     leak: float | None = Field(description="Missed entities for each sentence. Null if hidden or sealed.")
     type_macro_f1: float | None = Field(description="The mean `entity` F1 over the gold's types.")
     signature: str | None = Field(description="Profile, gold and rules. Null whenever `measures` is.")
@@ -110,6 +115,7 @@ class Track(BaseModel):
     title: str
     rank_by: str
     rank_on: RankOn
+    lower_is_better: list[str] = Field(description="The figures of its own scorer for which that holds.")
     counts: Literal["best", "last", "chosen"] = Field(description="Which of a team's runs it stands for.")
 
 
@@ -165,6 +171,7 @@ class Standing(WithFigures):
     team: str
     run: str | None = Field(description="The name of the run that counts. Null across tracks.")
     tracks: dict[str, TrackStanding | None] = Field({}, description="Only across tracks. Null without a run.")
+    value: float = Field(description="The figure that ranks.")
     precision: float | None
     recall: float | None
     f1: float | None = Field(description="Null in a sealed phase whose track ranks on another figure.")

@@ -210,7 +210,11 @@ def _print_outcome(answer: Answer, page: str) -> None:
     print_trial(answer)
     print_findings(answer["errors"], "error")
     print_findings(answer["warnings"], "warning")
-    if answer["measures"]:
+    if answer.get("rank_on") == "value" and answer["figures"]:
+        click.echo()
+        print_table(["figure", "value"], answer["figures"].items())
+        click.echo(printable(answer["signature"]))
+    elif answer["measures"]:
         columns = {"TP": "tp", "FP": "fp", "FN": "fn", "P": "precision", "R": "recall", "F1": "f1"}
         # A sealed phase gives no counts, and rounds its figures.
         first = next(iter(answer["measures"].values()))

@@ -127,6 +127,18 @@ def _gold_ids(phase: Phase) -> list[int]:
     return sorted(version.pk for version in golds_of(phase))
 
 
+def intended_scorer(viewer: Viewer, track: str) -> Facts:
+    """The scorer that an upload would replace, with what is staged."""
+    row = get_object_or_404(viewer.task.tracks.exclude(scorer=None), slug=track)
+    file, image = intended_plan(viewer.task).scorer_of(row) or ("", "")
+    return {
+        _("The scorer is the file %(hash)s, in %(image)s.") % {"hash": file[:12], "image": image}: [
+            file,
+            image,
+        ]
+    }
+
+
 def intended_gold(viewer: Viewer, phase: str, track: str | None = None) -> Facts:
     """The gold that an upload or a removal would replace, with what is staged."""
     task = viewer.task

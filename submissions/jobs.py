@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from competitions.domain.releases import store_texts_digest
-from competitions.models import Correction, GoldVersion, Phase, Track
+from competitions.models import Correction, GoldVersion, Phase, ScorerExecution, Track
 from core.jobs import names
 from core.jobs.dispatch import Queue
 from core.jobs.queue import declare_worker, job
@@ -12,6 +12,7 @@ from .domain.completion import complete_results, request_completion
 from .domain.corrections.staging import start_rescore
 from .domain.corrections.switch import rescore_some, switch_if_ready
 from .domain.publication import publish_if_ready
+from .domain.scorers import runner as scorers
 from .domain.sealed.executions import systems_in_turn
 from .domain.sealed.runner import execute
 from .domain.sealed.upkeep import tidy
@@ -24,6 +25,13 @@ RESCORE_BATCH = 10
 
 declare_worker(Queue.SCORING, Run, score_run, order=in_turn)
 declare_worker(Queue.SYSTEMS, Execution, execute, order=systems_in_turn, tidy=tidy)
+declare_worker(
+    Queue.SCORERS,
+    ScorerExecution,
+    scorers.execute_scorer,
+    order=scorers.executions_in_turn,
+    tidy=scorers.tidy,
+)
 
 
 @job(names.RESCORE)

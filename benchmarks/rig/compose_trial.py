@@ -17,6 +17,7 @@ from pathlib import Path
 
 from ..drill.uploads import make_upload, task_file
 from .docker import docker, enter_network_of
+from .scorers import answers, write_scorer_task
 from .sealed import TAGGER, code, docker_with_busybox, saved_image, wait_until_open, write_sealed_task
 from .services import program, wait_for
 from .sites import Site, add_teams, bare_environment, compose_project, finished, upload
@@ -40,6 +41,14 @@ def sealed_systems(site):
         reaches_the_board(site, "sealed", token, pack(TAGGER), (3, 1, 5), decimals=3)
 
 
+def a_tracks_own_scorer(site):
+    site.import_task(write_scorer_task(site.folder / "scorer"))
+    with site.client(*add_teams(site, "codes", 1)) as team:
+        run = finished(team, upload(team, answers(6, 2), "codes", "codes").json())
+        assert run["state"] == "scored" and run["figures"]["codes"] == 0.75, run
+        assert "0.7500" in team.get("/tasks/codes/leaderboard/codes/test/").text
+
+
 def upkeep(site):
     assert site.compose("exec", "-T", "web", "id", "-u") == str(SITE_USER)
     with site.client() as visitor:
@@ -48,7 +57,7 @@ def upkeep(site):
 
 
 # Each takes the running site. A new kind of run gets a function here, with a task of its own.
-TRIALS = (an_ordinary_run, sealed_systems, upkeep)
+TRIALS = (an_ordinary_run, sealed_systems, a_tracks_own_scorer, upkeep)
 
 
 def reaches_the_board(site, task, token, content, counts, decimals=4):

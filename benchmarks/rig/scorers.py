@@ -1,7 +1,9 @@
 """A small invented task whose track has its own scorer, which runs in the image of busybox."""
 
+from contextlib import contextmanager
+
 from benchmarks.rig.files import zipped
-from benchmarks.rig.sealed import MARKER, busybox_image
+from benchmarks.rig.sealed import MARKER, busybox_image, site_with_engine
 
 # The gold gives each document a code. A run does too, and a first line such as `#crash` sets off a fault.
 GOLD = "".join(f"note-{number} {MARKER}{number}\n" for number in range(8))
@@ -27,8 +29,8 @@ awk -v out="$out" '
             tp += right; fp += wrong; fn += !right
         }
         f1 = sprintf("%.9f", 2 * tp / (2 * tp + fp + fn) + (fault == "#miscount") / 100)
-        printf "{\"codes\": %s, \"errors\": %.9f, \"found\": %d, \"%s\": 1}", \
-            fault == "#nan" ? "NaN" : f1, fn / (tp + fn), tp, gold["note-0"] > (out "/scores.json")
+        printf "{\"codes\": %s, \"errors\": %.9f, \"found\": %d, \"wrong\": %d, \"note\": \"%s\"}", \
+            fault == "#nan" ? "NaN" : f1, fn / (tp + fn), tp, fp, gold["note-0"] > (out "/scores.json")
     }' "$gold" "$run"
 """
 SCORER = {"metadata.yaml": "command: sh $program/score.sh $input $output\n", "score.sh": SCRIPT}
@@ -75,3 +77,11 @@ def write_scorer_task(folder, toml=TASK_TOML):
     (folder / "notes.zip").write_bytes(zipped({f"note-{it}.txt": f"Invented note {it}." for it in range(8)}))
     (folder / "sample.txt").write_bytes(answers(0, 8))
     return folder / "task.toml"
+
+
+@contextmanager
+def scorer_site(folder, setup, **settings):
+    """A running site with the task open, the process that runs its scorer, and that one's engine."""
+    with site_with_engine(folder, setup, "scorer", **settings) as (site, worker, engine):
+        site.run("task", "import", write_scorer_task(folder / "task"))
+        yield site, worker, engine

@@ -177,8 +177,8 @@ def write_sealed_task(folder, seconds=60, slug="notes"):
 
 
 @contextmanager
-def sealed_site(folder, setup, **settings):
-    """A running site with the sealed task open, the process that is its runner, and the runner's engine."""
+def site_with_engine(folder, setup, service, **settings):
+    """A running site, its process that does the work of a Compose service, and that one's engine."""
     with ExitStack() as stack:
         if setup == "embedded":
             site = stack.enter_context(embedded_site(folder, CONTAINER_RUNTIME=ENGINE.runtime, **settings))
@@ -186,7 +186,14 @@ def sealed_site(folder, setup, **settings):
         else:
             stack.enter_context(docker_with_busybox())
             site = stack.enter_context(compose_site(folder, "sealed", **settings))
-            runner, engine = site.processes["runner"], DOCKER
+            runner, engine = site.processes[service], DOCKER
+        yield site, runner, engine
+
+
+@contextmanager
+def sealed_site(folder, setup, **settings):
+    """A running site with the sealed task open, the process that is its runner, and the runner's engine."""
+    with site_with_engine(folder, setup, "runner", **settings) as (site, runner, engine):
         site.run("task", "import", write_sealed_task(folder / "task"))
         wait_until_open(site)
         yield site, runner, engine

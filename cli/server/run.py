@@ -94,6 +94,7 @@ def _enter_packed_runs(archive: Run) -> list[Run]:
 def _scored(run: Run) -> Run:
     from django.conf import settings
 
+    from submissions.domain.scorers.runner import lend_a_hand
     from submissions.domain.worker import score_run
 
     if run.stage:
@@ -103,6 +104,9 @@ def _scored(run: Run) -> Run:
     while True:
         if time.monotonic() >= own_turn:
             score_run(str(run.pk))
+        if run.track.scorer_id and (hold_up := lend_a_hand(run_id=run.pk)):
+            click.echo(f"{run.name} is entered, and waits for the track's scorer. {hold_up}", err=True)
+            return run
         run.refresh_from_db()
         if not run.is_pending:
             return run
@@ -120,6 +124,9 @@ def _report(runs: Sequence[Run], errors: list[dict[str, Any]], track: Track, as_
         print_json({"runs": answers} | ({"errors": all_errors} if all_errors else {}))
     else:
         rows = []
+        columns = {"tp": "TP", "fp": "FP", "fn": "FN", "precision": "P", "recall": "R", "f1": "F1"}
+        if track.scorer_id:
+            columns = {name: name for name in (track.rank_by, *track.also_show)}
         for answer in answers:
             if answer["errors"] or answer["warnings"]:
                 click.echo(f"{answer['name']}:", err=True)
@@ -127,13 +134,12 @@ def _report(runs: Sequence[Run], errors: list[dict[str, Any]], track: Track, as_
             print_findings(answer["warnings"], "warning")
             if answer["parts"]:
                 click.echo(f"It holds {len(answer['parts'])} runs. To enter each, add --all-runs.", err=True)
-            figures = (answer["measures"] or {}).get(track.rank_by, {})
-            names = ("tp", "fp", "fn", "precision", "recall", "f1")
-            rows.append([answer["name"], answer["state"], *(figures.get(name, "") for name in names)])
-        if rows:
-            print_table(
-                ["run", "state", "TP", "FP", "FN", "P", "R", "F1"], rows, track.rank_by, text_columns=2
+            figures = answer["figures"] if track.scorer_id else (answer["measures"] or {}).get(track.rank_by)
+            rows.append(
+                [answer["name"], answer["state"], *((figures or {}).get(name, "") for name in columns)]
             )
+        if rows:
+            print_table(["run", "state", *columns.values()], rows, track.rank_by, text_columns=2)
         print_findings(errors, "error")
     if all_errors:
         sys.exit(1)

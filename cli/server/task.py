@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -91,12 +92,17 @@ def _warnings(imported: Imported) -> list[dict[str, Any]]:
 
 
 def _activate(correction: Correction) -> None:
+    from core.errors import Denied
     from submissions.domain.corrections.switch import request_switch, rescore_progress, rescore_some
+    from submissions.domain.scorers.runner import lend_a_hand
 
     with progress("Rescoring") as show:
         while not request_switch(correction, None):
             while rescore_some(correction, 1):
                 show(*rescore_progress(correction))
+            if hold_up := lend_a_hand(gold__in=correction.changes.values("new"), run_id__isnull=False):
+                raise Denied("scorer-waits", f"{hold_up} The switch will happen once the scorer has run.")
+            time.sleep(0.05)
 
 
 @command.command("export")

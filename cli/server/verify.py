@@ -24,6 +24,7 @@ def command(slug: str, as_json: bool) -> None:
         report = verify_task(task, show)
     errors = [difference.as_json() for difference in report.differences]
     warnings = [rereading.as_json() for rereading in report.rereadings]
+    reread = sum(warning["code"] != "scorer-not-run" for warning in warnings)
     if as_json:
         answer = {"task": task.slug, "files": report.files, "results": report.results, "errors": errors}
         print_json(answer | ({"warnings": warnings} if warnings else {}))
@@ -33,7 +34,7 @@ def command(slug: str, as_json: bool) -> None:
         click.echo(
             f"Files checked: {report.files:,}. Results rescored: {report.results:,}. "
             f"Differences: {len(errors) or 'none'}."
-            + (f" Read differently since an earlier release: {len(warnings)}." if warnings else "")
+            + (f" Read differently since an earlier release: {reread}." if reread else "")
         )
     if errors:
         sys.exit(1)

@@ -30,6 +30,7 @@ from .holdings import reading_gold_as_run
 from .locks import lock_task
 from .preparation import CHECK, prepare, prepared
 from .rereading import gold_page
+from .scorers.checks import forget_samples, scorer_checks
 from .sealed.rehearsals import sealed_checks
 
 
@@ -53,6 +54,8 @@ def checklist(task: Task) -> list[Check]:
         checks += _gold_checks(phase)
         if phase.published_at is None:
             checks += _phase_checks(phase, is_last=phase == phases[-1])
+    for track in task.tracks.exclude(scorer=None):
+        checks += [Check(*line, task.organizer_url("scorer", track.slug)) for line in scorer_checks(track)]
     if any(stage.golds for stage in outlook.secrets):
         named = {exposure.giver for exposure in outlook.exposures}
         message = _("%(download)s holds no annotations of gold documents.")
@@ -68,7 +71,14 @@ def checklist(task: Task) -> list[Check]:
 def _boards(task: Task) -> dict[str, tuple[GoldVersion, list[Track]]]:
     """Each gold with its tracks, under the key of its check."""
     phases = with_gold(task.phases.filter(follows=None))
-    return {_key(*board): board for phase in phases for board in golds_of(phase).items()}
+    return {
+        _key(*board): board for phase in phases for board in golds_of(phase).items() if _is_ours(board[0])
+    }
+
+
+def _is_ours(version: GoldVersion) -> bool:
+    """Whether our measures rank the runs against a gold. A scorer is tried on its sample run instead."""
+    return version.is_read and not version.scorer_id
 
 
 def _key(version: GoldVersion, tracks: Sequence[Track]) -> str:
@@ -98,6 +108,7 @@ def forget_checks(task: Task) -> None:
     """Have the golds checked anew, and the files tried again that could not be read."""
     task.prepared.filter(key__startswith=CHECK).delete()
     Fingerprints.objects.filter(has_failed=True).delete()
+    forget_samples(task)
 
 
 def _read_for_checks(version: GoldVersion, tracks: Sequence[Track]) -> dict[str, Any]:
@@ -153,6 +164,12 @@ def _gold_checks(phase: Phase) -> Iterator[Check]:
             "warning", message % {"phase": gold_title(phase, track)}, task.organizer_url("gold", phase.slug)
         )
     for version, tracks in golds.items():
+        if not _is_ours(version):
+            for notice in version.audit["notices"]:
+                yield Check(
+                    "warning", f"{gold_title(phase, version.track)}: {notice['message']}", gold_page(version)
+                )
+            continue
         facts = prepared(task.pk, _key(version, tracks)).facts or {}
         title, page = gold_title(phase, version.track), gold_page(version)
         yield _self_score_check(facts, title, page)

@@ -26,6 +26,9 @@ def labels_by_category(profile: Profile) -> list[tuple[str, list[str]]]:
 
 def ranking_measure(track: Track) -> str:
     """What it counts, in words. Empty while the profile that has the measure is only staged."""
+    if track.scorer_id:
+        text = _("as the organizers' own scorer gives it")
+        return f"{text}. {_('Lower is better')}" if track.sign(track.rank_by) < 0 else text
     if not track.profile.has_measure(track.rank_by):
         return ""
     return translated(track.profile.measure(track.rank_by).description, _)
@@ -49,7 +52,8 @@ def profile_groups(task: Task, tracks: Sequence[Track]) -> list[dict[str, object
     """The examples and labels of each distinct profile, with the tracks that have it."""
     sharing: dict[Profile, list[Track]] = {}
     for track in tracks:
-        sharing.setdefault(track.profile, []).append(track)
+        if not track.scorer_id:
+            sharing.setdefault(track.profile, []).append(track)
     return [
         {
             "tracks": group,
@@ -80,10 +84,13 @@ def track_commands(task: Task, track: Track, phases: Sequence[Phase]) -> list[tu
     fetch = ["curl", "-o", profile_filename(task, track), settings.SITE_URL + profile_url(task, track)]
     validate = ["spanboard", "validate", *_reading_options(task, track), "texts.zip", "run.zip"]
     submit = ["spanboard", "submit", "--url", settings.SITE_URL, "--task", task.slug, "--track", track.slug]
-    return [
+    local = [
         (_("Get the profile"), shlex.join(fetch)),
         (_("Check a run against the texts, without gold"), shlex.join(validate)),
         (_("Score a run by the measure that ranks"), score_command(task, track)),
+    ]
+    return [
+        *([] if track.scorer_id else local),
         *(
             (
                 _("Submit a run to %(phase)s") % {"phase": one_line(phase.title, 250)},

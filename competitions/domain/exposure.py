@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from django.db.models import Count, Max, Q
@@ -201,10 +202,36 @@ class Outlook:
                 source = file_source(stage.phase.trial_id, name)
                 # Of a trial, teams get the texts alone.
                 yield from self._in_file(source, name, stage.page("submission"), stage.phase, texts_only=True)
+        yield from self._of_scorers(taken)
         for sha256, (title, teams) in taken.items():
             for exposure in self._in_file(file_source(sha256, title), title, "", None):
                 if exposure.is_grave:
                     yield _with_takers(replace(exposure, is_past=True), teams)
+
+    def _of_scorers(self, taken: dict[str, Any]) -> Iterator[Exposure]:
+        """The files that go to teams as organizers gave them: sample runs, and the texts of unread gold."""
+        for stage in self.stages:
+            for version in (gold.version for gold in stage.golds if not stage.phase.is_sealed):
+                if version and version.texts_id and not version.is_read:
+                    name = _("The file of texts of %(phase)s") % {"phase": stage.phase.title}
+                    source = file_source(version.texts_id, version.texts_name or "texts")
+                    self.search.rows([source])
+                    yield from self._in_file(source, name, stage.page(), stage.phase)
+        for track in self.task.tracks.exclude(sample_run=None):
+            source = file_source(str(track.sample_run_id), track.sample_name)
+            name, page = (
+                _("The sample run of %(track)s") % {"track": track.title},
+                self.task.organizer_url("track", track.slug),
+            )
+            self.search.rows([source])
+            teams = taken.pop(source.file, ("", 0))[1]
+            for exposure in self._in_file(source, name, page, None):
+                # Any run has some annotations right. It is grave where the sample is the gold itself.
+                golds = next(stage.golds for stage in self.secrets if stage.phase == exposure.secret)
+                is_grave = (
+                    exposure.code == "sealed-texts" or len(self.search.find([source], golds).copies) > 0
+                )
+                yield _with_takers(replace(exposure, is_grave=exposure.is_grave and is_grave), teams)
 
     def _in_file(
         self, source: Source, name: str, page: str, giver: Download | Phase | None, texts_only: bool = False

@@ -65,6 +65,8 @@ class Prints(NamedTuple):
     places: Hashes = NONE
     # For gold, the document of each place.
     owners: Hashes = NONE
+    # Of whole files: a download's members, or those that hold the answers in a scorer's gold.
+    members: Hashes = NONE
 
 
 class Found(NamedTuple):
@@ -72,6 +74,8 @@ class Found(NamedTuple):
 
     annotated: Hashes = NONE
     texts: Hashes = NONE
+    # The files of a scorer's gold that were found whole.
+    copies: Hashes = NONE
 
 
 def _digest(text: str) -> bytes:
@@ -120,8 +124,9 @@ def _nearest(path: str, texts: Sequence[tuple[str, str]]) -> tuple[str, str]:
 def _file_prints(files: Iterable[Surveyed]) -> tuple[Prints, list[str]]:
     """A file's fingerprints, and the paths of its members that could not be searched."""
     texts: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
-    annotating, unopened = [], []
+    annotating, unopened, members = [], [], []
     for file in files:
+        members += [file.digest[:8]] * bool(file.digest)
         if sentences := tokenized_documents(file.texts):
             # A file of tokens may be one document, and the names that its sentences get tell nothing.
             file.texts[""] = " ".join(file.texts[name] for name in sentences)
@@ -140,16 +145,46 @@ def _file_prints(files: Iterable[Surveyed]) -> tuple[Prints, list[str]]:
             is_beside = path.rpartition("/")[0] == file.path.rpartition("/")[0]
             places += (_place_digest(name, mark, text if is_beside else "") for mark in marks)
     every_text = (_text_digest(text) for of_name in texts.values() for _path, text in of_name)
-    return Prints(_distinct(every_text), _distinct(annotated), _distinct(places)), unopened
+    return Prints(
+        _distinct(every_text), _distinct(annotated), _distinct(places), members=_distinct(members)
+    ), unopened
 
 
 def _read(source: Source) -> tuple[Prints, list[str]]:
-    if source.version:
-        return _gold_prints(load_gold(source.version)), []
+    if source.version is None:
+        return _file_prints(_survey(source.file, source.name))
+    version = source.version
+    if version.is_read and not version.scorer_id:
+        return _gold_prints(load_gold(version)), []
+    texts = list(_survey(version.texts_id, version.texts_name or "texts")) if version.texts_id else []
+    prints = _unread_gold_prints(list(_survey(version.gold_id, version.gold_name or "gold")), texts)
+    if version.is_read:
+        return _gold_prints(load_gold(version))._replace(members=prints.members), []
+    return prints, []
+
+
+def _unread_gold_prints(gold: list[Surveyed], texts: list[Surveyed]) -> Prints:
+    """In a gold that we do not read, each file with answers stands for a document."""
+    handed_out = {file.digest for file in texts}
+    has_marks = any(file.marks for file in gold)
+
+    def is_a_text(file: Surveyed) -> bool:
+        return file.is_understood and not file.marks and (file.digest in handed_out or has_marks)
+
+    files = [file for file in gold if file.digest]
+    secret = [file for file in files if not is_a_text(file)] or files
+    marked = [(file, name, mark) for file in secret for name, marks in file.marks.items() for mark in marks]
+    place = _array(_place_digest(name, mark) for _file, name, mark in marked)
+    owners, order = _array(file.digest[:8] for file, *_mark in marked), place.argsort()
+    members = _distinct(file.digest[:8] for file in secret)
+    return Prints(_file_prints(texts)[0].texts, members, place[order], owners[order], members)
+
+
+def _survey(sha256: str, name: str) -> Iterator[Surveyed]:
     # The site's own archive of texts joins the gold's and the background's.
     limits = replace(settings.LIMITS, files=4 * settings.LIMITS.files, depth=settings.LIMITS.depth + 2)
-    with open_stored(source.file) as stream:
-        return _file_prints(survey(stream, source.name, profile_from(OPEN_PROFILE), limits))
+    with open_stored(sha256) as stream:
+        yield from survey(stream, name, profile_from(OPEN_PROFILE), limits)
 
 
 def take_fingerprints(source: Source) -> None:
@@ -226,9 +261,13 @@ class Search:
             if len(each) == 1:
                 self._prints[key] = each[0]
             else:
-                texts, annotated, places, owners = map(np.concatenate, zip(Prints(), *each, strict=True))
+                texts, annotated, places, owners, members = map(
+                    np.concatenate, zip(Prints(), *each, strict=True)
+                )
                 order = places.argsort(kind="stable")
-                self._prints[key] = Prints(np.sort(texts), np.sort(annotated), places[order], owners[order])
+                self._prints[key] = Prints(
+                    np.sort(texts), np.sort(annotated), places[order], owners[order], np.sort(members)
+                )
         return self._prints[key]
 
     @staticmethod
@@ -246,7 +285,10 @@ class Search:
             # Golds have their texts, and two of them may well number their documents alike.
             if given[0].version is None:
                 annotated = np.append(annotated, ours.owners[_positions(theirs.places, ours.places)])
-            return Found(np.unique(annotated), np.unique(ours.texts[_positions(theirs.texts, ours.texts)]))
+            copies = np.unique(ours.members[_positions(theirs.members, ours.members)])
+            annotated = np.append(annotated, np.intersect1d(copies, ours.annotated))
+            texts = np.unique(ours.texts[_positions(theirs.texts, ours.texts)])
+            return Found(np.unique(annotated) if len(annotated) else copies, texts, copies)
 
         if not given or not secret:
             return Found()

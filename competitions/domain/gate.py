@@ -13,11 +13,13 @@ from accounts.models import User
 from core.errors import Denied
 
 from ..models import GoldVersion, Phase, Task
+from ..models.tasks import OwnScorer
 from .audit import record
 from .exposure import NOT_SEARCHED, Exposure, Outlook
 from .fingerprints import Search, Source, Unread, gold_source
-from .gold import FaultyGold, GoldFiles, prepare_gold
+from .gold import FaultyGold, GoldFiles
 from .locks import lock_task
+from .scorers.gold import prepare_version
 
 # Among the accepted keys, it stands for the faults of all the golds in a change.
 FAULTS = "faults"
@@ -68,14 +70,19 @@ class Gate:
             self._search().rows(sources)
 
     def read_gold(
-        self, name: str, files: GoldFiles, profile_source: str, accept_faults: bool = False
+        self,
+        name: str,
+        files: GoldFiles,
+        profile_source: str,
+        accept_faults: bool = False,
+        scorer: OwnScorer | None = None,
     ) -> GoldVersion:
         """An unsaved version. Raises `Refused`, or `FaultyGold` for faults that are not accepted."""
         self.begin_reading(_("Reading the gold of %(phase)s") % {"phase": name})
         key = f"{FAULTS}:{hashlib.sha256(repr((files, profile_source)).encode()).hexdigest()[:32]}"
         accept_faults = accept_faults or not {FAULTS, key}.isdisjoint(self.accepted)
         try:
-            version = prepare_gold(files, profile_source, accept_faults=accept_faults)
+            version = prepare_version(files, profile_source, scorer, accept_faults=accept_faults)
         except FaultyGold as faulty:
             faulty.key, faulty.title = key, name
             raise

@@ -7,7 +7,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, BinaryIO, TypeVar, cast
 
@@ -17,6 +17,7 @@ from django.db.models import F, Model, OuterRef, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from core.files import open_stored
+from core.text import one_line
 from scoring.annotations import spans_by_document
 from scoring.background import Background
 from scoring.findings import Finding, Refused, phrase
@@ -31,6 +32,7 @@ from ..models.tasks import profile_from
 Row = TypeVar("Row", bound=Model)
 
 FILE_KEYS = ("gold", "texts", "background", "sentences")
+NAME_KEYS = {"gold": "gold_name", "texts": "texts_name"}
 # What one process may hold of loaded golds.
 CACHE_BYTES = 512 << 20
 # No gold counts for more, so that a large one and a small one never evict each other.
@@ -49,6 +51,9 @@ class GoldFiles:
     texts: str | None = None
     gold_folder: str = ""
     scored: str = GoldVersion.Scored.ALL.value
+    # The names that the gold and the texts came under. Readers go by content.
+    gold_name: str = field(default="", compare=False)
+    texts_name: str = field(default="", compare=False)
 
 
 @dataclass(frozen=True)
@@ -74,15 +79,15 @@ class LoadedGold:
     @property
     def texts_digest(self) -> str:
         """A hash that is equal for golds whose teams download the same texts."""
-        return _sha256([self.released_texts, self.tokens])
+        return json_sha256([self.released_texts, self.tokens])
 
     @property
     def digests(self) -> dict[str, str]:
         """Hashes of the released texts, and of the names of those that are scored."""
-        return {"released": _sha256(self.released_texts), "scored": _sha256(list(self.corpus.texts))}
+        return {"released": json_sha256(self.released_texts), "scored": json_sha256(list(self.corpus.texts))}
 
 
-def _sha256(value: object) -> str:
+def json_sha256(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
@@ -155,7 +160,20 @@ def share_gold(phase: Phase, follower: Phase) -> None:
 
 def files_of(version: GoldVersion) -> GoldFiles:
     hashes = {key: getattr(version, f"{key}_id") for key in FILE_KEYS}
-    return GoldFiles(**hashes, gold_folder=version.gold_folder, scored=version.scored)
+    names = {key: getattr(version, key) for key in NAME_KEYS.values()}
+    return GoldFiles(**hashes, **names, gold_folder=version.gold_folder, scored=version.scored)
+
+
+def version_of(files: GoldFiles, profile_source: str, **fields: Any) -> GoldVersion:
+    """An unsaved version of these files."""
+    return GoldVersion(
+        **{f"{key}_id": getattr(files, key) for key in FILE_KEYS},
+        **{key: one_line(getattr(files, key), 200) for key in NAME_KEYS.values()},
+        gold_folder=files.gold_folder,
+        scored=files.scored,
+        profile_source=profile_source,
+        **fields,
+    )
 
 
 def load_gold(version: GoldVersion) -> LoadedGold:
@@ -242,11 +260,9 @@ def prepare_gold(files: GoldFiles, profile_source: str, *, accept_faults: bool =
     faults = loaded.corpus.warnings
     if faults and not accept_faults:
         raise FaultyGold(faults)
-    return GoldVersion(
-        **{f"{key}_id": getattr(files, key) for key in FILE_KEYS},
-        gold_folder=files.gold_folder,
-        scored=files.scored,
-        profile_source=profile_source,
+    return version_of(
+        files,
+        profile_source,
         signature=loaded.scorer.signature,
         fingerprint=_fingerprint(loaded),
         audit=_audit(loaded),
@@ -264,7 +280,7 @@ def _fingerprint(loaded: LoadedGold) -> str:
         sentences,
         loaded.released_texts,
     ]
-    return _sha256(parts)
+    return json_sha256(parts)
 
 
 def relation_counts(annotations: Annotations) -> dict[str, int]:

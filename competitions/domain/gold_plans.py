@@ -1,7 +1,7 @@
 """Plans for a task's gold and profiles, and putting in force the parts that change no score."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from django.db.models import Max
@@ -12,10 +12,11 @@ from core.errors import Denied
 
 from ..models import GoldVersion, Phase, Task, Track
 from ..models.gold import gold_title
-from ..models.tasks import profile_from
+from ..models.tasks import OwnScorer, profile_from
 from .audit import record
-from .gold import files_of, prepare_gold
+from .gold import files_of
 from .schedule import require_unpublished
+from .scorers.gold import prepare_version
 from .task_setup import check_profiles_fit
 
 
@@ -68,6 +69,18 @@ class GoldPlan:
     # Of every track. Blank means the task's.
     track_profiles: Mapping[Track, str]
     golds: Golds
+    # Of the tracks that have their own.
+    scorers: Mapping[Track, OwnScorer] = field(default_factory=dict)
+
+    def scorer_of(self, track: Track | None) -> OwnScorer | None:
+        return self.scorers.get(track) if track else None
+
+    def rules_of(self, track: Track | None) -> tuple[str, OwnScorer | None]:
+        return self.profile_of(track), self.scorer_of(track)
+
+    def has_own_rules(self, track: Track) -> bool:
+        """Whether a track needs gold versions of its own, even of the phase's files."""
+        return bool(self.track_profiles[track] or self.scorer_of(track))
 
     def profile_of(self, track: Track | None) -> str:
         return (self.track_profiles[track] if track else "") or self.profile_source
@@ -81,7 +94,9 @@ class GoldPlan:
 
 def plan_in_force(task: Task) -> GoldPlan:
     profile_source = Task.objects.get(pk=task.pk).profile_source
-    return GoldPlan(profile_source, {track: track.profile_source for track in task.tracks.all()}, {})
+    tracks = task.tracks.all()
+    scorers = {track: track.own_scorer for track in tracks if track.own_scorer}
+    return GoldPlan(profile_source, {track: track.profile_source for track in tracks}, {}, scorers)
 
 
 def apply_plan(task: Task, plan: GoldPlan, actor: User | None) -> None:
@@ -94,22 +109,20 @@ def apply_plan(task: Task, plan: GoldPlan, actor: User | None) -> None:
 def apply_unscored(task: Task, plan: GoldPlan, actor: User | None, reason: str) -> Golds:
     """Change the slots that have no runs, and give those that must wait. Hold the task's lock."""
     changes = dict(_changes(plan))
-    plan, in_force = GoldPlan(plan.profile_source, plan.track_profiles, changes), plan_in_force(task)
+    plan, in_force = replace(plan, golds=changes), plan_in_force(task)
     for slot in changes:
         _require_gold_for_runs(slot, plan)
     has_runs = {slot: slot.has_runs() for slot in changes}
     waiting: Golds = {}
     # The shared slot first: a track that gives up its own gold falls back to it.
     for slot, version in sorted(changes.items(), key=lambda change: change[0].track is not None):
-        # A new profile reaches all its boards at one moment.
-        profile_waits = any(has_runs.values()) and plan.profile_of(slot.track) != in_force.profile_of(
-            slot.track
-        )
+        # A new profile or scorer reaches all its boards at one moment.
+        profile_waits = any(has_runs.values()) and plan.rules_of(slot.track) != in_force.rules_of(slot.track)
         if not has_runs[slot] and not (profile_waits and plan.gold_for(slot.track, slot.phase)):
             put_in_force(slot, version, actor, reason)
             continue
         if version and not has_runs[slot] and slot.gold is None:
-            _start_meanwhile(slot, version, in_force.profile_of(slot.track), actor, reason)
+            _start_meanwhile(slot, version, in_force, actor, reason)
         # Shared gold that its tracks are leaving stays, unused, until the next plan.
         if version != slot.gold and (version or slot.track):
             waiting[slot] = version
@@ -144,7 +157,7 @@ def _stands_for(stored: GoldVersion, version: GoldVersion) -> bool:
         return files_of(gold), {fault["code"] for fault in gold.accepted_faults}
 
     return (
-        stored.fingerprint == version.fingerprint
+        stored.is_like(version)
         # Other files may be the mended form of those that today's readers refuse.
         and (not stored.has_earlier_readers or source(stored) == source(version))
         and not stored.results.filter(reads_differently=True).exists()
@@ -158,12 +171,12 @@ def _require_gold_for_runs(slot: Slot, plan: GoldPlan) -> None:
 
 
 def _start_meanwhile(
-    slot: Slot, version: GoldVersion, profile_source: str, actor: User | None, reason: str
+    slot: Slot, version: GoldVersion, in_force: GoldPlan, actor: User | None, reason: str
 ) -> None:
     """A slot's first gold starts under the profile in force, since the planned one may be discarded."""
     shared = slot.gold_or_shared
-    if shared is None or files_of(shared) != files_of(version):
-        meanwhile = prepare_gold(files_of(version), profile_source, accept_faults=True)
+    if shared is None or files_of(shared) != files_of(version) or in_force.scorer_of(slot.track):
+        meanwhile = prepare_version(files_of(version), *in_force.rules_of(slot.track), accept_faults=True)
         put_in_force(slot, _saved(meanwhile, slot), actor, reason)
 
 
@@ -215,6 +228,19 @@ def adopt_profiles(task: Task, plan: GoldPlan, actor: User | None, reason: str) 
         owner.save(update_fields=["profile_source"])
         subject = task.profile.name if owner is task else owner.title
         record(task, actor, "profile.changed", subject, before=before, after=source, reason=reason)
+    for track in task.tracks.all():
+        if (was := track.own_scorer) and (scorer := plan.scorer_of(track)) and scorer != was:
+            track.set_scorer(scorer)
+            track.save(update_fields=["scorer", "scorer_image"])
+            record(
+                task,
+                actor,
+                "scorer.changed",
+                track,
+                before=was._asdict(),
+                after=scorer._asdict(),
+                reason=reason,
+            )
 
 
 def check_plan_fits(task: Task, plan: GoldPlan) -> None:

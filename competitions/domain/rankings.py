@@ -12,6 +12,7 @@ from ..models.tasks import settings_of
 from .audit import record
 from .locks import lock_task
 from .schedule import require_unpublished
+from .scorers.settings import mean_of_lower_figures
 from .task_setup import InvalidSetting, require_free_slug, save_audited
 
 RANKING_FIELDS = settings_of(CombinedRanking)
@@ -34,6 +35,9 @@ def save_ranking(
     require_free_slug(Track(), task.tracks, ranking.slug)
     if len(set(tracks)) < 2:
         raise InvalidSetting("tracks", _("A ranking across tracks needs at least two tracks."))
+    for track in tracks:
+        if ranking.by == CombinedRanking.By.MEAN and track.sign(track.rank_by) < 0:
+            raise InvalidSetting("by", mean_of_lower_figures(track))
     stored = task.rankings.filter(pk=ranking.pk).first()
     before = sorted(track.slug for track in stored.tracks.all()) if stored else []
     after = sorted({track.slug for track in tracks})

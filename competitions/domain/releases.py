@@ -4,7 +4,7 @@ import csv
 import io
 import zipfile
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, BinaryIO
 
@@ -22,7 +22,8 @@ from .fingerprints import file_source, note_built_file, take_fingerprints
 from .gold import LoadedGold, golds_of, load_gold, with_gold
 from .preparation import prepare, prepared
 
-# Teams get these files, and never the organizers' own archives, which may hold more.
+# Teams get these files, and not the organizers' own archives, which may hold more. Where we do not read
+# the gold, they do get those, and the gate searches the texts like a download.
 Writer = Callable[[LoadedGold, BinaryIO], None]
 
 # In documents.
@@ -54,9 +55,9 @@ def gold_releases(phase: Phase) -> list[Release]:
 
 def text_releases(phase: Phase) -> list[Release]:
     """A phase's distinct sets of texts, each with the tracks that it serves."""
-    releases = gold_releases(phase)
+    releases = [it for it in gold_releases(phase) if it.version.is_read or it.version.texts_id]
     if len(releases) < 2:
-        return releases
+        return [replace(release, is_alone=True) for release in releases]
     by_texts: dict[str, list[Release]] = {}
     for release in releases:
         by_texts.setdefault(release.version.audit["texts_digest"], []).append(release)
@@ -71,7 +72,13 @@ def store_texts_digest(version: GoldVersion) -> None:
     version.save(update_fields=["audit"])
 
 
+def gold_filename(version: GoldVersion) -> str:
+    return "gold.zip" if version.is_read else version.gold_name or "gold"
+
+
 def texts_filename(version: GoldVersion) -> str:
+    if not version.is_read:
+        return version.texts_name or "texts"
     return "tokens.conll" if version.audit.get("has_tokens") else "texts.zip"
 
 
@@ -82,11 +89,11 @@ def trial_texts(sha256: str) -> dict[str, str]:
 
 def texts_file(task: Task, version: GoldVersion) -> str:
     """The hash of the stored file. This and the next three raise `Unread` until it is built."""
-    return _built(task, _texts_key(version))
+    return _built(task, _texts_key(version)) if version.is_read else str(version.texts_id)
 
 
 def gold_file(task: Task, version: GoldVersion) -> str:
-    return _built(task, f"gold:{version.fingerprint}")
+    return _built(task, f"gold:{version.fingerprint}") if version.is_read else version.gold_id
 
 
 def sentences_file(task: Task, version: GoldVersion) -> str:
@@ -115,6 +122,8 @@ def build_releases(task: Task, *, with_golds: bool = False) -> None:
     for phase in with_gold(task.phases.filter(follows=None)):
         staged = phase.gold_changes.filter(correction__state=Correction.State.STAGED)
         for version in (*golds_of(phase), *(change.new for change in staged)):
+            if not version.is_read:
+                continue
             write = write_tokens if version.audit.get("has_tokens") else write_texts
             steps.append(partial(_build, task, _texts_key(version), version, write))
             if version.sentences_id:

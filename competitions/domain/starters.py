@@ -10,7 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from scoring.profile import Profile, load_profile
+from scoring.profile import NO_PROFILE, Profile, load_profile
 
 from ..models import Phase, Task, Track
 from . import task_setup
@@ -78,7 +78,12 @@ def unfitted_profile(name: str) -> str:
     return tomli_w.dumps({"name": name, "labels": [PLACEHOLDER]})
 
 
-TEMPLATES = {"meddocan": meddocan, "i2b2-2014": i2b2}
+def for_a_scorer() -> Starter:
+    """Its tracks are still to be added, each with its scorer."""
+    return Starter(NO_PROFILE, tracks=[], test={})
+
+
+TEMPLATES = {"meddocan": meddocan, "i2b2-2014": i2b2, "scorer": for_a_scorer}
 
 
 @transaction.atomic

@@ -21,10 +21,10 @@ from scoring.profile import builtin_profiles, load_profile
 from ..models import Download, GoldVersion, Phase, Task, Track
 from .access import current_agreement
 from .audit import record
-from .gold import FILE_KEYS, files_of, golds_of, with_gold
+from .gold import FILE_KEYS, NAME_KEYS, files_of, golds_of, with_gold
 from .schedule import in_zone
-from .task_setup import PHASE_FIELDS, SEALED_FIELDS
-from .taskfile import FORMAT, TASK_KEYS, GoldTable, SignificanceTable, TrackTable
+from .task_setup import PHASE_FIELDS, SEALED_FIELDS, TRACK_FIELDS
+from .taskfile import FORMAT, TASK_KEYS, GoldTable, SignificanceTable
 
 # Readers tell a format by its content. These suffixes are for the people who open a bundle.
 SUFFIXES = {b"PK": ".zip", b"\x1f\x8b": ".tar.gz", b"BZh": ".tar.bz2", b"\xfd7zXZ": ".tar.xz"}
@@ -98,9 +98,9 @@ class _Bundle:
             _table("[significance]\n", {key: getattr(task, key) for key in SignificanceTable.model_fields}),
         ]
         for track in tracks:
-            settings = {key: getattr(track, key) for key in TrackTable.model_fields if key != "profile"}
+            settings = {key: getattr(track, key) for key in TRACK_FIELDS if key != "position"}
             own = track.profile_source and self.profile(f"profiles/{track.slug}.toml", track.profile_source)
-            tables.append(_table("[[tracks]]\n", settings | {"profile": own}))
+            tables.append(_table("[[tracks]]\n", settings | {"profile": own} | self.scorer(track)))
         for ranking in task.rankings.all():
             settings = {key: getattr(ranking, key) for key in ("slug", "title", "by")}
             slugs = [track.slug for track in ranking.tracks.all()]
@@ -114,7 +114,22 @@ class _Bundle:
             tables.append(_table("[[pages]]\n", {"slug": page.slug, "title": page.title, "file": name}))
         return "\n".join(tables)
 
+    def scorer(self, track: Track) -> dict[str, Any]:
+        if track.scorer_id is None:
+            return {}
+        folder = f"scorers/{track.slug}"
+        return {
+            "rank_on": None,
+            "scorer": self.add_by_content(f"{folder}/scorer", track.scorer_id),
+            "scorer_image": track.scorer_image,
+            "lower_is_better": track.lower_is_better,
+            "sample_run": track.sample_run_id
+            and self.add(f"{folder}/sample/{track.sample_name}", track.sample_run_id),
+        }
+
     def profile(self, name: str, source: str) -> str:
+        if not source:
+            return ""
         if builtin := next(
             (name for name in builtin_profiles() if load_profile(name).source == source), None
         ):
@@ -150,8 +165,15 @@ class _Bundle:
         if version is None:
             return GoldTable().model_dump()
         files = files_of(version)
-        paths = {key: self.add_by_content(f"{folder}/{key}", getattr(files, key)) for key in FILE_KEYS}
-        return asdict(files) | paths | {"accept_gold_faults": bool(version.accepted_faults)}
+        values = asdict(files) | {"accept_gold_faults": bool(version.accepted_faults)}
+        names = {key: values.pop(name_key) or key for key, name_key in NAME_KEYS.items()}
+        for key in FILE_KEYS:
+            if values[key] and key in names and (version.scorer_id or not version.is_read):
+                # A scorer knows a single file by its name.
+                values[key] = self.add(f"{folder}/{key}/{names[key]}", values[key])
+            else:
+                values[key] = self.add_by_content(f"{folder}/{key}", values[key])
+        return values
 
     def download(self, number: int, download: Download) -> dict[str, Any]:
         # A folder each, since two downloads may share a file name.

@@ -67,6 +67,7 @@ class _Importer(TaskSources):
         table = self.file.table
         self.check_names()
         self.read_profiles()
+        self.read_scorers()
         self.stop_on_faults()
         # Reading gold is slow, so it comes before the transaction.
         task = Task.objects.filter(slug=table.slug).first() if self.uploader is None else None
@@ -102,7 +103,8 @@ class _Importer(TaskSources):
             for slug, version in of_phase.items()
         }
         own_profiles = {track: self.own_profile_source(slug) for slug, track in tracks.items()}
-        return GoldPlan(self.profiles[None].source, own_profiles, golds)
+        scorers = {tracks[slug]: scorer for slug, scorer in self.scorers.items()}
+        return GoldPlan(self.profiles[None].source, own_profiles, golds, scorers)
 
     def placed(self, exposure: Exposure) -> Finding:
         """An exposure as a fault of the table that causes it, with the key that would accept it."""
@@ -135,6 +137,12 @@ class _Importer(TaskSources):
                 task=task, profile_source=self.own_profile_source(table.slug)
             )
             _assign(track, table.model_dump(include=set(task_setup.TRACK_FIELDS)) | {"position": index})
+            sample = self.sample_runs.get(table.slug)
+            track.sample_run_id, track.sample_name = (
+                (sample.file, sample.name[:200]) if sample else (None, "")
+            )
+            track.lower_is_better = table.lower_is_better
+            track.set_scorer(self.scorers.get(table.slug))
             with self.reporting("tracks", index):
                 task_setup.save_track(track, self.uploader, profile=self.profile_of(table.slug))
         self.save_rankings(task)

@@ -17,7 +17,7 @@ from accounts.models import User
 from core.errors import Denied
 from core.jobs import names as jobs
 from core.jobs.queue import enqueue
-from scoring.figures import figure_named
+from scoring.figures import VALUE, figure_named
 from scoring.findings import translated
 from scoring.profile import Profile
 from scoring.tomlfile import nearest
@@ -30,8 +30,10 @@ from .gold import gold_for, share_gold
 from .locks import lock_task
 from .notifications import mail_team
 from .schedule import deadline, require_unpublished
+from .scorers.settings import scorer_track_faults
 
 TASK_FIELDS, TRACK_FIELDS, PHASE_FIELDS = map(settings_of, (Task, Track, Phase))
+SAVED_TRACK_FIELDS = (*TRACK_FIELDS, "lower_is_better", "sample_run_id", "sample_name")
 SYSTEM_LIMITS = ("max_seconds", "max_memory_mb", "cpus", "gpus")
 SEALED_FIELDS = ("submit", "image", *SYSTEM_LIMITS)
 DOWNLOAD_FIELDS = ("title", "position", "file_id", "filename", "opens")
@@ -59,6 +61,18 @@ def _measures_of(track: Track) -> dict[str, list[str]]:
 
 
 def check_track_measures(track: Track, profile: Profile) -> None:
+    if track.scorer_id:
+        for fault in scorer_track_faults(track, profile):
+            raise InvalidSetting(*fault)
+        return
+    if not profile.source:
+        message = _("%(track)s needs a profile, or a scorer of its own.")
+        raise InvalidSetting("rank_by", message % {"track": track.title})
+    if track.rank_on == VALUE or track.lower_is_better or track.sample_run_id:
+        field = (
+            "lower_is_better" if track.lower_is_better else "sample_run" if track.sample_run_id else "rank_on"
+        )
+        raise InvalidSetting(field, _("This is only for a track that has its own scorer."))
     for field, names in _measures_of(track).items():
         for name in names:
             if not profile.has_measure(name):
@@ -145,8 +159,12 @@ def save_track(track: Track, actor: User | None, reason: str = "", profile: Prof
     lock_task(task.pk)
     require_free_slug(track, task.tracks, track.slug)
     require_free_slug(CombinedRanking(), task.rankings, track.slug)
+    track.rank_on = VALUE if track.scorer_id else track.rank_on
     check_track_measures(track, profile or track.profile)
-    changed = _changed_fields(track, TRACK_FIELDS)
+    # Between one scorer and the next lies a correction, so only the first and the last are saved here.
+    had_scorer = Track.objects.filter(pk=track.pk).exclude(scorer=None).exists()
+    fields = (*SAVED_TRACK_FIELDS, *["scorer_id", "scorer_image"] * (had_scorer != bool(track.scorer_id)))
+    changed = _changed_fields(track, fields)
     if changed is None:
         # A new track has a board in every phase, and one that nobody published must not say so.
         for phase in task.phases.all():
@@ -154,14 +172,24 @@ def save_track(track: Track, actor: User | None, reason: str = "", profile: Prof
     else:
         for phase in task.phases.filter(runs__track=track).distinct():
             _check_scored_track(track, phase, changed)
-    save_audited(task, track, TRACK_FIELDS, actor, reason)
+    save_audited(task, track, fields, actor, reason)
 
 
 def _check_scored_track(track: Track, phase: Phase, changed: Collection[str]) -> None:
     version = gold_for(track, phase)
-    if {"rank_by", "rank_on", "counts"}.intersection(changed):
+    if "scorer_id" in changed:
+        raise InvalidSetting(
+            "scorer", _("The track has runs, so it cannot gain or lose a scorer. Add a track.")
+        )
+    if {"rank_by", "rank_on", "counts", "lower_is_better"}.intersection(changed):
         require_unpublished(phase)
-        if version:
+        if version and track.scorer_id:
+            if version.results.exclude(measures={}).exclude(figures__has_key=track.rank_by).exists():
+                message = _(
+                    "The scorer did not give every run the figure “%(name)s”. Correct the scorer first."
+                )
+                raise InvalidSetting("rank_by", message % {"name": track.rank_by})
+        elif version:
             # Results are counted under the profile in force, not under one that is staged.
             version.profile.check_measure(track.rank_by)
     if version and {"rank_by", "rank_on", "also_show", "threshold_measure"}.intersection(changed):

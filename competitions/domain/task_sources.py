@@ -15,18 +15,21 @@ from accounts.models import User
 from core.errors import Denied
 from core.files import store_path
 from scoring.findings import Finding, Refused
-from scoring.profile import Profile, builtin_profiles, load_profile
+from scoring.profile import NO_PROFILE, Profile, builtin_profiles, load_profile
 from scoring.run_files import open_path, packed_name
 from scoring.tomlfile import decode_toml, nearest
 
 from ..models import GoldVersion, Phase, Task
+from ..models.tasks import OwnScorer
 from . import task_setup
-from .fingerprints import file_source
+from .fingerprints import Source, file_source
 from .gate import Gate
-from .gold import FILE_KEYS, FaultyGold, GoldFiles, UnreadableFile, files_of, gold_for
+from .gold import FILE_KEYS, NAME_KEYS, FaultyGold, GoldFiles, UnreadableFile, files_of, gold_for
 from .releases import trial_texts
 from .schedule import in_zone, require_unpublished
-from .taskfile import SIGNIFICANCE, GoldTable, KeyPath, PageTable, PhaseTable, TaskFile
+from .scorers.gold import checked_scorer
+from .scorers.settings import image_faults
+from .taskfile import SIGNIFICANCE, GoldTable, KeyPath, PageTable, PhaseTable, TaskFile, TrackTable
 
 # A phase's versions, by the slug of the track that has its own, and under None the one that the others share.
 Versions = dict[str | None, GoldVersion | None]
@@ -41,6 +44,9 @@ class TaskSources:
     faults: list[Finding] = field(default_factory=list)
     # By the slug of the track that has its own, and under None the task's.
     profiles: dict[str | None, Profile] = field(default_factory=dict)
+    # By the track's slug.
+    scorers: dict[str, OwnScorer] = field(default_factory=dict)
+    sample_runs: dict[str, Source] = field(default_factory=dict)
 
     @contextmanager
     def reporting(self, *keys: str | int) -> Iterator[None]:
@@ -146,11 +152,37 @@ class TaskSources:
     def read_profiles(self) -> None:
         table = self.file.table
         with self.reporting():
-            self.profiles[None] = self.read_profile(table.profile)
+            if not (table.profile or all(track.profile or track.scorer for track in table.tracks)):
+                raise task_setup.InvalidSetting("profile", _("This key is missing. Add it."))
+            self.profiles[None] = self.read_profile(table.profile) if table.profile else NO_PROFILE
         for index, track in enumerate(table.tracks):
             if track.profile:
                 with self.reporting("tracks", index):
                     self.profiles[track.slug] = self.read_profile(track.profile)
+
+    def read_scorers(self) -> None:
+        for index, track in enumerate(self.file.table.tracks):
+            with self.reporting("tracks", index):
+                if track.scorer:
+                    self.scorers[track.slug] = self.read_scorer(track)
+                elif track.scorer_image:
+                    raise task_setup.InvalidSetting("scorer", _("This key is missing. Add it."))
+                if track.sample_run:
+                    path = self.path("sample_run", track.sample_run)
+                    self.sample_runs[track.slug] = sample = file_source(
+                        store_path(path).pk, packed_name(path)
+                    )
+                    self.gate.read_ahead([sample])
+
+    def read_scorer(self, table: TrackTable) -> OwnScorer:
+        for fault in image_faults(table.scorer_image):
+            raise task_setup.InvalidSetting(*fault)
+        if "rank_on" in table.model_fields_set:
+            message = _("With a scorer, rank_by alone names the figure that ranks. Leave this key out.")
+            raise task_setup.InvalidSetting("rank_on", message)
+        file = store_path(self.path("scorer", table.scorer)).pk
+        checked_scorer(file)
+        return OwnScorer(file, table.scorer_image)
 
     def read_profile(self, written: str) -> Profile:
         return load_profile(written if written in builtin_profiles() else self.path("profile", written))
@@ -163,10 +195,14 @@ class TaskSources:
             self.check_published_gold(index, table, published)
             return {}
         slugs = [track.slug for track in self.file.table.tracks]
-        own = [slug for slug in slugs if slug in table.tracks or slug in self.profiles]
+        own = [
+            slug for slug in slugs if slug in table.tracks or slug in self.profiles or slug in self.scorers
+        ]
         versions: Versions = dict.fromkeys([None, *slugs])
         for slug in own if own == slugs else [None, *own]:
-            versions[slug] = self.read_gold(index, table, slug, self.profile_of(slug).source)
+            versions[slug] = self.read_gold(
+                index, table, slug, self.profile_of(slug).source, self.scorers.get(slug or "")
+            )
             if slug and versions[None] and not table.gold_table(slug).gold:
                 message = _("A track cannot be without gold in a phase that has some. Name its file.")
                 self.faults.append(self.file.fault(["phases", index, "tracks", slug, "gold"], message))
@@ -177,7 +213,9 @@ class TaskSources:
         for track in phase.task.tracks.filter(slug__in=[track.slug for track in self.file.table.tracks]):
             present = gold_for(track, phase)
             source = present.profile_source if present else self.profile_of(track.slug).source
-            version = self.read_gold(index, table, track.slug, source)
+            version = self.read_gold(
+                index, table, track.slug, source, present.own_scorer if present else None
+            )
             # The same files are no change, even where this release reads them differently.
             is_same = version and present and files_of(version) == files_of(present)
             if version and not is_same and version.fingerprint != (present and present.fingerprint):
@@ -185,7 +223,7 @@ class TaskSources:
                     require_unpublished(phase)
 
     def read_gold(
-        self, index: int, phase: PhaseTable, track: str | None, profile_source: str
+        self, index: int, phase: PhaseTable, track: str | None, profile_source: str, scorer: OwnScorer | None
     ) -> GoldVersion | None:
         table, own = phase.gold_table(track), phase.tracks.get(track or "", GoldTable()).model_fields_set
 
@@ -198,16 +236,18 @@ class TaskSources:
             )
             self.faults.append(self.file.fault(["phases", index, "gold"], message))
         named, hashes = {key: getattr(table, key) for key in FILE_KEYS if getattr(table, key)}, {}
+        names = {}
         for key, written in named.items():
             with self.reporting(*place(key)):
-                hashes[key] = store_path(self.path(key, written)).pk
+                hashes[key] = store_path(path := self.path(key, written)).pk
+                names |= {NAME_KEYS[key]: packed_name(path)} if key in NAME_KEYS else {}
         if not table.gold or len(hashes) < len(named):
             return None
         with self.reporting(*place("gold")):
-            files = GoldFiles(**hashes, gold_folder=table.gold_folder, scored=table.scored)
+            files = GoldFiles(**hashes, **names, gold_folder=table.gold_folder, scored=table.scored)
             accept = self.accept_gold_faults or table.accept_gold_faults
             try:
-                version = self.gate.read_gold(phase.title, files, profile_source, accept)
+                version = self.gate.read_gold(phase.title, files, profile_source, accept, scorer)
             except UnreadableFile as unreadable:
                 raise unreadable.named(named[unreadable.key]) from None
             version.was_released = files.gold in phase.released_gold

@@ -70,6 +70,10 @@ class SignificanceTable(_settings_table(Task, SIGNIFICANCE)):  # type: ignore[mi
 
 class TrackTable(_settings_table(Track, settings_of(Track))):  # type: ignore[misc]
     profile: Text = ""
+    scorer: Text = ""
+    scorer_image: Text = ""
+    lower_is_better: list[Text] = []
+    sample_run: Text = ""
 
 
 class RankingTable(_settings_table(CombinedRanking, settings_of(CombinedRanking))):  # type: ignore[misc]
@@ -118,7 +122,8 @@ class PageTable(Table):
 class TaskTable(_settings_table(Task, TASK_KEYS)):  # type: ignore[misc]
     format: Literal[1]
     slug: Text
-    profile: Text
+    # It may be left out where every track has its own profile or scorer.
+    profile: Text = ""
     agreement: Text = ""
     logo: Text = ""
     images: list[Text] = []

@@ -5,6 +5,7 @@ from .gold import Correction, GoldChange, GoldVersion, ProfileChange, TrackGold
 from .pages import Image, Page
 from .rankings import CombinedRanking
 from .records import Acceptance, Agreement, Announcement, AuditEntry, Download, DownloadRecord
+from .scorers import ImageSighting, ScorerExecution
 from .sealed import Rehearsal
 from .tasks import Phase, Role, Task, Track
 from .teams import Extension, FormerMember, Invitation, Membership, SlotGrant, SystemDescription, Team
@@ -25,6 +26,7 @@ __all__ = [
     "GoldChange",
     "GoldVersion",
     "Image",
+    "ImageSighting",
     "Invitation",
     "Membership",
     "Page",
@@ -33,6 +35,7 @@ __all__ = [
     "ProfileChange",
     "Rehearsal",
     "Role",
+    "ScorerExecution",
     "SlotGrant",
     "SystemDescription",
     "Task",

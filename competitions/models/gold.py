@@ -6,9 +6,9 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from core.models import StoredFile
-from scoring.profile import Profile
+from scoring.profile import NO_PROFILE, Profile
 
-from .tasks import Phase, Task, Track, profile_from
+from .tasks import MayHaveScorer, Phase, Task, Track, profile_from
 
 # Raise it in a release whose readers or units can give a stored file another score.
 READER_VERSION = 3
@@ -18,8 +18,8 @@ def gold_title(phase: Phase, track: Track | None) -> str:
     return f"{phase.title} ({track.title})" if track else phase.title
 
 
-class GoldVersion(models.Model):
-    """Everything that a board's scores depend on: gold, texts, background, sentence counts and profile.
+class GoldVersion(MayHaveScorer):
+    """All that a board's scores depend on: gold, texts, background, sentence counts, profile and scorer.
 
     It never changes. A correction makes another.
     """
@@ -34,11 +34,18 @@ class GoldVersion(models.Model):
     number = models.PositiveIntegerField()
     gold = models.ForeignKey(StoredFile, models.PROTECT, related_name="+")
     texts = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
+    # The names that the two files came under, which count where we do not read them.
+    gold_name = models.CharField(max_length=200, blank=True)
+    texts_name = models.CharField(max_length=200, blank=True)
     gold_folder = models.CharField(max_length=100, blank=True)
     scored = models.CharField(max_length=10, choices=Scored, default=Scored.ALL)
     background = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
     sentences = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
     profile_source = models.TextField()
+    # False for gold that is left to a scorer: there is no profile, or it cannot read the gold.
+    is_read = models.BooleanField(default=True)
+    # Of the scorer's image. It is blank until a worker has found the image, and then set once.
+    image_id = models.CharField(max_length=64, blank=True)
     signature = models.CharField(max_length=250)
     # Equal for versions that check and score every run alike, however their files were saved.
     fingerprint = models.CharField(max_length=64)
@@ -58,7 +65,7 @@ class GoldVersion(models.Model):
 
     @property
     def profile(self) -> Profile:
-        return profile_from(self.profile_source)
+        return profile_from(self.profile_source) if self.is_read else NO_PROFILE
 
     @property
     def has_earlier_readers(self) -> bool:
@@ -68,7 +75,17 @@ class GoldVersion(models.Model):
     @property
     def file_ids(self) -> list[str]:
         """The hashes of the stored files that it is read from."""
-        return list(filter(None, (self.gold_id, self.texts_id, self.background_id, self.sentences_id)))
+        files = self.gold_id, self.texts_id, self.background_id, self.sentences_id, self.scorer_id
+        return list(filter(None, files))
+
+    @property
+    def rules(self) -> tuple[object, ...]:
+        """A value that is equal for versions with one profile, scorer and image."""
+        return self.profile_source, self.scorer_id, self.image_id
+
+    def is_like(self, other: "GoldVersion") -> bool:
+        """Whether both check and score every run alike. An image that is not yet found may be any."""
+        return self.fingerprint == other.fingerprint and len({self.image_id, other.image_id} - {""}) < 2
 
 
 class TrackGold(models.Model):
@@ -151,12 +168,15 @@ class GoldChange(models.Model):
 
 
 class ProfileChange(models.Model):
-    """A correction's change to a track's own profile. Blank means the task's."""
+    """A correction's change to a track's own profile, where blank means the task's, or to its scorer."""
 
     correction = models.ForeignKey(Correction, models.CASCADE, related_name="profile_changes")
     track = models.ForeignKey(Track, models.CASCADE, related_name="+")
     old_source = models.TextField(blank=True)
     new_source = models.TextField(blank=True)
+    # Each is an `OwnScorer`, or null.
+    old_scorer = models.JSONField(null=True, blank=True)
+    new_scorer = models.JSONField(null=True, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["correction", "track"], name="one_profile_a_track")]

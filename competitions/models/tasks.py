@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import uuid
 from functools import lru_cache
+from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
@@ -14,7 +15,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from core.models import StoredFile
-from scoring.profile import Profile, parse_profile
+from scoring.profile import NO_PROFILE, Profile, parse_profile
 
 SHARE = [MinValueValidator(0.0), MaxValueValidator(1.0)]
 IMAGE_NAME = RegexValidator(
@@ -24,7 +25,29 @@ IMAGE_NAME = RegexValidator(
 
 @lru_cache(maxsize=32)
 def profile_from(source: str) -> Profile:
-    return parse_profile(source)
+    return parse_profile(source) if source else NO_PROFILE
+
+
+class OwnScorer(NamedTuple):
+    """A track's own scorer: the hash of its stored file, and the name of the image that it runs in."""
+
+    file: str
+    image: str
+
+
+class MayHaveScorer(models.Model):
+    scorer = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
+    scorer_image = models.CharField(max_length=300, blank=True, editable=False)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def own_scorer(self) -> OwnScorer | None:
+        return OwnScorer(self.scorer_id, self.scorer_image) if self.scorer_id else None
+
+    def set_scorer(self, scorer: OwnScorer | None) -> None:
+        self.scorer_id, self.scorer_image = scorer or (None, "")
 
 
 def settings_of(model: type[models.Model]) -> tuple[str, ...]:
@@ -83,6 +106,10 @@ class Task(models.Model):
         return self.phases.filter(submit=Phase.Submit.SYSTEMS).exists()
 
     @property
+    def has_scorer(self) -> bool:
+        return self.tracks.exclude(scorer=None).exists()
+
+    @property
     def zone(self) -> ZoneInfo:
         return ZoneInfo(self.timezone)
 
@@ -107,7 +134,7 @@ class Role(models.Model):
         return f"{self.kind} {self.user_id}"
 
 
-class Track(models.Model):
+class Track(MayHaveScorer):
     class Counts(models.TextChoices):
         BEST = "best", _("Each team's best run")
         LAST = "last", _("Each team's last run")
@@ -117,7 +144,8 @@ class Track(models.Model):
     title = models.CharField(_("title"), max_length=200)
     slug = models.SlugField(_("name in addresses"), max_length=60)
     rank_by = models.CharField(_("ranked by"), max_length=100)
-    # A name that `scoring.figures.figure_named` takes.
+    # A name that `scoring.figures.figure_named` takes. With a scorer it is `VALUE`, and
+    # `rank_by` and `also_show` name the scorer's figures.
     rank_on = models.CharField(_("figure that ranks"), max_length=100, default="f1")
     counts = models.CharField(_("the run that counts"), max_length=10, choices=Counts, default=Counts.BEST)
     also_show = models.JSONField(_("also shown"), default=list, blank=True)
@@ -128,6 +156,10 @@ class Track(models.Model):
     position = models.PositiveIntegerField(_("place in the list"), default=0)
     # Blank means the task's.
     profile_source = models.TextField(blank=True, editable=False)
+    # These three go with a scorer.
+    lower_is_better = models.JSONField(default=list, blank=True, editable=False)
+    sample_run = models.ForeignKey(StoredFile, models.PROTECT, null=True, blank=True, related_name="+")
+    sample_name = models.CharField(max_length=200, blank=True, editable=False)
 
     class Meta:
         ordering = ["position", "pk"]
@@ -139,6 +171,10 @@ class Track(models.Model):
     @property
     def profile(self) -> Profile:
         return profile_from(self.profile_source or self.task.profile_source)
+
+    def sign(self, measure: str) -> int:
+        """What a figure under the measure is multiplied by, so that higher is better."""
+        return -1 if measure in self.lower_is_better else 1
 
 
 class Phase(models.Model):

@@ -26,6 +26,7 @@ from ..domain.preparation import request_preparation
 from ..domain.releases import (
     Release,
     gold_file,
+    gold_filename,
     gold_releases,
     sentences_file,
     text_releases,
@@ -127,7 +128,9 @@ def phase_trial(request: HttpRequest, viewer: Viewer, phase: str) -> HttpRespons
 def phase_gold(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponseBase:
     row = _open_phase(viewer, phase, may_see_gold)
     version, prefix = _chosen(request, gold_releases(row))
-    return _send(request, viewer, row, partial(gold_file, viewer.task, version), f"{prefix}gold.zip")
+    return _send(
+        request, viewer, row, partial(gold_file, viewer.task, version), prefix + gold_filename(version)
+    )
 
 
 @require_GET

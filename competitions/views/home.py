@@ -59,6 +59,8 @@ def calendar(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def profile(request: HttpRequest, viewer: Viewer, track: str | None = None) -> HttpResponse:
     found = get_object_or_404(viewer.task.tracks, slug=track) if track else None
     source = (found and found.profile_source) or viewer.task.profile_source
+    if not source:
+        raise Http404
     return _attachment(source, "application/toml; charset=utf-8", profile_filename(viewer.task, found))
 
 

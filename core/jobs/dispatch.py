@@ -25,6 +25,7 @@ class Queue(StrEnum):
     # What the visitors of pages ask for: figures, exports and analyses.
     PAGES = "pages"
     SYSTEMS = "systems"
+    SCORERS = "scorers"
 
 
 def nudge(queue: Queue, row_id: object) -> None:

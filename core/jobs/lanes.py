@@ -33,4 +33,8 @@ LANES = {
     Queue.SYSTEMS: Lane(
         lambda: 2 * settings.SYSTEM_CAPS["max_seconds"] + 3600, caps_memory=False, is_opt_in=True
     ),
+    # A track's own scorer. Its container has a scoring worker's caps, and may take long to be created.
+    Queue.SCORERS: Lane(
+        lambda: settings.SCORING_SECONDS + 3600, caps_memory=False, niceness=0, is_opt_in=True
+    ),
 }

@@ -22,7 +22,7 @@ def _by_track(board: CombinedBoard, row: Row) -> dict[str, Any]:
 def leaderboard_answer(board: Board) -> dict[str, Any]:
     track = board.track
     rows = [
-        {"rank": row.rank, "team": row.team, "run": row.run}
+        {"rank": row.rank, "team": row.team, "run": row.run, "value": row.value}
         | {name: row.figures.get(name) for name in (*MICRO, track.rank_on)}
         | (_by_track(board, row) if isinstance(board, CombinedBoard) else {})
         for row in board.official.rows

@@ -2,11 +2,12 @@
 
 import hashlib
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 from uuid import UUID
 
+import numpy as np
 from django.db.models import QuerySet
 from django.db.models.fields.json import KeyTransform
 from django.forms import model_to_dict
@@ -16,12 +17,14 @@ from competitions.domain.access import Viewer, may_see_scores
 from competitions.domain.gold import gold_for
 from competitions.domain.sealed.disclosure import disclosure_for
 from competitions.models import Phase, Role, Task, Track
-from scoring.figures import MICRO
+from competitions.models.tasks import profile_from
+from scoring.figures import MICRO, VALUE, Figure
+from scoring.own_scorer import figure_to_test
 from scoring.profile import Profile
 from scoring.spans import Integers
 from scoring.statistics import Comparison, compare, gather
 from scoring.statistics.samples import Sample
-from scoring.tally import Tally
+from scoring.tally import Documents, Tally
 from submissions.domain.answers import reported_measures
 from submissions.domain.completion import complete_results, mixes_rules
 from submissions.domain.results import figure_under
@@ -76,6 +79,14 @@ class Details:
     leak: float | None = None
     leak_estimated: bool | None = None
     categories: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+class Tested(NamedTuple):
+    """Runs' tallies, each document's patient where the statistics go by those, and the figure that ranks."""
+
+    tallies: list[Tally]
+    units: Integers | None
+    figure: str | Figure
 
 
 class Rules(NamedTuple):
@@ -188,9 +199,10 @@ class Board:
         """Whether every row under a measure has the tally behind its figures."""
 
         def read() -> bool:
-            return (
-                not self.results.filter(measures__has_key=measure).exclude(tallies__measure=measure).exists()
-            )
+            if self.results.filter(measures__has_key=measure).exclude(tallies__measure=measure).exists():
+                return False
+            # A scorer might tally one run's figure as an F1, and another's as a mean.
+            return not self.track.scorer_id or len({"tp" in row.figures for row in self.rows(measure)}) < 2
 
         return get_or_compute((self.key, "has tallies", measure), read, int)
 
@@ -198,21 +210,34 @@ class Board:
         """Whether the rows can have statistics, which need tallies against one reading of the gold."""
         return self.has_tallies(measure) and len(self.rules.signatures) <= 1
 
-    @property
-    def units(self) -> Integers | None:
-        """Each gold document's patient, where the phase's statistics go by patients."""
-        return (
-            documents_of(self.gold).patients if self.gold and self.phase.unit == Phase.Unit.PATIENT else None
-        )
+    def documents(self, tally: Tally) -> Documents:
+        """The names and patients of a tally's documents: the gold's, or those that a scorer named."""
+        assert self.gold is not None
+        if tally.documents.names is None:
+            return documents_of(self.gold)
+        patient_of, numbers = profile_from(self.gold.profile_source).patient_of, dict[str, int]()
+        patients = [numbers.setdefault(patient_of(name), len(numbers)) for name in tally.documents.names]
+        return replace(tally.documents, patients=np.array(patients, dtype=np.int64))
+
+    def tested(self, view: View, rows: Sequence[Row] | None = None) -> Tested:
+        """What the statistics take for some rows, or else for those of the view's ranking."""
+        tallies = tallies_behind(self.ranking(view).rows if rows is None else rows, view.measure)
+        figure: str | Figure = self.figure(view)
+        if not tallies:
+            return Tested(tallies, None, figure)
+        if figure == VALUE:
+            figure = figure_to_test(VALUE, tallies[0], self.track.sign(view.measure) < 0)
+        by_patient = self.phase.unit == Phase.Unit.PATIENT
+        return Tested(tallies, self.documents(tallies[0]).patients if by_patient else None, figure)
 
     def compare(self, view: View, **test: Any) -> Comparison:
         """Test the view's rows, exactly. Slow: `statistics` keeps the answer, and discloses it."""
-        tallies = tallies_behind(self.ranking(view).rows, view.measure)
-        return compare(tallies, units=self.units if tallies else None, rank_on=self.figure(view), **test)
+        tallies, units, figure = self.tested(view)
+        return compare(tallies, units=units, rank_on=figure, **test)
 
     def samples(self, view: View) -> Mapping[str, Sample]:
         """What `compare` tests, for Holm's correction to draw more shuffles of."""
-        return gather(tallies_behind(self.ranking(view).rows, view.measure), self.units, self.figure(view))
+        return gather(*self.tested(view))
 
     @property
     def reported_measures(self) -> list[str]:
@@ -254,6 +279,7 @@ class Board:
             self.gold_id,
             self.disclosure,
             model_to_dict(self.track),
+            self.track.lower_is_better,
         ]
         parts += [task.shuffles, task.alpha, task.seed, task.timezone, phase.pk, phase.unit]
         parts += map(model_to_dict, self.references)
@@ -263,7 +289,7 @@ class Board:
         def rank() -> Ranking:
             rows, key = self.rows(view.measure), view.key(self.figure(view))
             unranked = [row for row in rows if not row.team_id]
-            unranked.sort(key=lambda row: -row.figures[key])
+            unranked.sort(key=lambda row: -self.track.sign(view.measure) * row.figures[key])
             if not view.all_runs:
                 counting = {row.result_id for row in counting_rows(self.track, self.rows(self.track.rank_by))}
                 rows = [row for row in rows if row.result_id in counting]
@@ -297,9 +323,9 @@ class Board:
 
         def find() -> list[Row]:
             records: list[Row] = []
-            best, key = -1.0, view.key(self.figure(view))
+            best, key, sign = -np.inf, view.key(self.figure(view)), self.track.sign(view.measure)
             for row in self.rows(view.measure):
-                if row.team_id and (score := row.figures[key]) > best:
+                if row.team_id and (score := sign * row.figures[key]) > best:
                     best = score
                     records.append(row)
             return records

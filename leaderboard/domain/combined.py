@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from fractions import Fraction
 from functools import cached_property
 from typing import Any
@@ -14,7 +15,7 @@ from scoring.counts import ranks
 from scoring.statistics import Comparison, TrackTallies, compare_across
 from scoring.statistics.samples import Sample
 from scoring.statistics.tracks import MEAN, gather_across
-from submissions.domain.tallies import documents_of, tallies_under
+from scoring.tally import Documents
 
 from .boards import ROW_BYTES, Board, Ranking, Rules, View, completed_board, organizer_of
 from .caching import get_or_compute
@@ -153,11 +154,14 @@ class CombinedBoard(Board):
     def _tallies(self) -> list[TrackTallies]:
         tracks, teams = [], [self._teams[row.team_id] for row in self.official.rows]
         for number, board in enumerate(self.boards):
-            ids = [row.result_id for row in board.official.rows]
-            documents = documents_of(board.gold) if ids and board.gold else None
-            tallies = dict(zip(ids, tallies_under(board.track.rank_by, ids, documents), strict=True))
+            found, _units, figure = board.tested(board.official_view)
+            documents = board.documents(found[0]) if found else Documents(0)
+            tallies = {
+                row.result_id: replace(tally, documents=documents)
+                for row, tally in zip(board.official.rows, found, strict=True)
+            }
             rows = (entries[number] for entries in teams)
-            tracks.append(TrackTallies([row and tallies[row.result_id] for row in rows], board.rank_on))
+            tracks.append(TrackTallies([row and tallies[row.result_id] for row in rows], figure))
         return tracks
 
     def compare(self, view: View, **test: Any) -> Comparison:

@@ -38,6 +38,8 @@ def store_difference(change: GoldChange) -> None:
 
 
 def _difference(change: GoldChange) -> dict[str, Any]:
+    if not (change.old.is_read and change.new.is_read):
+        return {"is_unread": True}
     old, new = (load_gold(version).corpus for version in (change.old, change.new))
     before = contents_by_document(old.spans, change.old.profile)
     after = contents_by_document(new.spans, change.new.profile)

@@ -23,7 +23,7 @@ from submissions.domain.sealed.reports import resources_of
 from submissions.domain.sealed.visits import visible_visits
 from submissions.models import Execution, Run
 
-from .boards import Board, tallies_behind
+from .boards import Board
 from .formats.table import Cell, Column, Kind, Line, Medium, Table
 from .outputs import is_stored, output_key, read_outputs, store_output
 from .standings import Row, disclosed_rows, official_standings, ranked, rows_of
@@ -70,6 +70,10 @@ class Pair:
     after: Row
 
     @property
+    def has_tallies(self) -> bool:
+        return all(board.has_tallies(board.track.rank_by) for board in (self.here, self.there))
+
+    @property
     def key(self) -> str:
         boards = (self.here, self.there)
         results = self.before.run_id, self.after.run_id, [(it.gold_id, it.phase.unit) for it in boards]
@@ -95,12 +99,11 @@ def _pairs(board: Board, is_shown: Callable[[Phase], bool]) -> Iterator[Pair]:
 
 def compute_drops(board: Board) -> None:
     """Compute and store the intervals of a board's drops. Slow: not for a request."""
-    measure = board.track.rank_by
     for pair in _pairs(board, lambda phase: True):
-        if not is_stored(pair.key):
-            before, after = tallies_behind([pair.before, pair.after], measure)
-            units = board.units, pair.there.units
-            interval = drop_interval(before, after, board.task.seed, *units, rank_on=board.rank_on)
+        if pair.has_tallies and not is_stored(pair.key):
+            (before,), units, tested = board.tested(board.official_view, [pair.before])
+            (after,), units_there, _figure = pair.there.tested(board.official_view, [pair.after])
+            interval = drop_interval(before, after, board.task.seed, units, units_there, tested)
             store_output(names.DROPS, pair.key, blobs=[("ends", json.dumps(interval))], **board.job_arguments)
             touch(board.task.pk)
 
@@ -142,7 +145,7 @@ def _sealed_corpora(board: Board, is_shown: Callable[[Phase], bool]) -> Iterator
             "A drop's 95%% interval comes from %(count)s bootstrap samples, drawn from each corpus apart."
         )
         notes = [note % {"count": f"{RESAMPLES:,}"}]
-        if None in intervals.values():
+        if None in intervals.values() and all(pair.has_tallies for pair in pairs):
             _request_drops(board)
             notes.append(_("Some intervals are being computed. Reload in a moment."))
         title = board.filters.name(phase.title) if board.filters else phase.title

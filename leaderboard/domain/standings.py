@@ -41,7 +41,8 @@ class Row(NamedTuple):
     figures: dict[str, Any]
     # The figure that ranks, as it is shown.
     value: float
-    # The same figure to order by, never to show. It was rounded once from its exact value, so ties are kept.
+    # The same figure to order by, highest first, and never to show. It was rounded once from its exact
+    # value, so ties are kept.
     order: float
     rank: int | None = None
 
@@ -108,10 +109,10 @@ def rows_of(
         "run__is_chosen",
         KeyTransform(measure, "measures"),
     )
-    rows, lacking = [], None
+    rows, lacking, sign = [], None, track.sign(measure)
     for gold, reads_differently, *values in columns:
         if figure in (values[-1] or ()):
-            rows.append(Row._make((*values, values[-1][figure], values[-1][figure], None)))
+            rows.append(Row._make((*values, values[-1][figure], sign * values[-1][figure], None)))
         elif not reads_differently:
             lacking = gold
     if lacking:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from core.jobs import names
+from scoring.figures import VALUE
 from scoring.statistics import Comparison
 
 from .boards import Board, Ranking, View
@@ -36,7 +37,8 @@ def _key(board: Board, view: View, holm: bool) -> str:
     # A result is one run under one version of the gold.
     task, results = board.task, (_ranking(board, view).digest, board.gold_id)
     test = task.shuffles, task.seed, board.phase.unit, holm and task.alpha
-    return output_key(names.STATISTICS, results, view.measure, _figure(board, view), test)
+    figure = _figure(board, view), board.track.sign(view.measure)
+    return output_key(names.STATISTICS, results, view.measure, figure, test)
 
 
 def has_too_many_runs(board: Board, view: View) -> bool:
@@ -140,14 +142,16 @@ def _unpack(packed: bytes, board: Board, rows: list[Row], figure: str) -> Compar
     p_values = np.ones((len(rows), len(rows), of_pairs.shape[1]))
     a, b = np.triu_indices(len(rows), k=1)
     p_values[a, b] = p_values[b, a] = of_pairs
+    is_alone = of_pairs.shape[1] == 1
     return Comparison(
         task.shuffles,
         task.alpha,
         task.seed,
-        f1=[row.figures["f1"] for row in rows if "f1" in row.figures],
+        f1=[row.figures["f1"] for row in rows if "f1" in row.figures and not is_alone],
         ranks=[row.rank or 0 for row in rows],
         p_values=p_values,
-        rank_on=figure,
+        # A scorer's figure that is tested beside P and R is an F1.
+        rank_on="f1" if figure == VALUE and not is_alone else figure,
         values=[row.value for row in rows],
         **arrays,
     )

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from django.utils.translation import gettext as _
 
-from competitions.domain.gold import changes_of
+from competitions.domain.gold import changes_of, files_of
 from competitions.models import Correction, GoldChange, Phase, Track
 from core.templatetags.display import time_text
 
@@ -52,8 +52,8 @@ def corrections_of(tracks: Iterable[Track], phase: Phase) -> list[Rescoring]:
             change.correction.switched_at,
             change.correction.reason,
             change.correction.undoes_id is not None,
-            change.old.profile_source == change.new.profile_source,
-            change.old.file_ids == change.new.file_ids,
+            change.old.rules == change.new.rules,
+            files_of(change.old) == files_of(change.new),
         )
         for _id, change in sorted(changes.items())
     ]

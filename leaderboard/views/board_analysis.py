@@ -27,6 +27,8 @@ def consensus_page(view: Callable[[AnalysisPage, StoredAnalysis], HttpResponseBa
             raise Http404
         task = viewer.task
         board = Board(get_object_or_404(task.tracks, slug=track), get_object_or_404(task.phases, slug=phase))
+        if not board.profile.source:
+            raise Http404
         context = {"text_url": reverse("board_analysis_text", args=[task.slug, track, phase])}
         page = AnalysisPage(
             request, "board", board.track, board.phase, f"{board.track}, {board.phase}", context

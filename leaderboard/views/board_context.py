@@ -73,7 +73,8 @@ class Visit:
     @cached_property
     def measures(self) -> list[str]:
         """The measures that the visitor may choose: those reported, then the profile's others."""
-        others = self.board.profile.all_measures if self.board.disclosure.shows_details else ()
+        has_others = self.board.disclosure.shows_details and not self.track.scorer_id
+        others = self.board.profile.all_measures if has_others else ()
         return list(dict.fromkeys([*self.reported, *others]))
 
     @cached_property
@@ -82,12 +83,14 @@ class Visit:
             return self.board.official_view
         query = self.request.GET
         # A "+" that was typed into an address arrives as a space.
-        measure = query.get("measure", "").replace(" ", "+") or self.track.rank_by
+        measure = query.get("measure") or self.track.rank_by
+        measure = measure if measure in self.measures else measure.replace(" ", "+")
         if measure not in self.measures:
             raise Denied(
                 "unknown-measure", _("This leaderboard has no such measure. Choose one on its page."), 404
             )
         is_macro = query.get("average") == "macro" and self.board.disclosure.shows_details
+        is_macro &= not self.track.scorer_id
         return View(measure, query.get("runs") == "all", is_macro and self.board.has_tallies(measure))
 
     @cached_property
@@ -183,7 +186,8 @@ class Visit:
             "is_official": view == board.official_view,
             "reported_measures": self.reported,
             "other_measures": self.measures[len(self.reported) :],
-            "measure_description": profile.has_measure(view.measure)
+            "measure_description": not self.track.scorer_id
+            and profile.has_measure(view.measure)
             and describe_measure(profile, view.measure),
             "run_limit": has_too_many_runs(board, view) and not view.macro and MAX_COMPARED_RUNS,
             "waiting_url": self.statistics_url,

@@ -34,7 +34,7 @@ def result_page(view: Callable[[AnalysisPage, StoredAnalysis, Result], HttpRespo
         if not (may_see_run(viewer, found.team_id) and may_see_gold(viewer, found.phase)):
             raise Http404
         result = visible_results(viewer, [found]).get(found.pk)
-        if result is None:
+        if result is None or not result.gold.is_read:
             raise Http404
         result.run = found
         context = {"run": found, "text_url": reverse("run_analysis_text", args=[viewer.task.slug, found.pk])}
@@ -92,7 +92,9 @@ def patients(page: AnalysisPage, analysis: StoredAnalysis, result: Result) -> Ht
 @result_page
 def documents(page: AnalysisPage, analysis: StoredAnalysis, result: Result) -> HttpResponseBase:
     measures = dict.fromkeys([page.track.rank_by, *reported_measures(page.track, page.phase), "entity"])
-    offered, asked = [name for name in measures if name in result.measures], page.request.GET
+    ours = [name for name in measures if "tp" in result.measures.get(name, ())]
+    ours = [name for name in ours if name not in result.figures] or ["entity"]
+    offered, asked = ours, page.request.GET
     measure = next((name for name in offered if name == asked.get("measure")), offered[0])
     order = next((name for name in ("missed", "name") if name == asked.get("order")), "errors")
     return page.download(analysis, Query("documents", measure=measure, order=order)) or page.render(

@@ -23,6 +23,7 @@ from competitions.domain.releases import trial_texts
 from competitions.domain.schedule import require_unpublished
 from competitions.domain.task_removal import set_archived
 from competitions.models import CombinedRanking, Correction, Download, Phase, Task, Team, Track
+from competitions.models.tasks import OwnScorer
 from core.errors import Denied
 from core.files import open_stored
 from scoring.profile import parse_profile
@@ -83,6 +84,34 @@ def save_track(gate: Gate, actor: User, task: Task, row: Track | None, reason: s
         _with_values(track, **edit)
         task_setup.save_track(track, actor, reason)
     return _saved(track)
+
+
+@kind
+def save_scorer_track(
+    gate: Gate, actor: User, task: Task, row: Track | None, scorer: list[str] | None, reason: str, **edit: Any
+) -> Outcome:
+    """A new track comes with its `scorer`."""
+    track = row or Track(task=task)
+    _with_values(track, **edit)
+    if track.sample_run_id:
+        gate.read_ahead([file_source(track.sample_run_id, track.sample_name)])
+    if scorer:
+        replacement.replace_scorer(track, OwnScorer(*scorer), actor, reason, gate)
+    else:
+        with gate.around(task, actor):
+            task_setup.save_track(track, actor, reason)
+    return _saved(track, url("scorer", task, track.slug))
+
+
+@kind
+def replace_scorer(
+    gate: Gate, actor: User, task: Task, track: Track, scorer: list[str], replaced: list[str], reason: str
+) -> Outcome:
+    if intended_plan(task).scorer_of(track) != OwnScorer(*replaced):
+        raise replacement.changed_meanwhile()
+    if correction := replacement.replace_scorer(track, OwnScorer(*scorer), actor, reason, gate):
+        return _staged(correction)
+    return Outcome(_("The scorer is saved."), url("scorer", task, track.slug))
 
 
 @kind

@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from competitions.domain.gold import FILE_KEYS, GoldFiles, files_of
+from competitions.domain.gold import FILE_KEYS, NAME_KEYS, GoldFiles, files_of
 from competitions.models import GoldVersion
 from core.files import store
 from core.forms.conflicts import SEEN, EditForm
@@ -69,6 +69,13 @@ class GoldForm(EditForm, forms.Form):
         if present:
             self.fields["reason"] = correction_reason(has_runs)
 
+    def for_scorers_alone(self) -> None:
+        """Leave out what only a profile can use."""
+        self.fields["gold"].help_text = _("Any file or archive. The scorer finds it in /app/input/ref.")
+        self.fields["texts"].help_text = _("What teams download, just as you upload it.")
+        for name in ("fits_profile", "scored", "background", "sentences"):
+            self.fields[name].widget = forms.HiddenInput()
+
     def clean(self) -> dict[str, Any]:
         sent = {name for name in self.changed_data if name in self.data or name in self.files}
         if not self.errors and sent <= {"reason", "version", SEEN}:
@@ -81,5 +88,6 @@ class GoldForm(EditForm, forms.Form):
         for key in FILE_KEYS:
             if data[key] or data.get(f"drop_{key}"):
                 files[key] = store(data[key]).pk if data[key] else None
+        files |= {name: data[key].name for key, name in NAME_KEYS.items() if data[key]}
         files["gold_folder"] = data["gold_folder"] if "gold_folder" in self.data else files["gold_folder"]
         return GoldFiles(**files | {"scored": data["scored"] or files["scored"]})

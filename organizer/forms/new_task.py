@@ -32,6 +32,7 @@ class TemplateForm(LabelFields):
             ("i2b2-2014", _("i2b2 2014: approval, an agreement, three blind runs in three days")),
             (OWN_GOLD, _("Your gold: see what it holds, then choose what is scored")),
             (OWN_PROFILE, _("Your own labels and measures, with one track")),
+            ("scorer", _("Your own scoring program, such as one written for Codabench")),
         ],
     )
     gold = UploadField(

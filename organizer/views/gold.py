@@ -43,6 +43,8 @@ def gold(request: HttpRequest, viewer: Viewer, phase: str, track: str | None = N
     )
     has_runs = slot.has_runs(target.tracks)
     form = bound(request, GoldForm, present=target.gold, has_runs=has_runs)
+    if not intended_plan(viewer.task).profile_of(slot.track):
+        form.for_scorers_alone()
 
     def act(data: dict[str, Any]) -> HttpResponse:
         filenames = {key: data[key].name for key in FILE_KEYS if data[key]}
@@ -81,7 +83,7 @@ def gold(request: HttpRequest, viewer: Viewer, phase: str, track: str | None = N
         versions=slot.phase.gold_versions.filter(track=in_force.track if in_force else slot.track).order_by(
             "-number"
         ),
-        **(_labels(in_force) if in_force else {}),
+        **(_labels(in_force) if in_force and in_force.is_read else {}),
     )
 
 

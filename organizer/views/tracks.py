@@ -15,6 +15,7 @@ from .. import facts
 from ..changes import kinds
 from ..forms.setup import TrackForm
 from ..links import url
+from . import scorers
 from .changes import edit_of, propose
 from .form_pages import bound, form_page
 from .guards import organizer_page
@@ -26,6 +27,8 @@ def edit(request: HttpRequest, viewer: Viewer, track: str | None = None) -> Http
     task = viewer.task
     row = get_object_or_404(task.tracks, slug=track) if track else None
     row = row or Track(task=task, position=next_position(task.tracks))
+    if row.scorer_id:
+        return scorers.track_page(request, row)
 
     def act(data: dict[str, Any]) -> HttpResponse:
         return propose(

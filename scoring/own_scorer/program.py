@@ -30,8 +30,6 @@ PLACES = {
 VARIABLE = re.compile(rf"\$({'|'.join(PLACES)})\b")
 # A scorer that has written its refusal may end with any status.
 KEEP_REFUSAL = f'"$@"; status=$?; [ -f /app/output/{REFUSAL} ] || exit $status'
-# Official scripts are often talkative, so they may print much. The start and the end of it are kept.
-LOG_MB, KEPT_LOG = 32, 100_000
 
 
 def check_scorer(scorer: Files) -> str | None:
@@ -99,14 +97,11 @@ def run_scorer(
             {key: PLACES[key] for key in ("program", "input", "output")},
             writable=(PLACES["program"],),
         )
-        outcome = run_container(engine, container, replace(caps, log_mb=LOG_MB), look)
+        outcome = run_container(engine, container, caps, look)
     finally:
         remove_folder(program.parent)
         remove_folder(inputs.parent)
-    log = outcome.log
-    if len(log) > 2 * KEPT_LOG:
-        log = f"{log[:KEPT_LOG]}\n[…]\n{log[-KEPT_LOG:]}"
-    return replace(outcome, log=log, failure=outcome.failure and _of_the_scorer(outcome.failure))
+    return replace(outcome, failure=outcome.failure and _of_the_scorer(outcome.failure))
 
 
 def _of_the_scorer(failure: Finding) -> Finding:

@@ -101,4 +101,9 @@ class Profile:
     @cached_property
     def _measures(self) -> dict[str, Measure]:
         given = {"codes": self.codes, "attributes": self.attributes, "relations": self.relations}
-        return compose_measures(self.subsets, [key for key, value in given.items() if value])
+        keys = [key for key, value in given.items() if value]
+        return compose_measures(self.subsets, keys) if self.source else {}
+
+
+# That of a track which leaves all reading to its own scorer. It has no label and no measure.
+NO_PROFILE = Profile("", "", (), {}, {}, (), False, re.compile(r"\w+"), None)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import io
 import re
 from collections.abc import Iterator
@@ -41,6 +42,8 @@ class Surveyed:
     marks: dict[str, list[Mark]] = field(default_factory=dict)
     # False where the file may hold annotations that were not read.
     is_understood: bool = True
+    # Of its bytes, by which a copy is known even where it is not understood.
+    digest: bytes = b""
 
 
 def marks_of(annotations: Annotations) -> dict[str, list[Mark]]:
@@ -103,7 +106,7 @@ def _zipped(archive: Zip, budget: Budget) -> Iterator[tuple[str, bytes | None]]:
 
 
 def _read(member: Member, profile: Profile, limits: Limits) -> Surveyed:
-    found = Surveyed(member.path)
+    found = Surveyed(member.path, digest=hashlib.sha256(member.data).digest())
     is_text = member.kind == TEXT or bool(NOT_A_TEXT.match(member.stem))
     format = format_of(member)
     if is_text or format is None:

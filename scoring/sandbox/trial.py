@@ -17,19 +17,24 @@ if TYPE_CHECKING:
 
 def check_output(
     outcome: Outcome,
-    profile: Profile,
+    profile: Profile | None,
     texts: Mapping[str, str],
     folder: str | None,
     limits: Limits,
     *,
     force: bool = False,
 ) -> tuple[Finding, ...]:
-    """The warnings on an output, or `Refused`. With `force`, output that looks mostly wrong passes."""
+    """The warnings on an output, or `Refused`. With `force`, output that looks mostly wrong passes.
+
+    Without a profile any file does, since a track's own scorer is to read it.
+    """
     if outcome.failure:
         raise Refused([outcome.failure])
     if not outcome.output:
         message = phrase("The system wrote no file into /output.")
         raise Refused([Finding("no-documents", message)], outcome.warnings)
+    if profile is None:
+        return outcome.warnings
     try:
         stream = io.BytesIO(outcome.output)
         reading = read_run(stream, profile, texts, folder=folder, name="output.zip", limits=limits)

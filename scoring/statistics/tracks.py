@@ -69,7 +69,7 @@ def gather_across(tracks: Sequence[TrackTallies], by_patient: bool = False) -> d
 
 def _without_a_run(figure: Figure, other: Tally) -> Tally:
     """The statistics of a team that misses all the gold of another's tally, with 0 for each document."""
-    columns = {name: other[name] * 0 for name in other.columns}
+    columns = {name: other[name] * (name == "weight") for name in other.columns}
     if "fn" in columns:
         columns["fn"] = other["tp"] + other["fn"]
     missed = figure.statistics(replace(other, columns=columns))

@@ -7,6 +7,7 @@ from competitions.domain.access import Viewer
 from competitions.domain.gold import board_profile
 from competitions.models import Phase, Track
 from scoring.counts import type_macro_f1
+from scoring.figures import MICRO, VALUE
 
 from ..models import Result, Run
 from .findings import run_findings
@@ -25,6 +26,19 @@ def run_answers(viewer: Viewer, runs: Sequence[Run]) -> list[dict[str, Any]]:
     return [_answer(viewer, run, results.get(run.pk)) for run in runs]
 
 
+def figures_of(track: Track, result: Result) -> dict[str, float]:
+    """By name, the figures of the track's own scorer, or else P, R, F1 and the one that ranks."""
+    if not track.scorer_id:
+        deciding = result.measures.get(track.rank_by, {})
+        return {name: deciding[name] for name in (*MICRO, track.rank_on) if deciding.get(name) is not None}
+    names = (track.rank_by, *track.also_show, *result.figures)
+    return {name: result.measures[name][VALUE] for name in names if name in result.measures}
+
+
+def _is_counted(result: Result, measure: str) -> bool:
+    return "tp" in result.measures.get(measure, ())
+
+
 def _answer(viewer: Viewer, run: Run, result: Result | None) -> dict[str, Any]:
     names = reported_measures(run.track, run.phase)
     return {
@@ -41,8 +55,9 @@ def _answer(viewer: Viewer, run: Run, result: Result | None) -> dict[str, Any]:
         "part": run.part or None,
         "parts": run.listed_parts,
         **run_findings(run, viewer, result),
-        "measures": result and {name: result.measures[name] for name in names if name in result.measures},
-        "leak": result and result.leak,
+        "measures": result and {name: result.measures[name] for name in names if _is_counted(result, name)},
+        "figures": result and figures_of(run.track, result),
+        "leak": result.leak if result and result.breakdown else None,
         "type_macro_f1": type_macro_f1(result.breakdown["types"]) if result and result.breakdown else None,
         "signature": result and result.signature,
         "chosen": run.is_chosen or run.is_choice_pending,

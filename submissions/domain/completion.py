@@ -19,12 +19,12 @@ from competitions.models import GoldVersion, Phase, Track
 from competitions.models.gold import READER_VERSION
 from core.jobs import names
 from core.jobs.queue import enqueue
-from scoring.annotations import annotate
 from scoring.counts import figures
 from scoring.findings import Refused
+from scoring.tally import Tally
 
 from ..models import Result, Run
-from .results import count_result, figure_under, measures_counted, read_upload
+from .results import count_result, counted_spans, figure_under, measures_counted
 from .tallies import agrees, store_tallies, tallies_of
 
 
@@ -45,9 +45,9 @@ def request_completion(
 
 
 def scored_results(track: Track, phase: Phase, gold_id: int | None) -> QuerySet[Result]:
-    return Result.objects.filter(
-        gold=gold_id, run__track=track, run__phase=phase, run__state=Run.State.SCORED
-    )
+    """A board's results, less those of runs that a corrected scorer refuses."""
+    results = Result.objects.exclude(measures={}) if track.scorer_id else Result.objects.all()
+    return results.filter(gold=gold_id, run__track=track, run__phase=phase, run__state=Run.State.SCORED)
 
 
 def check_earlier_results(result: Result) -> None:
@@ -75,13 +75,17 @@ def complete_results(
 ) -> bool:
     """Give up to `most` of a board's results `measure` and those that it shows. Says if that was all."""
     wanted = measures_counted(track, version.profile, [measure])
+    if not wanted:
+        return True
     results = scored_results(track, phase, version.pk).filter(**{"run": run} if run else {})
     lacking = Q()
     for name in wanted:
         figure = KeyTransform(figure_under(track, version.profile, name), KeyTransform(name, "measures"))
         lacking |= Q(IsNull(figure, True))
     for result in _each(incomplete := _ids(results.filter(lacking))):
-        _add_figures(result, {name: figures(it, [track.rank_on]) for name, it in tallies_of(result).items()})
+        _add_figures(
+            result, {name: figures(it, [track.rank_on]) for name, it in _our_tallies(result).items()}
+        )
     # Nobody waits for a job without a measure, so that one also checks what earlier releases stored.
     unread = _ids(
         results.filter(lacking if measure else lacking | Q(reads_differently=None)).exclude(
@@ -94,6 +98,10 @@ def complete_results(
     if is_all and (incomplete or unread):
         touch(track.task_id)
     return is_all
+
+
+def _our_tallies(result: Result) -> dict[str, Tally]:
+    return {name: tally for name, tally in tallies_of(result).items() if name not in result.figures}
 
 
 def _ids(results: QuerySet[Result]) -> list[int]:
@@ -120,8 +128,9 @@ def _read_again(result: Result, wanted: Sequence[str]) -> None:
     with transaction.atomic():
         QuerySet(Result).filter(pk=result.pk).update(reads_differently=fresh is None)
         if fresh:
-            _add_figures(result, fresh.measures)
-            store_tallies(result.pk, fresh.unsaved_tallies)
+            ours = fresh.measures.keys() - result.figures.keys()
+            _add_figures(result, {name: it for name, it in fresh.measures.items() if name in ours})
+            store_tallies(result.pk, {name: fresh.unsaved_tallies[name] for name in ours})
 
 
 def _recount(result: Result, measures: Sequence[str]) -> Result | None:
@@ -129,7 +138,7 @@ def _recount(result: Result, measures: Sequence[str]) -> Result | None:
     run, version = result.run, result.gold
     try:
         gold = load_gold(version)
-        spans = annotate({}, version.profile, []) if result.errors else read_upload(run, version).spans
+        spans = counted_spans(result)
         gold.background.count_in_vain(spans, measures_counted(run.track, version.profile, measures))
         return count_result(run, version, spans, measures)
     except Refused:
@@ -137,7 +146,7 @@ def _recount(result: Result, measures: Sequence[str]) -> Result | None:
 
 
 def _is_the_same(stored: Result, fresh: Result) -> bool:
-    tallies = tallies_of(stored).items()
+    tallies = _our_tallies(stored).items()
     return stored.signature == fresh.signature and all(
         agrees(tally, fresh.unsaved_tallies[name]) for name, tally in tallies
     )

@@ -40,13 +40,18 @@ def counting_runs(viewer: Viewer, team_runs: QuerySet[Run]) -> list[Run]:
     measures = {run_id: result.measures for run_id, result in exact_results(viewer, runs).items()}
     figures = {run: measures.get(run.pk, {}).get(run.track.rank_by) for run in runs}
     boards: dict[tuple[Track, int], list[Run]] = {}
-    for run in runs:
+    # A run that a corrected scorer refuses has no measure.
+    for run in (run for run in runs if measures.get(run.pk) != {}):
         boards.setdefault((run.track, run.phase_id), []).append(run)
     return [
-        counting_one(track, own, lambda run: (figures[run] or {}).get(run.track.rank_on, 0))
+        counting_one(track, own, lambda run: _order(run.track, figures[run]))
         for (track, _phase_id), own in boards.items()
         if track.counts != Track.Counts.BEST or len(own) == 1 or all(figures[run] for run in own)
     ]
+
+
+def _order(track: Track, figures: dict[str, Any] | None) -> float:
+    return track.sign(track.rank_by) * float((figures or {}).get(track.rank_on, 0))
 
 
 def displaced_by(run: Run) -> Run | None:

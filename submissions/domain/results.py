@@ -32,7 +32,7 @@ Read = TypeVar("Read")
 
 def read_upload(run: Run, version: GoldVersion) -> Reading:
     """Check the upload against all released texts alike. The gold's spans play no part, so none can leak."""
-    profile, measure = version.profile, run.track.rank_by
+    profile, measure = version.profile, "" if version.scorer_id else run.track.rank_by
     # A published phase keeps its profile, which may lack the measure that ranks the track.
     ranking = [measure] if profile.has_measure(measure) else []
     needs_codes = any(profile.measure(name).needs_codes for name in ranking)
@@ -41,6 +41,18 @@ def read_upload(run: Run, version: GoldVersion) -> Reading:
         message = phrase("The run has no relation at all, and this track ranks by relations.")
         return replace(reading, suspect=Finding("suspect", message))
     return reading
+
+
+def counted_spans(result: Result) -> Annotations:
+    """The annotations that our measures counted for a result, over all released texts. Raises `Refused`."""
+    try:
+        if not result.errors:
+            return read_upload(result.run, result.gold).spans
+    except Refused:
+        # A scorer takes runs that we cannot read.
+        if not result.gold.scorer_id:
+            raise
+    return annotate({}, result.gold.profile, [])
 
 
 def packed_runs_of(run: Run, version: GoldVersion, refused: Refused) -> list[str]:
@@ -70,7 +82,9 @@ def _read(reader: Callable[..., Read], run: Run, version: GoldVersion, **options
 
 
 def measures_shown(track: Track, profile: Profile) -> list[str]:
-    """The profile's measures, then any others that the track shows."""
+    """The profile's measures, then any others that the track shows. With a scorer, only the track's."""
+    if track.scorer_id:
+        return list(filter(None, dict.fromkeys([track.rank_by, *track.also_show, track.threshold_measure])))
     names = [*profile.measures, track.rank_by, *track.also_show, track.threshold_measure]
     return [name for name in dict.fromkeys(names) if profile.has_measure(name)]
 
@@ -101,7 +115,7 @@ def count_result(
     result = Result(
         run=run,
         gold=version,
-        signature=scorer.signature,
+        signature=version.signature if version.scorer_id else scorer.signature,
         measures=fields.pop("measures"),
         leak=fields.pop("leak"),
         breakdown=fields,
@@ -128,5 +142,5 @@ def keep(result: Result) -> None:
     Result.objects.bulk_create([result], ignore_conflicts=True)
     stored = Result.objects.filter(run=result.run, gold=result.gold, tallies=None)
     for pk in stored.values_list("pk", flat=True):
-        store_tallies(pk, result.unsaved_tallies)
+        store_tallies(pk, result.unsaved_tallies, result.figures)
     keep_documents(result.gold)

@@ -1,12 +1,13 @@
 """Storing and fetching the tallies behind results, and the documents that those of one gold share."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
 
 from competitions.domain.gold import load_gold
 from competitions.models import GoldVersion
+from scoring.own_scorer import aligned
 from scoring.tally import Documents, Tally
 
 from ..models import Result, StoredDocuments, StoredTally
@@ -15,10 +16,16 @@ from ..models import Result, StoredDocuments, StoredTally
 IDS_IN_A_QUERY = 900
 
 
-def store_tallies(result_id: int, tallies: Mapping[str, Tally]) -> None:
-    """Store a result's tallies by measure, in place of any that it has for those measures."""
+def store_tallies(result_id: int, tallies: Mapping[str, Tally], of_a_scorer: Collection[str] = ()) -> None:
+    """Store a result's tallies by measure, in place of any that it has. A scorer's keep their documents."""
     rows = [
-        StoredTally(result_id=result_id, measure=name, arrays=it.to_bytes()) for name, it in tallies.items()
+        StoredTally(
+            result_id=result_id,
+            measure=name,
+            arrays=it.to_bytes(),
+            documents=it.documents.names if name in of_a_scorer else None,
+        )
+        for name, it in tallies.items()
     ]
     StoredTally.objects.bulk_create(
         rows, update_conflicts=True, unique_fields=["result", "measure"], update_fields=["arrays"]
@@ -33,13 +40,16 @@ def tallies_of(result: Result) -> dict[str, Tally]:
 
 
 def tallies_under(measure: str, result_ids: Sequence[int], documents: Documents | None = None) -> list[Tally]:
-    """The tally of each of these results under one measure."""
+    """The tally of each of these results under one measure. A scorer's come over all their documents."""
     tallies: dict[int, Tally] = {}
-    ids = iter(result_ids)
+    ids, have_own_documents = iter(result_ids), False
     while batch := list(islice(ids, IDS_IN_A_QUERY)):
-        stored = StoredTally.objects.filter(result__in=batch, measure=measure).values_list("result", "arrays")
-        tallies |= {pk: Tally.from_bytes(arrays, documents) for pk, arrays in stored.iterator(chunk_size=50)}
-    return [tallies[pk] for pk in result_ids]
+        stored = StoredTally.objects.filter(result__in=batch, measure=measure)
+        for pk, arrays, names in stored.values_list("result", "arrays", "documents").iterator(chunk_size=50):
+            tallies[pk] = Tally.from_bytes(arrays, Documents(len(names), names) if names else documents)
+            have_own_documents |= bool(names)
+    found = [tallies[pk] for pk in result_ids]
+    return aligned(found) if have_own_documents else found
 
 
 def agrees(stored: Tally, fresh: Tally) -> bool:
@@ -49,7 +59,7 @@ def agrees(stored: Tally, fresh: Tally) -> bool:
 
 def keep_documents(version: GoldVersion) -> None:
     """Store a gold's documents, unless they are stored. For workers, as it may read the gold."""
-    if not StoredDocuments.objects.filter(gold=version).exists():
+    if version.is_read and not StoredDocuments.objects.filter(gold=version).exists():
         scorer = load_gold(version).scorer
         row = StoredDocuments(gold=version, names=list(scorer.documents), patients=scorer.patients.tolist())
         StoredDocuments.objects.bulk_create([row], ignore_conflicts=True)

@@ -14,10 +14,14 @@ from competitions.models.gold import READER_VERSION
 from core.files import DamagedFile, open_stored
 from scoring.counts import figures
 from scoring.findings import Finding, Refused
+from scoring.own_scorer import ScorerFailed
+from scoring.sandbox import EngineError
 from scoring.tally import Tally
 
 from ..models import Result, Run
 from .results import recount_result
+from .scorers.results import recounted
+from .scorers.scores import has_image, scores_again
 from .tallies import agrees, tallies_of
 
 FIELDS = ("signature", "measures", "leak", "breakdown")
@@ -33,7 +37,8 @@ class Verification:
     files: int = 0
     results: int = 0
     differences: list[Finding] = field(default_factory=list)
-    # What an earlier release stored rightly by its own readers, which have been corrected since.
+    # What an earlier release stored rightly by its own readers, which have been corrected since, and
+    # what could not be checked in full.
     rereadings: list[Finding] = field(default_factory=list)
 
     def note(self, code: str, message: str) -> None:
@@ -44,6 +49,8 @@ class GoldStatus(NamedTuple):
     is_readable: bool
     # This release reads other gold from its files than the release that stored it.
     reads_differently: bool = False
+    # This machine can run the version's scorer.
+    can_rerun: bool = False
 
 
 def verify_task(task: Task, show: Callable[[int, int], None] = lambda done, total: None) -> Verification:
@@ -61,7 +68,10 @@ def verify_task(task: Task, show: Callable[[int, int], None] = lambda done, tota
             if status.reads_differently and result.reader_version < READER_VERSION:
                 _check_unrepeatable(result, version, report)
             elif status.is_readable and result.run.scored_file[0] not in damaged:
-                _check_result(result, version, report)
+                if version.scorer_id:
+                    _check_scorers_result(result, version, status.can_rerun, report)
+                else:
+                    _check_result(result, version, report)
                 report.results += 1
                 show(report.results, total)
     scored = Run.objects.filter(phase__task=task, state=Run.State.SCORED)
@@ -80,6 +90,8 @@ def _uses(task: Task) -> Iterator[tuple[str, str]]:
             yield sha256, _described(version)
     for download in task.downloads.all():
         yield download.file_id, f"the download {download.title}"
+    for track in task.tracks.exclude(sample_run=None):
+        yield str(track.sample_run_id), f"the sample run of {track.slug}"
     for run in Run.objects.filter(phase__task=task).only("name", "file", "output"):
         for sha256 in filter(None, (run.file_id, run.output_id)):
             yield sha256, f"the run {run}"
@@ -103,6 +115,8 @@ def _check_files(task: Task, report: Verification) -> set[str]:
 
 
 def _check_version(version: GoldVersion, report: Verification) -> GoldStatus:
+    if version.scorer_id or not version.is_read:
+        return _check_scorers_version(version, report)
     try:
         loaded = load_gold(version)
     except Refused as refused:
@@ -120,6 +134,39 @@ def _check_version(version: GoldVersion, report: Verification) -> GoldStatus:
     else:
         report.note(code, message)
     return GoldStatus(code != "unreadable-gold", is_earlier)
+
+
+def _check_scorers_version(version: GoldVersion, report: Verification) -> GoldStatus:
+    try:
+        if version.is_read:
+            load_gold(version)
+    except Refused as refused:
+        report.note("unreadable-gold", f"The {_described(version)} can no longer be read: {refused}")
+        return GoldStatus(False)
+    can_rerun = has_image(version)
+    if version.results.exists() and not can_rerun:
+        message = (
+            f"The scorer of {_described(version)} was not run again, since this machine lacks the image "
+            f"{version.image_id[:12]}. Its results were checked against what the scorer wrote at the time."
+        )
+        report.rereadings.append(Finding("scorer-not-run", message))
+    return GoldStatus(True, can_rerun=can_rerun)
+
+
+def _check_scorers_result(
+    stored: Result, version: GoldVersion, can_rerun: bool, report: Verification
+) -> None:
+    try:
+        fresh = recounted(stored.run, version, scores_again(stored, can_rerun), list(stored.measures))
+    except (DamagedFile, EngineError, ScorerFailed) as error:
+        places = [str(error).rstrip(".")]
+    else:
+        places = [
+            *_result_differences(stored, fresh),
+            *_differences("figures", stored.figures, fresh.figures),
+        ]
+    if places:
+        report.note("different-result", f"{_title(stored, version)}: {'; '.join(places[:3])}.")
 
 
 def _title(result: Result, version: GoldVersion) -> str:
@@ -154,9 +201,9 @@ def _result_differences(stored: Result, fresh: Result) -> Iterator[str]:
     for name in FIELDS:
         yield from _differences(name, getattr(stored, name), expected[name])
     tallies, counted = _tallies(stored), fresh.unsaved_tallies
-    if not all(
-        name in tallies.keys() & counted and agrees(tallies[name], counted[name]) for name in stored.measures
-    ):
+    # Only some of a scorer's figures have tallies.
+    tallied = [name for name in stored.measures if not stored.figures or name in {*tallies, *counted}]
+    if not all(name in tallies.keys() & counted and agrees(tallies[name], counted[name]) for name in tallied):
         yield "the counts by document differ"
 
 

@@ -27,6 +27,8 @@ from .counting import make_chosen, standing
 from .findings import run_findings, stored_findings
 from .notifications import mail_sender
 from .results import count_result, keep, measures_counted, packed_runs_of, read_upload
+from .scorers.results import judge_by_scorer
+from .scorers.scores import AwaitsScorer, await_scorer
 from .sealed.verdict import judge_system_run
 
 logger = logging.getLogger(__name__)
@@ -72,7 +74,15 @@ def _score(run: Run, lease: Lease[Run]) -> None:
     while True:
         version = gold_for(run.track, run.phase)
         assert version is not None
-        outcome, result = _judge(run, version)
+        try:
+            outcome, result = _judge(run, version)
+        except AwaitsScorer:
+            with transaction.atomic():
+                # The scorers' worker makes the run due again.
+                if await_scorer(run, version):
+                    lease.finish(state=Run.State.QUEUED, attempts=0)
+                    return
+            continue
         with transaction.atomic():
             hold(run)
             run.phase = Phase.objects.select_related("task", "gold").get(pk=run.phase_id)
@@ -86,6 +96,8 @@ def _judge(run: Run, version: GoldVersion) -> tuple[dict[str, Any], Result | Non
     require_fit_gold(version)
     if run.stage:
         return judge_system_run(run, version)
+    if version.scorer_id:
+        return judge_by_scorer(run, version)
     # Outside the `try`: a fault in reading the gold is ours, and its findings must never reach a team.
     background = load_gold(version).background
     try:

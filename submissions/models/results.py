@@ -19,6 +19,8 @@ class Result(AppendOnly):
     signature = models.CharField(max_length=250)
     # {measure: {figure: value}}, with "tp", "fp" and "fn" among the figures where they were counted.
     measures = models.JSONField()
+    # All that a track's own scorer gave, by name. Each is also a measure, with that "value".
+    figures = models.JSONField(default=dict, blank=True)
     leak = models.FloatField()
     # {"categories", "types", "patients", "leak_estimated"}, as `spanboard score` gives them.
     breakdown = models.JSONField()
@@ -46,6 +48,8 @@ class StoredTally(models.Model):
     measure = models.TextField()
     # As `Tally.to_bytes` gives them.
     arrays = models.BinaryField()
+    # The names of its documents, for a scorer's tally. Any other has those of `StoredDocuments`.
+    documents = models.JSONField(null=True, blank=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["result", "measure"], name="one_tally_a_measure")]

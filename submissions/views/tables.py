@@ -5,7 +5,7 @@ from typing import Any
 
 from scoring.counts import type_macro_f1
 
-from ..domain.answers import reported_measures
+from ..domain.answers import figures_of, reported_measures
 from ..models import Result, Run
 
 Rows = list[tuple[str, dict[str, Any]]]
@@ -21,11 +21,15 @@ def score_tables(run: Run, result: Result) -> dict[str, Any]:
     profile = result.gold.profile
     reported = reported_measures(run.track, run.phase)
     others = [name for name in profile.all_measures if name not in reported]
-    overall = {
+    overall: dict[str, Any] = {
         "deciding": result.measures.get(run.track.rank_by),
         "reported": [(name, result.measures[name]) for name in reported if name in result.measures],
     }
-    if not result.breakdown:
+    if run.track.scorer_id:
+        figures = figures_of(run.track, result).items()
+        overall["figures"] = [(name, value, result.measures[name]) for name, value in figures]
+        overall["has_counts"] = any(result.measures[name].get("tp") is not None for name, _value in figures)
+    if run.track.scorer_id or not result.breakdown:
         return overall
     return overall | {
         "type_macro_f1": type_macro_f1(result.breakdown["types"]),

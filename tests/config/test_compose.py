@@ -50,15 +50,15 @@ def test_only_the_web_is_published_and_everything_waits_for_the_migration(tmp_pa
     assert compose_config(tmp_path / "tls", "tls").keys() - services.keys() == {"proxy"}
 
 
-def test_the_runner_alone_reaches_the_engine_and_shares_its_paths(tmp_path):
+def test_the_two_runners_alone_reach_the_engine_and_share_its_paths(tmp_path):
     services = compose_config(tmp_path, "sealed")
     mounts = {
         name: {one["source"]: one["target"] for one in service.get("volumes", [])}
         for name, service in services.items()
     }
-    assert [name for name in mounts if "/var/run/docker.sock" in mounts[name]] == ["runner"]
+    assert [name for name in mounts if "/var/run/docker.sock" in mounts[name]] == ["runner", "scorer"]
     for path in ("/dev/shm", services["runner"]["environment"]["TMPDIR"]):
-        assert mounts["runner"][path] == path
+        assert mounts["runner"][path] == mounts["scorer"][path] == path
 
 
 def test_a_quoted_password_keeps_its_dollar_sign(tmp_path):

@@ -144,7 +144,7 @@ def command(tmp_path):
 @pytest.mark.service
 def test_score_and_compare_run_a_scorer(command):
     scored = json.loads(command("score", answers(6, 2)).stdout)
-    assert scored["runs"][0]["figures"] == {"codes": 0.75, "errors": 0.25, "found": 6, f"{MARKER}0": 1}
+    assert scored["runs"][0]["figures"] == {"codes": 0.75, "errors": 0.25, "found": 6, "wrong": 2}
     assert scored["runs"][0]["measures"]["codes"]["fp"] == 2
 
     runs = answers(1), answers(8)

@@ -21,7 +21,7 @@ from tests.world import GOLD, TASK_TOML, write_task, zipped
 GATED = """
     create create_from_bundle creation change details checklist archive_task restore_task
     add_track track remove_track add_phase phase submission remove_phase add_download download remove_download
-    add_ranking ranking remove_ranking
+    add_ranking ranking remove_ranking add_scorer_track scorer
     gold track_gold remove_gold remove_track_gold profile labels track_profile track_labels
     switch discard undo extend publish unpublish post_evaluation release_gold
 """
@@ -30,7 +30,7 @@ UNGATED = """
     agreement export delete_task restart_rescore add_role remove_role preview preview_team end_preview
     approve_team reject_team disqualify_team reinstate_team grant_slot take_back_slot
     add_member remove_member release_member announcements remove_announcement
-    add_page page remove_page add_image remove_image logo remove_logo enter_run run
+    add_page page remove_page add_image remove_image logo remove_logo enter_run run scorer_log
     phase_references new_reference_row reference_row remove_reference_row
     remove_reference_system rebuild_reference_system
     rehearse run_outdated run_elsewhere run_again give_slot_back

@@ -12,7 +12,8 @@ def sealed_disclosure(track: Track) -> SealedDisclosure:
     """What all but the organizers see of the track's runs on sealed texts."""
     threshold_measure = track.threshold_measure if track.threshold is not None else ""
     names = dict.fromkeys([track.rank_by, *track.also_show, threshold_measure])
-    return SealedDisclosure(tuple(name for name in names if name not in ("", "leak")), track.rank_on)
+    hidden = ("",) if track.scorer_id else ("", "leak")
+    return SealedDisclosure(tuple(name for name in names if name not in hidden), track.rank_on)
 
 
 def disclosure_for(viewer: Viewer | None, track: Track, phase: Phase) -> Disclosure:
@@ -37,8 +38,11 @@ def leakage_bits(phase: Phase) -> tuple[int, int]:
 
 def describe_leakage(phase: Phase) -> str:
     alone, for_each_rival = leakage_bits(phase)
-    return _(
+    text = _(
         "By all that is shown of them, one team's runs can carry at most %(bits)d bits out of %(phase)s, and "
         "%(more)d more through their tests against each run of another team. Fewer runs and fewer shown "
         "measures lower this."
     ) % {"bits": alone, "more": for_each_rival, "phase": phase.title}
+    if phase.task.has_scorer:
+        text += " " + _("This takes a scorer's figures to lie between 0 and 1. A wider range carries more.")
+    return text

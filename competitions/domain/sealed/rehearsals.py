@@ -82,7 +82,7 @@ def _rehearse(phase: Phase, name: str) -> str:
         with installed(engine, kit, name, phase.image, limits, settings.MAX_IMAGE_BYTES) as system:
             outcome = run_system(engine, system, texts, caps_of(phase))
         log = outcome.log[-500:]
-        check_output(outcome, board_profile(track, phase), texts, None, limits)
+        check_output(outcome, None if track.scorer_id else board_profile(track, phase), texts, None, limits)
     except (EngineError, Refused) as error:
         return f"{error} {log}".strip()
     return ""

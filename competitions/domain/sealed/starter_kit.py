@@ -41,7 +41,7 @@ def starter_kit(track: Track, phase: Phase) -> bytes:
         "try_options": f"--profile profile.toml {of_try}",
         "submit_options": f"--url {settings.SITE_URL} {place}",
         "site_url": settings.SITE_URL,
-        "label": shlex.quote(profile.label_name(profile.labels[0])),
+        "label": shlex.quote(profile.label_name(profile.labels[0]) if profile.labels else "LABEL"),
         "image": shlex.quote(phase.image),
     }
     packed = io.BytesIO()

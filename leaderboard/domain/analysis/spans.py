@@ -3,19 +3,16 @@
 from competitions.models import GoldVersion, Track
 from core.errors import Denied
 from scoring.analysis import units_of
-from scoring.annotations import annotate
 from scoring.findings import Refused
 from scoring.spans import Annotations
-from submissions.domain.results import read_upload
+from submissions.domain import results
 from submissions.models import Result
 
 
 def counted_spans(result: Result) -> Annotations:
     """A result's annotations, over all released texts."""
-    if result.errors:
-        return annotate({}, result.gold.profile, [])
     try:
-        return read_upload(result.run, result.gold).spans
+        return results.counted_spans(result)
     except Refused as refused:
         # A limit may have been lowered since the run was scored.
         raise Denied("unreadable-file", f"{result.run.name}: {refused}") from refused

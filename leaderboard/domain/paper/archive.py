@@ -16,8 +16,8 @@ from competitions.domain.gold import golds_of, load_gold
 from competitions.models import Phase
 from core.errors import Denied
 from core.templatetags.display import figure_name
-from scoring.figures import figure_named
-from scoring.tally import Tally
+from scoring.figures import VALUE, figure_named
+from scoring.tally import COUNTS, Tally
 
 from ..boards import Board, tallies_behind
 from ..combined import CombinedBoard
@@ -58,19 +58,25 @@ def _table_files(path: str, table: Table) -> Iterator[File]:
 
 def _numbered_tallies(board: Board) -> Iterator[tuple[int, Tally]]:
     rows = [row for row in board.rows(board.track.rank_by) if row.team_id]
+    if board.track.scorer_id:
+        # A scorer's tallies cover the documents of the runs that were tested, so only those are given.
+        numbers = {row.run_id: number for number, row in enumerate(rows)}
+        tested = zip(board.official.rows, board.tested(board.official_view).tallies, strict=True)
+        yield from sorted((numbers[row.run_id], tally) for row, tally in tested)
+        return
     for first in range(0, len(rows), RUNS_AT_A_TIME):
         yield from enumerate(tallies_behind(rows[first : first + RUNS_AT_A_TIME], board.track.rank_by), first)
 
 
 def _counts(board: Board) -> Iterator[str]:
-    """TP, FP and FN by run and document. Exact p-values depend on the order of the documents."""
-    units = board.units
-    yield csv_lines([["run", "document", "unit", "tp", "fp", "fn"]])
+    """TP, FP and FN, or a mean's values, by run and document. Exact p-values depend on their order."""
+    (first, *_others), units, _figure = board.tested(board.official_view)
+    columns = COUNTS if "tp" in first.columns else list(first.columns)
+    unit_of = range(first.documents.count) if units is None else units.tolist()
+    yield csv_lines([["run", "document", "unit", *columns]])
     for run, tally in _numbered_tallies(board):
-        unit_of = range(tally.documents.count) if units is None else units.tolist()
-        yield csv_lines(
-            [run, document, unit_of[document], *line] for document, line in enumerate(tally.counts.tolist())
-        )
+        lines = np.column_stack([tally.by_document(column) for column in columns]).tolist()
+        yield csv_lines([run, document, unit_of[document], *line] for document, line in enumerate(lines))
 
 
 def _tallies(board: Board) -> Iterator[str]:
@@ -94,6 +100,7 @@ def _track(section: Section) -> str:
         "signature": board.signature,
         "measure": board.track.rank_by,
         "rank_on": board.rank_on,
+        "lower_is_better": board.track.sign(board.track.rank_by) < 0,
         "tested": section.corrected and section.corrected.figures,
         "counts": board.track.counts,
         "unit": board.phase.unit,
@@ -103,6 +110,7 @@ def _track(section: Section) -> str:
         "seed": board.task.seed,
         "runs": [
             {"team_id": row.team_id, "team": row.team, "name": row.run, "chosen": row.is_chosen}
+            | ({VALUE: row.value} if board.track.scorer_id else {})
             for row in rows
         ],
         "ranking": [
@@ -184,7 +192,9 @@ def _page(name: str, report: Report, **context: object) -> str:
 def archive_files(phase: Phase) -> Iterator[File]:
     require_published(phase)
     # What is blanked would tell a team which of its guesses the sealed texts hold. It cannot quote them.
-    redactor = Redactor([] if keeps_texts_sealed(phase) else map(load_gold, golds_of(phase)))
+    redactor = Redactor(
+        [] if keeps_texts_sealed(phase) else [load_gold(it) for it in golds_of(phase) if it.is_read]
+    )
     # Markdown would turn an entity back into the sign that it stands for.
     report = Report(
         phase, Filters(redactor.name, lambda text: redactor.prose(html.unescape(text))), Viewer(phase.task)

@@ -8,7 +8,7 @@ from scoring.figures import MICRO, figure_named
 from scoring.statistics import MAX_HOLM_SHUFFLES, Comparison, detectable_difference
 from scoring.statistics.bootstrap import RESAMPLES
 
-from ..boards import Board, tallies_behind
+from ..boards import Board
 from ..combined import CombinedBoard
 from ..status import Rescoring
 from ..tables.columns import averaged_name, describe_measure
@@ -30,6 +30,8 @@ def _counted(number: int, noun: str) -> str:
 
 
 def _gold(gold: GoldVersion) -> str:
+    if not gold.is_read:
+        return "the task's gold"
     audit = gold.audit
     patients = f" of {_counted(audit['patients'], 'patient')}" if audit["patients"] else ""
     held = {"gold span": audit["spans"], "gold relation": sum(audit.get("relations", {}).values())}
@@ -59,8 +61,8 @@ def _holm(corrected: Comparison) -> str:
 
 
 def _detectable(board: Board) -> str:
-    tallies, unit = tallies_behind(board.official.rows, board.track.rank_by), board.phase.unit
-    found = detectable_difference(tallies, alpha=board.task.alpha, units=board.units, rank_on=board.rank_on)
+    (tallies, units, figure), unit = board.tested(board.official_view), board.phase.unit
+    found = detectable_difference(tallies, alpha=board.task.alpha, units=units, rank_on=figure)
     if found is None:
         return ""
     larger = listed([f"{difference:.4f} with {size:,}" for size, difference in found.by_size[1:]])
@@ -71,6 +73,17 @@ def _detectable(board: Board) -> str:
     )
 
 
+def _ranked_by(board: Board, counting: str) -> str:
+    measure = board.track.rank_by
+    if board.track.scorer_id:
+        lower = ", where lower is better" * (board.track.sign(measure) < 0)
+        return f"the figure “{measure}” that the organizers' own scoring program gave {counting}{lower}"
+    figure = averaged_name(board.rank_on, board.official_view)
+    return (
+        f"the {figure} of {counting} under the measure {measure} ({describe_measure(board.profile, measure)})"
+    )
+
+
 def describe_track(
     title: str, board: Board, corrected: Comparison | None, corrections: Sequence[Rescoring]
 ) -> str:
@@ -78,8 +91,7 @@ def describe_track(
     runs = len(board.rows(measure)) - len(board.official.unranked)
     sentences = [
         f"In the track “{title}”, {_counted(len(board.official.rows), 'team')} sent {_counted(runs, 'run')}, "
-        f"and each team was ranked by the {averaged_name(board.rank_on, board.official_view)} of {counting} "
-        f"under the measure {measure} ({describe_measure(board.profile, measure)}).",
+        f"and each team was ranked by {_ranked_by(board, counting)}.",
         _corrected(corrections),
         "The runs were not all counted under the same rules." if board.rules.are_mixed else "",
         _holm(corrected) if corrected else "The track has no intervals or tests.",
@@ -104,6 +116,25 @@ def describe_combined(title: str, board: CombinedBoard, corrected: Comparison | 
     return " ".join(filter(None, sentences))
 
 
+def _of_scorers_alone(boards: Sequence[Board], against: str) -> list[str]:
+    task, unit = boards[0].task, boards[0].phase.unit
+    sentences = [
+        f"Runs were scored against {against} by the organizers' own scoring program, which Spanboard ran.",
+        "Teams with equal figures share a rank.",
+    ]
+    if not boards[0].disclosure.shows_details:
+        sentences.append("The texts were sealed, so figures are given to three decimals.")
+    if any(board.is_comparable(board.track.rank_by) for board in boards):
+        sentences += [
+            "Differences were tested on the program's own tallies by two-sided approximate randomization, "
+            f"swapping {unit}s, with {task.shuffles:,} shuffles, α = {task.alpha:g} and seed {task.seed}, "
+            "and without a correction for multiple comparisons unless a table says so.",
+            f"The 95% intervals come from a paired percentile bootstrap over {unit}s, with {RESAMPLES:,} "
+            "resamples.",
+        ]
+    return sentences
+
+
 def methods_of(golds: dict[GoldVersion, str], boards: Sequence[Board], tracks: Sequence[str]) -> str:
     """The methods paragraph. `golds` names each gold's tracks, unless all share it."""
     task, unit = boards[0].task, boards[0].phase.unit
@@ -111,6 +142,8 @@ def methods_of(golds: dict[GoldVersion, str], boards: Sequence[Board], tracks: S
     others = [name for name in ranking if name not in MICRO]
     figures = listed(list(map(figure_name, ranking)))
     against = [_gold(gold) + (titles and f" for {titles}") for gold, titles in golds.items()]
+    if all(board.track.scorer_id for board in boards):
+        return " ".join([*_of_scorers_alone(boards, listed(against)), *tracks])
     sentences = [
         f"Runs were scored with Spanboard against {listed(against)}.",
         "Micro precision (P), recall (R) and F1 pool the counts of all documents.",

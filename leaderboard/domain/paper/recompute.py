@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from scoring.figures import Figure, figure_named
+from scoring.figures import VALUE, Figure, figure_named, outside_figure
 from scoring.tally import Documents, Tally
 
 Array = NDArray[Any]
@@ -37,7 +37,7 @@ def read_columns(file: Path) -> dict[str, Array]:
 def read_tallies(folder: Path, runs: int) -> tuple[list[Tally], Array]:
     """Each run's tally, and each document's unit: the document itself, or its patient."""
     columns = read_columns(folder / "counts.csv")
-    units = columns.pop("unit")[columns["run"] == 0].astype(np.int64)
+    units = columns.pop("unit")[columns["run"] == columns["run"][0]].astype(np.int64)
     if (folder / "tallies.csv").exists():
         columns = read_columns(folder / "tallies.csv")
     run, document = (columns.pop(name).astype(np.int64) for name in ("run", "document"))
@@ -52,7 +52,12 @@ def read_tallies(folder: Path, runs: int) -> tuple[list[Tally], Array]:
 
 def rank_teams(track: dict[str, Any], tallies: list[Tally]) -> list[dict[str, Any]]:
     """The official ranking. Runs are numbered in the order in which they arrived."""
-    score = [figure_named(track["rank_on"]).of(tally) for tally in tallies]
+    # A track's own scorer gave each run its value, and the archive has the tallies of those that count.
+    values = [
+        about[VALUE] if VALUE in about else figure_named(track["rank_on"]).of(tally)
+        for about, tally in zip(track["runs"], tallies, strict=True)
+    ]
+    score = [-value if track["lower_is_better"] else value for value in values]
     by_team: dict[int, list[int]] = {}
     for run, about in enumerate(track["runs"]):
         by_team.setdefault(about["team_id"], []).append(run)
@@ -66,7 +71,8 @@ def rank_teams(track: dict[str, Any], tallies: list[Tally]) -> list[dict[str, An
     standing = sorted(map(counting_run, by_team.values()), key=lambda run: (-score[run], run))
     return [
         {"run": run, "rank": 1 + sum(score[other] > score[run] for other in standing)}
-        | {name: figure_named(name).of(tallies[run]) for name in ("f1", track["rank_on"])}
+        | {"f1": figure_named("f1").of(tallies[run]) if "tp" in tallies[run].columns else None}
+        | {track["rank_on"]: values[run]}
         for run in standing
     ]
 
@@ -107,7 +113,7 @@ def figure_p_values(figure: Figure, tallies: list[Tally], units: Array, shuffles
 
 def p_values(track: dict[str, Any], tallies: list[Tally], units: Array, shuffles: int) -> Array:
     """A row for each pair of runs, and a column for each figure that was tested."""
-    figures = map(figure_named, track["tested"])
+    figures = (outside_figure(it, tallies[0]) if it == VALUE else figure_named(it) for it in track["tested"])
     return np.column_stack([figure_p_values(it, tallies, units, shuffles, track["seed"]) for it in figures])
 
 
@@ -128,6 +134,11 @@ def read_p_values(file: Path, figures: list[str]) -> list[list[float]]:
         return [[float(row[f"p_{name}"]) for name in figures] for row in csv.DictReader(stream)]
 
 
+def follows_from_tally(row: dict[str, Any], tally: Tally) -> bool:
+    """Whether a scorer's figure is that of its tally, to the six decimals that it may have been cut to."""
+    return VALUE not in row or abs(row[VALUE] - outside_figure(VALUE, tally).of(tally)) <= 1e-6
+
+
 def check(folder: Path) -> bool:
     track = json.loads((folder / "track.json").read_text(encoding="utf-8"))
     tallies, units = read_tallies(folder, len(track["runs"]))
@@ -141,7 +152,7 @@ def check(folder: Path) -> bool:
     for row in ranking:
         print(f"{row['rank']:5}  {row[track['rank_on']]:.4f}  {track['runs'][row['run']]['team']}")
     checks = {
-        "The ranking": ranking == track["ranking"],
+        "The ranking": ranking == track["ranking"] and all(map(follows_from_tally, ranking, counting)),
         f"The p-values of {len(plain)} pairs": plain.tolist() == published[0],
         "With Holm's correction": corrected.tolist() == published[1],
     }

@@ -1,5 +1,6 @@
 """A phase's report: the tables, pictures and methods of the kit and the archive. Build it `in_english`."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,6 +34,8 @@ from ..team_profiles import profile_of
 from .methods import describe_combined, describe_track, listed, methods_of
 
 HOLM = "-holm"
+# A scorer may call its figures anything.
+UNSAFE_IN_A_NAME = re.compile(r"[^A-Za-z0-9_+-]")
 MATRIX_SIDE = 16
 ROWS_IN_A_PICTURE = 50
 # The matrix and the pictures end here. The tables, and the file of p-values, have every team.
@@ -115,6 +118,7 @@ class Report:
         self.corpora = [
             corpus_table(_numbered("corpus", number), gold, tracks[gold], name)
             for number, gold in enumerate(golds, 1)
+            if gold.is_read
         ]
         signed = ((tracks[it.gold], each) for it in boards if it.gold for each in it.rules.signatures)
         self.signatures = [
@@ -155,7 +159,7 @@ def _team_link(team_id: int) -> str:
 
 def _ranking(board: Board, view: View, name: str) -> Table:
     rows, is_brief = board.ranking(view).rows, view.measure != board.track.rank_by
-    return RankingTable(board, view, rows, team_link=_team_link, is_brief=is_brief).build(name)
+    return ranking_table(board, view, rows, team_link=_team_link, is_brief=is_brief).build(name)
 
 
 def _section(board: Board, filters: Filters, reader: Viewer) -> Section:
@@ -183,7 +187,10 @@ def _track_tables(board: Board, reader: Viewer) -> list[Table]:
     view, rows = board.official_view, board.official.rows
     others = [name for name in board.reported_measures if name != view.measure]
     return [
-        *(_ranking(board, View(measure), f"ranking-{measure}") for measure in others),
+        *(
+            _ranking(board, View(measure), f"ranking-{UNSAFE_IN_A_NAME.sub('-', measure)}")
+            for measure in others
+        ),
         best_runs_table(board),
         *filter(None, [categories_table(board, view, rows)]),
         _ranking(board, replace(view, all_runs=True), "all-runs"),

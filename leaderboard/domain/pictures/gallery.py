@@ -36,6 +36,9 @@ def _points(table: Table, board: Board, view: View) -> list[Point]:
 def _axis_label(board: Board, view: View) -> str:
     if len(board.tracks) > 1:
         return _("Mean of the tracks' figures")
+    if board.track.scorer_id:
+        is_lower = board.track.sign(view.measure) < 0
+        return _("%(figure)s (lower is better)") % {"figure": view.measure} if is_lower else view.measure
     return f"{capfirst(averaged_name(board.figure(view), view))} ({view.measure})"
 
 

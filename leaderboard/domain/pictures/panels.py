@@ -35,11 +35,13 @@ def mark(axes: Axes, points: Sequence[Point], spots: Array) -> None:
 
 
 def limits(values: Array, margin: float = 0.07) -> Array:
-    """The low and the high end of an axis for shares, or of one axis for each column."""
+    """The low and the high end of an axis, or of one axis for each column."""
     low, high = values.min(axis=0), values.max(axis=0)
     # Around a single value, ticks of five decimals would push the axis's label off the picture.
     room = np.where(high > low, np.maximum((high - low) * margin, 0.001), 0.01)
-    return np.array([np.maximum(low - room, -0.02), np.minimum(high + room, 1 + room / 2)])
+    # A scorer's figure need not be a share.
+    least, most = np.where(low < 0, -np.inf, -0.02), np.where(high > 1, np.inf, 1 + room / 2)
+    return np.array([np.maximum(low - room, least), np.minimum(high + room, most)])
 
 
 class Panel:

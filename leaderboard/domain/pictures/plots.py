@@ -41,7 +41,7 @@ def plot_categories(
     axes, values, room = canvas.whole_axes(), np.array(scores, dtype=float), 84 if canvas.is_narrow else 150
     shades = np.empty((*values.shape, 4))
     # Most systems lie near 1, so that is where the shades differ most.
-    shades[..., :3], shades[..., 3] = to_rgb(ACCENT), 0.5 * np.nan_to_num(values) ** 3
+    shades[..., :3], shades[..., 3] = to_rgb(ACCENT), 0.5 * np.nan_to_num(values).clip(0, 1) ** 3
     axes.pcolormesh(shades, edgecolors=RULE, linewidth=0.3)
     cell_width = (canvas.figure.get_figwidth() * 72 - room - 10) / len(categories)
     # In narrower cells the figures do not fit. The table has them.

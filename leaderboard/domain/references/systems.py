@@ -34,10 +34,10 @@ Recipe = dict[str, Any]
 
 
 def baseline_tracks(phase: Phase) -> list[Track]:
-    """The tracks that have gold, less those whose ranking measure gives nothing for flat spans."""
+    """The tracks that have gold, less those with a scorer, or whose measure gives nothing for flat spans."""
     return [
         track
-        for track in phase.task.tracks.all()
+        for track in phase.task.tracks.filter(scorer=None)
         if (gold := gold_for(track, phase)) and units_of([track.rank_by], gold.profile) - BEYOND_BASELINES
     ]
 
@@ -91,6 +91,10 @@ def add_ensemble(
     track: Track, phase: Phase, method: str, threshold: int | None, actor: User | None, at: datetime
 ) -> None:
     """Order an ensemble of the runs that count now, in the order of their ranks."""
+    if track.scorer_id:
+        raise Denied(
+            "own-scorer", _("This track has its own scorer, which may not read an ensemble's format.")
+        )
     if not has_closed(phase, at):
         raise Denied("phase-open", _("An ensemble can be made once the phase has closed for every team."))
     if awaited_runs(phase).filter(track=track, team__isnull=False).exists():

@@ -43,7 +43,7 @@ def training_sources(phase: Phase, tracks: Sequence[Track]) -> list[Source]:
     ]
     for other in with_gold(phase.task.phases.all()):
         for track in tracks:
-            if gold := gold_for(track, other):
+            if (gold := gold_for(track, other)) and gold.is_read:
                 name = f"{other.title} ({track.title})" if gold.track_id else other.title
                 title = _("The gold of %(phase)s") % {"phase": name}
                 sources.append(Source(title, gold.gold_id, gold.audit["documents"], gold))

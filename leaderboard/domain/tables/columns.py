@@ -6,7 +6,7 @@ from django.utils.translation import ngettext
 from competitions.models import Phase, Track
 from core.templatetags.display import figure_heading, figure_name
 from scoring.disclosure import decimals_of
-from scoring.figures import figure_named
+from scoring.figures import VALUE, figure_named
 from scoring.findings import translated
 from scoring.profile import Profile
 from scoring.statistics import MAX_HOLM_SHUFFLES, Comparison
@@ -31,7 +31,7 @@ def averaged_name(name: str, view: View) -> str:
 def is_of_totals(name: str) -> bool:
     """Whether a figure follows from summed counts, so that a category has it too."""
     try:
-        return figure_named(name).needs_only_totals
+        return name != VALUE and figure_named(name).needs_only_totals
     except ValueError:
         return False
 
@@ -89,7 +89,14 @@ def which_runs(board: Board, view: View) -> str:
 
 
 def ranking_caption(board: Board, view: View) -> str:
-    if view == board.official_view and not board.phase.is_unofficial:
+    is_official = view == board.official_view and not board.phase.is_unofficial
+    if board.track.scorer_id:
+        caption = (
+            _("The official ranking. %(runs)s, by %(measure)s.")
+            if is_official
+            else _("%(runs)s, ranked by %(measure)s.")
+        )
+    elif is_official:
         caption = _("The official ranking. %(runs)s, by %(figure)s under the measure %(measure)s.")
     else:
         caption = _("%(runs)s, ranked by %(figure)s under the measure %(measure)s.")

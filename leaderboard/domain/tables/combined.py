@@ -14,6 +14,7 @@ from ..combined import CombinedBoard, track_keys
 from ..formats.table import Cell, Column, Kind, Line, Medium, Table
 from ..standings import Row
 from .head_to_head import Pair, difference_line, p_cells, pair_table
+from .own_scorer import ScorersTable
 from .ranking import RankingTable
 
 
@@ -89,11 +90,11 @@ class CombinedTable(RankingTable):
         return Table("tracks", caption, columns, lines, fields=self.board.json_fields)
 
 
-def ranking_table(board: Board, *arguments: Any) -> RankingTable:
-    """The standings of either kind of board. It takes the arguments of `RankingTable`."""
+def ranking_table(board: Board, *arguments: Any, **options: Any) -> RankingTable:
+    """The standings of any kind of board. It takes the arguments of `RankingTable`."""
     if isinstance(board, CombinedBoard):
-        return CombinedTable(board, *arguments)
-    return RankingTable(board, *arguments)
+        return CombinedTable(board, *arguments, **options)
+    return (ScorersTable if board.track.scorer_id else RankingTable)(board, *arguments, **options)
 
 
 def combined_head_to_head(
@@ -106,7 +107,11 @@ def combined_head_to_head(
     for member in board.boards:
         key, zero = track_keys(member.track)[0], board.disclosure.number(0.0)
         name = f"{track_title(member)}, {figure_name(member.rank_on)}"
-        lines.append(difference_line(key, name, [row.figures[key] or zero for row in pair]))
+        values, is_lower = (
+            [row.figures[key] or zero for row in pair],
+            member.track.sign(member.track.rank_by) < 0,
+        )
+        lines.append(difference_line(key, name, values, lower_is_better=is_lower))
     first, second = (row.team or "" for row in pair)
     caption = _("%(a)s against %(b)s. A track without a run counts as 0.") % {"a": first, "b": second}
     return pair_table(board, (first, second), caption, lines, statistics)

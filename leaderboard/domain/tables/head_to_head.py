@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import Denied
 from core.templatetags.display import figure_name, figure_title
+from scoring.figures import VALUE
 from scoring.statistics import Comparison
 from scoring.statistics.samples import tested_figures
 
@@ -68,19 +69,26 @@ def p_cells(board: Board, view: View, pair: Pair, statistics: Comparison) -> dic
 def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Comparison | None) -> Table:
     """Two runs' figures side by side, with p-values from the view's `statistics`."""
     measure, rank_on = view.measure, board.figure(view)
-    shown = board.profile.measures if board.disclosure.shows_details else board.reported_measures
+    is_ours = not board.track.scorer_id
+    shown = board.profile.measures if is_ours and board.disclosure.shows_details else board.reported_measures
     others = [name for name in shown if name != measure]
     details = board.details(pair, others)
     a, b = (details[row.result_id] for row in pair)
     tested = p_cells(board, view, pair, statistics) if statistics else {}
     names, macro = {name: figure_title(name) for name in tested_figures(rank_on)}, View(measure, macro=True)
     names |= {macro.key(name): capfirst(averaged_name(name, macro)) for name in (board.figure(macro), "f1")}
+    if not is_ours:
+        names = {VALUE: measure} | {name: figure_title(name) for name in ("precision", "recall")}
+        tested = {VALUE: tested["f1"]} | tested if "f1" in tested else tested
+    lower = board.track.lower_is_better
     lines = [
-        difference_line(key, name, [row.figures[key] for row in pair], tested.get(key))
+        difference_line(
+            key, name, [row.figures[key] for row in pair], tested.get(key), lower_is_better=measure in lower
+        )
         for key, name in names.items()
         if all(row.figures.get(key) is not None for row in pair)
     ]
-    if board.profile.reports_leak and a.leak is not None and b.leak is not None:
+    if is_ours and board.profile.reports_leak and a.leak is not None and b.leak is not None:
         lines.append(
             difference_line(
                 "leak",
@@ -94,7 +102,11 @@ def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Compari
         lines.append(Line(divider=capfirst(divider)))
         for name in same:
             if None not in (values := [run.measures[name].get(figure) for run in (a, b)]):
-                lines.append(difference_line(f"{name}_{figure}", name.replace("_", " "), values))
+                lines.append(
+                    difference_line(
+                        f"{name}_{figure}", name.replace("_", " "), values, lower_is_better=name in lower
+                    )
+                )
     if categories := by_category(board, view, [a, b]):
         divider = _("Micro %(figure)s in each category, under the measure entity")
         lines.append(Line(divider=divider % {"figure": figure_name(category_figure(board, view))}))

@@ -80,7 +80,11 @@ def best_runs_table(board: Board) -> Table:
         Column("measure", "Measure", Kind.NAME),
         Column("team", "Team", Kind.TEXT),
         Column("run", "Run", Kind.TEXT),
-        *(replace(column, is_minor=False) for column in figure_columns(macro=False, deciding=rank_on)),
+        *(
+            replace(column, is_minor=False)
+            for column in figure_columns(macro=False, deciding=rank_on)
+            if any(column.key in line.cells for line in lines)
+        ),
     ]
     for number, row in references.items():
         columns += [

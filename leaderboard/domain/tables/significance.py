@@ -65,8 +65,8 @@ class Tests:
         return f"{position + 1}. {row_name(self.rows[position], self.view)}"
 
     def _line(self, position: int, cells: dict[str, Any]) -> Line:
-        row, rank_on = self.rows[position], self.statistics.rank_on
-        figures = {name: row.figures.get(name) for name in (rank_on, "f1")}
+        row = self.rows[position]
+        figures = {"f1": row.figures.get("f1"), self.statistics.rank_on: row.value}
         return Line({"rank": row.rank, "team": row_name(row, self.view), **figures, **cells})
 
     def _table(self, name: str, columns: list[Column], lines: Any, with_p_values: bool, **more: Any) -> Table:

@@ -1,4 +1,4 @@
-"""Replacing or removing gold, and replacing a profile, from the browser."""
+"""Replacing or removing gold, and replacing a profile or a scorer, from the browser."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
@@ -10,8 +10,11 @@ from competitions.domain.gate import Gate
 from competitions.domain.gold import GoldFiles, files_of
 from competitions.domain.gold_plans import GoldPlan, Golds, Slot, check_plan_fits, plan_in_force
 from competitions.domain.schedule import require_unpublished
+from competitions.domain.scorers.gold import checked_scorer
+from competitions.domain.task_setup import save_track
 from competitions.models import Correction, GoldVersion, Phase, Task, Track
 from competitions.models.gold import gold_title
+from competitions.models.tasks import OwnScorer
 from core.errors import Denied
 from scoring.profile import Profile
 
@@ -100,7 +103,11 @@ def replace_gold(
 def _read(plan: GoldPlan, wanted: Mapping[Slot, GoldFiles | None], gate: Gate) -> GoldPlan:
     """The plan for these slots alone, with their files read under its profiles."""
     golds: Golds = {
-        slot: gate.read_gold(gold_title(*slot), files, plan.profile_of(slot.track)) if files else None
+        slot: gate.read_gold(
+            gold_title(*slot), files, plan.profile_of(slot.track), scorer=plan.scorer_of(slot.track)
+        )
+        if files
+        else None
         for slot, files in wanted.items()
     }
     return replace(plan, golds=golds)
@@ -118,7 +125,7 @@ def _for_whole_phase(plan: GoldPlan, phase: Phase, files: GoldFiles) -> dict[Slo
         if own := plan.golds[Slot(phase, track)]:
             wanted[Slot(phase, track)] = replace(files_of(own), **changed)
         else:
-            wanted[Slot(phase, track if plan.track_profiles[track] else None)] = files
+            wanted[Slot(phase, track if plan.has_own_rules(track) else None)] = files
     return wanted
 
 
@@ -132,8 +139,11 @@ def remove_gold(
     golds: Golds = {Slot(phase, reader): None for reader in target_of(before, phase, track).tracks}
     if track is None:
         golds[Slot(phase)] = None
-    elif shared and (source := before.track_profiles[track]):
-        golds[Slot(phase, track)] = gate.read_gold(gold_title(phase, track), files_of(shared), source, True)
+    elif shared and before.has_own_rules(track):
+        source, scorer = before.rules_of(track)
+        golds[Slot(phase, track)] = gate.read_gold(
+            gold_title(phase, track), files_of(shared), source, True, scorer
+        )
     return _change(phase, before, replace(before, golds=golds), actor, reason, gate)
 
 
@@ -162,6 +172,39 @@ def replace_profile(
     return correction if plan_in_force(task).profile_of(track) != plan.profile_of(track) else None
 
 
+def replace_scorer(
+    track: Track, scorer: OwnScorer, actor: User | None, reason: str, gate: Gate
+) -> Correction | None:
+    """Replace a track's scorer, or save a new track with its first. Gives any correction that it waits in."""
+    task, is_new = track.task, track.pk is None
+    before, owner = _setup(task), None if is_new else track
+    gate.begin_reading(_("Unpacking the scorer"))
+    checked_scorer(scorer.file)
+    versions = {
+        phase: gate.read_gold(
+            gold_title(phase, track),
+            files_of(gold),
+            before.profile_of(owner),
+            bool(gold.accepted_faults),
+            scorer,
+        )
+        for phase in task.phases.filter(published_at=None, follows=None)
+        if (gold := before.gold_for(owner, phase))
+    }
+    with gate.around(task, actor):
+        if _setup(task) != before:
+            raise changed_meanwhile()
+        if is_new:
+            track.set_scorer(scorer)
+            save_track(track, actor, reason)
+        plan = intended_plan(task)
+        golds: Golds = {Slot(phase, track): version for phase, version in versions.items()}
+        correction = change_gold(
+            task, replace(plan, golds=golds, scorers={**plan.scorers, track: scorer}), actor, reason
+        )
+    return correction if correction and correction.changes.filter(track=track).exists() else None
+
+
 def _with_profile(
     task: Task, before: GoldPlan, source: str, track: Track | None
 ) -> tuple[GoldPlan, dict[Slot, GoldFiles | None]]:
@@ -184,7 +227,7 @@ def _to_read_anew(before: GoldPlan, plan: GoldPlan, phase: Phase, track: Track |
     if track:
         version = before.gold_for(track, phase)
         shares = (
-            not plan.track_profiles[track] and shared and version and files_of(version) == files_of(shared)
+            not plan.has_own_rules(track) and shared and version and files_of(version) == files_of(shared)
         )
         return {Slot(phase, track): None if shares else version}
     slots = [Slot(phase, track) for track, own_profile in plan.track_profiles.items() if not own_profile]

@@ -21,6 +21,7 @@ from competitions.domain.locks import lock_task
 from competitions.domain.schedule import require_unpublished
 from competitions.domain.task_import import Imported, import_task
 from competitions.models import Correction, GoldChange, GoldVersion, Task
+from competitions.models.tasks import OwnScorer
 from core.errors import Denied
 from core.jobs import names
 from core.jobs.queue import enqueue
@@ -43,10 +44,12 @@ def plan_of(correction: Correction) -> GoldPlan:
     """What switching to a staged correction puts in force."""
     profiles = {change.track: change.new_source for change in correction.profile_changes.all()}
     versions = {slot_of(change): change.new for change in correction.changes.all()}
+    now, scorers = plan_in_force(correction.task), correction.profile_changes.filter(new_scorer__isnull=False)
     return GoldPlan(
         correction.new_profile_source,
-        {**plan_in_force(correction.task).track_profiles, **profiles},
+        {**now.track_profiles, **profiles},
         {slot: slot_version(slot, version) for slot, version in versions.items()},
+        {**now.scorers, **{change.track: OwnScorer(*change.new_scorer) for change in scorers}},
     )
 
 
@@ -101,8 +104,15 @@ def stage(
         undoes=undoes,
     )
     for owner in task.tracks.all():
-        if (source := plan.track_profiles[owner]) != owner.profile_source:
-            correction.profile_changes.create(track=owner, old_source=owner.profile_source, new_source=source)
+        source, scorer = plan.track_profiles[owner], plan.scorer_of(owner)
+        if (source, scorer) != (owner.profile_source, owner.own_scorer):
+            correction.profile_changes.create(
+                track=owner,
+                old_source=owner.profile_source,
+                new_source=source,
+                old_scorer=owner.own_scorer,
+                new_scorer=scorer,
+            )
     after = {}
     for slot in plan.golds:
         new = plan.gold_for(slot.track, slot.phase)

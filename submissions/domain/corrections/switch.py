@@ -18,13 +18,14 @@ from competitions.domain.locks import lock_task
 from competitions.domain.reasons import require_reason
 from competitions.domain.schedule import require_unpublished
 from competitions.models import Correction, GoldChange, Task, Track
-from competitions.models.tasks import profile_from
+from competitions.models.tasks import OwnScorer, profile_from
 from core.errors import Denied
 from core.jobs import names
 from core.jobs.status import forget_failures, job_status
 
 from ...models import Run
 from ..results import keep, recount_result
+from ..scorers.results import rescored
 from ..worker import refresh_board
 from .staging import discard, plan_of, slot_of, slot_version, stage, staged_correction, start_rescore
 
@@ -54,11 +55,13 @@ def rescore_progress(correction: Correction) -> tuple[int, int]:
 
 
 def rescore_some(correction: Correction, most: int) -> int:
-    """Give up to `most` runs their result under the correction, beside the old. Gives how many."""
+    """Give up to `most` runs their result under the correction, or to its scorer. Gives how many."""
     done = 0
     for change in correction.changes.select_related("new"):
-        for run in _awaiting_rescore(change)[: most - done]:
-            keep(recount_result(run, change.new))
+        with_the_scorer = change.new.scorer_executions.filter(finished_at=None, run_id__isnull=False)
+        for run in _awaiting_rescore(change).exclude(pk__in=with_the_scorer.values("run_id"))[: most - done]:
+            if result := (rescored if change.new.scorer_id else recount_result)(run, change.new):
+                keep(result)
             done += 1
     return done
 
@@ -70,6 +73,9 @@ def rescore_failure(correction: Correction) -> str:
 @transaction.atomic
 def restart_rescore(correction: Correction) -> None:
     forget_failures(names.RESCORE, str(correction.pk))
+    for change in correction.changes.select_related("new"):
+        failed = change.new.scorer_executions.exclude(finished_at=None)
+        failed.filter(run_id__in=_awaiting_rescore(change).values("pk")).delete()
     start_rescore(correction)
 
 
@@ -151,11 +157,13 @@ def _plan_before(correction: Correction) -> GoldPlan:
     """The plan that undoes a correction. It is refused where gold has changed since without one."""
     now = plan_in_force(correction.task)
     profiles = {change.track: change.old_source for change in correction.profile_changes.all()}
+    scorers = correction.profile_changes.filter(old_scorer__isnull=False)
     changes = {slot_of(change): change for change in correction.changes.all()}
     plan = GoldPlan(
         now.profile_source if correction.keeps_profile else correction.old_profile_source,
         {**now.track_profiles, **profiles},
         {slot: slot_version(slot, change.old) for slot, change in changes.items()},
+        {**now.scorers, **{change.track: OwnScorer(*change.old_scorer) for change in scorers}},
     )
     would_drop_gold = any(
         (now.gold_for(track, phase), plan.gold_for(track, phase)) != (change.new, change.old)
@@ -174,10 +182,11 @@ def _plan_before(correction: Correction) -> GoldPlan:
 def _would_mix_profiles(task: Task, now: GoldPlan, plan: GoldPlan) -> bool:
     """Whether a board would keep gold that was read under rules that its track gives up."""
     for track in now.track_profiles:
-        rules = profile_from(plan.profile_of(track)).rules_hash
+        rules = profile_from(plan.profile_of(track)).rules_hash, plan.scorer_of(track)
         golds = (plan.gold_for(track, phase) for phase in task.phases.filter(follows=None, published_at=None))
-        if rules != track.profile.rules_hash and any(
-            gold and gold.profile.rules_hash != rules for gold in golds
+        if rules != (track.profile.rules_hash, track.own_scorer) and any(
+            gold and (profile_from(gold.profile_source).rules_hash, gold.own_scorer) != rules
+            for gold in golds
         ):
             return True
     return False

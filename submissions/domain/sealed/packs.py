@@ -51,6 +51,9 @@ def prepare_pack(track: Track, phase: Phase, counting: Sequence[Run], actor: Use
     lock_task(task.pk)
     if not phase.is_sealed or phase.trial_id is None:
         raise Denied("not-sealed", _("Only the systems of a sealed phase can go on a visit."))
+    if track.scorer_id:
+        message = _("This track has its own scorer, which a visit does not take along.")
+        raise Denied("own-scorer", message)
     runs = [run for run in counting if not why_it_stays(run)]
     if not runs:
         message = _("No counting system may travel. Each team gives its consent to that on its own page.")

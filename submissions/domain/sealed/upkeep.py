@@ -7,7 +7,7 @@ from django.utils.crypto import salted_hmac
 
 from competitions.domain.sealed.engine import engine_answers, site_engine
 from competitions.domain.sealed.rehearsals import rehearse_waiting
-from competitions.models import Phase, Rehearsal
+from competitions.models import Phase, Rehearsal, ScorerExecution
 from core.jobs.leases import in_hand
 from scoring.sandbox import leftovers, remove_traces
 
@@ -34,7 +34,10 @@ def remove_leftovers() -> None:
     engine = site_engine()
     # Listed before the leases are read, so that no container is newer than what is known of them.
     found = leftovers(engine, _prefix())
-    claims = in_hand(Execution.objects.all()).values_list("claim", flat=True)
+    claims = [
+        *in_hand(Execution.objects.all()).values_list("claim", flat=True),
+        *in_hand(ScorerExecution.objects.all()).values_list("claim", flat=True),
+    ]
     rehearsals = Rehearsal.objects.filter(finished_at=None).values_list("pk", flat=True)
     for name in found - {*map(container_name, claims), *map(_rehearsal_name, rehearsals)}:
         remove_traces(engine, name)

@@ -10,6 +10,7 @@ from scoring.findings import Finding, Refused, phrase
 from ...models import ContainerReport, Result, Run
 from ..findings import stored_findings
 from ..results import count_result, read_upload
+from ..scorers.results import judge_by_scorer
 from .secrecy import unreadable_output
 
 Outcome = dict[str, Any]
@@ -45,6 +46,8 @@ def _judge_sealed(run: Run, version: GoldVersion, report: ContainerReport) -> tu
         return _ended(run, Run.State.REFUSED, Finding(cause, TOLD[cause])), None
     if run.output_id is None:
         return _ended(run, Run.State.REFUSED, unreadable_output()), None
+    if version.scorer_id:
+        return judge_by_scorer(run, version)
     # Outside the `try`: a fault in reading the gold is ours.
     load_gold(version)
     try:

@@ -1,0 +1,71 @@
+"""The standings of a track that has its own scorer."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from core.templatetags.display import figure
+from scoring.figures import VALUE
+
+from ..formats.table import Cell, Column, Kind, Medium
+from ..standings import Row
+from .columns import OFF_SCREEN
+from .ranking import RankingTable
+
+
+@dataclass
+class ScorersTable(RankingTable):
+    """A column for each of the track's figures, and P and R where the one that ranks is a tallied F1."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.shows_leak = False
+
+    @cached_property
+    def other_measures(self) -> list[str]:
+        names = [] if self.is_brief else [self.board.track.rank_by, *self.also_show]
+        return [name for name in dict.fromkeys(names) if name != self.view.measure]
+
+    @cached_property
+    def has_counts(self) -> bool:
+        return any("tp" in row.figures for row in self.rows)
+
+    def _columns(self) -> list[Column]:
+        columns = [
+            Column("rank", _("Rank"), Kind.INTEGER),
+            Column("team", _("Team"), Kind.NAME),
+            Column("run", _("Run"), Kind.TEXT, media=OFF_SCREEN),
+            Column("kind", media=Medium.DATA),
+        ]
+        if self.has_counts:
+            columns += [Column(count, kind=Kind.INTEGER, media=Medium.DATA) for count in ("tp", "fp", "fn")]
+            columns += [Column("precision", "P", is_minor=True), Column("recall", "R", is_minor=True)]
+            columns.append(Column("f1", "F1", media=Medium.DATA))
+        columns.append(Column(VALUE, self.view.measure, is_deciding=True))
+        for column in self._test_columns():
+            columns.append(replace(column, heading=self.view.measure) if VALUE in column.key else column)
+        columns += [Column(f"{name}_{VALUE}", name) for name in self.other_measures]
+        if self.threshold is not None:
+            columns.append(Column("meets_threshold", f"≥ {self.threshold:g}", Kind.FLAG))
+        if self.view != self.board.official_view:
+            columns.append(Column("official_rank", _("Official rank"), Kind.INTEGER))
+        return columns
+
+    def _add_asides(self, cells: dict[str, Any], row: Row | None) -> None:
+        """For a phone: P and R beneath the name, and the gap beneath the figure."""
+        if self.has_counts:
+            minor = (
+                f"{it}\N{NBSP}{figure(cells.get(key))}" for it, key in (("P", "precision"), ("R", "recall"))
+            )
+            cells["team"] = replace(cells["team"], aside=" · ".join(minor))
+        if row and row.rank and row.rank > 1:
+            leader = self.ranking.rows[0].value
+            gap = max(leader, row.value) - min(leader, row.value)
+            cells[VALUE] = Cell(row.value, aside=f"{'+' if row.value > leader else '−'}{figure(gap)}")
+
+    def _notes(self) -> list[str]:
+        shown = [self.view.measure, *self.other_measures]
+        lower = ", ".join(name for name in shown if self.board.track.sign(name) < 0)
+        return super()._notes() + ([_("Lower is better: %(figures)s.") % {"figures": lower}] if lower else [])

@@ -1,0 +1,1 @@
+"""Runs in a track that has its own scorer."""

@@ -1,0 +1,166 @@
+"""The scorers' worker: it runs a scorer's container. A scoring worker gives the verdict afterwards."""
+
+import logging
+import time
+from collections.abc import Callable
+from typing import Any
+
+from django import db
+from django.conf import settings
+from django.db import transaction
+from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.utils import timezone
+
+from competitions.domain.gold import gold_for
+from competitions.domain.scorers.executions import contain, failure_of
+from competitions.domain.scorers.images import look_for_image, pinned_image_id
+from competitions.domain.sealed.engine import engine_answers
+from competitions.models import ScorerExecution, Track
+from core.errors import is_outage
+from core.failures import describe_failure
+from core.files import store
+from core.jobs.dispatch import Queue, nudge
+from core.jobs.leases import Lease, claim, due, due_in
+from core.models import WorkerSighting
+from scoring.findings import Refused, pack_phrase, phrase
+from scoring.sandbox import EngineError, NeverStarted
+
+from ...models import Run
+from ..corrections.staging import staged_correction, start_rescore
+from ..sealed.upkeep import container_name, remove_leftovers
+
+logger = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 5
+RETRY_SECONDS = 5
+LOOK_SECONDS = 1
+
+
+class Unwanted(Exception):
+    """Nobody waits for the execution any more, or another worker has taken it over."""
+
+
+def executions_in_turn(waiting: QuerySet[ScorerExecution]) -> QuerySet[ScorerExecution]:
+    """Order the waiting executions: runs before checks and corrections, and teams in turn."""
+    finished = ScorerExecution.objects.filter(team=OuterRef("team"), finished_at__isnull=False)
+    served_at = Subquery(finished.order_by("-finished_at").values("finished_at")[:1])
+    return waiting.alias(served_at=served_at).order_by(
+        "can_wait", F("served_at").asc(nulls_first=True), "due_at"
+    )
+
+
+def execute_scorer(execution_id: str) -> None:
+    with claim(ScorerExecution.objects.filter(pk=execution_id)) as lease:
+        if lease is None or (execution := lease.held.select_related("gold__phase__task").first()) is None:
+            return
+        try:
+            fields = _attempt(execution, lease)
+        except Unwanted:
+            with transaction.atomic():
+                if lease.held.delete()[0]:
+                    _tell_who_waits(execution)
+        except Exception as error:
+            _give_back(execution, lease, error)
+        else:
+            with transaction.atomic():
+                if lease.finish(finished_at=timezone.now(), **fields):
+                    _tell_who_waits(execution)
+
+
+def _attempt(execution: ScorerExecution, lease: Lease[ScorerExecution]) -> dict[str, Any]:
+    """The fields of the finished execution."""
+    if not _is_wanted(execution):
+        raise Unwanted
+    if execution.attempts > 1:
+        remove_leftovers()
+    if execution.attempts > MAX_ATTEMPTS:
+        stopped = phrase("The scorers' worker stopped each time it took this run.")
+        return {"failure": execution.failure or pack_phrase(stopped)}
+    try:
+        pinned_image_id(execution.gold)
+    except EngineError as error:
+        raise NeverStarted(str(error)) from error
+    _parked(execution).update(state=Run.State.SCORING)
+    try:
+        outcome = contain(execution, container_name(execution.claim), _watch(execution, lease))
+    except Refused as refused:
+        return {"failure": pack_phrase(refused.errors[0].message)}
+    return {
+        "failure": outcome.failure and pack_phrase(outcome.failure.message),
+        "log": outcome.log,
+        "output": store(outcome.output) if outcome.output else None,
+        "seconds": outcome.seconds,
+    }
+
+
+def _is_wanted(execution: ScorerExecution) -> bool:
+    """Whether its gold is, or is about to be, that of a run that can still count."""
+    run = Run.objects.filter(pk=execution.run_id).select_related("track", "phase").first()
+    if run is None:
+        return execution.run_id is None
+    if run.is_pending:
+        return gold_for(run.track, run.phase) == execution.gold
+    correction = staged_correction(run.phase.task)
+    is_staged = correction is not None and correction.changes.filter(new=execution.gold).exists()
+    return is_staged and run.state == Run.State.SCORED
+
+
+def _watch(execution: ScorerExecution, lease: Lease[ScorerExecution]) -> Callable[[], None]:
+    looked_at = time.monotonic()
+
+    def look() -> None:
+        nonlocal looked_at
+        if time.monotonic() - looked_at >= LOOK_SECONDS:
+            looked_at = time.monotonic()
+            try:
+                if not (lease.held.exists() and _is_wanted(execution)):
+                    raise Unwanted
+            except db.Error:
+                db.connection.close()
+
+    return look
+
+
+def _give_back(execution: ScorerExecution, lease: Lease[ScorerExecution], error: Exception) -> None:
+    """Try again later. For want of an engine or an image a run waits, however long that takes."""
+    failure = str(error) if isinstance(error, EngineError) else describe_failure(error)
+    logger.error("%s waits: %s", execution, failure)
+    if is_outage(error) or isinstance(error, NeverStarted) or not engine_answers():
+        lease.postpone(error, RETRY_SECONDS, failure=failure)
+    else:
+        lease.give_back(RETRY_SECONDS, failure=failure)
+    _parked(execution).update(state=Run.State.QUEUED)
+
+
+def _parked(execution: ScorerExecution) -> QuerySet[Run]:
+    return Run.objects.filter(pk=execution.run_id, state__in=Run.PENDING, due_at=None)
+
+
+def _tell_who_waits(execution: ScorerExecution) -> None:
+    if _parked(execution).update(due_at=due_in()):
+        nudge(Queue.SCORING, execution.run_id)
+    elif execution.run_id and (correction := staged_correction(execution.gold.phase.task)):
+        start_rescore(correction)
+
+
+def lend_a_hand(**conditions: Any) -> str:
+    """For a command that waits for some executions: do one, unless the site has a worker for them.
+
+    Gives the reason where they cannot go on.
+    """
+    waiting = ScorerExecution.objects.filter(finished_at=None, **conditions)
+    if not settings.REDIS_URL and (first := due(waiting).first()):
+        execute_scorer(str(first.pk))
+    if held_up := waiting.filter(failure__isnull=False, claim=None).first():
+        return failure_of(held_up)
+    is_unattended = settings.REDIS_URL and not WorkerSighting.objects.filter(queue=Queue.SCORERS).exists()
+    return "No worker takes the queue of scorers." if is_unattended and waiting.exists() else ""
+
+
+def tidy() -> None:
+    """Note the images' ids, and remove what a killed worker left. Embedded, only if a track has a scorer."""
+    images = set(Track.objects.exclude(scorer=None).values_list("scorer_image", flat=True))
+    if (images or settings.REDIS_URL) and engine_answers():
+        remove_leftovers()
+        for image in images:
+            look_for_image(image)
