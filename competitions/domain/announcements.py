@@ -1,8 +1,10 @@
 """A task's announcements, on its page and by mail."""
 
+from django.conf import settings
 from django.db import transaction
 
 from accounts.models import User
+from core.markdown import as_plain_text
 
 from ..models import Announcement, Task, Team
 from .audit import record
@@ -15,8 +17,9 @@ def announce(task: Task, title: str, body: str, actor: User | None, *, by_mail: 
     announcement = task.announcements.create(title=title, body=body)
     record(task, actor, "announcement.made", announcement, after={"text": body, "mailed": by_mail})
     if by_mail:
+        text = as_plain_text(body, settings.SITE_URL + task.get_absolute_url(), task.images_url)
         for team in task.teams.filter(status__in=[Team.Status.APPROVED, Team.Status.PENDING]):
-            mail_team(team, "organizer/announcement", announcement=announcement)
+            mail_team(team, "organizer/announcement", announcement=announcement, text=text)
 
 
 @transaction.atomic

@@ -98,6 +98,10 @@ class Task(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("task", args=[self.slug])
 
+    @property
+    def images_url(self) -> str:
+        return f"{self.get_absolute_url()}images/"
+
     def organizer_url(self, name: str, *more: object) -> str:
         return reverse(f"organizer:{name}", args=[self.slug, *more])
 

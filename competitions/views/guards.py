@@ -65,4 +65,4 @@ def viewer_context(request: HttpRequest) -> dict[str, Any]:
     viewer = getattr(request, "viewer", None)
     if viewer is None:
         return {}
-    return {"viewer": viewer, "task": viewer.task, "images_url": f"{viewer.task.get_absolute_url()}images/"}
+    return {"viewer": viewer, "task": viewer.task, "images_url": viewer.task.images_url}

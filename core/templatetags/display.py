@@ -2,9 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
-from functools import cache
 
-import nh3
 from django import template
 from django.templatetags.static import static
 from django.utils import dateformat
@@ -12,11 +10,14 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import capfirst
 from django.utils.translation import gettext
-from markdown_it import MarkdownIt
 
+from core.markdown import as_html
 from scoring.disclosure import decimals_of
 from scoring.figures import MICRO, figure_named
 from scoring.findings import translated
+
+# The ids in the templates that show a task's Markdown.
+PAGE_IDS = ("content", "data", "format", "scoring")
 
 register = template.Library()
 register.simple_tag(static, name="asset")
@@ -74,19 +75,17 @@ def time_tag(moment: datetime | None, zone: tzinfo = UTC) -> str:
     return format_html('<time datetime="{}">{}</time>', moment.isoformat(), time_text(moment, zone))
 
 
-@cache
-def _markdown_parser() -> MarkdownIt:
-    return MarkdownIt("commonmark", {"html": False}).enable("table")
-
-
 @register.filter
-def markdown(text: str, images_url: str = "") -> SafeString:
-    """Markdown as safe HTML. An image with a bare file name is looked for under `images_url`."""
+def markdown(text: str) -> SafeString:
+    """Markdown as safe HTML, for a text that is quoted or is part of a table."""
+    return as_html(text)
 
-    def placed(tag: str, attribute: str, value: str) -> str:
-        return images_url + value if (tag, attribute) == ("img", "src") and "/" not in value else value
 
-    return mark_safe(nh3.clean(_markdown_parser().render(text), attribute_filter=placed))
+@register.simple_tag(takes_context=True)
+def written(context: template.Context, text: str) -> SafeString:
+    """A task's Markdown, with its images, and with anchors that no other text on the page has."""
+    taken = context.render_context.dicts[0].setdefault("heading_ids", set(PAGE_IDS))
+    return as_html(text, context.get("images_url") or "", taken)
 
 
 @register.simple_tag(takes_context=True)
