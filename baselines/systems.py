@@ -22,6 +22,8 @@ PACKAGES = {"pycrfsuite": "python-crfsuite", "sklearn": "scikit-learn"}
 class System(NamedTuple):
     tagger: type[Tagger]
     description: str
+    # What it is, for a paper's methods, where it follows "Spanboard's".
+    method: str
     needs_training: bool = True
     # Which of "rules" and "recall-bias" it takes.
     options: tuple[str, ...] = ()
@@ -33,21 +35,28 @@ class System(NamedTuple):
 
 
 SYSTEMS = {
-    "dictionary": System(Dictionary, phrase("Finds the mentions of the training data again.")),
+    "dictionary": System(
+        Dictionary,
+        phrase("Finds the mentions of the training data again."),
+        "dictionary of the mentions that the training gold marks at least half of the time",
+    ),
     "rules": System(
         Rules,
         phrase("Patterns for dates, ages, phones, mail and identifiers, in English, German and Spanish."),
+        "patterns for dates, ages, contacts, numbers, and some names and places",
         needs_training=False,
         options=("rules",),
     ),
     "hmm": System(
         Hmm,
         phrase("A Bayesian hidden Markov model that finds its own states. It trains quickly."),
+        "Bayesian hidden Markov model",
         iterations=SWEEPS,
     ),
     "crf": System(
         Crf,
         phrase("A sequence model over words. It may train for minutes."),
+        "linear-chain CRF over words",
         options=("recall-bias",),
         iterations=ITERATIONS,
         modules=("pycrfsuite",),
@@ -55,12 +64,14 @@ SYSTEMS = {
     "character-crf": System(
         CharacterCrf,
         phrase("A sequence model over characters, which finds boundaries inside words."),
+        "CRF over characters",
         iterations=ITERATIONS,
         modules=("pycrfsuite",),
     ),
     "hybrid": System(
         Hybrid,
         phrase("The dictionary, the rules and the CRF together. Choose it for the best F1."),
+        "CRF over words with a dictionary's and patterns' matches as features",
         options=("rules", "recall-bias"),
         iterations=ITERATIONS,
         modules=("pycrfsuite",),
@@ -68,6 +79,7 @@ SYSTEMS = {
     "filtered": System(
         Filtered,
         phrase("Marks all that might be an identifier, then filters. It misses least, and trains longest."),
+        "tagger of all that might be an identifier, with SVMs that remove false ones",
         options=("rules", "recall-bias"),
         iterations=(FOLDS + 1) * ITERATIONS,
         modules=("pycrfsuite",),

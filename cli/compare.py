@@ -17,7 +17,14 @@ from scoring.profile import load_profile
 from scoring.readers import Limits
 from scoring.scorer import Scorer
 from scoring.spans import Integers
-from scoring.statistics import MAX_HOLM_SHUFFLES, Comparison, Detectable, compare, detectable_difference
+from scoring.statistics import (
+    MAX_HOLM_SHUFFLES,
+    Comparison,
+    Detectable,
+    compare,
+    detectable_difference,
+    leaders_spread,
+)
 from scoring.tally import Tally
 
 from .common import (
@@ -125,12 +132,14 @@ def command(
         comparison = compare(field.tallies, shuffles=shuffles, seed=seed, **test)
         if holm:
             comparison = comparison.with_holm()
-    detectable = detectable_difference(field.tallies, **test)
+    detectable, spread = detectable_difference(field.tallies, **test), leaders_spread(comparison)
+    of_leaders = spread.detectable(alpha) if spread else None
 
     if as_json:
         settings = {"measure": field.measure, "unit": unit, "holm": holm, "signature": field.signature}
         results = comparison.as_json([run.name for run in field.runs])
         results["detectable_difference"] = detectable.as_json() if detectable else None
+        results["leaders_detectable_difference"] = of_leaders.as_json() if of_leaders else None
         print_json(settings | results | field.more_json)
         return
     order = sorted(range(len(field.runs)), key=comparison.ranks.__getitem__)
@@ -140,7 +149,7 @@ def command(
         if with_p_values:
             _print_p_values(comparison, field.runs, order)
     if detectable:
-        _print_detectable(detectable, _heading(comparison.rank_on), unit)
+        _print_detectable(comparison, order, of_leaders, detectable, unit)
     _print_method(comparison, unit)
     click.echo(f"Signature: {field.signature}")
 
@@ -263,10 +272,23 @@ def _print_p_values(comparison: Comparison, runs: Runs, order: list[int]) -> Non
     print_table(["run", "against", *_headings(comparison)], rows, "p-values", text_columns=2)
 
 
-def _print_detectable(detectable: Detectable, figure: str, unit: str) -> None:
-    title = f"Smallest difference that a test of one pair detects {detectable.power:.0%} of the time"
-    rows = ([f"{size:,}", difference] for size, difference in detectable.by_size)
-    print_table([f"{unit}s", figure], rows, title, text_columns=0)
+def _print_detectable(
+    comparison: Comparison, order: list[int], of_leaders: Detectable | None, median: Detectable, unit: str
+) -> None:
+    first, second = order[:2]
+    columns = {"between the leaders": of_leaders, "median over neighbours": median}
+    sizes = {heading: dict(it.by_size) for heading, it in columns.items() if it}
+    rows = ([f"{size:,}", *(it[size] for it in sizes.values())] for size, _ in median.by_size)
+    figure = _heading(comparison.rank_on)
+    title = f"Difference in {figure} that a test of one pair detects {median.power:.0%} of the time"
+    print_table([f"{unit}s", *sizes], rows, title, text_columns=0)
+    gap = abs(comparison.values[first] - comparison.values[second])
+    verdict = (
+        "significant" if comparison.ranked_p_values[first, second] < comparison.alpha else "not significant"
+    )
+    if comparison.undecided[first, second, comparison.figures.index(comparison.rank_on)]:
+        verdict = UNDECIDED
+    click.echo(f"The leaders are {gap:.4f} apart: {verdict}.")
 
 
 def _print_method(comparison: Comparison, unit: str) -> None:

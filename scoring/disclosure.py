@@ -117,6 +117,7 @@ class SealedDisclosure(Disclosure):
             f1_intervals=intervals if is_f1 else np.full(comparison.f1_intervals.shape, None),
             p_values=_rounded_p_values(comparison.p_values, comparison.alpha),
             samples=None,
+            leaders_spread=None,
         )
 
     def bits(self, seconds: int, memory_mb: int) -> tuple[int, int]:

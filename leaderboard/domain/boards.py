@@ -11,7 +11,8 @@ import numpy as np
 from django.db.models import QuerySet
 from django.db.models.fields.json import KeyTransform
 from django.forms import model_to_dict
-from django.utils import timezone
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer, may_see_scores
 from competitions.domain.gold import gold_for
@@ -34,6 +35,7 @@ from submissions.models import Result
 from ..models import ReferenceRow
 from .caching import get_or_compute
 from .redaction import Filters
+from .references.outdated import outdated_systems, systems_by_run
 from .standings import Row, await_counting, counting_rows, disclosed_rows, ranked, rows_of, standing_results
 
 ROW_BYTES = 1500
@@ -153,6 +155,23 @@ class Board:
                 row.name, row.source = self.filters.name(row.name), self.filters.name(row.source)
                 row.url = row.url if self.filters.name(row.url) == row.url else ""
         return rows
+
+    @property
+    def outdated(self) -> list[str]:
+        """A warning for each baseline or ensemble on the board that would come out differently now."""
+
+        def find() -> list[str]:
+            rows = [row for row in self.rows(self.track.rank_by) if not row.team_id]
+            systems = systems_by_run(self.track, self.phase) if rows else {}
+            reasons = outdated_systems(self.phase, list(systems.values()))
+            text = _("“%(name)s” is out of date. %(reason)s")
+            return [
+                text % {"name": row.run, "reason": reasons[systems[row.run_id]]}
+                for row in rows
+                if systems.get(row.run_id) in reasons
+            ]
+
+        return get_or_compute((self.key, "outdated", translation.get_language()), find, len)
 
     def figure(self, view: View) -> str:
         """The figure that orders a view. Only P, R and F1 have a form by document."""
@@ -282,7 +301,7 @@ class Board:
             self.track.lower_is_better,
         ]
         parts += [task.shuffles, task.alpha, task.seed, task.timezone, phase.pk, phase.unit]
-        parts += map(model_to_dict, self.references)
+        parts += [*map(model_to_dict, self.references), *self.outdated]
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
     def ranking(self, view: View) -> Ranking:

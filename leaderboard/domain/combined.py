@@ -65,6 +65,10 @@ class CombinedBoard(Board):
         return [board.track for board in self.boards]
 
     @property
+    def outdated(self) -> list[str]:
+        return list(dict.fromkeys(warning for board in self.boards for warning in board.outdated))
+
+    @property
     def has_tests(self) -> bool:
         return self.rank_on == MEAN
 

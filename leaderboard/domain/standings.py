@@ -6,7 +6,7 @@ from operator import attrgetter
 from typing import Any, NamedTuple, TypeVar
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.fields.json import KeyTransform
 from django.utils.translation import gettext as _
 
@@ -19,8 +19,9 @@ from scoring.counts import ranks
 from scoring.disclosure import Disclosure
 from submissions.domain.completion import completion_job, scored_results
 from submissions.domain.counting import counting_one
-from submissions.models import Result
+from submissions.models import Result, Run
 
+from ..models import ReferenceSystem
 from .outputs import NotMade, request_job, wait_for_job
 
 Value = TypeVar("Value")
@@ -76,6 +77,13 @@ def await_counting(track: Track, phase: Phase, gold_id: int, measure: str) -> No
     raise NotMade(failure) if failure else BeingCounted(key)
 
 
+def fallen_ensembles(track: Track, phase: Phase) -> list[ReferenceSystem]:
+    """The ensembles that hold a disqualified or withdrawn run. They stand only while all their runs do."""
+    ensembles = ReferenceSystem.objects.filter(track=track, phase=phase, kind=Run.Kind.ENSEMBLE)
+    fallen = Run.objects.filter(Q(is_disqualified=True) | Q(state=Run.State.WITHDRAWN))
+    return [it for it in ensembles if fallen.filter(pk__in=it.recipe["runs"]).exists()]
+
+
 def standing_results(
     track: Track, phase: Phase, gold_id: int | None = None, *, with_withheld: bool = False
 ) -> QuerySet[Result]:
@@ -85,6 +93,8 @@ def standing_results(
     """
     gold_id = gold_id or getattr(gold_for(track, phase), "pk", None)
     results = scored_results(track, phase, gold_id).filter(run__is_disqualified=False)
+    for ensemble in fallen_ensembles(track, phase):
+        results = results.exclude(run__in=ensemble.runs.all())
     return results if with_withheld or not teams_see_scores(phase) else results.filter(run__is_withheld=False)
 
 

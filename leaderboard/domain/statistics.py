@@ -7,7 +7,7 @@ import numpy as np
 
 from core.jobs import names
 from scoring.figures import VALUE
-from scoring.statistics import Comparison
+from scoring.statistics import Comparison, Spread, leaders_spread
 
 from .boards import Board, Ranking, View
 from .caching import get_or_compute
@@ -30,7 +30,8 @@ def _figure(board: Board, view: View) -> str:
 
 def _compare(board: Board, view: View) -> Comparison:
     task = board.task
-    return board.compare(replace(view, macro=False), shuffles=task.shuffles, alpha=task.alpha, seed=task.seed)
+    made = board.compare(replace(view, macro=False), shuffles=task.shuffles, alpha=task.alpha, seed=task.seed)
+    return replace(made, leaders_spread=leaders_spread(made))
 
 
 def _key(board: Board, view: View, holm: bool) -> str:
@@ -118,6 +119,8 @@ def compute_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
 def _pack(statistics: Comparison) -> bytes:
     pairs = np.triu_indices(len(statistics.ranks), k=1)
     arrays = {name: getattr(statistics, name) for name in ("f1_intervals", "rank_intervals", "intervals")}
+    if statistics.leaders_spread:
+        arrays["leaders_spread"] = statistics.leaders_spread
     if statistics.holm_shuffles:
         arrays |= {"corrected": statistics.p_values[pairs], "undecided": statistics.undecided}
         arrays["holm_shuffles"] = statistics.holm_shuffles
@@ -135,6 +138,9 @@ def _unpack(packed: bytes, board: Board, rows: list[Row], figure: str) -> Compar
     with np.load(io.BytesIO(packed)) as archive:
         arrays = dict(archive)
     task = board.task
+    if "leaders_spread" in arrays:
+        error, units = arrays["leaders_spread"].tolist()
+        arrays["leaders_spread"] = Spread(error, int(units))
     if "corrected" in arrays:
         of_pairs, arrays["holm_shuffles"] = arrays.pop("corrected"), int(arrays["holm_shuffles"])
     else:

@@ -1,6 +1,6 @@
 """The context that a board's pages share: the guard, the visitor's choices and the frame."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, wraps
 from typing import Any, Concatenate, TypeVar
@@ -30,14 +30,15 @@ from ..domain.statistics import MAX_COMPARED_RUNS, has_too_many_runs, is_tested,
 from ..domain.status import corrections_of, status_of
 from ..domain.tables.columns import describe_measure
 from ..domain.tables.combined import ranking_table
+from ..domain.tables.head_to_head import same_teams
 from ..domain.tables.ranking import RankingTable
 from .downloads import being_made, download_links
 from .page_cache import WAITING, cached_for_the_public
 
 Value = TypeVar("Value")
 
-# The choices that last to another track or phase, which may lack the measure and the runs.
-KEPT = ("runs", "average", "holm", "show")
+# The choices that last from page to page of a board. Another board may lack the measure and the pair.
+KEPT, PAIR = ("measure", "runs", "average", "holm", "show", "a", "b"), ("a", "b")
 
 
 @dataclass
@@ -48,6 +49,8 @@ class Visit:
     phases: list[Phase]
     track: Track
     phase: Phase
+    # The rankings across tracks, by their slugs.
+    rankings: dict[str, CombinedRanking]
     # Where `track` stands in for a ranking across tracks.
     combined: CombinedRanking | None = None
     # Whether the answer lacks something that a worker is making.
@@ -122,13 +125,38 @@ class Visit:
             "runs": view.all_runs and "all",
             "average": view.macro and "macro",
         } | more
+        return self._address(route, arguments, query)
+
+    def _address(self, route: str, arguments: Sequence[str], query: Mapping[str, object]) -> str:
         path = reverse(route, args=[self.viewer.task.slug, self.track.slug, self.phase.slug, *arguments])
         encoded = urlencode({name: 1 if value is True else value for name, value in query.items() if value})
         return f"{path}?{encoded}" if encoded else path
 
-    def link(self, route: str) -> str:
-        """To another of the board's pages, with the choices that this one ignores too."""
-        return self.url(route, holm=self.holm, show=self.shows_p_values and "p")
+    @property
+    def kept(self) -> dict[str, str]:
+        """The visitor's choices, also those that this page ignores."""
+        chosen = {name: self.request.GET.get(name, "") for name in KEPT}
+        chosen["measure"] = chosen["measure"].replace(" ", "+") * (chosen["measure"] != self.track.rank_by)
+        return {name: value for name, value in chosen.items() if value}
+
+    def link(self, route: str, **changed: str | None) -> str:
+        """The address of another of the board's pages, with the visitor's choices."""
+        return self._address(route, [], self.kept | changed)
+
+    def link_to(self, track: Track, phase: Phase) -> str:
+        """The address of this page on another board, with those of the choices that it offers."""
+        other, kept = (
+            replace(self, track=track, phase=phase, combined=self.rankings.get(track.slug)),
+            self.kept,
+        )
+        route = self.request.resolver_match.url_name if self.request.resolver_match else None
+        measure, pair = kept.pop("measure", None), [kept.pop(name, "") for name in PAIR]
+        if may_see_scores(self.viewer, phase):
+            if measure and not other.combined and measure in other.measures:
+                kept["measure"] = measure
+            if all(pair) and may_see_scores(self.viewer, self.phase):
+                kept |= dict(zip(PAIR, same_teams(self.board, pair, other.board), strict=False))
+        return other._address(route or "leaderboard", [], {name: kept.get(name) for name in KEPT})
 
     def downloads(self, name: str, view: View | None = None, **more: object) -> dict[str, str]:
         return download_links(lambda suffix: self.url("board_table", name, suffix, view=view, **more))
@@ -166,11 +194,9 @@ class Visit:
             "track": self.track,
             "combined": self.combined,
             "phase": self.phase,
-            "tracks": self.tracks,
-            "phases": self.phases,
-            "kept_query": urlencode(
-                {name: value for name, value in self.request.GET.items() if name in KEPT}
-            ),
+            "tracks": [(track, self.link_to(track, self.phase)) for track in self.tracks],
+            "phases": [(phase, self.link_to(self.track, phase)) for phase in self.phases],
+            "kept": self.kept,
         }
 
     def render(self, template: str, view: View, **context: Any) -> HttpResponse:
@@ -199,7 +225,13 @@ class Visit:
             "choices": self.choices,
             "links": {
                 route: self.link(route)
-                for route in ("leaderboard", "significance", "head_to_head", "board_pictures")
+                for route in (
+                    "leaderboard",
+                    "significance",
+                    "head_to_head",
+                    "board_pictures",
+                    "board_analysis",
+                )
             },
         }
         return render(self.request, f"leaderboard/{template}.html", context)
@@ -231,6 +263,7 @@ def board_page(
                 [*phases.values()],
                 tracks[track],
                 phases[phase],
+                rankings,
                 rankings.get(track),
             )
             if not may_see_scores(viewer, visit.phase):

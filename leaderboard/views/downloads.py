@@ -28,8 +28,8 @@ def file_response(request: HttpRequest, content: Iterable[bytes], name: str, suf
     return respond(chain(first, pieces), content_type=DOWNLOADS[suffix].content_type, headers=headers)
 
 
-def table_response(request: HttpRequest, table: Table, prefix: str, suffix: str) -> HttpResponseBase:
-    return file_response(request, encoded(DOWNLOADS[suffix].write(table)), f"{prefix}-{table.name}", suffix)
+def table_response(request: HttpRequest, table: Table, name: str, suffix: str) -> HttpResponseBase:
+    return file_response(request, encoded(DOWNLOADS[suffix].write(table)), name, suffix)
 
 
 def being_made(request: HttpRequest) -> HttpResponse:

@@ -15,6 +15,7 @@ from core.files import download_response
 
 from ..domain.paper.archive import require_published
 from ..domain.paper.bundles import breaks_seal, bundle_status, may_fetch, request_bundle, standings_digest
+from ..domain.references.outdated import outdated_systems
 from ..domain.standings import standing_results
 from ..models import Bundle
 
@@ -60,6 +61,7 @@ def paper(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
             "phase": found,
             "phases": viewer.task.phases.all(),
             "has_results": any(rows.exists() for rows in results),
+            "outdated": outdated_systems(found, list(found.reference_systems.all())).items(),
             **context,
         },
     )

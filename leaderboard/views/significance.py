@@ -12,6 +12,7 @@ from ..domain.formats.table import Table
 from ..domain.tables.columns import row_name
 from ..domain.tables.combined import combined_head_to_head
 from ..domain.tables.head_to_head import Pair, find_pair, head_to_head_table, tested_view
+from ..domain.tables.leaders import describe_leaders
 from ..domain.tables.significance import Tests
 from .board_context import Visit, board_page
 
@@ -36,7 +37,7 @@ def windows_of(visit: Visit) -> tuple[Paginator[int], int, int]:
 def square_of(visit: Visit, tests: Tests) -> Table:
     windows, *numbers = windows_of(visit)
     down, across = (range(page.start_index() - 1, page.end_index()) for page in map(windows.page, numbers))
-    pair_url = visit.link("head_to_head")
+    pair_url = visit.link("head_to_head", a=None, b=None)
     joint = "&" if "?" in pair_url else "?"
     return tests.square(
         down,
@@ -55,6 +56,7 @@ def significance(visit: Visit) -> HttpResponse:
         view,
         has_pairs=windows.count > 1,
         table=tests and windows.count > 1 and as_html(square_of(visit, tests)),
+        leaders=tests and describe_leaders(visit.board, view, tests.statistics),
         has_undecided=tests and tests.has_undecided,
         windows=[(str(page.number), f"{page.start_index()}–{page.end_index()}") for page in windows],
         down=str(down),
@@ -101,8 +103,8 @@ def head_to_head(visit: Visit) -> HttpResponse:
     return visit.render(
         "head_to_head",
         view,
-        table=as_html(head_to_head_of(visit, pair)),
+        table=as_html(head_to_head_of(visit, pair), "names-above"),
         selects=selects,
-        both_count=both_count,
+        pair_needs_all_runs=not both_count,
         downloads=visit.downloads("head-to-head", view, a=pair[0].run_id, b=pair[1].run_id, holm=visit.holm),
     )

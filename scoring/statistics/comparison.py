@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from itertools import combinations, compress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -19,6 +19,9 @@ from .bootstrap import intervals
 from .correction import correct
 from .randomization import p_values
 from .samples import Floats, Sample, as_figure, checked_tallies, gather, tested_figures
+
+if TYPE_CHECKING:
+    from .power import Spread
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +49,8 @@ class Comparison:
     """Where in `p_values` the shuffles were too few for Holm's correction to tell."""
     samples: Mapping[str, Sample] | None = field(default=None, repr=False)
     """What was tested. Without it, Holm's correction can draw no more shuffles."""
+    leaders_spread: Spread | None = field(default=None, repr=False)
+    """What `power.leaders_spread` gave, for a comparison that is kept without its samples."""
 
     def __post_init__(self) -> None:
         if self.rank_on == "f1":

@@ -12,8 +12,8 @@ import numpy as np
 from ..figures import Figure
 from ..spans import Counts, Integers
 from ..tally import Tally
-from .comparison import check_settings
-from .samples import Floats, Term, as_figure, checked_tallies, sample_of
+from .comparison import Comparison, check_settings
+from .samples import Floats, Sample, Term, as_figure, checked_tallies, sample_of
 
 POWER = 0.8
 SIZES = (1, 2, 4, 10)
@@ -39,6 +39,25 @@ class Detectable(NamedTuple):
         return {**self._asdict(), "by_size": by_size}
 
 
+class Spread(NamedTuple):
+    """The standard error of the difference between two runs, on so many documents or patients."""
+
+    error: float
+    units: int
+
+    def detectable(self, alpha: float) -> Detectable:
+        quantile = NormalDist().inv_cdf
+        return Detectable((quantile(POWER) - quantile(alpha / 2)) * self.error, self.units)
+
+
+def leaders_spread(comparison: Comparison) -> Spread | None:
+    """The spread between a fresh comparison's two best runs, or None where they do not vary."""
+    if len(comparison.ranks) < 2 or comparison.samples is None:
+        return None
+    leaders = np.argsort(comparison.ranks, kind="stable")[:2]
+    return _median_spread(comparison.samples[comparison.rank_on].of_runs(leaders))
+
+
 def detectable_difference(
     counts: Sequence[Tally | Counts],
     *,
@@ -54,22 +73,25 @@ def detectable_difference(
     tallies = checked_tallies(counts, units, rank_on)
     if len(tallies) < 2:
         return None
-    sample = sample_of(tallies, units, as_figure(rank_on))
+    spread = _median_spread(sample_of(tallies, units, as_figure(rank_on)))
+    return spread.detectable(alpha) if spread else None
+
+
+def _median_spread(sample: Sample) -> Spread | None:
+    """The median spread between neighbours in the ranking of a sample's runs."""
     size, values = sample.units, sample.value(sample.totals)[:, 0]
-    influence = _influence(sample.terms[0], size)
+    influence = np.mean([_influence(term, size) for term in sample.terms], axis=0)
+    for stratum in np.split(influence, np.cumsum(sample.strata)[:-1], axis=1):
+        stratum -= stratum.sum(axis=1, keepdims=True) / max(stratum.shape[1], 1)
     # Equal runs are ordered by their counts, so that the order in which they were given plays no part.
-    ranking = sorted(range(len(tallies)), key=lambda run: (values[run], influence[run].round(10).tolist()))
+    ranking = sorted(range(sample.runs), key=lambda run: (values[run], influence[run].round(10).tolist()))
     errors = np.linalg.norm(np.diff(influence[ranking], axis=0), axis=1)
     errors = errors[errors > NO_ERROR]
-    if not len(errors):
-        return None
-    standard_error = float(np.median(errors)) * sqrt(size / (size - 1))
-    quantile = NormalDist().inv_cdf
-    return Detectable((quantile(POWER) - quantile(alpha / 2)) * standard_error, size)
+    return Spread(float(np.median(errors)) * sqrt(size / (size - 1)), size) if len(errors) else None
 
 
 def _influence(term: Term, units: int) -> Floats:
-    """How far each unit moves each run's figure. By the delta method, the squares add up to its variance."""
+    """How far each unit moves each run's figure. Centred, the squares add up to its variance."""
     influence = np.zeros((term.totals.shape[2], units))
     for column, label in np.ndindex(term.totals.shape[:2]):
         step = NUDGE * np.abs(term.totals[column, label])
@@ -78,5 +100,4 @@ def _influence(term: Term, units: int) -> Floats:
         above, below = term.value(nudged).T
         slope = np.divide((above - below)[:, None], 2 * step, out=np.zeros_like(step), where=step > 0)
         influence[:, term.blocks[label].units] += slope * term.blocks[label].values[column]
-    influence -= influence.sum(axis=1, keepdims=True) / max(units, 1)
     return influence

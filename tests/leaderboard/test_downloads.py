@@ -92,7 +92,7 @@ def test_the_marks_download_is_the_whole_matrix_with_its_legend(world):
     assert answer["notes"][0] in [row[1].value for row in sheet_rows(download(url, "XLSX"), 1)]
 
     square = client_of(None).get(board_url(world, "significance.json")).json()
-    assert list(square) == ["caption", "rows", "rank_on"] and len(square["rows"]) == 19
+    assert "notes" not in square and len(square["rows"]) == 19
     assert "" in square["rows"][-1].values()
 
 

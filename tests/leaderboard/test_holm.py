@@ -89,7 +89,7 @@ def test_choices_last_from_view_to_view(world):
     for tab in ("Head to head", "Ranking", "Pictures", "Significance"):
         url = follow(url, tab)
     assert url.endswith(start)
-    assert follow(url, "Spans").endswith("/spans/test/significance/?runs=all&average=macro&holm=1&show=p")
+    assert follow(url, "Spans").endswith(start.replace("/ner/", "/spans/"))
 
 
 @pytest.mark.parametrize("switch", ["token", "All runs", "Best runs", "Holm"])

@@ -49,7 +49,7 @@ def _cell(line: Line, column: Column, style: str) -> str:
     return f"<{opening}{_classes(style, cell.style)}{aside}>{content}{cell.html}</{closing}>"
 
 
-def as_html(table: Table) -> SafeString:
+def as_html(table: Table, table_style: str = "") -> SafeString:
     columns = table.columns_in(Medium.SCREEN)
     styled = [(column, _style(column)) for column in columns]
     rows = []
@@ -64,7 +64,7 @@ def as_html(table: Table) -> SafeString:
     return mark_safe(
         f'<p class="table-caption" aria-hidden="true">{caption}</p>'
         f'<div class="scroll" role="region" tabindex="0" aria-label="{caption}">'
-        f'<table class="results"><caption class="visually-hidden">{caption}</caption>'
+        f'<table{_classes("results", table_style)}><caption class="visually-hidden">{caption}</caption>'
         f"<thead>{_head(columns)}</thead><tbody>\n{''.join(rows)}</tbody></table></div>"
         + (f'<ul class="table-notes">{notes}</ul>' if notes else "")
     )

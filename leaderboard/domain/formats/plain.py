@@ -37,7 +37,7 @@ def as_csv(table: Table) -> Iterator[str]:
     for piece in _pieces(flat_rows(table)):
         yield csv_lines(map(_data, row) for row in piece)
     if table.needs_notes:
-        yield csv_lines([[], *([note] for note in table.notes)])
+        yield csv_lines([[], *([note] for note in (table.caption, *table.notes))])
 
 
 def as_json(table: Table) -> Iterator[str]:
@@ -46,7 +46,7 @@ def as_json(table: Table) -> Iterator[str]:
     for number, piece in enumerate(_pieces(table.data_lines())):
         rows = [{column.key: _data(line.value(column.key)) for column in columns} for line in piece]
         yield (", " if number else "") + json.dumps(rows)[1:-1]
-    more = table.fields | ({"notes": table.notes} if table.needs_notes else {})
+    more = table.fields | table.settings | ({"notes": table.notes} if table.needs_notes else {})
     yield "]" + "".join(f", {json.dumps(name)}: {json.dumps(value)}" for name, value in more.items()) + "}\n"
 
 
@@ -67,4 +67,4 @@ def as_markdown(table: Table) -> str:
             texts = [name if column.kind == Kind.NAME else "" for column in columns]
         rows.append(texts)
     grid = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-    return "\n\n".join([markdown_text(table.caption), grid, *map(markdown_text, table.notes)]) + "\n"
+    return "\n\n".join([markdown_text(table.caption), grid, *map(markdown_text, table.printed_notes)]) + "\n"

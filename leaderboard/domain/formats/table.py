@@ -77,6 +77,8 @@ class Line:
     cells: dict[str, Any] = field(default_factory=dict)
     style: str = ""
     divider: str = ""
+    # For print, which has no room in a cell for where a line comes from.
+    footnote: str = ""
 
     def cell(self, column: Column) -> Cell:
         found = self.cells.get(column.key)
@@ -99,6 +101,12 @@ class Table:
     needs_notes: bool = False
     # What JSON has beside the caption and the rows.
     fields: dict[str, Any] = field(default_factory=dict)
+    # The choices that it was made under. JSON has them beside the rows, and CSV at the end of each row.
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def printed_notes(self) -> list[str]:
+        return [*self.notes, *(line.footnote for line in self.lines if line.footnote)]
 
     def columns_in(self, medium: Medium) -> list[Column]:
         return [column for column in self.columns if medium in column.media]
@@ -111,7 +119,7 @@ class Table:
         by_key = {column.key: column for column in self.columns}
         columns = [replace(by_key[key], media=Medium.ALL, is_minor=False) for key in keys if key in by_key]
         lines = [line for line in self.lines if line.style != "threshold"]
-        return Table(name, caption, columns, lines, fields=self.fields)
+        return Table(name, caption, columns, lines, fields=self.fields, settings=self.settings)
 
 
 def column_groups(columns: list[Column]) -> list[tuple[str, list[Column]]]:
@@ -121,9 +129,8 @@ def column_groups(columns: list[Column]) -> list[tuple[str, list[Column]]]:
 def flat_columns(table: Table) -> list[str]:
     """The keys in CSV and in workbooks. An interval takes two columns, `…_low` and `…_high`."""
     ends = {Kind.INTERVAL: ("_low", "_high")}
-    return [
-        column.key + end for column in table.columns_in(Medium.DATA) for end in ends.get(column.kind, [""])
-    ]
+    columns = table.columns_in(Medium.DATA)
+    return [*(column.key + end for column in columns for end in ends.get(column.kind, [""])), *table.settings]
 
 
 def flat_rows(table: Table) -> Iterator[list[Any]]:
@@ -133,7 +140,7 @@ def flat_rows(table: Table) -> Iterator[list[Any]]:
         for column in columns:
             value = line.value(column.key)
             row += (value or (None, None)) if column.kind == Kind.INTERVAL else [value]
-        yield row
+        yield [*row, *table.settings.values()]
 
 
 def cell_text(cell: Cell, kind: Kind) -> str:

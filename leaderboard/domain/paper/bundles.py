@@ -56,6 +56,8 @@ def standings_digest(phase: Phase) -> str:
         parts += [getattr(track, name) for name in TRACK_FIELDS]
         parts += [(row.result_id, row.run) for row in board.rows(track.rank_by)]
         parts += [(row.name, row.source, row.url, row.measures) for row in board.references]
+        with in_english(task):
+            parts += board.outdated
         parts += [board.gold_id, board.official.digest, *corrections_of([track], phase)]
         parts += [table.lines for table in sealed_tables(board, kit_reader(phase), with_visits=False)]
         parts += visible_visits(kit_reader(phase), track, phase).values_list("imported_at", "published_at")

@@ -70,7 +70,7 @@ def _unprintable(report: Report) -> list[str]:
     for table in (*tables, *(table for section in report.sections for table in section.tables)):
         columns = table.columns_in(Medium.PRINT)
         texts += [cell_text(line.cell(column), column.kind) for line in table.lines for column in columns]
-        texts += [*table.notes, *(column.heading for column in columns if column.kind != Kind.MARKS)]
+        texts += [*table.printed_notes, *(column.heading for column in columns if column.kind != Kind.MARKS)]
     return [one_line(text, 100) for text in dict.fromkeys(texts) if not is_printable(text)]
 
 

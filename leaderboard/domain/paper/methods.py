@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from competitions.models import GoldVersion, Track
 from core.templatetags.display import figure_name
 from scoring.figures import MICRO, figure_named
-from scoring.statistics import MAX_HOLM_SHUFFLES, Comparison, detectable_difference
+from scoring.statistics import MAX_HOLM_SHUFFLES, Comparison
 from scoring.statistics.bootstrap import RESAMPLES
 
 from ..boards import Board
@@ -13,6 +13,9 @@ from ..combined import CombinedBoard
 from ..status import Rescoring
 from ..tables.columns import averaged_name, describe_measure
 from ..tables.combined import track_title
+from ..tables.leaders import describe_leaders, leaders_detectable
+from .unranked import describe_unranked
+from .wording import counted, listed
 
 COUNTING_RUN = {
     Track.Counts.BEST: "its best run",
@@ -21,23 +24,15 @@ COUNTING_RUN = {
 }
 
 
-def listed(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def _gold(gold: GoldVersion) -> str:
     if not gold.is_read:
         return "the task's gold"
     audit = gold.audit
-    patients = f" of {_counted(audit['patients'], 'patient')}" if audit["patients"] else ""
+    patients = f" of {counted(audit['patients'], 'patient')}" if audit["patients"] else ""
     held = {"gold span": audit["spans"], "gold relation": sum(audit.get("relations", {}).values())}
     held["gold code"] = audit.get("codes", 0)
-    annotations = [_counted(number, noun) for noun, number in held.items() if number] or ["the gold"]
-    return f"{listed(annotations)} in {_counted(audit['documents'], 'document')}{patients}"
+    annotations = [counted(number, noun) for noun, number in held.items() if number] or ["the gold"]
+    return f"{listed(annotations)} in {counted(audit['documents'], 'document')}{patients}"
 
 
 def _corrected(corrections: Sequence[Rescoring]) -> str:
@@ -50,7 +45,7 @@ def _corrected(corrections: Sequence[Rescoring]) -> str:
 def _holm(corrected: Comparison) -> str:
     if not corrected.pairs:
         return ""
-    text = f"Holm's correction, where a table names it, is over {_counted(corrected.pairs, 'pair')} of teams"
+    text = f"Holm's correction, where a table names it, is over {counted(corrected.pairs, 'pair')} of teams"
     if corrected.holm_shuffles > corrected.shuffles:
         return (
             f"{text}, and pairs with the smallest p-values got {corrected.holm_shuffles:,} shuffles for it."
@@ -60,17 +55,17 @@ def _holm(corrected: Comparison) -> str:
     return f"{text}."
 
 
-def _detectable(board: Board) -> str:
-    (tallies, units, figure), unit = board.tested(board.official_view), board.phase.unit
-    found = detectable_difference(tallies, alpha=board.task.alpha, units=units, rank_on=figure)
-    if found is None:
-        return ""
-    larger = listed([f"{difference:.4f} with {size:,}" for size, difference in found.by_size[1:]])
-    return (
-        f"With its {_counted(found.units, unit)}, the smallest difference in {figure_name(board.rank_on)} "
-        f"that the test detects between runs like these, with a power of {found.power:.0%}, is about "
-        f"{found.difference:.4f}. That would shrink to {larger} {unit}s."
-    )
+def _leaders(board: Board, plain: Comparison) -> str:
+    text, detectable = describe_leaders(board, board.official_view, plain), leaders_detectable(plain)
+    if detectable is None:
+        return text
+    sizes = listed([f"{difference:.4f} with {size:,}" for size, difference in detectable.by_size[1:]])
+    return f"{text} The detectable gap would shrink to {sizes} {board.phase.unit}s."
+
+
+def _tests(board: Board, tests: Sequence[Comparison]) -> list[str]:
+    """The sentences on a board's `tests`, which are those without and with Holm's correction."""
+    return [_holm(tests[1]), _leaders(board, tests[0])] if tests else []
 
 
 def _ranked_by(board: Board, counting: str) -> str:
@@ -85,33 +80,33 @@ def _ranked_by(board: Board, counting: str) -> str:
 
 
 def describe_track(
-    title: str, board: Board, corrected: Comparison | None, corrections: Sequence[Rescoring]
+    title: str, board: Board, tests: Sequence[Comparison], corrections: Sequence[Rescoring]
 ) -> str:
     measure, counting = board.track.rank_by, COUNTING_RUN[Track.Counts(board.track.counts)]
     runs = len(board.rows(measure)) - len(board.official.unranked)
     sentences = [
-        f"In the track “{title}”, {_counted(len(board.official.rows), 'team')} sent {_counted(runs, 'run')}, "
+        f"In the track “{title}”, {counted(len(board.official.rows), 'team')} sent {counted(runs, 'run')}, "
         f"and each team was ranked by {_ranked_by(board, counting)}.",
         _corrected(corrections),
         "The runs were not all counted under the same rules." if board.rules.are_mixed else "",
-        _holm(corrected) if corrected else "The track has no intervals or tests.",
-        _detectable(board) if corrected and board.disclosure.shows_details else "",
+        *(_tests(board, tests) or ["The track has no intervals or tests."]),
+        describe_unranked(board),
     ]
     return " ".join(filter(None, sentences))
 
 
-def describe_combined(title: str, board: CombinedBoard, corrected: Comparison | None) -> str:
+def describe_combined(title: str, board: CombinedBoard, tests: Sequence[Comparison]) -> str:
     tracks = listed([f"“{track_title(it)}”" for it in board.boards])
     what, lacking = ("ranking figures", "0") if board.has_tests else ("ranks", "the rank after the last")
     sentences = [
-        f"In the ranking “{title}”, {_counted(len(board.official.rows), 'team')} stood by the mean of their "
+        f"In the ranking “{title}”, {counted(len(board.official.rows), 'team')} stood by the mean of their "
         f"{what} in the tracks {tracks}, with {lacking} for a track without a run."
     ]
-    if corrected:
+    if tests:
         sentences += [
             f"That mean was tested and resampled like the tracks' figures, with each {board.phase.unit} that "
             "several tracks share moving in all of them together.",
-            _holm(corrected),
+            *_tests(board, tests),
         ]
     return " ".join(filter(None, sentences))
 

@@ -31,7 +31,8 @@ from ..tables.overview import best_runs_table, corpus_table, participants_table,
 from ..tables.ranking import RankingTable, intervals_table
 from ..tables.significance import Tests
 from ..team_profiles import profile_of
-from .methods import describe_combined, describe_track, listed, methods_of
+from .methods import describe_combined, describe_track, methods_of
+from .wording import listed
 
 HOLM = "-holm"
 # A scorer may call its figures anything.
@@ -60,6 +61,10 @@ class Section:
     tests: dict[str, Tests]
     tables: list[Table]
     pictures: list[Picture]
+
+    @property
+    def statistics(self) -> list[Comparison]:
+        return [it.statistics for it in self.tests.values()]
 
     @property
     def corrected(self) -> Comparison | None:
@@ -125,12 +130,14 @@ class Report:
             (f"The signature of the scores{titles and f' in {titles}'} is", signature)
             for titles, signature in dict.fromkeys(signed)
         ]
-        described = [describe_track(it.title, it.board, it.corrected, it.corrections) for it in self.sections]
+        described = [
+            describe_track(it.title, it.board, it.statistics, it.corrections) for it in self.sections
+        ]
         for ranking in task.rankings.all():
             combined = completed_combined_board(ranking, phase, filters, reader)
             if combined.official.rows:
                 self.sections.append(section := _section(combined, filters, reader))
-                described.append(describe_combined(section.title, combined, section.corrected))
+                described.append(describe_combined(section.title, combined, section.statistics))
         self.methods = methods_of(tracks, boards, described)
 
     def every_table(self) -> list[Table]:
@@ -170,7 +177,7 @@ def _section(board: Board, filters: Filters, reader: Viewer) -> Section:
     ranking = standings.build()
     tables = [
         ranking,
-        *([intervals_table(ranking, board.rank_on)] if tests or len(board.tracks) == 1 else []),
+        *([intervals_table(ranking, board, board.rank_on)] if tests or len(board.tracks) == 1 else []),
         *(table for end, it in tests.items() for table in _matrices(it, f"significance{end}")),
         *([] if isinstance(board, CombinedBoard) else _track_tables(board, reader)),
     ]
@@ -202,13 +209,14 @@ def _matrices(tests: Tests, name: str) -> Iterator[Table]:
     drawn = min(len(tests.rows), MOST_TEAMS_DRAWN)
     windows = _parts(drawn, MATRIX_SIDE)
     tables = [
-        tests.square(down, across) for place, down in enumerate(windows) for across in windows[: place + 1]
+        tests.square(down, across, stands_alone=True)
+        for place, down in enumerate(windows)
+        for across in windows[: place + 1]
     ]
     tables = [table for table in tables if table.lines]
     for number, table in enumerate(tables, 1):
         part = f" Part {number} of {len(tables)}, for the first {drawn} teams." if len(tables) > 1 else ""
-        holm = " With Holm's correction." if tests.statistics.holm_shuffles else ""
-        yield replace(table, name=_numbered(name, number), caption=table.caption + holm + part)
+        yield replace(table, name=_numbered(name, number), caption=table.caption + part)
 
 
 def _pictures(standings: RankingTable) -> Iterator[Picture]:

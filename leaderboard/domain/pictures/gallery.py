@@ -16,7 +16,7 @@ from ..tables.combined import CombinedTable
 from ..tables.ranking import RankingTable, intervals_table
 from .canvas import Picture
 from .panels import Point
-from .plots import plot_categories, plot_intervals, plot_progress
+from .plots import MARKED_RECORDS, plot_categories, plot_intervals, plot_progress, progress_height
 from .precision_recall import layout_of, plot_precision_recall
 
 NAMES = ("f1", "precision-recall", "categories", "progress", "tracks")
@@ -62,7 +62,7 @@ def _intervals_picture(standings: RankingTable, ranking: Table) -> Picture:
     )
     draw = partial(plot_intervals, points=points, label=_axis_label(board, view), threshold=threshold)
     height = 0.75 + len(points) * (0.21 if len(points) <= 25 else 0.14)
-    title, table = _named("%(figure)s", name), intervals_table(ranking, name)
+    title, table = _named("%(figure)s", name), intervals_table(ranking, board, name)
     return Picture("f1", title, _with_key(caption, points), alternative, table, (height, height), draw)
 
 
@@ -140,7 +140,7 @@ def _shaded_grid(
 
 def _progress_picture(board: Board, view: View) -> Picture:
     table, records, name = progress_table(board, view), board.records(view), board.figure(view)
-    points = _points(table, board, View(view.measure, macro=view.macro))
+    points = _points(table, board, View(view.measure, all_runs=True, macro=view.macro))
     ends = {"first": figure(points[0].score), "last": figure(points[-1].score), "team": points[-1].name}
     alternative = _named(
         _("The best %(figure)s went from %(first)s to %(last)s, which %(team)s reached."), name, **ends
@@ -149,7 +149,14 @@ def _progress_picture(board: Board, view: View) -> Picture:
     times, label = [row.received_at for row in records], _axis_label(board, view)
     draw = partial(plot_progress, records=points, times=times, until=until, zone=board.task.zone, label=label)
     caption = _named(_("The best %(figure)s so far, from the first run to the last."), name)
-    return Picture(table.name, _("The best score over time"), caption, alternative, table, (2.9, 2.9), draw)
+    caption += " " + _(
+        "The runs that set a record are numbered in the order of arrival, and the key names them."
+    )
+    if len(records) > MARKED_RECORDS:
+        caption += " " + _("Only the last %(count)s are marked.") % {"count": MARKED_RECORDS}
+    wide, narrow = (progress_height(len(records), is_narrow) / 72 for is_narrow in (False, True))
+    title = _("The best score over time")
+    return Picture(table.name, title, caption, alternative, table, (wide, narrow), draw)
 
 
 def pictures_of(standings: RankingTable) -> list[Picture]:

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from datetime import datetime, timedelta, tzinfo
+from math import ceil
 
 import numpy as np
 from django.utils.translation import gettext as _
 
 from .canvas import ACCENT, FONT_SIZE, MUTED, RULE, SMALL_SIZE, Canvas, text_width
-from .labels import place_labels
+from .keys import KEY_LINE, number_points, write_key
 from .panels import Panel, Point, limits, mark
 
-# Of a board's records, only the latest are named. The table has them all.
-NAMED_RECORDS = 12
+# Of a board's records, only the latest get a point. The line and the table have them all.
+MARKED_RECORDS = 40
+# In points, without the key.
+PROGRESS_HEIGHT = 209
 
 
 def plot_intervals(canvas: Canvas, points: Sequence[Point], label: str, threshold: float | None) -> None:
@@ -62,6 +65,15 @@ def plot_categories(
     axes.spines[:].set_visible(False)
 
 
+def _key_columns(is_narrow: bool) -> int:
+    return 1 if is_narrow else 2
+
+
+def progress_height(records: int, is_narrow: bool) -> float:
+    """The height in points of the plot of progress, with its key."""
+    return PROGRESS_HEIGHT + (ceil(min(records, MARKED_RECORDS) / _key_columns(is_narrow)) + 1) * KEY_LINE
+
+
 def plot_progress(
     canvas: Canvas,
     records: Sequence[Point],
@@ -77,10 +89,11 @@ def plot_progress(
     y = [record.score for record in records]
     margin, (width, height) = max((end - x[0]) * 0.03, 10 / (24 * 60)), canvas.figure.get_size_inches() * 72
     corners = np.array([(x[0] - margin, end + margin), limits(np.array(y), 0.12)]).T
-    panel = Panel(canvas, (46, 42, width - 70, height - 48), corners)
+    panel = Panel(canvas, (46, height - PROGRESS_HEIGHT + 42, width - 70, PROGRESS_HEIGHT - 48), corners)
     axes, spots = panel.axes, np.array([x, y]).T
     (steps,) = axes.step([*x, end + margin], [*y, y[-1]], where="post", color=ACCENT, linewidth=1.2)
-    mark(axes, records, spots)
+    marked, spots = records[-MARKED_RECORDS:], spots[-MARKED_RECORDS:]
+    mark(axes, marked, spots)
     axes.set(xlabel=_("Received (%(zone)s)") % {"zone": zone}, ylabel=label)
     # Figures alone, so that they read alike in every language.
     pattern = "%Y-%m-%d" if until - times[0] > timedelta(days=5) else "%Y-%m-%d\n%H:%M"
@@ -89,13 +102,8 @@ def plot_progress(
     axes.xaxis.set_major_locator(FixedLocator(list(ticks), nbins=3 if canvas.is_narrow else 8))
     axes.xaxis.set_major_formatter(DateFormatter(pattern, zone))  # type: ignore[no-untyped-call]
 
-    bends, markers = panel.in_points(np.asarray(steps.get_path().vertices)), panel.in_points(spots)
+    bends = panel.in_points(np.asarray(steps.get_path().vertices))
     line = np.hstack([bends[:-1] - 0.6, bends[1:] + 0.6])
-    names = [
-        canvas.label(record.name, 90 if canvas.is_narrow else 130) for record in records[-NAMED_RECORDS:]
-    ]
-    anchors = markers[-NAMED_RECORDS:]
-    placements = place_labels(anchors, list(map(text_width, names)), markers, line, panel.size)
-    for name, anchor, placement in zip(names, anchors, placements, strict=True):
-        if placement.is_clear:
-            panel.write(name, anchor, placement)
+    keys = [str(number + 1) for number in range(len(records))][-MARKED_RECORDS:]
+    number_points(panel, spots, np.ones(len(spots), dtype=bool), keys, line)
+    write_key(canvas, marked, keys, _key_columns(canvas.is_narrow), with_scores=True)

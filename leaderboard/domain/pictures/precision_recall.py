@@ -1,23 +1,22 @@
 """The plot of precision against recall: numbered points, the leaders' corner enlarged, and a key."""
 
 from collections.abc import Sequence
-from itertools import groupby
 from math import ceil
 from typing import NamedTuple
 
 import numpy as np
 from django.utils.translation import gettext as _
 
-from .canvas import ACCENT, MUTED, NARROW_INCHES, SECOND, SMALL_SIZE, WIDE_INCHES, Canvas, text_width
-from .labels import Array, boxes_around, overlaps, place_labels
+from .canvas import MUTED, NARROW_INCHES, WIDE_INCHES, Canvas, text_width
+from .keys import KEY_LINE, number_points, write_key
+from .labels import Array, boxes_around, overlaps
 from .panels import Panel, Point, limits, mark
 
 # Lengths are typographic points. The margins of a panel hold its axes' labels and its title.
 LEFT, RIGHT, BELOW, ABOVE = 44, 30, 32, 26
-KEY_LINE = 9.6
 ENLARGED_FROM, STACKED_FROM = 4, 21
-# Markers closer than the first share one label, and those closer than the second are crowded.
-SAME_SPOT, CROWDED = 2.6, 12
+# Markers closer than this are crowded.
+CROWDED = 12
 
 
 class Layout(NamedTuple):
@@ -83,29 +82,6 @@ def _leaders_corner(spots: Array, size: Array) -> Array:
     return min(boxes, key=cost)
 
 
-def _joined(members: list[int], keys: Sequence[str]) -> str:
-    """Keys as one label, such as "2, 5–9"."""
-    parts = []
-    for _step, run in groupby(enumerate(members), lambda pair: (pair[1] - pair[0], keys[pair[1]].isdigit())):
-        names = [keys[member] for _place, member in run]
-        parts += names if len(names) < 3 else [f"{names[0]}–{names[-1]}"]
-    return ", ".join(parts)
-
-
-def _number_points(panel: Panel, spots: Array, named: Array, keys: Sequence[str], obstacles: Array) -> Array:
-    """Label the points that `named` picks, and give the labels' boxes."""
-    markers = panel.in_points(spots)
-    groups: dict[int, list[int]] = {}
-    for point in np.flatnonzero(named).tolist():
-        near = (first for first in groups if np.linalg.norm(markers[first] - markers[point]) <= SAME_SPOT)
-        groups.setdefault(next(near, point), []).append(point)
-    texts, anchors = [_joined(members, keys) for members in groups.values()], markers[list(groups)]
-    placements = place_labels(anchors, list(map(text_width, texts)), markers, obstacles, panel.size)
-    for text, anchor, placement in zip(texts, anchors, placements, strict=True):
-        panel.write(text, anchor, placement)
-    return np.array([placement.box for placement in placements]).reshape(-1, 4)
-
-
 def _equal_f1_lines(panel: Panel, labels: Array) -> None:
     """Draw the lines of equal F1, each with its value outside the panel and a gap wherever a label is."""
     from matplotlib.ticker import MaxNLocator
@@ -139,18 +115,6 @@ def _frame(panel: Panel, corners: Array) -> Array:
     return panel.in_points(corners).reshape(1, 4)
 
 
-def _key(canvas: Canvas, layout: Layout, points: Sequence[Point], keys: Sequence[str]) -> None:
-    width = canvas.figure.get_figwidth() * 72
-    column_width, indent = width / layout.key_columns, max(map(text_width, keys)) + 4
-    for number, (key, point) in enumerate(zip(keys, points, strict=True)):
-        column, line = divmod(number, layout.key_lines)
-        x, y = column * column_width + indent, (layout.key_lines - line - 0.4) * KEY_LINE / layout.height
-        colour = ACCENT if point.is_ranked else SECOND
-        canvas.figure.text(x / width, y, key, ha="right", color=colour, fontsize=SMALL_SIZE)
-        name = canvas.label(point.name, column_width - indent - 8)
-        canvas.figure.text((x + 4) / width, y, name, fontsize=SMALL_SIZE)
-
-
 def plot_precision_recall(canvas: Canvas, points: Sequence[Point], first: int) -> None:
     """Plot precision against recall. Ranked points come first, from place `first` on."""
     layout, keys = layout_of(len(points), canvas.is_narrow), keys_of(points, first)
@@ -169,10 +133,10 @@ def plot_precision_recall(canvas: Canvas, points: Sequence[Point], first: int) -
             [point for point, is_shown in zip(points, shown, strict=True) if is_shown],
             spots[shown],
         )
-        _equal_f1_lines(panel, _number_points(panel, spots, named, keys, obstacles))
+        _equal_f1_lines(panel, number_points(panel, spots, named, keys, obstacles))
         panel.axes.set(xlabel=_("Recall"), ylabel=_("Precision"))
         panel.axes.locator_params(nbins=4 if layout.panel_width < 300 else 7)
         if layout.panels > 1:
             title = _("The framed corner, enlarged") if number else _("All points")
             panel.axes.set_title(title, loc="left", fontsize=8, pad=13, color=MUTED)
-    _key(canvas, layout, points, keys)
+    write_key(canvas, points, keys, layout.key_columns)

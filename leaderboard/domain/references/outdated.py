@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache as once
+from uuid import UUID
 
 from django.utils.translation import gettext as _
 
@@ -10,6 +11,7 @@ from competitions.models import GoldChange, GoldVersion, Phase, Task, Track
 from submissions.models import Run
 
 from ...models import ReferenceSystem
+from ..standings import fallen_ensembles
 from .systems import counting_runs
 from .training import replaced_golds
 
@@ -21,6 +23,12 @@ def outdated_in_task(task: Task) -> list[tuple[ReferenceSystem, str]]:
         systems = phase.reference_systems.select_related("track").prefetch_related("runs__track")
         found += outdated_systems(phase, list(systems)).items()
     return found
+
+
+def systems_by_run(track: Track, phase: Phase) -> dict[UUID, ReferenceSystem]:
+    """The systems behind a board's baselines and ensembles."""
+    systems = phase.reference_systems.select_related("track").prefetch_related("runs__track")
+    return {run.pk: it for it in systems for run in it.runs.all() if run.track_id == track.pk}
 
 
 def outdated_systems(phase: Phase, systems: Sequence[ReferenceSystem]) -> dict[ReferenceSystem, str]:
@@ -43,6 +51,8 @@ def outdated_systems(phase: Phase, systems: Sequence[ReferenceSystem]) -> dict[R
         return bool(first and now and _inputs(first.old) != _inputs(now))
 
     def reason(system: ReferenceSystem) -> str:
+        if system.track and system in fallen_ensembles(system.track, phase):
+            return _("Other runs count now. One that it holds no longer stands, so it is off the board.")
         if any(map(has_other_inputs, system.runs.all())):
             return _("The phase's texts or its profile have changed since it was made.")
         if any(source["sha256"] in replaced for source in system.recipe.get("training", ())):

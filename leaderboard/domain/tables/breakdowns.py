@@ -13,7 +13,7 @@ from scoring.tally import COUNTS
 from ..boards import Board, Details, View
 from ..formats.table import Column, Kind, Line, Medium, Table
 from ..standings import Row
-from .columns import averaged_name, is_of_totals
+from .columns import averaged_name, is_of_totals, settings_of
 
 
 def category_figure(board: Board, view: View) -> str:
@@ -67,6 +67,7 @@ def categories_table(board: Board, view: View, rows: Sequence[Row]) -> Table | N
 def progress_table(board: Board, view: View) -> Table:
     figure = board.figure(view)
     columns = [
+        Column("number", _("Point"), Kind.INTEGER, media=Medium.SCREEN),
         Column("received_at", _("Received"), Kind.TIME),
         Column("team", _("Team"), Kind.NAME),
         Column("run", _("Run"), Kind.TEXT),
@@ -74,8 +75,11 @@ def progress_table(board: Board, view: View) -> Table:
         *([Column(view.key("f1"), media=Medium.DATA)] if figure != "f1" else []),
     ]
     lines = [
-        Line(row.figures | {"received_at": row.received_at, "team": row.team, "run": row.run})
-        for row in board.records(view)
+        Line(
+            row.figures | {"number": number, "received_at": row.received_at, "team": row.team, "run": row.run}
+        )
+        for number, row in enumerate(board.records(view), 1)
     ]
     caption = _("The runs that beat every earlier one, under the measure %(measure)s.")
-    return Table("progress", caption % {"measure": view.measure}, columns, lines, fields=board.json_fields)
+    caption, settings = caption % {"measure": view.measure}, settings_of(board, view, None)
+    return Table("progress", caption, columns, lines, fields=board.json_fields, settings=settings)

@@ -1,5 +1,7 @@
 """Columns and wording that several tables share."""
 
+from typing import Any
+
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -56,6 +58,22 @@ def figure_columns(*, macro: bool, deciding: str | None, is_shown: bool = True) 
 def quoted(row: ReferenceRow, measure: str, name: str) -> float | None:
     value: float | None = (row.measures.get(measure) or {}).get(name)
     return value
+
+
+def describe_source(row: ReferenceRow) -> str:
+    source = ", ".join(filter(None, [row.source.rstrip("."), row.url]))
+    text = (
+        _("“%(name)s” is quoted from %(source)s.") if source else _("“%(name)s” is quoted, without a source.")
+    )
+    return text % {"name": row.name, "source": source}
+
+
+def settings_of(board: Board, view: View, statistics: Comparison | None) -> dict[str, Any]:
+    """What a download says of itself: its measure, and whether any p-values in it are corrected."""
+    settings: dict[str, Any] = {"measure": view.measure} if len(board.tracks) == 1 else {}
+    if statistics:
+        settings["correction"] = "holm" if statistics.holm_shuffles else "none"
+    return settings
 
 
 def p_text(p: float) -> str:

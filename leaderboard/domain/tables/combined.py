@@ -114,4 +114,4 @@ def combined_head_to_head(
         lines.append(difference_line(key, name, values, lower_is_better=is_lower))
     first, second = (row.team or "" for row in pair)
     caption = _("%(a)s against %(b)s. A track without a run counts as 0.") % {"a": first, "b": second}
-    return pair_table(board, (first, second), caption, lines, statistics)
+    return pair_table(board, view, (first, second), caption, lines, statistics)

@@ -25,6 +25,7 @@ from .columns import (
     describe_test,
     p_cell,
     row_name,
+    settings_of,
     signed,
 )
 
@@ -47,6 +48,19 @@ def find_pair(board: Board, view: View, run_ids: Sequence[str]) -> Pair | None:
         elif place < len(shown.rows):
             pair.append(shown.rows[place])
     return (pair[0], pair[1]) if len(pair) == 2 else None
+
+
+def same_teams(board: Board, run_ids: Sequence[str], other: Board) -> list[str]:
+    """The runs that stand on another board for the teams of these runs. Empty unless it has them all."""
+    if board.key == other.key:
+        return list(run_ids)
+    try:
+        pair = find_pair(board, board.official_view, run_ids) or ()
+        runs = {row.team_id: str(row.run_id) for row in other.official.rows}
+    except Denied:
+        return []
+    found = [runs[row.team_id] for row in pair if row.team_id in runs]
+    return found if len(set(found)) == len(run_ids) else []
 
 
 def tested_view(board: Board, view: View, pair: Pair, *, holm: bool) -> View:
@@ -114,7 +128,7 @@ def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Compari
     first, second = (row_name(row, View(measure, all_runs=True)) for row in pair)
     caption = _("%(a)s against %(b)s, under the measure %(measure)s.")
     caption %= {"a": first, "b": second, "measure": measure}
-    return pair_table(board, (first, second), caption, lines, statistics)
+    return pair_table(board, view, (first, second), caption, lines, statistics)
 
 
 def difference_line(
@@ -135,7 +149,12 @@ def difference_line(
 
 
 def pair_table(
-    board: Board, names: tuple[str, str], caption: str, lines: list[Line], statistics: Comparison | None
+    board: Board,
+    view: View,
+    names: tuple[str, str],
+    caption: str,
+    lines: list[Line],
+    statistics: Comparison | None,
 ) -> Table:
     columns = [
         Column("figure", _("Figure"), Kind.NAME),
@@ -151,4 +170,5 @@ def pair_table(
             describe_test(board),
             describe_pairs(statistics),
         ]
-    return Table("head-to-head", caption, columns, lines, notes, fields=board.json_fields)
+    settings = settings_of(board, view, statistics)
+    return Table("head-to-head", caption, columns, lines, notes, fields=board.json_fields, settings=settings)

@@ -9,7 +9,7 @@ from core.templatetags.display import figure_heading, figure_name
 from ..boards import Board, View
 from ..formats.table import Column, Kind, Line, Medium, Table
 from ..team_profiles import TeamProfile, field_label
-from .columns import figure_columns, quoted
+from .columns import describe_source, figure_columns, quoted
 
 
 def participants_table(teams: Mapping[int, TeamProfile], members: Mapping[int, Sequence[str]]) -> Table:
@@ -91,7 +91,7 @@ def best_runs_table(board: Board) -> Table:
             Column(f"reference_{number}_name", media=Medium.DATA),
             Column(f"reference_{number}_{rank_on}", row.name, group=f"Reference {figure_heading(rank_on)}"),
         ]
-    sources = [f"{row.name}: {row.source.rstrip('.')}." for row in board.references if row.source]
+    sources = list(map(describe_source, board.references))
     by = "" if rank_on == "f1" else f", by {figure_name(rank_on)}" + " or else by F1" * bool(others)
     caption = f"The best of all runs under each measure{by}."
     return Table("best-runs", caption, columns, lines, sources, fields=board.json_fields)

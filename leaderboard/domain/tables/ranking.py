@@ -18,7 +18,7 @@ from ...models import ReferenceRow
 from ..boards import Board, Details, View
 from ..formats.table import Cell, Column, Kind, Line, Medium, Table
 from ..standings import Row
-from .columns import OFF_SCREEN, figure_columns, p_cell, quoted, ranking_caption
+from .columns import OFF_SCREEN, describe_source, figure_columns, p_cell, quoted, ranking_caption, settings_of
 from .strips import Strips
 
 TeamLink = Callable[[int], str]
@@ -86,6 +86,7 @@ class RankingTable:
             self._lines(),
             self._notes(),
             fields=self.board.json_fields,
+            settings=settings_of(self.board, self.view, self.statistics),
         )
 
     def _caption(self) -> str:
@@ -170,7 +171,7 @@ class RankingTable:
             ),
             *([Column("f1_interval", kind=Kind.INTERVAL, media=Medium.DATA)] if has_f1 else []),
             Column("rank_interval", _("Rank"), Kind.INTERVAL, group, not_printed),
-            Column("p_next", _("p against next"), media=not_printed),
+            Column("p_next", _("p against next"), group=_("Uncorrected"), media=not_printed),
         ]
 
     def _lines(self) -> list[Line]:
@@ -273,7 +274,7 @@ class RankingTable:
         f1 = quoted(row, self.board.threshold_measure, "f1")
         if self.threshold is not None and f1 is not None:
             cells["meets_threshold"] = _flag(f1 >= self.threshold)
-        return Line(cells, "unranked")
+        return Line(cells, "unranked", footnote=describe_source(row))
 
     def _notes(self) -> list[str]:
         notes = (
@@ -288,7 +289,7 @@ class RankingTable:
         if self.threshold is not None and not self.threshold_is_in_view:
             note = _("✓ Meets the threshold: micro F1 of at least %(threshold)s by %(measure)s.")
             notes.append(note % {"threshold": f"{self.threshold:g}", "measure": self.board.threshold_measure})
-        return notes
+        return notes + self.board.outdated
 
 
 def _flag(is_set: bool) -> Cell:
@@ -299,15 +300,16 @@ def _badge(text: str) -> str:
     return format_html(' <span class="badge">{}</span>', text)
 
 
-def intervals_table(ranking: Table, rank_on: str) -> Table:
+def intervals_table(ranking: Table, board: Board, rank_on: str) -> Table:
     deciding = next(column.key for column in ranking.columns if column.is_deciding)
     keys = ("rank", "team", "run", deciding, f"{rank_on}_interval", "rank_interval", "p_next")
     has_intervals = any(column.kind == Kind.INTERVAL for column in ranking.columns)
     caption = _(
-        "Bootstrap intervals, and the p-value of each %(figure)s against the next (n.s.: not significant)."
+        "Bootstrap intervals, and the uncorrected p-value of each %(figure)s against the next "
+        "(n.s.: not significant)."
     )
     caption %= {"figure": figure_name(rank_on)}
     table = ranking.narrowed("f1", caption if has_intervals else ranking.caption, keys)
     of_f1 = (column for column in ranking.columns if column.key in ("f1", "macro_f1", "f1_interval"))
     kept = [replace(column, media=Medium.DATA) for column in of_f1] if rank_on != "f1" else []
-    return replace(table, columns=table.columns + kept)
+    return replace(table, columns=table.columns + kept, notes=board.outdated)

@@ -15,7 +15,7 @@ from ..boards import Board, View
 from ..combined import CombinedBoard
 from ..formats.table import Cell, Column, Kind, Line, Medium, Table
 from ..standings import Row
-from .columns import describe_pairs, describe_test, p_text, row_name
+from .columns import describe_pairs, describe_test, p_text, row_name, settings_of
 
 ALL_DIFFER, UNDECIDED, RANKING_FIGURE = "·", "?", "M"
 
@@ -92,7 +92,10 @@ class Tests:
             "figures": get_text_list(list(map(figure_heading, figures)), _("and")),
             "measure": self.view.measure,
         }
-        return Table(name, caption, first + columns, lines, notes, fields=self.board.json_fields, **more)
+        caption += " " + _("With Holm's correction.") if self.statistics.holm_shuffles else ""
+        # A matrix has no place for further columns, so its CSV file has the caption among its notes.
+        fields = self.board.json_fields | settings_of(self.board, self.view, self.statistics)
+        return Table(name, caption, first + columns, lines, notes, fields=fields, **more)
 
     def _p_columns(self, across: range) -> list[Column]:
         return [
@@ -110,8 +113,12 @@ class Tests:
         *,
         with_p_values: bool = False,
         pair_link: Callable[[Row, Row], str] | None = None,
+        stands_alone: bool = False,
     ) -> Table:
-        """A window on the lower half of the matrix. Both ranges are of positions in the ranking."""
+        """A window on the lower half of the matrix. Both ranges are of positions in the ranking.
+
+        Where it `stands_alone`, its data files have the dots and the legend too.
+        """
         rows, deciding = self.rows, self.marks[self.statistics.figures.index(self.statistics.rank_on)]
         down = range(max(down.start, across.start + 1), min(down.stop, len(rows)))
         across = range(across.start, min(across.stop, down.stop - 1))
@@ -146,10 +153,11 @@ class Tests:
                     "alike" if deciding in alike else "undecided" if deciding + UNDECIDED in alike else style
                 )
                 link = pair_link(rows[place], rows[position]) if pair_link else ""
-                cells[keys[place]] = Cell(marks, text, link, all_differ * (text == ALL_DIFFER), style=style)
+                value = text if stands_alone else marks
+                cells[keys[place]] = Cell(value, text, link, all_differ * (text == ALL_DIFFER), style=style)
             lines.append(self._line(position, cells))
         columns += self._p_columns(across) if with_p_values else []
-        return self._table("significance", columns, lines, with_p_values)
+        return self._table("significance", columns, lines, with_p_values, needs_notes=stands_alone)
 
     def whole_matrix(self, with_p_values: bool = False) -> Table:
         """All squares as one table for download, with the cells as the screen has them. Read it once."""
@@ -198,4 +206,5 @@ class Tests:
         caption += f" {describe_test(self.board)}"
         caption += f" {describe_pairs(self.statistics)}" if self.statistics.holm_shuffles else ""
         columns = [Column(key, media=Medium.DATA) for key in keys]
-        return Table("p-values", caption, columns, lines(), fields=self.board.json_fields)
+        settings = settings_of(self.board, self.view, self.statistics)
+        return Table("p-values", caption, columns, lines(), fields=self.board.json_fields, settings=settings)
