@@ -77,7 +77,7 @@ class Gate:
         accept_faults: bool = False,
         scorer: OwnScorer | None = None,
     ) -> GoldVersion:
-        """An unsaved version. Raises `Refused`, or `FaultyGold` for faults that are not accepted."""
+        """Read gold into an unsaved version. Raises `Refused`, or `FaultyGold` for unaccepted faults."""
         self.begin_reading(_("Reading the gold of %(phase)s") % {"phase": name})
         key = f"{FAULTS}:{hashlib.sha256(repr((files, profile_source)).encode()).hexdigest()[:32]}"
         accept_faults = accept_faults or not {FAULTS, key}.isdisjoint(self.accepted)
@@ -127,7 +127,7 @@ def name_to_accept(exposure: Exposure) -> str | None:
 
 
 def _is_named(exposure: Exposure) -> bool:
-    """Between two phases either may be said to do it, and so may the one that takes up released gold."""
+    """Whether an `exposes` accepts the exposure. Between two phases, it may stand on either."""
     giver, secret = exposure.giver, exposure.secret
     if name_to_accept(exposure) in giver.exposes:
         return True

@@ -114,7 +114,7 @@ def gold_for(track: Track, phase: Phase) -> GoldVersion | None:
 
 
 def board_profile(track: Track, phase: Phase) -> Profile:
-    """That of the gold in force, which a published phase keeps, or else the track's."""
+    """The profile of a board's gold in force, which a published phase keeps, or else the track's."""
     return (gold_for(track, phase) or track).profile
 
 
@@ -134,7 +134,7 @@ def with_gold(rows: QuerySet[Row], path: str = "") -> QuerySet[Row]:
 
 
 def gold_in_force(path: str = "") -> Coalesce:
-    """`gold_for` as an expression, for rows that have a track and a phase, or a `path` such as "run__"."""
+    """A board's gold as an expression, for rows with a track and a phase, or a `path` such as "run__"."""
     own = TrackGold.objects.filter(track=OuterRef(f"{path}track"), phase=OuterRef(f"{path}phase"))
     return Coalesce(Subquery(own.values("gold")), F(f"{path}phase__gold"))
 
@@ -181,7 +181,7 @@ def load_gold(version: GoldVersion) -> LoadedGold:
 
 
 def digests_of(version: GoldVersion) -> dict[str, str]:
-    """`LoadedGold.digests`. A version whose audit lacks them is read once, which a worker does in advance."""
+    """The hashes of a version's texts and scored names. Where its audit lacks them, they are added."""
     if "digests" not in version.audit:
         try:
             digests = load_gold(version).digests

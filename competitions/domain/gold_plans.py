@@ -28,7 +28,7 @@ class Slot(NamedTuple):
 
     @property
     def gold(self) -> GoldVersion | None:
-        """As the database has it now, since one plan may hold several copies of a phase."""
+        """The slot's version as the database has it now, since a plan may hold several copies of a phase."""
         rows = (
             self.phase.track_golds.filter(track=self.track)
             if self.track
@@ -42,7 +42,7 @@ class Slot(NamedTuple):
 
     @property
     def tracks(self) -> list[Track]:
-        """Those that a change in this slot would score anew."""
+        """The tracks that a change in this slot would score anew."""
         if self.track:
             return [self.track]
         return list(self.phase.task.tracks.exclude(own_golds__phase=self.phase))
@@ -100,7 +100,7 @@ def plan_in_force(task: Task) -> GoldPlan:
 
 
 def apply_plan(task: Task, plan: GoldPlan, actor: User | None) -> None:
-    """For a task whose changed boards have no runs, such as a new one. Others need a correction."""
+    """Put a plan in force where the changed boards have no runs. Others need a correction."""
     if apply_unscored(task, plan, actor, ""):
         raise Denied("has-runs", _("This gold has runs, so only a correction can change it."))
     adopt_profiles(task, plan, actor, "")
@@ -193,7 +193,7 @@ def _saved(version: GoldVersion, slot: Slot) -> GoldVersion:
 
 
 def put_in_force(slot: Slot, version: GoldVersion | None, actor: User | None, reason: str) -> None:
-    """In the slot's phase and in its post-evaluation phase."""
+    """Put a version in force in the slot's phase and in its post-evaluation phase."""
     for phase, track in slot.with_post_evaluation():
         before = Slot(phase, track).gold_or_shared
         if track is None:

@@ -184,7 +184,7 @@ def replace_gold(
     fit: Fit | None,
     reason: str,
 ) -> Outcome:
-    """`replaced` is the id of the version that the form showed, and `profile` the one that it had."""
+    """Replace gold, unless `replaced` and `profile`, which the form showed, have changed since."""
     plan, upload = intended_plan(task), GoldFiles(**files)
     present = replacement.target_of(plan, phase, track).gold
     if (present and present.pk) != replaced or (fit and plan.profile_of(track) != profile):
@@ -222,7 +222,7 @@ def remove_gold(
 def replace_profile(
     gate: Gate, actor: User, task: Task, track: Track | None, source: str, replaced: str, reason: str
 ) -> Outcome:
-    """`replaced` is the profile that the form showed. A blank `source` gives a track the task's again."""
+    """Replace the profile `replaced`. A blank `source` gives a track the task's again."""
     if intended_plan(task).profile_of(track) != replaced:
         raise replacement.changed_meanwhile()
     profile = None if track and not source.strip() else parse_profile(source)
