@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import gc
 import importlib
 import importlib.util
 import io
 import os
 import sys
+import warnings
 from typing import Any
 
 import click
@@ -46,6 +48,16 @@ SERVER_COMMANDS = (
 )
 
 
+def _tune_for_a_short_life() -> None:
+    """Spare a local command the work that only a long-lived process gains from."""
+    # Imports and a zip's directory make many objects and no cycles, so collections only cost time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
+    # Beautiful Soup only decodes here. Its optional CSS engine takes a tenth of a command to import.
+    sys.modules.setdefault("soupsieve", None)  # type: ignore[arg-type]
+    warnings.filterwarnings("ignore", "The soupsieve package")
+
+
 class Program(click.Group):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         # Output may go to a file or terminal whose encoding lacks a letter of a name or a mention.
@@ -65,9 +77,7 @@ class Program(click.Group):
         # Set before numpy loads. Our matrix products are small, and on a busy machine threads only slow them.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         if cmd_name in LOCAL_COMMANDS:
-            # Imports and a zip's directory make many objects and no cycles, so frequent collections only
-            # cost time.
-            gc.set_threshold(200_000)
+            _tune_for_a_short_life()
         package = __package__ if cmd_name in LOCAL_COMMANDS else f"{__package__}.server"
         command: click.Command = importlib.import_module(f"{package}.{cmd_name}").command
         return command
