@@ -5,6 +5,7 @@ from urllib.parse import urlencode
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.utils import get_next_redirect_url
+from django.conf import settings
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponseBase
 from django.urls import reverse
@@ -23,6 +24,16 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         url: str = super().get_email_confirmation_url(request, emailconfirmation)
         next_url = get_next_redirect_url(request)
         return f"{url}?{urlencode({'next': next_url})}" if next_url else url
+
+    def send_confirmation_mail(self, request: HttpRequest, emailconfirmation: Any, signup: bool) -> None:
+        """Mail the link. An address that another account has is told so, and the page gives nothing away."""
+        address = emailconfirmation.email_address
+        request.has_mailed_a_link = True  # type: ignore[attr-defined]
+        if User.objects.filter(email=address.email).exclude(pk=address.user_id).exists():
+            reset_url = settings.SITE_URL + reverse("account_reset_password")
+            self.send_mail("account/email/address_taken", address.email, {"reset_url": reset_url})
+        else:
+            super().send_confirmation_mail(request, emailconfirmation, signup)
 
     def confirm_email(self, request: HttpRequest, email_address: Any) -> bool:
         # allauth looks only for verified rivals, but an unfinished sign-up holds its address too.

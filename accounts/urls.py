@@ -5,6 +5,7 @@ from django.urls import include, path
 from . import providers, views
 
 urlpatterns = [
+    path("accounts/email/", views.change_address, name="account_email"),
     path("accounts/", include("allauth.account.urls")),
     path("accounts/2fa/", include("allauth.mfa.urls")),
     path("accounts/providers/", include("allauth.socialaccount.urls")),

@@ -2,8 +2,11 @@
 
 from typing import Any, cast
 
+from allauth.account.models import EmailAddress
+from allauth.account.views import EmailView
 from allauth.mfa.utils import is_mfa_enabled
 from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import get_object_or_404, redirect, render
@@ -54,6 +57,29 @@ def account(request: HttpRequest) -> HttpResponse:
     with translation.override(form.cleaned_data["language"]):
         response = done(request, _("Your account is saved."), "account")
     remember_language(response, form.cleaned_data["language"])
+    return response
+
+
+@login_required
+def change_address(request: HttpRequest) -> HttpResponse:
+    """allauth's page, which says nothing where its limit on mail to one address holds a link back."""
+    response: HttpResponse = EmailView.as_view(
+        extra_context={"has_second_factor": is_mfa_enabled(request.user)}
+    )(request)
+    wants_a_link = "action_send" in request.POST or "action_add" in request.POST
+    if (
+        wants_a_link
+        and response.get("Location") == request.path
+        and not hasattr(request, "has_mailed_a_link")
+    ):
+        if EmailAddress.objects.get_new(request.user):
+            message = _(
+                "No mail was sent, because several went to that address just now. "
+                "Look in its spam folder, or press “Send it again” in ten minutes."
+            )
+        else:
+            message = _("No mail was sent, because that change was confirmed or cancelled meanwhile.")
+        messages.warning(request, message)
     return response
 
 

@@ -79,7 +79,9 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "operations.middleware.DeletedTaskMiddleware",
     "core.middleware.DeniedMiddleware",
+    "core.middleware.ButtonAddressMiddleware",
 ]
 ROOT_URLCONF = "config.urls"
 TEMPLATES = [
@@ -182,6 +184,8 @@ ACCOUNT_RATE_LIMITS = {
     "signup": sign_up_rate,
     "reset_password": f"5/m/key,{sign_up_rate}".rstrip(","),
     "reset_password_from_key": sign_up_rate,
+    # allauth's own, one link in three minutes, would hold back the first "Send it again".
+    "confirm_email": "3/10m/key",
 }
 
 EMAIL_BACKEND = "core.mail.QueuedBackend"

@@ -108,6 +108,7 @@ task_pages: list[URLPattern | URLResolver] = [
     path("reports/", dashboard.reports, name="reports"),
     path("references/", include(reference_pages)),
     path("teams/", teams.team_list, name="teams"),
+    path("teams/new/", members.new_team, name="add_team"),
     path("participants.csv", members.export, name="participants_csv"),
     path("teams/<int:team>/", include(team_pages)),
     path("announcements/", announcements.announcements, name="announcements"),

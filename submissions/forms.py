@@ -37,6 +37,7 @@ class RunForm(forms.Form):
     )
     check_only = forms.BooleanField(required=False)
     consent = forms.BooleanField(required=False)
+    again = forms.CharField(required=False)
     key = forms.CharField(max_length=64, required=False, initial=uuid.uuid4, widget=forms.HiddenInput)
 
     def __init__(self, task: Task, *args: Any, **kwargs: Any) -> None:
@@ -47,7 +48,7 @@ class RunForm(forms.Form):
     def upload(self, received_at: datetime, sent_by: User | None) -> Upload:
         values, file = self.cleaned_data, self.cleaned_data["file"]
         details = {name: values[name] for name in ("name", "note", "check_only", "consent")}
-        upload = Upload(file, file.name, received_at, sent_by, **details)
+        upload = Upload(file, file.name, received_at, sent_by, known_twins=values["again"].split(), **details)
         # The Back button brings a used key back. With another file or target, that is a new request.
         target = f"{values['phase'].pk}:{[track.pk for track in values['tracks']]}:{values['check_only']}"
         return replace(upload, idempotency_key=values["key"] and f"{values['key']}:{upload.sha256}:{target}")

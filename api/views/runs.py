@@ -15,7 +15,7 @@ from core.arrival import arrived_at
 from core.errors import Denied
 from core.ratelimit import throttle
 from submissions.domain.answers import run_answers
-from submissions.domain.intake import Upload, accept_runs, submit_anyway
+from submissions.domain.intake import Upload, accept_runs, runs_with_key, submit_anyway
 from submissions.domain.sealed.reports import shown_reports
 from submissions.domain.sealed.resumable_uploads import assembled
 from submissions.domain.stored_uploads import enter_packed_runs, require_may_enter, submit_checks
@@ -95,9 +95,13 @@ def submit_run(
     details: dict[str, Any] = entry.model_dump(exclude={"track", "phase", "upload"}) | {
         "idempotency_key": key
     }
-    sent = file or assembled(team, entry.upload)
-    upload = Upload(cast(IO[bytes], sent.file), sent.name or "", received_at, viewer.user, **details)
-    first, *others = run_answers(viewer, accept_runs(team, tracks, phase, upload))
+    # The chunks of a repeated upload may be gone by now.
+    runs = runs_with_key(team, tracks, key) if entry.upload else []
+    if not runs:
+        sent = file or assembled(team, entry.upload)
+        upload = Upload(cast(IO[bytes], sent.file), sent.name or "", received_at, viewer.user, **details)
+        runs = accept_runs(team, tracks, phase, upload)
+    first, *others = run_answers(viewer, runs)
     response["Location"] = reverse("api:run", args=[first["id"]])
     return Status(202, first | ({"other_tracks": others} if others else {}))
 

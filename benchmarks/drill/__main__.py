@@ -3,6 +3,7 @@
     python -m benchmarks.drill production|s3|embedded [--short] [--uploads N] [--seed N] [--keep FOLDER]
 
 All along one team floods the site with checks, and for the first half the mail server hangs.
+Halfway a backup is taken, which is restored and verified at the end.
 The seed fixes the uploads and the order and length of the faults. The exit status is 1 where a check fails.
 """
 
@@ -22,6 +23,8 @@ from benchmarks.rig.mail_server import mail_server
 from benchmarks.rig.processes import s3_server
 from benchmarks.rig.services import wait_for
 from benchmarks.rig.sites import add_teams, compose_site, embedded_site, join
+
+from .backup import Backup
 
 # Short, so that a freeze outlasts a lease and a worker wakes to find its run taken.
 LEASE_SECONDS = 4
@@ -45,7 +48,7 @@ def start_site(stack, setup, folder, settings):
     return site
 
 
-def strike(site, uploads, flood, plan, chance):
+def strike(site, uploads, flood, plan, chance, backup):
     """Each fault comes amid its share of the uploads, while a run is being scored. Yields what went wrong."""
     from . import audit
 
@@ -54,7 +57,7 @@ def strike(site, uploads, flood, plan, chance):
         token: site.client(token, timeout=10) for token in {upload.token for upload in uploads + flood}
     }
     site.mail.hangs_at = "EHLO"
-    with ThreadPoolExecutor(16) as senders:
+    with ThreadPoolExecutor(16) as senders, ThreadPoolExecutor(1) as operator:
 
         def send(batch):
             return [senders.submit(one.send, clients[one.token], lambda: give_up_at) for one in batch]
@@ -64,6 +67,7 @@ def strike(site, uploads, flood, plan, chance):
                 if number == len(plan) // 2:
                     yield from audit.mail_outage_problems()
                     site.mail.hangs_at = None
+                    operator.submit(backup.take, uploads + flood)
                 wait(send(flood[number :: len(plan)]), RECOVERY_SECONDS)
                 share = uploads[number :: len(plan)]
                 seconds = (
@@ -98,7 +102,8 @@ def drill(site, is_short, count, chance):
     chance.shuffle(plan)
     flood = make_flood(FLOOD * len(plan), flooder, chance)
     started = time.monotonic()
-    problems = list(strike(site, uploads, flood, plan, chance))
+    backup = Backup(site)
+    problems = list(strike(site, uploads, flood, plan, chance, backup))
 
     ends = Counter(one.state if one.answer and one.answer.is_success else "turned away" for one in uploads)
     click.echo(
@@ -115,6 +120,11 @@ def drill(site, is_short, count, chance):
     # Those that were in hand as the run came, and those that other workers took while it was scored.
     if usual > 2 * workers:
         problems.append("the flood held up other teams' runs")
+    problems += backup.problems()
+    click.echo(
+        f"A backup halfway, at try {len(backup.failures) + 1}, after {len(backup.acknowledged)} "
+        f"acknowledged uploads. Restored: {backup.verdict or 'no'}"
+    )
     return [*problems, *audit.problems(site, uploads + flood)]
 
 

@@ -6,7 +6,6 @@ from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
 from django.db import transaction
-from django.db.models import Q
 from django.db.models.functions import Lower
 from django.utils import timezone
 
@@ -17,7 +16,9 @@ from core.models import Job
 from ..models import Invitation
 from .audit import record
 from .departures import remove_member
+from .invitations import let_lapse
 from .roles import require_another_organizer
+from .teams import address_digest
 
 
 @transaction.atomic
@@ -31,7 +32,9 @@ def remove_account(user: User) -> None:
         remove_member(member.team, user, user)
         record(member.task, user, "account.removed", subject, team=member.team, before={"user": user.pk})
     user.roles.all().delete()
-    user.former_memberships.all().delete()
+    # Otherwise signing up again would buy a new team, with all its runs left.
+    user.former_memberships.update(address_digest=address_digest(user))
+    let_lapse(Invitation.objects.filter(invited_by=user), user)
     user.tokens.all().delete()
     Authenticator.objects.filter(user=user).delete()
     SocialAccount.objects.filter(user=user).delete()
@@ -51,7 +54,7 @@ def _forget_addresses(user: User) -> None:
     # An address that was never verified may be somebody else's.
     addresses = {user.email.lower(), *known.filter(verified=True).values_list("email", flat=True)}
     invitations = Invitation.objects.annotate(address=Lower("email"))
-    invitations.filter(Q(address__in=addresses) | Q(invited_by=user)).delete()
+    invitations.filter(address__in=addresses).delete()
     for address in addresses:
         Job.objects.filter(kind=names.MAIL, arguments__to__0=address).delete()
     known.delete()

@@ -6,12 +6,13 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from core.errors import Denied
 
-from ..models import Team
+from ..models import Role, Team
 from .audit import record
+from .invitations import let_lapse, open_invitations
 from .locks import lock_task
 from .notifications import mail_person, mail_team
 from .reasons import require_reason
-from .teams import binds_members, dissolve_if_abandoned
+from .teams import address_digest, binds_members, dissolve_if_abandoned, former_memberships
 
 
 @transaction.atomic
@@ -25,15 +26,22 @@ def remove_member(team: Team, user: User, actor: User | None, reason: str = "") 
         message = _("%(person)s is not in the team %(team)s.")
         raise Denied("not-a-member", message % {"person": user.email, "team": team.name}, status=404)
     # Otherwise they could invite themselves at another address, and come back unasked.
-    team.invitations.filter(invited_by=user).delete()
+    lapsed = let_lapse(team.invitations.filter(invited_by=user), actor)
     if is_bound := binds_members(team):
-        team.former_members.create(user=user)
+        team.former_members.create(user=user, address_digest=address_digest(user))
     action = "member.left" if actor == user else "member.removed"
     record(team.task, actor, action, team, team=team, before={"user": user.pk}, reason=reason)
-    mail_team(team, "member_left", person=user, actor=actor, reason=reason)
+    mail_team(team, "member_left", lapsed=lapsed, person=user, actor=actor, reason=reason)
     if actor != user:
         mail_person(user, team, "member_removed", actor=actor, reason=reason, is_bound=is_bound)
     dissolve_if_abandoned(team, actor)
+
+
+def lapsing_invitations(team: Team, user: User) -> list[str]:
+    """A sentence on the invitations that end if a member goes, where there are any."""
+    emails = open_invitations(team.task).filter(team=team, invited_by=user).values_list("email", flat=True)
+    message = _("The invitations that %(person)s sent end too, and these people are told: %(emails)s.")
+    return [message % {"person": user, "emails": ", ".join(emails)}] if emails else []
 
 
 def removal_consequences(team: Team) -> str:
@@ -51,7 +59,7 @@ def removal_consequences(team: Team) -> str:
 
 def _may_remove(team: Team, actor: User) -> bool:
     """Asked under the lock, so that two members cannot remove each other at one moment."""
-    is_staff = actor.is_superuser or team.task.roles.filter(user=actor).exists()
+    is_staff = actor.is_superuser or team.task.roles.filter(user=actor, kind=Role.Kind.ORGANIZER).exists()
     return is_staff or team.memberships.filter(user=actor).exists()
 
 
@@ -60,6 +68,6 @@ def release_former_member(team: Team, user: User, actor: User | None, reason: st
     """Let them join or form another team after all, as when they were invited by mistake."""
     require_reason(reason)
     lock_task(team.task_id)
-    if team.former_members.filter(user=user).delete()[0]:
+    if former_memberships(user).filter(team=team).delete()[0]:
         record(team.task, actor, "member.released", team, team=team, after={"user": user.pk}, reason=reason)
         mail_person(user, team, "organizer/member_released", reason=reason)

@@ -15,7 +15,7 @@ def _mail(users: Iterable[User], template: str, context: dict[str, Any]) -> None
 
 
 def mail_person(user: User, team: Team, template: str, **context: Any) -> None:
-    _mail([user], template, {"task": team.task, "team": team, **context})
+    _mail([] if user.removed_at else [user], template, {"task": team.task, "team": team, **context})
 
 
 def mail_team(team: Team, template: str, **context: Any) -> None:

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from core.errors import Denied
 from core.templatetags.display import time_text
 
-from ..models import Phase, Team
+from ..models import Phase, Task, Team
 from .sealed.engine import has_engine
 
 
@@ -89,6 +89,14 @@ def likeliest_phase(phases: list[Phase], team: Team, now: datetime) -> Phase | N
 def require_open(phase: Phase, team: Team | None, at: datetime) -> None:
     if reason := why_closed(phase, team, at):
         raise Denied("phase-closed", reason, status=403)
+
+
+def require_unarchived(task: Task) -> None:
+    """Check that a task takes runs at all, also those of organizers, for whom no deadline holds."""
+    if Task.objects.filter(pk=task.pk, archived_at__isnull=False).exists():
+        raise Denied(
+            "task-archived", _("This task is archived, and takes no more runs. Bring it back first.")
+        )
 
 
 def is_taken_back(phase: Phase) -> bool:

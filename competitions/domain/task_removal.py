@@ -5,7 +5,7 @@ from collections import defaultdict
 from typing import Any
 
 from django.db import transaction
-from django.db.models import ForeignObjectRel, Model, ProtectedError, QuerySet
+from django.db.models import ForeignObjectRel, Model, ProtectedError, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -30,7 +30,13 @@ def set_archived(task: Task, is_archived: bool, actor: User | None, reason: str 
 
 
 def has_runs(task: Task) -> bool:
-    return task.phases.filter(runs__team__isnull=False, runs__check_only=False).exists()
+    return Task.objects.filter(pk=task.pk).filter(holds_runs("phases__runs__")).exists()
+
+
+def holds_runs(runs: str) -> Q:
+    """The condition that one of the `runs` holds a slot or failed on our side, unlike a refused file."""
+    failed = {f"{runs}state": "failed", f"{runs}check_only": False, f"{runs}team__isnull": False}
+    return Q(**{f"{runs}slot__isnull": False}) | Q(**failed)
 
 
 def delete_task(task: Task, *, with_runs: bool = False) -> None:
@@ -43,7 +49,7 @@ def delete_task(task: Task, *, with_runs: bool = False) -> None:
             )
             raise Denied("has-runs", message)
         files = _files_in_use() | _logged_files(task)
-        _delete(QuerySet(Task).filter(pk=task.pk))
+        delete_with_dependents(QuerySet(Task).filter(pk=task.pk))
         files -= _files_in_use()
     remove_unused(files)
     forget_deleted_files()
@@ -65,7 +71,7 @@ def _files_in_use() -> set[str]:
     return {sha256 for column in columns for sha256 in column.distinct() if sha256}
 
 
-def _delete(rows: QuerySet[Any]) -> None:
+def delete_with_dependents(rows: QuerySet[Any]) -> None:
     """Delete rows, and first the runs, results and logs that protect them, though append-only."""
     while True:
         try:
@@ -75,6 +81,6 @@ def _delete(rows: QuerySet[Any]) -> None:
             for row in protected.protected_objects:
                 keys[type(row)].append(row.pk)
             for model, of_model in keys.items():
-                _delete(QuerySet(model).filter(pk__in=of_model))
+                delete_with_dependents(QuerySet(model).filter(pk__in=of_model))
         else:
             return

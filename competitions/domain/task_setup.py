@@ -31,6 +31,7 @@ from .locks import lock_task
 from .notifications import mail_team
 from .schedule import deadline, require_unpublished
 from .scorers.settings import scorer_track_faults
+from .task_removal import delete_with_dependents, holds_runs
 
 TASK_FIELDS, TRACK_FIELDS, PHASE_FIELDS = map(settings_of, (Task, Track, Phase))
 SAVED_TRACK_FIELDS = (*TRACK_FIELDS, "lower_is_better", "sample_run_id", "sample_name")
@@ -299,11 +300,14 @@ def remove(row: Track | Phase | Download, actor: User | None, reason: str = "") 
     lock_task(row.task_id)
     if isinstance(row, Phase):
         require_unpublished(row.follows or row)
-    later_runs = isinstance(row, Phase) and Phase.objects.filter(follows=row, runs__isnull=False).exists()
-    if later_runs or (not isinstance(row, Download) and row.runs.exists()):
+    own = type(row)._default_manager.filter(pk=row.pk)
+    emptied = Phase.objects.filter(Q(pk=row.pk) | Q(follows=row)) if isinstance(row, Phase) else own
+    # Baselines and ensembles are runs too, with no team.
+    kept = holds_runs("runs__") | Q(runs__isnull=False, runs__team=None)
+    if not isinstance(row, Download) and emptied.filter(kept).exists():
         raise Denied("has-runs", _("%(title)s has runs, so it cannot be removed.") % {"title": row.title})
     if isinstance(row, Track) and (ranking := row.rankings.first()):
         message = _("%(track)s counts in the ranking %(ranking)s. Take it out of that first.")
         raise Denied("in-a-ranking", message % {"track": row.title, "ranking": ranking.title})
     record(row.task, actor, f"{row._meta.model_name}.removed", row, reason=reason)
-    row.delete()
+    delete_with_dependents(own)

@@ -4,13 +4,15 @@ import unicodedata
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
 from accounts.models import User
 from core.errors import Denied
 from core.text import one_line
 
-from ..models import Acceptance, Membership, Task, Team
+from ..models import Acceptance, FormerMember, Membership, Task, Team
 from .access import current_agreement, require_participant
 from .audit import record
 from .locks import lock_task, lock_team
@@ -69,7 +71,7 @@ def add_member(team: Team, user: User, actor: User | None, reason: str = "") -> 
         )
         raise Denied("bound-to-a-team", message % {"person": user.email, "team": former.name})
     require_room(team, team.memberships.count())
-    team.former_members.filter(user=user).delete()
+    former_memberships(user).filter(team=team).delete()
     Membership.objects.create(task_id=team.task_id, team=team, user=user)
     record(team.task, actor, "member.joined", team, team=team, after={"user": user.pk}, reason=reason)
 
@@ -110,8 +112,17 @@ def binds_members(team: Team) -> bool:
     return team.status == Team.Status.DISQUALIFIED or team.runs.filter(check_only=False).exists()
 
 
+def address_digest(user: User) -> str:
+    return salted_hmac("former-member", user.email.lower(), algorithm="sha256").hexdigest()
+
+
+def former_memberships(user: User) -> QuerySet[FormerMember]:
+    """What binds a person to teams that they were in, with this account or an earlier one at its address."""
+    return FormerMember.objects.filter(Q(user=user) | Q(address_digest=address_digest(user)))
+
+
 def former_team(task: Task, user: User) -> Team | None:
-    return task.teams.filter(former_members__user=user).first()
+    return task.teams.filter(former_members__in=former_memberships(user)).first()
 
 
 def dissolve_if_abandoned(team: Team, actor: User | None) -> bool:
@@ -148,5 +159,12 @@ def hold_participant(team: Team | None) -> Team:
     """Lock a team until the transaction ends, and make sure that it still takes part."""
     team = require_participant(team)
     lock_team(team.task_id, team.pk)
-    team.refresh_from_db(fields=["status"])
+    try:
+        team.refresh_from_db(fields=["status"])
+    except Team.DoesNotExist:
+        raise task_deleted() from None
     return require_participant(team)
+
+
+def task_deleted() -> Denied:
+    return Denied("task-deleted", _("This task has just been deleted, so nothing was done."), status=404)

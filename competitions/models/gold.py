@@ -113,6 +113,8 @@ class Correction(models.Model):
     task = models.ForeignKey(Task, models.CASCADE, related_name="corrections")
     state = models.CharField(max_length=10, choices=State, default=State.STAGED)
     reason = models.TextField(blank=True)
+    # The reasons for each thing that it changes. See `submissions.domain.corrections.reasons`.
+    reasons = models.JSONField(default=dict, blank=True)
     old_profile_source = models.TextField()
     new_profile_source = models.TextField()
     undoes = models.ForeignKey("self", models.CASCADE, null=True, blank=True, related_name="undone_by")

@@ -54,6 +54,7 @@ class Download(models.Model):
 
     class Meta:
         ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["task", "title"], name="download_title_in_a_task")]
 
     def __str__(self) -> str:
         return self.title

@@ -64,6 +64,8 @@ class FormerMember(models.Model):
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="former_members")
     user = models.ForeignKey(User, models.CASCADE, related_name="former_memberships")
+    # A keyed hash of their address, which binds a new account with that address too.
+    address_digest = models.CharField(max_length=64, blank=True)
     left_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

@@ -18,6 +18,7 @@ from django.urls import resolve
 from django.utils.translation import gettext as _
 
 from core.errors import Denied
+from core.forms.pages import sent_fields
 
 from ..domain.access import Viewer
 
@@ -88,7 +89,7 @@ def expects(facts: Callable[..., Facts], *fields: str) -> Callable[[ViewType], V
             seen = request.POST[EXPECTED].split() if EXPECTED in request.POST else fingerprints(found)
             request.expected = [*dict.fromkeys(seen + fingerprints(found))]  # type: ignore[attr-defined]
             if changes := _unseen(found, seen):
-                return ask_again(request, changes)
+                return _ask_again(request, changes)
             expectation = Expectation(request.path, choices, fingerprints(found))
             request.expectation = expectation  # type: ignore[attr-defined]
             return view(request, *viewer, **arguments)
@@ -106,11 +107,8 @@ def _circle(asker: object) -> str:
     return f"team {asker.team.pk}" if asker.team else f"task {asker.task.pk}"
 
 
-def ask_again(request: HttpRequest, changes: list[str]) -> HttpResponse:
+def _ask_again(request: HttpRequest, changes: list[str]) -> HttpResponse:
     """The page that says what has changed, with a form that sends the same again."""
-    left_out = (EXPECTED, "csrfmiddlewaretoken")
-    sent = [
-        (name, value) for name, values in request.POST.lists() for value in values if name not in left_out
-    ]
+    sent = sent_fields(request, EXPECTED)
     files = [(name, [file.name for file in chosen]) for name, chosen in request.FILES.lists()]
     return render(request, "forms/stale.html", {"changes": changes, "sent": sent, "files": files}, status=409)

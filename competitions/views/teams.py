@@ -3,8 +3,9 @@
 from collections.abc import Callable
 from typing import Any
 
+from django.contrib import messages
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -17,7 +18,7 @@ from core.ratelimit import throttle
 
 from ..domain import invitations
 from ..domain.access import Viewer, current_agreement, require_member
-from ..domain.departures import removal_consequences, remove_member
+from ..domain.departures import lapsing_invitations, removal_consequences, remove_member
 from ..domain.descriptions import describe_system, edit_team, team_details
 from ..domain.participants import team_history
 from ..domain.teams import binds_members, former_team, has_room, members_of
@@ -143,7 +144,7 @@ def team_leave(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         request,
         act,
         heading=heading,
-        explanation=" ".join(_after_leaving(viewer)),
+        explanation=" ".join([*_after_leaving(viewer), *lapsing_invitations(team, user)]),
         button=_("Leave the team"),
         back=_home(viewer),
     )
@@ -166,7 +167,7 @@ def member_remove(request: HttpRequest, viewer: Viewer, member: int) -> HttpResp
         return _done(request, viewer, _("%(person)s is removed, and told by mail.") % {"person": other})
 
     heading = _("Remove %(person)s from %(team)s?") % {"person": other, "team": team.name}
-    explanation = removal_consequences(team)
+    explanation = " ".join([removal_consequences(team), *lapsing_invitations(team, other)])
     return confirmation(request, act, heading=heading, explanation=explanation, back=_home(viewer))
 
 
@@ -186,10 +187,24 @@ def team_invite(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @task_page(signed_in=True)
 def invitation_revoke(request: HttpRequest, viewer: Viewer, invitation: int) -> HttpResponse:
     team, user = require_member(viewer)
-    found = get_object_or_404(team.invitations, pk=invitation)
+
+    def too_late() -> HttpResponse:
+        message = _(
+            "That invitation was accepted or has ended, so there is nothing to revoke. "
+            "Whoever has joined is among the members below, and you can remove them."
+        )
+        messages.warning(request, message)
+        return redirect(_home(viewer))
+
+    found = team.invitations.filter(pk=invitation).first()
+    if found is None:
+        if not invitations.was_sent_by(team, invitation):
+            raise Http404
+        return too_late()
 
     def act() -> HttpResponse:
-        invitations.revoke_invitation(found, user)
+        if not invitations.revoke_invitation(found, user):
+            return too_late()
         return _done(request, viewer, _("The invitation is revoked."))
 
     heading = _("Revoke the invitation to %(email)s?") % {"email": found.email}

@@ -1,18 +1,22 @@
 """Edit forms that notice when someone else saved first, and then show both people's changes."""
 
 import hashlib
+import re
 from datetime import datetime
-from typing import Any
+from typing import Any, TypeVar
 
 from django import forms
-from django.db.models import Model, QuerySet
-from django.http import QueryDict
+from django.db.models import Manager, Model, QuerySet
+from django.http import HttpRequest, QueryDict
+from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
-# The hidden field with a fingerprint of each stored value, as it was when the form was shown.
+# The hidden field with the row's id, and a fingerprint of each stored value as the form showed it.
 SEEN = "seen"
+
+Row = TypeVar("Row", bound=Model)
 
 
 class EditForm(forms.BaseForm):
@@ -34,7 +38,9 @@ class EditForm(forms.BaseForm):
         }
 
     def _seen(self) -> str:
-        return " ".join(f"{name}:{_fingerprint(value)}" for name, value in self._stored().items())
+        marks = [f"{name}:{_fingerprint(value)}" for name, value in self._stored().items()]
+        row = getattr(getattr(self, "instance", None), "pk", None)
+        return " ".join([*marks, f"#{row}"] if row else marks)
 
     def full_clean(self) -> None:
         super().full_clean()
@@ -70,6 +76,12 @@ class EditForm(forms.BaseForm):
                 note = _("You both changed this. It shows your version, and saving replaces theirs:")
                 quoted = _as_text(value, dict(getattr(self.fields[name], "choices", ()))) or "–"
                 self.add_error(name, format_html('{} <span class="theirs">{}</span>', note, quoted))
+
+
+def edited_row(request: HttpRequest, rows: Manager[Row], slug: str) -> Row:
+    """The row with a slug, or the one that a sent form showed, though a colleague has changed its slug."""
+    shown = re.search(r"#(\d{1,9})$", request.POST.get(SEEN, ""))
+    return get_object_or_404(rows, pk=shown[1]) if shown else get_object_or_404(rows, slug=slug)
 
 
 def _as_text(value: Any, labels: dict[Any, Any]) -> str:

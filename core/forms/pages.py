@@ -17,6 +17,12 @@ def bound(request: HttpRequest, form_class: type[Form], **options: Any) -> Form:
     return form_class(**options)
 
 
+def sent_fields(request: HttpRequest, answer: str) -> list[tuple[str, str]]:
+    """What a form sent, for a page that asks a question and sends it again with the field `answer`."""
+    kept = (pair for pair in request.POST.lists() if pair[0] not in (answer, "csrfmiddlewaretoken"))
+    return [(name, value) for name, values in kept for value in values]
+
+
 def done(request: HttpRequest, message: str, to: str) -> HttpResponse:
     messages.success(request, message)
     return redirect(to)

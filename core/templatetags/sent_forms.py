@@ -29,3 +29,9 @@ def way_back(request: HttpRequest) -> str:
         return ""
     parts = urlsplit(referer)
     return "/" + parts.path.lstrip("/\\") + (f"?{parts.query}" if parts.query else "")
+
+
+@register.filter
+def page_shown(request: HttpRequest) -> str:
+    """An address that shows this page again. For the answer to a form, that is the form's page."""
+    return (request.method == "POST" and way_back(request)) or request.get_full_path()

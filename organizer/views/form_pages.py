@@ -15,6 +15,7 @@ from core.files import discarding_if_refused
 from core.forms.pages import bound, confirmation, done
 from scoring.findings import Refused
 from submissions.domain.findings import shown_findings, stored_findings
+from submissions.domain.repeated_files import AlreadyEntered
 
 __all__ = ["bound", "confirmation", "done", "findings_of", "form_page", "shown_to_organizers"]
 
@@ -36,6 +37,8 @@ def form_page(
                 return act(form.cleaned_data)
         except InvalidSetting as invalid:
             form.add_error(invalid.field if invalid.field in form.fields else None, str(invalid))
+        except AlreadyEntered as repeat:
+            context["repeat"] = repeat
         except (Denied, Outage) as denied:
             form.add_error(None, str(denied))
         except Refused as refused:

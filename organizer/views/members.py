@@ -1,4 +1,4 @@
-"""The organizers' pages for a team's members, and the export of all participants."""
+"""The organizers' pages for adding a team, for a team's members, and the export of all participants."""
 
 from typing import Any
 
@@ -7,7 +7,13 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer
-from competitions.domain.departures import release_former_member, removal_consequences, remove_member
+from competitions.domain.departures import (
+    lapsing_invitations,
+    release_former_member,
+    removal_consequences,
+    remove_member,
+)
+from competitions.domain.invitations import add_team
 from competitions.domain.participants import participant_rows
 from competitions.domain.teams import enrol_member
 from competitions.views.expectations import expects
@@ -15,10 +21,35 @@ from core.forms.pages import bound, done
 
 from .. import facts
 from ..forms.interventions import MailedReasonForm
-from ..forms.roles import MemberForm
+from ..forms.roles import MemberForm, NewTeamForm
 from .audit import csv_attachment
 from .form_pages import form_page
 from .guards import organizer_page
+
+
+@organizer_page()
+def new_team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    def act(data: dict[str, Any]) -> HttpResponse:
+        assert viewer.user is not None
+        team = add_team(viewer.task, viewer.user, **data)
+        if not data["email"]:
+            message = _("%(team)s is added. It has no members, so you enter its runs for it.")
+        elif team.memberships.exists():
+            message = _("%(team)s is added, and %(email)s is told by mail.")
+        else:
+            message = _("%(team)s is added, and %(email)s is invited by mail.")
+        names = {"team": team.name, "email": data["email"]}
+        return done(request, message % names, viewer.task.organizer_url("team", team.pk))
+
+    return form_page(
+        request,
+        bound(request, NewTeamForm),
+        act,
+        heading=_("Add a team"),
+        explanation=_("Teams usually register themselves. A team that you add is approved at once."),
+        button=_("Add"),
+        back=viewer.task.organizer_url("teams"),
+    )
 
 
 @organizer_page()
@@ -57,7 +88,7 @@ def remove(request: HttpRequest, viewer: Viewer, team: int, member: int) -> Http
         bound(request, MailedReasonForm),
         act,
         heading=_("Remove %(person)s from %(team)s?") % {"person": user, "team": row.name},
-        explanation=removal_consequences(row),
+        explanation=" ".join([removal_consequences(row), *lapsing_invitations(row, user)]),
         button=_("Remove"),
         is_grave=True,
         back=back,

@@ -11,6 +11,7 @@ from competitions.domain.access import Viewer
 from competitions.domain.task_setup import next_position
 from competitions.models import Page
 from competitions.views.expectations import expects
+from core.forms.conflicts import edited_row
 from core.forms.pages import bound, confirmation, done
 
 from .. import facts
@@ -28,16 +29,14 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def edit_page(request: HttpRequest, viewer: Viewer, page: str | None = None) -> HttpResponse:
     task, back = viewer.task, viewer.task.organizer_url("pages")
     row = (
-        get_object_or_404(task.pages, slug=page)
-        if page
-        else Page(task=task, position=next_position(task.pages))
+        edited_row(request, task.pages, page) if page else Page(task=task, position=next_position(task.pages))
     )
 
     def act(data: dict[str, Any]) -> HttpResponse:
         pages.save_page(row, viewer.user)
         return done(request, _("%(title)s is saved.") % {"title": row.title}, row.get_absolute_url())
 
-    heading, removal = row.title or _("Add a page"), page and task.organizer_url("remove_page", page)
+    heading, removal = row.title or _("Add a page"), page and task.organizer_url("remove_page", row.slug)
     return form_page(
         request, bound(request, PageForm, instance=row), act, heading=heading, back=back, removal=removal
     )

@@ -11,6 +11,7 @@ from competitions.domain.task_setup import PHASE_FIELDS, next_position
 from competitions.models import Phase
 from competitions.views.expectations import expects
 from core.files import store
+from core.forms.conflicts import edited_row
 
 from .. import facts
 from ..changes import kinds
@@ -35,7 +36,7 @@ def _save(request: HttpRequest, phase: Phase, data: dict[str, Any]) -> HttpRespo
 def edit(request: HttpRequest, viewer: Viewer, phase: str | None = None) -> HttpResponse:
     task = viewer.task
     if phase:
-        row = get_object_or_404(task.phases, slug=phase)
+        row = edited_row(request, task.phases, phase)
     else:
         submit = Phase.Submit.SYSTEMS if task.has_sealed_phase else Phase.Submit.ANNOTATIONS
         row = Phase(task=task, position=next_position(task.phases), submit=submit)
@@ -46,7 +47,7 @@ def edit(request: HttpRequest, viewer: Viewer, phase: str | None = None) -> Http
         heading=row.title or _("Add a phase"),
         explanation=_("A phase is a time in which teams send runs, with gold for all tracks or for each."),
         back=url("setup", task),
-        removal=phase and url("remove_phase", task, phase),
+        removal=phase and url("remove_phase", task, row.slug),
     )
 
 

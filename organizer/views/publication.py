@@ -95,6 +95,7 @@ def unpublish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
         act,
         heading=heading,
         explanation=explanation,
+        warnings=publication.taking_back_warnings(row),
         button=_("Take back"),
         is_grave=True,
         back=back,

@@ -11,6 +11,7 @@ from competitions.domain.rankings import RANKING_FIELDS
 from competitions.domain.task_setup import next_position
 from competitions.models import CombinedRanking
 from competitions.views.expectations import expects
+from core.forms.conflicts import edited_row
 
 from .. import facts
 from ..changes import kinds
@@ -25,7 +26,7 @@ from .removal import removal_page
 @organizer_page()
 def edit(request: HttpRequest, viewer: Viewer, ranking: str | None = None) -> HttpResponse:
     task = viewer.task
-    row = get_object_or_404(task.rankings, slug=ranking) if ranking else None
+    row = edited_row(request, task.rankings, ranking) if ranking else None
     row = row or CombinedRanking(task=task, position=next_position(task.rankings))
 
     def act(data: dict[str, Any]) -> HttpResponse:
@@ -40,7 +41,7 @@ def edit(request: HttpRequest, viewer: Viewer, ranking: str | None = None) -> Ht
         heading=row.title or _("Add a ranking across tracks"),
         explanation=_("It ranks teams by the runs that count for them in several tracks, in every phase."),
         back=url("setup", task),
-        removal=ranking and url("remove_ranking", task, ranking),
+        removal=ranking and url("remove_ranking", task, row.slug),
     )
 
 

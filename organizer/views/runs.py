@@ -103,7 +103,13 @@ def enter(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
     def act(data: dict[str, Any]) -> HttpResponse:
         options = {name: data[name] for name in ("received_at", "name", "force", "reason")}
-        upload = Upload(data["file"], data["file"].name, sent_by=viewer.user, **options)
+        upload = Upload(
+            data["file"],
+            data["file"].name,
+            sent_by=viewer.user,
+            known_twins=request.POST.get("again", "").split(),
+            **options,
+        )
         run = interventions.enter_run(data["team"], data["track"], data["phase"], upload)
         return done(
             request, _("The file is stored. This page shows what becomes of it."), url("run", task, run.pk)

@@ -10,6 +10,7 @@ from competitions.domain.access import Viewer
 from competitions.domain.task_setup import TRACK_FIELDS, next_position
 from competitions.models import Track
 from competitions.views.expectations import expects
+from core.forms.conflicts import edited_row
 
 from .. import facts
 from ..changes import kinds
@@ -25,7 +26,7 @@ from .removal import removal_page
 @organizer_page()
 def edit(request: HttpRequest, viewer: Viewer, track: str | None = None) -> HttpResponse:
     task = viewer.task
-    row = get_object_or_404(task.tracks, slug=track) if track else None
+    row = edited_row(request, task.tracks, track) if track else None
     row = row or Track(task=task, position=next_position(task.tracks))
     if row.scorer_id:
         return scorers.track_page(request, row)
@@ -42,7 +43,7 @@ def edit(request: HttpRequest, viewer: Viewer, track: str | None = None) -> Http
         heading=row.title or _("Add a track"),
         explanation=_("A track is one ranking. Teams send runs to each track separately."),
         back=url("setup", task),
-        removal=track and url("remove_track", task, track),
+        removal=track and url("remove_track", task, row.slug),
     )
 
 

@@ -26,10 +26,19 @@
     report(messages);
   }
 
+  // The question is the server's own HTML, with a box that goes with the next sending.
+  function ask(question) {
+    setBusy(false);
+    problems.innerHTML = question;
+    problems.scrollIntoView({ block: "nearest" });
+  }
+
   function answered(answer, code) {
     if (answer?.location) return location.assign(answer.location);
+    if (answer?.question) return ask(answer.question);
     if (answer?.problems) return fail(answer.problems);
     if (code === 413) return fail([words.tooLarge]);
+    if (code === 404) return fail([words.gone]);
     // A 200 that is no JSON is the sign-in page, and a 403 an expired form.
     fail([[200, 403].includes(code) ? words.signedOut : words.noAnswer]);
   }

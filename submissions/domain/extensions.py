@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -10,12 +11,13 @@ from accounts.models import User
 from competitions.domain.audit import record
 from competitions.domain.notifications import mail_team
 from competitions.domain.reasons import require_reason
-from competitions.domain.schedule import deadline, require_unpublished
+from competitions.domain.schedule import deadline, require_unarchived, require_unpublished
 from competitions.domain.teams import hold_participant
-from competitions.models import Phase, SlotGrant, Team, Track
+from competitions.models import Extension, Phase, SlotGrant, Team, Track
 from core.errors import Denied
 from core.templatetags.display import time_text
 
+from ..models import Run
 from .quota import quota_of
 
 
@@ -26,18 +28,24 @@ def _hold(team: Team, phase: Phase, reason: str) -> None:
     require_unpublished(phase)
 
 
+def _require_can_take_runs(phase: Phase, *, despite_release: bool) -> None:
+    """Check that more time or a further run would be of any use in the phase."""
+    require_unarchived(phase.task)
+    if phase.publish_requested_at:
+        message = _("%(phase)s is closed for publishing. Take that back first.")
+        raise Denied("phase-closed", message % {"phase": phase.title})
+    if phase.gold_released_at and not phase.is_unofficial and not despite_release:
+        message = _("%(phase)s is closed for good, because its gold has been released.")
+        raise Denied("phase-closed", message % {"phase": phase.title})
+
+
 @transaction.atomic
 def extend_deadline(
     team: Team, phase: Phase, closes: datetime | None, actor: User | None, reason: str
 ) -> None:
     """Give the team a deadline of its own or, with None, take that back."""
     _hold(team, phase, reason)
-    if phase.publish_requested_at:
-        message = _("%(phase)s is closed for publishing. Take that back first.")
-        raise Denied("phase-closed", message % {"phase": phase.title})
-    if phase.gold_released_at and closes:
-        message = _("%(phase)s is closed for good, because its gold has been released.")
-        raise Denied("phase-closed", message % {"phase": phase.title})
+    _require_can_take_runs(phase, despite_release=closes is None)
     if phase.closes is None:
         raise Denied("no-deadline", _("%(phase)s has no deadline to extend.") % {"phase": phase.title})
     before = {"closes": deadline(phase, team)}
@@ -55,9 +63,28 @@ def extend_deadline(
     mail_team(team, "organizer/deadline", phase=phase, reason=reason, **after)
 
 
+def extensions_past(phase: Phase, moment: datetime) -> QuerySet[Extension]:
+    return phase.extensions.filter(closes__gt=moment).select_related("team").order_by("team__name")
+
+
+def cut_extensions(phase: Phase, moment: datetime, actor: User | None, reason: str) -> None:
+    """End the extensions that reach past a moment. Each team is told, and the log keeps its date."""
+    for extension in extensions_past(phase, moment):
+        team, before, after = extension.team, {"closes": extension.closes}, {"closes": moment}
+        extension.closes = moment
+        extension.save(update_fields=["closes"])
+        record(
+            team.task, actor, "extension.ended", phase, team=team, before=before, after=after, reason=reason
+        )
+        mail_team(team, "organizer/extension_ended", phase=phase, reason=reason, **before)
+
+
 @transaction.atomic
 def grant_slot(team: Team, track: Track, phase: Phase, actor: User | None, reason: str) -> None:
     _hold(team, phase, reason)
+    # A run that failed on our side came in time, and may need a slot to be retried.
+    awaits_retry = team.runs.filter(track=track, phase=phase, state=Run.State.FAILED, check_only=False)
+    _require_can_take_runs(phase, despite_release=awaits_retry.exists())
     allowed = quota_of(team, track, phase, timezone.now()).allowed
     team.slot_grants.create(track=track, phase=phase)
     before, after = {"allowed": allowed}, {"allowed": allowed + 1}

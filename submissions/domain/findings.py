@@ -1,5 +1,6 @@
 """A run's errors and warnings: how they are stored, and how much of them a viewer may see."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,6 +11,9 @@ from scoring.disclosure import FAILURES
 from scoring.findings import Finding, pack_phrase, translate_phrase
 
 from ..models import Result, Run
+
+# Readers name a command's flag only so, as in "give the texts apart (--texts)". The site has no flags.
+FLAG_IN_BRACKETS = re.compile(r" \(--[a-z][a-z-]*(?: [\w ]+)?\)")
 
 
 def _storable(value: Any) -> Any:
@@ -51,7 +55,7 @@ def shown_findings(stored: Iterable[dict[str, Any]], viewer: Viewer) -> list[dic
 
 
 def _shown(finding: dict[str, Any], with_texts: bool) -> dict[str, Any]:
-    finding["message"] = translate_phrase(finding.pop("phrase"), gettext)
+    finding["message"] = FLAG_IN_BRACKETS.sub("", translate_phrase(finding.pop("phrase"), gettext))
     examples = finding.pop("examples", None)
     if examples and with_texts:
         finding["examples"] = [

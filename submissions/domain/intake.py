@@ -22,7 +22,7 @@ from competitions.domain.gold import gold_for
 from competitions.domain.locks import one_upload_at_a_time, share_task
 from competitions.domain.notifications import mail_team
 from competitions.domain.rereading import require_gold_that_can_be_mended
-from competitions.domain.schedule import is_taken_back, require_open, require_unpublished
+from competitions.domain.schedule import is_taken_back, require_open, require_unarchived, require_unpublished
 from competitions.domain.teams import hold_participant
 from competitions.models import Phase, Team, Track
 from core.errors import Denied
@@ -36,6 +36,7 @@ from scoring.run_files import run_name
 
 from ..models import Run
 from .quota import free_slot, require_storage
+from .repeated_files import require_no_repeat
 from .sealed.consent import give_consent_with_upload
 from .sealed.executions import queue_execution
 
@@ -59,6 +60,8 @@ class Upload:
     reason: str = ""
     # With a system: the team lets the organizers run its systems on further sealed phases.
     consent: bool = False
+    # From a browser: the ids of the runs with these bytes that the sender knows of. None asks nothing.
+    known_twins: Sequence[str] | None = None
 
     @cached_property
     def sha256(self) -> str:
@@ -82,7 +85,7 @@ def accept_run(team: Team | None, track: Track, phase: Phase, upload: Upload) ->
 def accept_runs(team: Team | None, tracks: Sequence[Track], phase: Phase, upload: Upload) -> list[Run]:
     """Make one run of the upload in each track, or none. Once this returns, they cannot be lost."""
     team = require_participant(team)
-    keys = [_key(upload, position) for position in range(len(tracks))]
+    keys = _keys(upload.idempotency_key, tracks)
     with one_upload_at_a_time(team.pk), discarding_if_refused():
         if earlier := _accepted_before(team, keys):
             return earlier
@@ -102,9 +105,14 @@ def accept_runs(team: Team | None, tracks: Sequence[Track], phase: Phase, upload
     return runs
 
 
-def _key(upload: Upload, position: int) -> str:
-    key = upload.idempotency_key
-    return key and hashlib.sha256(f"{position}:{key}".encode(errors="replace")).hexdigest()
+def _keys(key: str, tracks: Sequence[Track]) -> list[str]:
+    positions = range(len(tracks))
+    return [key and hashlib.sha256(f"{at}:{key}".encode(errors="replace")).hexdigest() for at in positions]
+
+
+def runs_with_key(team: Team, tracks: Sequence[Track], idempotency_key: str) -> list[Run]:
+    """The runs that a repeated upload has given, for a door that may no longer have its bytes."""
+    return _accepted_before(team, _keys(idempotency_key, tracks))
 
 
 def _accepted_before(team: Team, keys: list[str]) -> list[Run]:
@@ -120,6 +128,9 @@ def _require_acceptable(team: Team, tracks: Sequence[Track], phase: Phase, uploa
     for track in tracks:
         if not _suspect_to_force(team, track, phase, upload):
             _admit(_new_run(team, track, phase, upload))
+    if upload.known_twins is not None and not upload.check_only:
+        runs = (Run(team=team, track=track, phase=phase, file_id=upload.sha256) for track in tracks)
+        require_no_repeat(runs, upload.known_twins)
     if not upload.by_organizer:
         require_storage(team, phase, length, lambda: upload.sha256, check_only=upload.check_only)
 
@@ -154,6 +165,7 @@ def _admit(run: Run) -> int | None:
     """The slot that a team's unsaved run gets."""
     assert run.team is not None
     if run.entered_by_organizer:
+        require_unarchived(run.phase.task)
         require_unpublished(run.phase)
     else:
         require_open(run.phase, run.team, run.received_at)
@@ -239,6 +251,7 @@ def submit_anyway(run: Run, actor: User | None, *, by_organizer: bool = False) -
 def requeue(run: Run) -> None:
     """Queue a refused or failed run again, with a slot. The caller holds the team's lock."""
     if run.team and not run.check_only:
+        require_unarchived(run.phase.task)
         require_unpublished(run.phase)
         is_limited = run.is_suspect and not run.entered_by_organizer
         run.slot = run.slot or free_slot(

@@ -21,6 +21,7 @@ from core.templatetags.display import time_text
 
 from ..models import Run
 from .completion import mixes_rules, scored_results
+from .extensions import cut_extensions, extensions_past
 from .sealed.interventions import reveal_runs_elsewhere
 from .sealed.reports import outdated_runs
 
@@ -125,6 +126,28 @@ def _add_post_evaluation(phase: Phase) -> Phase | None:
     return follower
 
 
+def _stays_closed_from(phase: Phase) -> datetime | None:
+    """When runs end, once a publication is taken back: teams that have seen results may send no more."""
+    # A phase that was published before it opened keeps its dates: it has had no runs yet.
+    closed_at = phase.publish_requested_at
+    return closed_at if closed_at and phase.published_at and phase.opens < closed_at else None
+
+
+def taking_back_warnings(phase: Phase) -> list[str]:
+    """The deadline and the extensions that taking back the phase's publication would cut."""
+    if (closed_at := _stays_closed_from(phase)) is None:
+        return []
+    zone, warnings = phase.task.zone, []
+    if phase.closes is None or phase.closes > closed_at:
+        message = _("The deadline becomes %(time)s, when the phase was closed for publishing.")
+        warnings.append(message % {"time": time_text(closed_at, zone)})
+    message = _("The extension of %(team)s until %(time)s ends, and the team is told. You can grant it anew.")
+    return warnings + [
+        message % {"team": extension.team, "time": time_text(extension.closes, zone)}
+        for extension in extensions_past(phase, closed_at)
+    ]
+
+
 @transaction.atomic
 def take_back_publication(phase: Phase, actor: User | None, reason: str) -> None:
     """Unfreeze the standings so that they can be corrected. The phase stays closed to teams."""
@@ -134,13 +157,9 @@ def take_back_publication(phase: Phase, actor: User | None, reason: str) -> None
         return
     note_scores_shown(phase)
     before = {"published_at": phase.published_at, "closes": phase.closes}
-    # A phase that was published before it opened keeps its dates: it has had no runs yet.
-    if phase.published_at and phase.opens < phase.publish_requested_at:
-        # Teams have seen the results, so neither the deadline nor an extension may let them send more.
-        phase.closes = min(phase.closes or phase.publish_requested_at, phase.publish_requested_at)
-        phase.extensions.filter(closes__gt=phase.publish_requested_at).update(
-            closes=phase.publish_requested_at
-        )
+    if closed_at := _stays_closed_from(phase):
+        phase.closes = min(phase.closes or closed_at, closed_at)
+        cut_extensions(phase, closed_at, actor, reason)
     if phase.published_at:
         _mail_teams(phase, "organizer/taken_back", reason)
     phase.publish_requested_at = phase.published_at = None

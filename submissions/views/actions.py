@@ -19,10 +19,12 @@ from competitions.views.expectations import Facts, expects
 from competitions.views.guards import task_page
 from core.arrival import arrived_at
 from core.errors import Denied
+from core.forms.pages import sent_fields
 
 from ..domain import stored_uploads
 from ..domain.checks import cancel_checks
 from ..domain.counting import counting_runs, standing
+from ..domain.repeated_files import AlreadyEntered, require_no_repeat
 from ..domain.withdrawals import choose_run, keeps_slot, withdraw_run
 from ..models import Run
 from .runs import upload_of, visible_run
@@ -41,6 +43,16 @@ def _ticked(request: HttpRequest, runs: Sequence[Run]) -> list[Run]:
     if not (tracks := request.POST.getlist("tracks")):
         raise Denied("no-track", _("Choose at least one track."), status=400)
     return [run for run in runs if run.track.slug in tracks]
+
+
+def _ask_about_repeats(request: HttpRequest, source: Run, runs: Sequence[Run]) -> HttpResponse | None:
+    """The page that asks before a stored file takes a second slot in a track, where it would."""
+    try:
+        require_no_repeat(runs, request.POST.get("again", "").split())
+    except AlreadyEntered as repeat:
+        context = {"repeat": repeat, "run": source, "sent": sent_fields(request, "again")}
+        return render(request, "runs/enter_again.html", context, status=repeat.status)
+    return None
 
 
 def _team_choice(viewer: Viewer, run: UUID) -> Facts:
@@ -106,7 +118,10 @@ def run_choose(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
 def run_force(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
     own = _own_run(viewer, run)
     suspects = stored_uploads.suspects_beside(own, upload_of(own))
-    stored_uploads.submit_all_anyway(_ticked(request, suspects) if suspects else [own], viewer.user)
+    chosen = _ticked(request, suspects) if suspects else [own]
+    if question := _ask_about_repeats(request, own, [run for run in chosen if run.is_suspect]):
+        return question
+    stored_uploads.submit_all_anyway(chosen, viewer.user)
     return redirect(own)
 
 
@@ -117,13 +132,21 @@ def run_enter(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
     stored_uploads.require_may_enter(viewer, source)
     if "has_parts" in request.POST:
         paths = request.POST.getlist("parts")
+        place = {"team": source.team, "track": source.track, "phase": source.phase, "file": source.file}
+        new = [Run(part=path, **place) for path in paths if path not in stored_uploads.runs_made_of(source)]
+        if question := _ask_about_repeats(request, source, new):
+            return question
         entered = stored_uploads.enter_packed_runs(
             source, paths, viewer.user, at, by_organizer=viewer.is_organizer
         )
     else:
         consent = "consent" in request.POST
         passed = [check for check in upload_of(source) if check.state == Run.State.CHECKED]
-        entered = stored_uploads.submit_checks(_ticked(request, passed), viewer.user, at, consent=consent)
+        checks = _ticked(request, passed)
+        new = [check for check in checks if "" not in stored_uploads.runs_made_of(check)]
+        if question := _ask_about_repeats(request, source, new):
+            return question
+        entered = stored_uploads.submit_checks(checks, viewer.user, at, consent=consent)
     return redirect(entered[0])
 
 

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.utils import timezone
 from django.views.decorators.cache import never_cache
 
@@ -19,6 +20,7 @@ from core.ratelimit import throttle
 
 from ..domain.intake import accept_runs, upload_limit, upload_too_large
 from ..domain.quota import quota_of
+from ..domain.repeated_files import AlreadyEntered
 from ..domain.sealed.resumable_uploads import assembled
 from ..forms import RunForm
 from ..models import Run
@@ -33,6 +35,7 @@ def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     received_at = arrived_at(request)
     # static/js/upload.js stays on the page to keep the chosen file, so it asks for JSON.
     is_script = request.headers.get("Accept") == "application/json"
+    repeat = None
     try:
         team, status = require_participant(viewer.team), 400
         if upload_id := request.POST.get("upload"):
@@ -43,9 +46,11 @@ def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         problems = [str(problem) for errors in form.errors.values() for problem in errors]
     except (Denied, Outage) as denied:
         problems, status = [str(denied)], denied.status
+        repeat = denied if isinstance(denied, AlreadyEntered) else None
     if is_script:
-        return JsonResponse({"problems": problems}, status=status)
-    return _submit_page(request, viewer, form, request.POST.get("phase"), problems, status)
+        question = {"question": render_to_string("runs/repeat.html", {"repeat": repeat})} if repeat else {}
+        return JsonResponse({"problems": problems} | question, status=status)
+    return _submit_page(request, viewer, form, request.POST.get("phase"), problems, status, repeat)
 
 
 def _accept(form: RunForm, viewer: Viewer, team: Team, received_at: datetime) -> Run:
@@ -62,12 +67,15 @@ def _submit_page(
     phase_slug: str | None,
     problems: Sequence[str] = (),
     status: int = 200,
+    repeat: AlreadyEntered | None = None,
 ) -> HttpResponse:
     team, now = require_participant(viewer.team), timezone.now()
     phases = list(viewer.task.phases.select_related("follows"))
     phase = next((phase for phase in phases if phase.slug == phase_slug), None)
     phase = phase or likeliest_phase(phases, team, now)
     context: dict[str, object] = {"form": form, "problems": problems, "phases": phases, "phase": phase}
+    if repeat:
+        context |= {"repeat": repeat, "problems": []}
     if phase is not None:
         quotas = [(track, quota_of(team, track, phase, now)) for track in viewer.task.tracks.all()]
         with_room = [track.slug for track, quota in quotas if quota.left and quota.left_today != 0]

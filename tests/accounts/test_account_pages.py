@@ -2,9 +2,8 @@ import re
 import time
 
 import pytest
-from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
+from allauth.mfa.totp.internal.auth import TOTP, format_hotp_value, generate_totp_secret, hotp_value
 from django.core import mail
-from django.core.cache import cache
 from django.test import Client
 
 from accounts.domain.tokens import create_token, user_of_token
@@ -87,10 +86,47 @@ def test_an_address_changes_only_once_confirmed(world):
 def test_the_address_of_an_unfinished_sign_up_is_refused_with_a_way_out(world, client):
     client.post("/accounts/signup/", NEWCOMER)
     member = signed_in(world.member)
-    # allauth mails one address once in a few minutes.
-    cache.clear()
     member.post("/accounts/email/", {"email": "new@example.org", "action_add": ""})
-    assert "reset its password" in words(member.post(mailed_path(), follow=True))
+    assert mailed_path() == "/accounts/password/reset/"
+
+
+def test_a_taken_address_is_told_so_by_mail_and_the_page_gives_nothing_away(world):
+    def page(email):
+        answer = client.post("/accounts/email/", {"email": email, "action_add": ""}, follow=True)
+        return words(answer).replace(email, "")
+
+    client = signed_in(world.member)
+    client.get("/")
+    assert page("free@example.org") == page(world.rival.email)
+    assert mail.outbox[-1].to == [world.rival.email] and "another account has it" in mail.outbox[-1].body
+    assert mailed_path() == "/accounts/password/reset/"
+
+    page("soon@example.org")
+    link = mailed_path()
+    User.objects.create_user("soon@example.org")
+    assert "Another account has this address" in words(client.get(link))
+
+
+def test_send_it_again_sends_it_or_says_why_not(world):
+    def press(button):
+        return words(client.post("/accounts/email/", {"email": "moved@example.org", button: ""}, follow=True))
+
+    client = signed_in(world.member)
+    press("action_add")
+    assert "No mail" not in press("action_send") + press("action_send")
+    assert "No mail was sent, because several" in press("action_send")
+    assert [message.to for message in mail.outbox] == [["moved@example.org"]] * 3
+    press("action_remove")
+    assert "confirmed or cancelled meanwhile" in press("action_send")
+
+
+def test_with_two_factor_no_new_address_is_offered_and_recovery_codes_are_named(world):
+    client = signed_in(world.member)
+    TOTP.activate(world.member, generate_totp_secret())
+    page = client.get("/accounts/email/")
+    assert "Turn it off, change" in words(page) and "action_add" not in page.text
+    assert "recovery codes" in words(client.get("/accounts/2fa/reauthenticate/"))
+    assert "recovery codes" in words(sign_in(Client(), world.member.email))
 
 
 def test_two_factor_guards_signing_in_and_a_recovery_code_works_once(world):

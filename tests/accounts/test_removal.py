@@ -4,19 +4,21 @@ from threading import Barrier
 import pytest
 from allauth.mfa.models import Authenticator
 from django.apps import apps
-from django.core import serializers
+from django.core import mail, serializers
 from django.db import connection
 from django.utils import timezone
 
 from accounts.domain.tokens import create_token, user_of_token
 from accounts.models import User
 from competitions.domain.account_removal import remove_account
+from competitions.domain.invitations import register_team
 from competitions.models import Role
 from core.errors import Denied
 from core.jobs.queue import enqueue
 from leaderboard.domain.standings import official_standings
 from tests.organizing import Desk
-from tests.world import client_of
+from tests.pages import words
+from tests.world import PASSWORD, client_of, person, work
 
 
 def whole_database():
@@ -70,3 +72,33 @@ def test_of_two_organizers_who_leave_at_once_one_stays(transactional_db, world):
     with ThreadPoolExecutor(2) as pool:
         assert sorted(pool.map(leave, [world.organizer, world.outsider])) == ["last-organizer", "removed"]
     assert world.task.roles.get().user.is_active
+
+
+def test_an_only_member_is_warned_and_gets_no_new_team_by_signing_up_again(world):
+    world.send(team=world.rivals)
+    client = client_of(world.rival)
+    client.post("/accounts/reauthenticate/", {"password": PASSWORD})
+    page = words(client.get("/account/remove/"))
+    assert "the only member of Rivals" in page and "no other team than Rivals" in page
+    client.post("/account/remove/")
+
+    again = person("rival")
+    team = {"name": "Fresh start", "affiliations": "A clinic", "countries": "ES"}
+    assert "was in the team Rivals" in words(client_of(again).post("/tasks/notes/team/", team))
+    assert not world.task.teams.filter(name="Fresh start").exists()
+
+    Desk(world.task, world.organizer).do(
+        "add_member", world.rivals.pk, email=again.email, reason="It is them."
+    )
+    assert world.rivals.memberships.get().user == again and not world.rivals.former_members.exists()
+
+
+def test_organizers_can_release_a_removed_account_and_nobody_is_mailed(world):
+    world.send(team=world.rivals)
+    remove_account(world.rival)
+    Desk(world.task, world.organizer).do(
+        "release_member", world.rivals.pk, world.rival.pk, reason="A mistake."
+    )
+    assert register_team(world.task, person("rival"), "Fresh start")
+    work()
+    assert not [message for message in mail.outbox if "removed.invalid" in message.to[0]]

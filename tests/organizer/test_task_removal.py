@@ -1,19 +1,28 @@
+import json
+
 import pytest
 from click.testing import CliRunner
 from django.apps import apps
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
 from cli.main import main
 from competitions.domain.task_import import import_task
+from competitions.domain.task_removal import delete_task
 from competitions.models import Task
 from core.errors import Denied
 from core.files import storage_name
 from core.models import Job, StoredFile
+from operations.domain.backups import back_up
+from scoring.findings import Refused
+from submissions.domain import intake
 from submissions.domain.publication import publish_phase
 from submissions.domain.verification import verify_task
+from submissions.models import PartialUpload
+from tests.api_calls import api_of, refusal_of, submit
 from tests.organizing import gold_like_the_clean_run, upload
 from tests.pages import hidden_fields
-from tests.world import client_of, work, write_task
+from tests.world import client_of, is_in_storage, unzipped, work, write_task
 
 
 def delete(*arguments):
@@ -77,3 +86,51 @@ def test_deleting_twice_with_one_form_ends_on_the_front_page(transactional_db, w
     form = hidden_fields(desk.get("delete_task")) | {"slug": "notes"}
     assert [desk.post("delete_task", **form)["Location"] for _ in range(2)] == ["/", "/"]
     assert not StoredFile.objects.exists()
+
+
+def test_refused_files_and_checks_stop_no_removal(world, desk):
+    for track in (world.ner, world.spans):
+        assert world.scored(b"No run at all", track=track).state == "refused"
+    world.scored(check_only=True, track=world.spans)
+    desk.do("remove_track", "spans")
+    assert list(world.task.tracks.all()) == [world.ner] and world.team.runs.count() == 1
+    desk.do("delete_task", slug="notes")
+    assert not Task.objects.exists()
+
+
+@pytest.mark.parametrize("moment", ["store", "_require_acceptable"])
+def test_an_upload_in_flight_is_told_that_its_task_is_deleted(transactional_db, world, monkeypatch, moment):
+    def after_the_deletion(*arguments):
+        delete_task(Task.objects.get())
+        return step(*arguments)
+
+    step = getattr(intake, moment)
+    monkeypatch.setattr(intake, moment, after_the_deletion)
+    assert refusal_of(submit(api_of(world.member), b"In flight")) == (404, "task-deleted")
+    assert not is_in_storage(b"In flight")
+
+
+def test_the_chunks_of_unfinished_uploads_go_with_the_task(transactional_db, world):
+    partial = PartialUpload.objects.create(team=world.team, key="k", filename="s.zip", size=5, received=5)
+    name = default_storage.save(f"parts/{partial.pk}.0", ContentFile(b"Chunk"))
+    assert delete("notes", "--yes").exit_code == 0
+    assert not default_storage.exists(name)
+
+
+def test_a_backup_outlasts_the_deletion_of_a_task(transactional_db, world, tmp_path):
+    def delete_once(done, total):
+        if task := Task.objects.filter(slug="notes").first():
+            delete_task(task, with_runs=True)
+
+    import_task(write_task(tmp_path / "other", "other", gold=gold_like_the_clean_run()))
+    world.scored()
+    manifest = back_up(tmp_path / "backup.zip", delete_once)
+    members = unzipped((tmp_path / "backup.zip").read_bytes())
+    hashes = {json.loads(line)[0] for line in members["tables/core.storedfile.jsonl"].splitlines()}
+    assert manifest["tables"]["competitions.task"]["rows"] == 1
+    assert hashes == set(StoredFile.objects.values_list("pk", flat=True))
+    assert hashes and {f"files/{sha256}" for sha256 in hashes} <= set(members)
+
+    default_storage.delete(storage_name(hashes.pop()))
+    with pytest.raises(Refused, match="is missing"):
+        back_up(tmp_path / "again.zip", delete_once)

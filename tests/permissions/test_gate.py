@@ -29,7 +29,7 @@ GATED = """
 UNGATED = """
     agreement export delete_task restart_rescore add_role remove_role preview preview_team end_preview
     approve_team reject_team disqualify_team reinstate_team grant_slot take_back_slot
-    add_member remove_member release_member announcements remove_announcement
+    add_team add_member remove_member release_member announcements remove_announcement
     add_page page remove_page add_image remove_image logo remove_logo enter_run run scorer_log
     phase_references new_reference_row reference_row remove_reference_row
     remove_reference_system rebuild_reference_system

@@ -26,7 +26,7 @@ WRITES = [ask for ask in TABLE if ask.method != "GET"]
 
 # An action that replaces or removes what someone else may have changed: its view has `@expects`.
 EXPECTS = """
-    team_leave member_remove run_withdraw run_choose
+    account_remove team_leave member_remove run_withdraw run_choose
     organizer: approve_team reject_team disqualify_team reinstate_team extend grant_slot remove_member
     add_role remove_role run run_outdated give_slot_back publish unpublish release_gold
     post_evaluation scorer gold track_gold remove_gold remove_track_gold
@@ -43,11 +43,11 @@ EDITS = """
 ADDS = """
     token_create team_invite submit
     organizer: create create_from_bundle add_track add_ranking add_phase add_download add_page announcements
-    enter_run new_reference_row add_scorer_track scorer_log
+    add_team enter_run new_reference_row add_scorer_track scorer_log
 """
 # It takes one thing, which nobody edits, one step. Whoever comes second changes nothing.
 ONE_WAY = """
-    account_remove token_revoke provider_remove team agreement invitation_revoke invitation_accept
+    token_revoke provider_remove team agreement invitation_revoke invitation_accept
     run_force run_enter check_cancel checks_cancel
     organizer: change creation add_member release_member take_back_slot remove_announcement switch undo
     remove_reference_system run_again run_elsewhere
@@ -95,6 +95,7 @@ def empty_the_team(scene):
 
 # What a colleague does meanwhile, where that is not to send the same form.
 MEANWHILE = {
+    "account_remove": lambda scene: remove_member(scene.team, scene.people.unsigned, None),
     "team_leave": lambda scene: remove_member(scene.team, scene.people.unsigned, None),
     "member_remove": empty_the_team,
     "run_withdraw": lambda scene: scene.team.runs.exclude(pk=scene.run.pk).update(state="withdrawn"),

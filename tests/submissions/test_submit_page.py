@@ -123,7 +123,7 @@ def test_the_day_on_which_the_clocks_go_back_has_25_hours(world):
         clock.shift(timedelta(hours=25, seconds=-1))
         assert upload(client).status_code == 429
         clock.shift(1)
-        assert upload(client).status_code == 302
+        assert upload(client, "xml.zip").status_code == 302
 
 
 def test_the_page_starts_on_the_open_phase_that_closes_first(world):

@@ -2,11 +2,12 @@
 
 import json
 import shutil
+import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.conf import settings
 from django.db import connection, transaction
@@ -15,7 +16,7 @@ from django.utils import timezone
 
 from core.files import DamagedFile, open_stored, storage_name
 from core.storage import atomic_write
-from scoring.findings import refusal
+from scoring.findings import Refused, refusal
 
 from .tables import FORMAT, MANIFEST, SECRET_KEY, dump_rows, field_names, models_at, unknown_migrations
 
@@ -26,16 +27,47 @@ def back_up(out: Path, show_progress: Callable[[int, int], None]) -> dict[str, A
         atomic_write(out, out.parent) as stream,
         zipfile.ZipFile(stream, "w", zipfile.ZIP_DEFLATED) as archive,
     ):
-        with _snapshot():
-            manifest, hashes = _write_tables(archive)
-        # A stored file never changes, so the files need no snapshot.
-        for done, sha256 in enumerate(hashes):
-            show_progress(done, len(hashes))
-            _write_file(archive, sha256)
+        manifest = _write_one_moment(archive, out.parent, show_progress)
         if settings.SECRET_KEY_FILE:
             archive.writestr(SECRET_KEY, settings.SECRET_KEY)
         archive.writestr(MANIFEST, json.dumps(manifest, indent=1))
     return manifest
+
+
+def _write_one_moment(
+    archive: zipfile.ZipFile, folder: Path, show_progress: Callable[[int, int], None]
+) -> dict[str, Any]:
+    """Write the tables of one moment, with every file that they name.
+
+    A stored file never changes, but it can be deleted after that moment, as with its task. Then a later
+    moment is taken, for which only the new files are copied. A file that fails for both is damaged.
+    """
+    written: set[str] = set()
+    failed: set[str] = set()
+    while True:
+        with tempfile.TemporaryFile(dir=folder) as spool:
+            with zipfile.ZipFile(spool, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as tables, _snapshot():
+                manifest, hashes = _write_tables(tables)
+            for done, sha256 in enumerate(hashes):
+                show_progress(done, len(hashes))
+                try:
+                    if sha256 not in written:
+                        _write_file(archive, sha256)
+                        written.add(sha256)
+                except DamagedFile as error:
+                    if sha256 in failed:
+                        raise _damage(sha256, error) from error
+                    failed.add(sha256)
+            if written.issuperset(hashes):
+                _copy_members(spool, archive)
+                return manifest
+
+
+def _copy_members(spool: IO[bytes], archive: zipfile.ZipFile) -> None:
+    with zipfile.ZipFile(spool) as tables:
+        for name in tables.namelist():
+            with tables.open(name) as source, archive.open(name, "w", force_zip64=True) as member:
+                shutil.copyfileobj(source, member, 1 << 20)
 
 
 @contextmanager
@@ -80,12 +112,13 @@ def _write_tables(archive: zipfile.ZipFile) -> tuple[dict[str, Any], list[str]]:
 def _write_file(archive: zipfile.ZipFile, sha256: str) -> None:
     # Most are archives already, so a plain ZipInfo leaves them uncompressed.
     entry = zipfile.ZipInfo(f"files/{sha256}")
-    try:
-        with open_stored(sha256) as source, archive.open(entry, "w", force_zip64=True) as member:
-            shutil.copyfileobj(source, member, 1 << 20)
-    except DamagedFile as error:
-        message = (
-            f"No backup was written: {error}. "
-            f"Put {entry.filename} of an earlier backup into the storage as {storage_name(sha256)}."
-        )
-        raise refusal("damaged-file", message) from error
+    with open_stored(sha256) as source, archive.open(entry, "w", force_zip64=True) as member:
+        shutil.copyfileobj(source, member, 1 << 20)
+
+
+def _damage(sha256: str, error: DamagedFile) -> Refused:
+    message = (
+        f"No backup was written: {error}. "
+        f"Put files/{sha256} of an earlier backup into the storage as {storage_name(sha256)}."
+    )
+    return refusal("damaged-file", message)

@@ -26,6 +26,8 @@ from core.errors import Denied
 from core.jobs import names
 from core.jobs.queue import enqueue
 
+from .reasons import public_reason, reasons_for
+
 
 def staged_correction(task: Task) -> Correction | None:
     return task.corrections.filter(state=Correction.State.STAGED).first()
@@ -87,18 +89,23 @@ def change_gold(task: Task, plan: GoldPlan, actor: User | None, reason: str = ""
         return correction
     # A new row, so that a click on the old preview cannot switch to what nobody previewed.
     discard(correction, actor, "Replaced by a newer correction.")
-    is_said = f"\n{reason}\n" in f"\n{correction.reason}\n"
-    return stage(
-        task, plan, actor, correction.reason if is_said else f"{correction.reason}\n{reason}".strip()
-    )
+    return stage(task, plan, actor, reason, replaced=(correction, staged))
 
 
 def stage(
-    task: Task, plan: GoldPlan, actor: User | None, reason: str, undoes: Correction | None = None
+    task: Task,
+    plan: GoldPlan,
+    actor: User | None,
+    reason: str,
+    undoes: Correction | None = None,
+    replaced: tuple[Correction, GoldPlan] | None = None,
 ) -> Correction:
     _require_correctable(plan.golds)
+    reasons = reasons_for(task, plan, reason, replaced)
+    reason = public_reason(reasons, replaced[0].reason if replaced else "", reason)
     correction = task.corrections.create(
         reason=reason,
+        reasons=reasons,
         old_profile_source=task.profile_source,
         new_profile_source=plan.profile_source,
         undoes=undoes,

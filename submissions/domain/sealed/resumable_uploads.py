@@ -60,7 +60,11 @@ def receive_chunk(
             raise StorageUnavailable from error
         upload.received = offset + length
         unmoved = PartialUpload.objects.filter(pk=upload.pk, received=offset)
-        unmoved.update(received=upload.received, touched_at=timezone.now())
+        is_counted = unmoved.update(received=upload.received, touched_at=timezone.now())
+        if not is_counted and not PartialUpload.objects.filter(pk=upload.pk).exists():
+            # The upload went while this chunk was stored, as with its task.
+            default_storage.delete(_chunk_name(upload.pk, offset))
+            raise _incomplete()
     return {"id": str(upload.pk), "received": upload.received, "part_bytes": CHUNK_BYTES}
 
 
@@ -77,6 +81,18 @@ def _find_or_begin(team: Team, key: str, filename: str, size: int) -> PartialUpl
         ).delete()
     remove_stale_chunks()
     return upload
+
+
+def remove_chunks_of(upload: PartialUpload) -> None:
+    """Delete the chunks of an upload whose row is being deleted, once that is committed."""
+    offsets = range(0, min(upload.received + 1, upload.size), CHUNK_BYTES)
+    names = [_chunk_name(upload.pk, offset) for offset in offsets]
+
+    def remove() -> None:
+        for name in names:
+            default_storage.delete(name)
+
+    transaction.on_commit(remove, robust=True)
 
 
 def remove_stale_chunks() -> None:

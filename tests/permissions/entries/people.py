@@ -91,6 +91,7 @@ ORGANIZING = organizers(
     post("announcements", ORGANIZER, {"title": "News", "body": "There is some."}),
     read("teams team announcements", STAFF),
     form("remove_role remove_announcement", ORGANIZER),
+    form("add_team", ORGANIZER, {"name": "Added", "email": "guest@example.org"}),
     form("add_member", ORGANIZER, REASON | {"email": "stranger@example.org"}),
     form("remove_member", ORGANIZER, REASON),
     form("release_member", ORGANIZER, REASON, "part_with_a_member"),
