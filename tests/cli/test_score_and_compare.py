@@ -174,7 +174,10 @@ def test_compare_ranks_on_another_figure_and_says_what_it_can_detect():
     assert (result["rank_on"], found) == ("recall", [(2, 13 / 16), (2, 13 / 16), (1, 1)])
     own, _, fourfold, _ = result["detectable_difference"]["by_size"]
     assert (own["units"], fourfold) == (4, {"units": 16, "difference": own["difference"] / 2})
+    leaders = call("compare", "--json", *arguments[:4], GOLD)["detectable_difference"]
+    assert result["leaders_detectable_difference"] == leaders
     output = call("compare", *arguments)
+    assert "between the leaders" in output and "The leaders are 0.1875 apart: not significant." in output
     for words in ("Ranking by entity recall", "R (95%)", f"{own['difference']:.4f}", "for 3 pairs"):
         assert words in output
 

@@ -1,10 +1,16 @@
-from axe_playwright_python.sync_playwright import Axe
+import io
 
+from axe_playwright_python.sync_playwright import Axe
+from click.testing import CliRunner
+from django.conf import settings
+from PIL import Image
+
+from cli.main import main
 from leaderboard.domain.paper.bundles import write_bundle
 from leaderboard.models import Bundle
 from submissions.domain.publication import publish_phase
 from tests.boards import board_url, fill_board, when_made
-from tests.world import client_of, work
+from tests.world import GOLD, INPUTS, client_of, work
 
 PICTURES_HAVE_LOADED = """() => [...document.images].every(image => {
   image.loading = "eager";
@@ -75,3 +81,61 @@ def test_pictures_appear_once_a_worker_has_drawn_them(transactional_db, world, l
     page.locator("figure img").first.wait_for()
     page.wait_for_function(PICTURES_HAVE_LOADED)
     assert "narrow=1" in page.locator("figure img").first.evaluate("image => image.currentSrc")
+
+
+# The texts of the elements that a phone's screen, or their own box, cuts off.
+CUT_OFF = """all => all.filter(it => it.getBoundingClientRect().right > innerWidth - 15
+  || it.scrollWidth > it.clientWidth + 1 || it.scrollHeight > it.clientHeight + 1
+).map(it => it.textContent)"""
+LINES = """cell => {
+  const range = new Range();
+  range.selectNodeContents(cell);
+  return range.getClientRects().length;
+}"""
+
+
+def test_a_phone_shows_the_figures_that_matter(transactional_db, world, live_server, browser, tmp_path):
+    names = ["Universitat Politècnica de València", "Hospital Universitario Puerta de Hierro"]
+    fill_board(world.ner, world.phase, names, runs_each=2)
+    run = world.scored("reversed.zip", track=world.spans)
+    world.task.description = "| " + "Identifiers | " * 7 + "\n|" + "---|" * 7 + "\n|" + " 1079 |" * 7
+    world.task.save()
+    organizer, errors = client_of(world.organizer), f"{run.get_absolute_url()}errors/"
+    for url in (board_url(world, "significance/?runs=all"), errors):
+        when_made(organizer, url)
+    page = browser.new_page(viewport={"width": 360, "height": 640})
+    session = {"name": settings.SESSION_COOKIE_NAME, "value": organizer.session.session_key}
+    page.context.add_cookies([session | {"url": live_server.url}])
+    for url, wanted in {
+        board_url(world, "head-to-head/"): ".results td.num, .results thead .num",
+        run.get_absolute_url(): ".figures tbody td:nth-child(7)",
+        errors: ".spans .side .place",
+        errors + "documents/": "td.deciding",
+    }.items():
+        page.goto(live_server.url + url)
+        shown = page.locator(wanted).locator("visible=true")
+        assert shown.count() and shown.evaluate_all(CUT_OFF) == [], url
+
+    page.goto(live_server.url + board_url(world, "significance/?runs=all"))
+    cut = "all => all.map(it => it.scrollHeight > it.clientHeight + 1)"
+    assert page.locator("th.is-marks span").evaluate_all(cut) == [False] * 3
+
+    page.goto(live_server.url + world.task.get_absolute_url())
+    table = page.locator(".written-table")
+    assert {cell.evaluate(LINES) for cell in table.locator("th, td").all()} == {1}
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+    def shaded_sides():
+        picture = Image.open(io.BytesIO(table.screenshot())).convert("L")
+        return [picture.getpixel((x, 5)) < 220 for x in (1, picture.width - 2)]
+
+    assert shaded_sides() == [False, True]
+    table.evaluate("it => it.scrollLeft = it.scrollWidth")
+    assert shaded_sides() == [True, False]
+
+    report = tmp_path / "report.html"
+    arguments = ["score", "--profile", "meddocan", "--html", report, GOLD, INPUTS / "runs/reversed.zip"]
+    assert CliRunner().invoke(main, list(map(str, arguments))).exit_code == 0
+    page.goto(report.as_uri())
+    shown = page.locator(".errors .spans td").locator("visible=true")
+    assert shown.count() and shown.evaluate_all(CUT_OFF) == []

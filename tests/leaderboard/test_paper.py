@@ -268,7 +268,7 @@ def test_names_print_where_a_font_has_them_and_the_rest_are_listed(world, tmp_pa
         [program("pdftotext"), tmp_path / "kit/figures/ner/f1.pdf", "-"], text=True
     )
     (tmp_path / "kit/main.tex").write_text(
-        r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern,array,booktabs,graphicx,longtable}"
+        r"\documentclass{article}\usepackage[T1]{fontenc}\usepackage{lmodern,array,booktabs,graphicx}"
         r"\begin{document}\input{tables/ner/ranking}\end{document}"
     )
     for text in (figure, typeset(tmp_path / "kit")):

@@ -19,6 +19,7 @@ from scoring.statistics import compare
 from submissions.domain.intake import Upload, accept_run
 from submissions.domain.publication import publish_phase
 from tests.boards import body, counts_of, significance_answer
+from tests.pages import words
 from tests.typesetting import typeset
 from tests.world import client_of, work
 
@@ -59,6 +60,11 @@ def test_meddocan(shared_data, tmp_path):
     folder = shared_data / "meddocan"
     track, phase = enter_runs(folder)
     check_kit(folder, track, phase, tmp_path / "kit")
+
+    tab = words(client_of(None).get("/tasks/meddocan/leaderboard/ner/test/significance/"))
+    for text in (tab, (tmp_path / "kit/methods.md").read_text(encoding="utf-8")):
+        assert "are 0.0033 apart in F1" in text and "four times in five is 0.0030." in text
+        assert "margin is ahead by more than chance" in text and "0.0117" not in text
 
     url = "/tasks/meddocan/leaderboard/ner/test/p-values.json?runs=all"
     assert client_of(None).get(url).status_code == 202

@@ -214,4 +214,11 @@ def test_a_public_task(db, shared_data, tmp_path, undrawn, folder, profile, file
     task = host(
         shared_data / "structure" / folder, tmp_path, profile, files, {"main": (measure, figure)}, figures
     )
-    check(task, tmp_path, {"main": {name.partition(".")[0]: value for name, value in figures.items()}})
+    methods = check(task, tmp_path, {"main": {it.partition(".")[0]: value for it, value in figures.items()}})
+    counts = task.phases.get().runs.first().results.get().measures[measure]
+    in_gold, kind = (
+        counts["tp"] + counts["fn"],
+        {"germeval": "spans", "cdr": "relations"}.get(folder, "codes"),
+    )
+    with (tmp_path / "kit/tables/corpus.csv").open() as table:
+        assert [*csv.DictReader(table)][-1][kind] == str(in_gold) and f"{in_gold:,} gold {kind}" in methods

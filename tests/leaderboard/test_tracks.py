@@ -114,7 +114,7 @@ def test_the_pictures_the_kit_and_the_archive_follow_it(by_recall, tmp_path):
     assert checked.returncode == 0 and "1  0.9500  Ours" in checked.stdout
     write_bundle(by_recall.phase, Bundle.Kind.KIT, tmp_path / "kit")
     methods = (tmp_path / "kit/methods.md").read_text(encoding="utf-8")
-    assert "by the micro recall of its best run" in methods and "smallest difference in recall" in methods
+    assert "by the micro recall of its best run" in methods and "apart in recall" in methods
     assert r"\textbf{0.9500}" in (tmp_path / "kit/tables/ner/ranking.tex").read_text(encoding="utf-8")
 
 

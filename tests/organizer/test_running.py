@@ -166,7 +166,9 @@ def test_announcements_go_on_the_page_and_by_mail(world, desk):
     desk.do("announcements", title="Quiet", body="Nothing much")
     assert not mail.outbox
     desk.do("announcements", title="New\ndata", body="**Part two** is out <script>", by_mail="on")
-    assert len(mail.outbox) == 2 and told(world).startswith("Invented notes: New data\n**Part two**")
+    assert len(mail.outbox) == 2 and told(world).startswith(
+        "Invented notes: New data\nPart two is out <script>"
+    )
     assert "<strong>Part two</strong> is out &lt;script&gt;" in desk.client.get("/tasks/notes/").text
     desk.do("remove_announcement", world.task.announcements.first().pk)
     assert [announcement.title for announcement in world.task.announcements.all()] == ["Quiet"]

@@ -14,6 +14,7 @@ from scoring.statistics import (
     compare_across,
     detectable_difference,
     gather,
+    leaders_spread,
     randomization,
 )
 from scoring.statistics.drops import drop_interval
@@ -244,6 +245,24 @@ def test_a_team_gets_0_in_a_track_that_it_lacks(name):
     assert found.values[1] == pytest.approx(alone.values[1] / 3)
     assert found.intervals[1] == pytest.approx(alone.intervals[1] / 3, abs=0.002)
     assert (found.ranks, found.ranked_p_values[0, 1]) == ([1, 2], 0.01)
+
+
+def test_unrelated_documents_that_share_a_name_leave_the_test_and_the_intervals_right():
+    chance, trials, differ = np.random.default_rng(10), 300, 0
+    for seed in range(trials):
+        tracks = [track(simulated(chance, size, [0.7, 0.7])) for size in (30, 20)]
+        differ += randomization.p_values(gather_across(tracks), 199, seed)[0, 1, 0] < 0.1
+    assert differ / trials == pytest.approx(0.095, abs=3 * sqrt(0.1 * 0.9 / trials))
+    first, second = (simulated(chance, size, [0.8, 0.7]) for size in (400, 300))
+    alike, apart = (compare_across([track(first), track(second, it)], shuffles=1) for it in ("note", "other"))
+    assert np.ptp(alike.intervals, axis=1) == pytest.approx(np.ptp(apart.intervals, axis=1), rel=0.1)
+    assert leaders_spread(alike).error == pytest.approx(leaders_spread(apart).error, rel=0.1)
+
+
+def test_the_leaders_spread_of_a_track_and_itself_is_that_tracks():
+    same = track(simulated(np.random.default_rng(11), 30, [0.5, 0.9, 0.8]))
+    found = leaders_spread(compare_across([same, same], shuffles=1)).detectable(0.1)
+    assert found == pytest.approx(detectable_difference(same.tallies[1:]))
 
 
 def test_the_test_across_tracks_keeps_its_alpha():
