@@ -165,7 +165,7 @@ class _Bundle:
         if version is None:
             return GoldTable().model_dump()
         files = files_of(version)
-        values = asdict(files) | {"accept_gold_faults": bool(version.accepted_faults)}
+        values: dict[str, Any] = asdict(files) | {"accept_gold_faults": bool(version.accepted_faults)}
         names = {key: values.pop(name_key) or key for key, name_key in NAME_KEYS.items()}
         for key in FILE_KEYS:
             if values[key] and key in names and (version.scorer_id or not version.is_read):

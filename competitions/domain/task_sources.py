@@ -236,7 +236,7 @@ class TaskSources:
             )
             self.faults.append(self.file.fault(["phases", index, "gold"], message))
         named, hashes = {key: getattr(table, key) for key in FILE_KEYS if getattr(table, key)}, {}
-        names = {}
+        names: dict[str, str] = {}
         for key, written in named.items():
             with self.reporting(*place(key)):
                 hashes[key] = store_path(path := self.path(key, written)).pk

@@ -56,7 +56,8 @@ def sent_scorer(data: dict[str, Any], present: OwnScorer | None) -> OwnScorer:
 
 class ScorerForm(forms.Form):
     def __init__(self, *args: Any, present: OwnScorer, has_runs: bool, **options: Any) -> None:
-        super().__init__(*args, initial={"scorer_image": present.image}, **options)
+        super().__init__(*args, **options)
+        self.initial["scorer_image"] = present.image
         self.fields |= _scorer_fields(is_new=False) | {"reason": correction_reason(has_runs)}
 
 

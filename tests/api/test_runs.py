@@ -40,6 +40,7 @@ def test_a_run_is_received_then_scored(world, api):
         "errors": [],
         "warnings": [],
         "measures": None,
+        "figures": None,
         "leak": None,
         "signature": None,
         "chosen": False,

@@ -45,6 +45,7 @@ def test_a_board_and_its_significance(world):
     world.scored(team=world.rivals, name="theirs")
     board = api_of(None).get(f"{TASK}/leaderboard{BOARD}").json()
     figures = {"precision": 13 / 15, "recall": 13 / 16, "f1": pytest.approx(26 / 31)}
+    figures["value"] = figures["f1"]
     assert board == {
         "rank_on": "f1",
         "rank_by": "entity",

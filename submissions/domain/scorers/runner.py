@@ -95,9 +95,9 @@ def _attempt(execution: ScorerExecution, lease: Lease[ScorerExecution]) -> dict[
 
 def _is_wanted(execution: ScorerExecution) -> bool:
     """Whether its gold is, or is about to be, that of a run that can still count."""
-    run = Run.objects.filter(pk=execution.run_id).select_related("track", "phase").first()
-    if run is None:
-        return execution.run_id is None
+    if execution.run_id is None:
+        return True
+    run = Run.objects.select_related("track", "phase").get(pk=execution.run_id)
     if run.is_pending:
         return gold_for(run.track, run.phase) == execution.gold
     correction = staged_correction(run.phase.task)
@@ -133,6 +133,8 @@ def _give_back(execution: ScorerExecution, lease: Lease[ScorerExecution], error:
 
 
 def _parked(execution: ScorerExecution) -> QuerySet[Run]:
+    if execution.run_id is None:
+        return Run.objects.none()
     return Run.objects.filter(pk=execution.run_id, state__in=Run.PENDING, due_at=None)
 
 

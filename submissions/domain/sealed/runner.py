@@ -9,9 +9,10 @@ from django import db
 from django.conf import settings
 from django.db import transaction
 
-from competitions.domain.gold import gold_for, load_gold
+from competitions.domain.gold import gold_for
 from competitions.domain.releases import trial_texts
 from competitions.domain.rereading import AwaitsCorrection, require_fit_gold
+from competitions.domain.scorers.gold import released_texts
 from competitions.domain.sealed.engine import caps_of, engine_answers, site_engine
 from competitions.models import GoldVersion
 from core.errors import is_outage
@@ -125,7 +126,7 @@ class _Attempt:
             trial = reports.get(Run.Stage.TRIAL) or self.keep(self.trial(system, version))
             if trial.errors or self.run.check_only or Run.Stage.SEALED in reports:
                 return
-            self.keep(self.sealed_stage(system, load_gold(version).released_texts))
+            self.keep(self.sealed_stage(system, released_texts(version)))
 
     def sealed_stage(self, system: System, texts: Mapping[str, str]) -> ContainerReport:
         # From here on the slot is spent, so a withdrawal must come either before or after.
@@ -150,10 +151,11 @@ class _Attempt:
         texts = trial_texts(run.phase.trial_id)
         report, outcome = self.contain(system, Run.Stage.TRIAL, texts)
         try:
+            profile = None if version.scorer_id else version.profile
             warnings = check_output(
-                outcome, version.profile, texts, run.folder or None, settings.LIMITS, force=run.force
+                outcome, profile, texts, run.folder or None, settings.LIMITS, force=run.force
             )
-            times = _length(load_gold(version).released_texts) / _length(texts)
+            times = _length(released_texts(version)) / _length(texts)
             warnings += check_fit(outcome, caps_of(run.phase), times)
         except Refused as refused:
             report.errors, warnings = stored_findings(refused.errors), refused.warnings
