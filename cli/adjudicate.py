@@ -46,15 +46,13 @@ def command(profile_name: str, majority: bool, texts: Path | None, annotators: P
         gold[name], lost = settle(agreed, decided)
         total, orphans = total + len(disputes), orphans + len(lost)
 
-    packed = io.BytesIO(gold_archive(gold, annotated.texts, profile))
-    with zipfile.ZipFile(packed, "a", zipfile.ZIP_DEFLATED) as archive:
-        table = disputes_table(still_open, list(annotated.work), annotated.texts, profile)
-        archive.writestr(zipfile.ZipInfo(DISPUTES), table.encode(errors="replace"))
-        if out.suffix.lower() != ".zip":
-            archive.extractall(out)
+    table = disputes_table(still_open, list(annotated.work), annotated.texts, profile)
+    packed = gold_archive(gold, annotated.texts, profile, {DISPUTES: table})
     if out.suffix.lower() == ".zip":
         out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_bytes(packed.getvalue())
+        out.write_bytes(packed)
+    else:
+        zipfile.ZipFile(io.BytesIO(packed)).extractall(out)
 
     print_findings([warning.as_json() for warning in annotated.warnings], "warning")
     print_written(out, len(gold), sum(isinstance(each, Mention) for own in gold.values() for each in own))

@@ -53,7 +53,8 @@ def command(
 
 def _print_measure(agreement: dict[str, Any], name: str) -> None:
     pairs, mean = agreement["pairs"], agreement["mean"]
-    rows, labels = [], defaultdict(lambda: ["–"] * len(pairs))
+    labels: dict[str, list[Any]] = defaultdict(lambda: ["–"] * len(pairs))
+    rows = []
     for column, pair in enumerate(pairs):
         figures = pair["measures"][name]
         interval = "{:.4f}–{:.4f}".format(*figures["interval"])

@@ -1,5 +1,6 @@
-"""Workers' door to the changes that wait for them."""
+"""Workers' door to the changes that wait for them, and to adjudications that have nothing open."""
 
+from competitions.domain.adjudication.results import finish
 from core.jobs import names
 from core.jobs.dispatch import Queue
 from core.jobs.queue import job
@@ -10,3 +11,8 @@ from .changes.progress import work_on
 @job(names.CHANGE, Queue.PAGES, max_attempts=2)
 def change(change_id: str) -> None:
     work_on(change_id)
+
+
+@job(names.ADJUDICATION, Queue.PAGES, max_attempts=2)
+def finish_adjudication(adjudication_id: int) -> None:
+    finish(adjudication_id)

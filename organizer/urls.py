@@ -103,6 +103,7 @@ task_pages: list[URLPattern | URLResolver] = [
     path("", dashboard.dashboard, name="dashboard"),
     path("setup/", include(setup_pages)),
     path("changes/<uuid:change>/", changes.change_page, name="change"),
+    path("adjudication/", include("organizer.views.adjudication.urls")),
     path("corrections/", corrections.history, name="corrections"),
     path("corrections/<int:correction>/", include(correction_pages)),
     path("reports/", dashboard.reports, name="reports"),

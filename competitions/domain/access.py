@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from accounts.models import User
 from core.errors import Denied
 
-from ..models import Agreement, Phase, Role, Task, Team
+from ..models import Adjudication, Agreement, Phase, Role, Task, Team
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,12 @@ class Viewer:
     @property
     def is_staff(self) -> bool:
         """Whether the viewer is an organizer or an advisor."""
-        return self.role is not None
+        return self.role in (Role.Kind.ORGANIZER, Role.Kind.ADVISOR)
+
+    @property
+    def is_adjudicator(self) -> bool:
+        """Someone who has the pages of adjudication, and is otherwise one of the public."""
+        return self.role == Role.Kind.ADJUDICATOR
 
     @property
     def is_participant(self) -> bool:
@@ -116,6 +122,14 @@ def may_see_gold(viewer: Viewer, phase: Phase) -> bool:
     """Gold spans, which documents are gold, and anything by document."""
     released = (phase.follows or phase).gold_released_at is not None
     return viewer.is_organizer or (released and may_see_phase_texts(viewer, phase))
+
+
+def adjudications_for(viewer: Viewer) -> QuerySet[Adjudication]:
+    """Those whose texts and disputes the viewer may see. A sealed phase's review is for organizers alone."""
+    rows = viewer.task.adjudications.all()
+    if viewer.is_adjudicator:
+        return rows.exclude(reviewed__phase__submit=Phase.Submit.SYSTEMS)
+    return rows if viewer.is_organizer else rows.none()
 
 
 def may_see_sealed_output(viewer: Viewer) -> bool:

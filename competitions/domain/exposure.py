@@ -15,7 +15,7 @@ from django.utils.translation import ngettext
 
 from ..models import Correction, Download, GoldChange, GoldVersion, Phase, Task
 from .access import teams_see_scores
-from .fingerprints import NONE, Hashes, Search, Source, file_source, gold_source
+from .fingerprints import NONE, Hashes, Search, Source, annotators_source, file_source, gold_source
 from .gold import golds_of, with_gold
 
 NOT_SEARCHED = "not-searched"
@@ -250,6 +250,38 @@ class Outlook:
                 yield Exposure(
                     "sealed-texts", _holds_sealed_texts(name, found.texts, phase), *shared, found.texts
                 )
+        yield from self._of_gold_in_the_making(source, name, page, giver, texts_only)
+
+    def _of_gold_in_the_making(
+        self, source: Source, name: str, page: str, giver: Download | Phase | None, texts_only: bool
+    ) -> Iterator[Exposure]:
+        """Annotators' documents are secret gold, until a phase has them and its own rules apply."""
+        if not (self._annotators and (giver := giver or next((it.phase for it in self.stages), None))):
+            return
+        found = self.search.find([source], self._annotators)
+        placed = self.search.find([gold for it in self.stages for gold in it.golds], self._annotators)
+        shared = (page, None, giver, source.file)
+        if len(documents := np.setdiff1d(found.annotated, placed.annotated)) and not texts_only:
+            message = ngettext(
+                "%(download)s holds annotations of %(count)d document that is being adjudicated.",
+                "%(download)s holds annotations of %(count)d documents that are being adjudicated.",
+                len(documents),
+            ) % {"download": name, "count": len(documents)}
+            yield Exposure("gold-in-download", message, *shared, documents)
+        if len(texts := np.setdiff1d(found.texts, placed.texts)) and any(
+            it.phase.is_sealed for it in self.secrets
+        ):
+            message = ngettext(
+                "%(name)s gives teams %(count)d text that is being adjudicated, and may be sealed later.",
+                "%(name)s gives teams %(count)d texts that are being adjudicated, and may be sealed later.",
+                len(texts),
+            ) % {"name": name, "count": len(texts)}
+            yield Exposure("sealed-texts", message, *shared, texts)
+
+    @cached_property
+    def _annotators(self) -> list[Source]:
+        files = self.task.adjudications.values_list("annotations", "texts")
+        return [annotators_source(annotations, texts) for annotations, texts in files if annotations]
 
     def _not_searched(
         self, name: str, sources: list[Source], page: str, giver: Download | Phase, cause: str | None

@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from os.path import commonprefix
 from typing import NamedTuple
@@ -17,13 +17,15 @@ from numpy.typing import NDArray
 from core.files import DamagedFile, open_stored
 from core.models import StoredFile
 from scoring.findings import Refused
+from scoring.readers.annotators import Annotated
 from scoring.readers.formats.conll import tokenized_documents
 from scoring.readers.report import clean
 from scoring.readers.survey import Mark, Surveyed, marks_of, survey
+from scoring.spans import Annotations
 
 from ..models import Fingerprints, GoldVersion
 from ..models.tasks import profile_from
-from .gold import LoadedGold, load_gold
+from .gold import load_gold
 
 Hashes = NDArray[np.uint64]
 NONE: Hashes = np.array([], dtype=np.uint64)
@@ -54,6 +56,11 @@ def file_source(sha256: str, name: str) -> Source:
 
 def gold_source(version: GoldVersion, name: str) -> Source:
     return Source(version.gold_id, name, version, f"gold:{version.fingerprint}")
+
+
+def annotators_source(annotations: str, texts: str | None) -> Source:
+    """Annotators' files, which count as gold. `note_annotators` gives them their fingerprints."""
+    return Source(annotations, "", key=f"annotators:{annotations}:{texts or ''}")
 
 
 class Prints(NamedTuple):
@@ -103,17 +110,20 @@ def _distinct(digests: Iterable[bytes]) -> Hashes:
     return np.setdiff1d(_array(digests), _array([_text_digest("")]))
 
 
-def _gold_prints(gold: LoadedGold) -> Prints:
-    digests = {name: _text_digest(text) for name, text in gold.released_texts.items()}
+def _gold_prints(texts: Mapping[str, str], annotations: Iterable[Annotations]) -> Prints:
+    digests = {name: _text_digest(text) for name, text in texts.items()}
     places, owners = [], []
-    for name, marks in marks_of(gold.corpus.spans).items():
-        places += [
-            _place_digest(name, mark, text) for mark in marks for text in ("", gold.corpus.texts[name])
-        ]
+    for name, marks in (item for each in annotations for item in marks_of(each).items()):
+        places += [_place_digest(name, mark, text) for mark in marks for text in ("", texts[name])]
         owners += [digests[name]] * 2 * len(marks)
     place = _array(places)
     order = place.argsort()
     return Prints(_distinct(digests.values()), _distinct(owners), place[order], _array(owners)[order])
+
+
+def _version_prints(version: GoldVersion) -> Prints:
+    gold = load_gold(version)
+    return _gold_prints(gold.released_texts, [gold.corpus.spans])
 
 
 def _nearest(path: str, texts: Sequence[tuple[str, str]]) -> tuple[str, str]:
@@ -155,11 +165,11 @@ def _read(source: Source) -> tuple[Prints, list[str]]:
         return _file_prints(_survey(source.file, source.name))
     version = source.version
     if version.is_read and not version.scorer_id:
-        return _gold_prints(load_gold(version)), []
+        return _version_prints(version), []
     texts = list(_survey(version.texts_id, version.texts_name or "texts")) if version.texts_id else []
     prints = _unread_gold_prints(list(_survey(version.gold_id, version.gold_name or "gold")), texts)
     if version.is_read:
-        return _gold_prints(load_gold(version))._replace(members=prints.members), []
+        return _version_prints(version)._replace(members=prints.members), []
     return prints, []
 
 
@@ -201,6 +211,10 @@ def note_built_file(sha256: str, version: GoldVersion, *, with_texts: bool, with
     gold = Search(lambda step: None).prints([gold_source(version, "")])
     prints = Prints(gold.texts if with_texts else NONE, gold.annotated if with_annotations else NONE)
     _keep(file_source(sha256, ""), prints, [])
+
+
+def note_annotators(source: Source, annotated: Annotated) -> None:
+    _keep(source, _gold_prints(annotated.texts, annotated.work.values()), [])
 
 
 def _keep(source: Source, prints: Prints, unopened: list[str], has_failed: bool = False) -> None:

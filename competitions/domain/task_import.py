@@ -112,6 +112,8 @@ class _Importer(TaskSources):
         advice = _('If you mean that, add exposes = ["%(phase)s"] here.') % {
             "phase": name_to_accept(exposure)
         }
+        if exposure.secret is None:
+            advice = _("If you mean that, make this change in the browser, and accept it there.")
         return self.file.fault([group, exposure.giver.position], f"{exposure.text} {advice}", exposure.code)
 
     def save_task(self, task: Task) -> None:

@@ -1,5 +1,6 @@
 """Models of tasks, their gold, their teams and their records."""
 
+from .adjudication import AdjudicatedDocument, Adjudication, Decision, Dispute, Ruling
 from .changes import Change, Fingerprints, Prepared
 from .gold import Correction, GoldChange, GoldVersion, ProfileChange, TrackGold
 from .pages import Image, Page
@@ -12,12 +13,16 @@ from .teams import Extension, FormerMember, Invitation, Membership, SlotGrant, S
 
 __all__ = [
     "Acceptance",
+    "AdjudicatedDocument",
+    "Adjudication",
     "Agreement",
     "Announcement",
     "AuditEntry",
     "Change",
     "CombinedRanking",
     "Correction",
+    "Decision",
+    "Dispute",
     "Download",
     "DownloadRecord",
     "Extension",
@@ -35,6 +40,7 @@ __all__ = [
     "ProfileChange",
     "Rehearsal",
     "Role",
+    "Ruling",
     "ScorerExecution",
     "SlotGrant",
     "SystemDescription",

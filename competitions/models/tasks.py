@@ -126,10 +126,11 @@ class Role(models.Model):
     class Kind(models.TextChoices):
         ORGANIZER = "organizer", _("Organizer")
         ADVISOR = "advisor", _("Advisor (read-only)")
+        ADJUDICATOR = "adjudicator", _("Adjudicator")
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="roles")
     user = models.ForeignKey(User, models.CASCADE, related_name="roles")
-    kind = models.CharField(_("role"), max_length=10, choices=Kind, default=Kind.ORGANIZER)
+    kind = models.CharField(_("role"), max_length=20, choices=Kind, default=Kind.ORGANIZER)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["task", "user"], name="one_role_in_a_task")]

@@ -37,8 +37,13 @@ def _previewed(request: HttpRequest, viewer: Viewer) -> Viewer:
     return Viewer(viewer.task, viewer.user if team else None, team, is_preview=True)
 
 
-def task_page(*, signed_in: bool = False, previews: bool = True) -> Callable[[TaskView], View]:
-    """Turn a route's `task` slug into the view's second argument, a Viewer. Templates get it too."""
+def task_page(
+    *, signed_in: bool = False, previews: bool = True, adjudicators: bool = False
+) -> Callable[[TaskView], View]:
+    """Turn a route's `task` slug into the view's second argument, a Viewer. Templates get it too.
+
+    With `adjudicators`, the page is open to those in a draft too.
+    """
 
     def decorate(view: TaskView) -> View:
         @wraps(view)
@@ -46,7 +51,7 @@ def task_page(*, signed_in: bool = False, previews: bool = True) -> Callable[[Ta
             viewer = viewer_of(get_object_or_404(Task, slug=task), signed_in_user(request))
             if previews:
                 viewer = _previewed(request, viewer)
-            if not may_see_task(viewer):
+            if not (may_see_task(viewer) or (adjudicators and viewer.is_adjudicator)):
                 raise Http404
             request.viewer = viewer  # type: ignore[attr-defined]
             if signed_in and viewer.user is None:

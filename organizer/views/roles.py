@@ -1,4 +1,4 @@
-"""Adding and removing organizers and advisors."""
+"""Adding and removing organizers, advisors and adjudicators."""
 
 from typing import Any
 
@@ -28,9 +28,10 @@ def add_role(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
     explanation = _(
         "Organizers can do all that you can. Advisors read these pages and see all scores, "
-        "but get no gold and no texts, and change nothing. Giving a person another role replaces theirs."
+        "but get no gold and no texts, and change nothing. Adjudicators have the pages under “Adjudication”, "
+        "with their texts, and nothing else. Giving a person another role replaces theirs."
     )
-    form, heading = bound(request, RoleForm), _("Add an organizer or an advisor")
+    form, heading = bound(request, RoleForm), _("Add an organizer, an advisor or an adjudicator")
     return form_page(request, form, act, heading=heading, explanation=explanation, button=_("Add"), back=back)
 
 

@@ -146,7 +146,7 @@ def _kind_of(dispute: Dispute) -> str:
         for version in dispute.versions
         if version.statements
     ]
-    respects = {
+    respects: dict[str, set[Hashable]] = {
         "bounds": {frozenset(fragments_of(each.span) for each in version) for version in marked},
         "label": {frozenset(each.span for each in version) for version in marked},
         "code": {frozenset(each[:2] for each in version) for version in marked},
@@ -164,11 +164,12 @@ class Settled(NamedTuple):
 
 def settle(agreed: Iterable[Statement], decided: Iterable[tuple[Dispute, Statements]]) -> Settled:
     """The agreed statements with each dispute's outcome. A relation follows its spans to what was decided."""
-    statements, heirs = dict.fromkeys(agreed), {}
+    decided = list(decided)
+    heirs: dict[Mark, Mark | None] = {}
+    # A check's dispute is about statements that are in already.
+    disputed = {each for dispute, _ in decided for each in dispute.statements}
+    statements = dict.fromkeys(each for each in agreed if each not in disputed)
     for dispute, outcome in decided:
-        # A check's dispute is about statements that are in already.
-        for each in dispute.statements:
-            statements.pop(each, None)
         statements |= dict.fromkeys(outcome)
         taken = spans_in(each for each in outcome if isinstance(each, Mention))
         heirs |= {

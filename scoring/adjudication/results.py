@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import zipfile
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 
@@ -12,21 +13,35 @@ from ..contents import annotations_of, fragments_of
 from ..findings import Refused
 from ..profile import Profile
 from ..readers.formats.conll import tokenized_documents
+from ..spans import Annotations
 from ..writers import write_annotations
 from .disputes import Dispute
 from .statements import Statements, contents_of, describe, spans_in
 
 
-def gold_archive(statements: Mapping[str, Statements], texts: Mapping[str, str], profile: Profile) -> bytes:
-    """A zip of the gold and its texts, in the first format that holds all of it."""
+def gold_archive(
+    statements: Mapping[str, Statements],
+    texts: Mapping[str, str],
+    profile: Profile,
+    beside: Mapping[str, str] | None = None,
+) -> bytes:
+    """A zip of the gold with its texts, and of the files `beside` it, by name."""
     gold = annotations_of({name: contents_of(each) for name, each in statements.items()}, profile)
+    with zipfile.ZipFile(packed := _written(gold, texts, profile), "a") as archive:
+        for name, content in (beside or {}).items():
+            archive.writestr(zipfile.ZipInfo(name), content.encode(errors="replace"), zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def _written(gold: Annotations, texts: Mapping[str, str], profile: Profile) -> io.BytesIO:
+    """A zip of the gold in the first format that holds all of it."""
     # Gold that came as tagged tokens stays so, since its teams download those tokens.
     for format in ["conll"] * bool(tokenized_documents(texts)) + ["brat"]:
         with suppress(Refused):
             if not write_annotations(gold, profile, packed := io.BytesIO(), format, texts, with_texts=True):
-                return packed.getvalue()
+                return packed
     write_annotations(gold, profile, packed := io.BytesIO(), "jsonl", texts, with_texts=True)
-    return packed.getvalue()
+    return packed
 
 
 def disputes_table(

@@ -14,6 +14,23 @@ pytestmark = [pytest.mark.service, pytest.mark.slow]
 
 BOARD = "/api/v1/tasks/notes/leaderboard?track=ner&phase=test"
 ADD_A_RANKING = 'world.task.rankings.create(slug="all", title="All").tracks.set([world.ner, world.spans])'
+ADJUDICATE = """
+from competitions.domain.adjudication.decisions import decide_by_majority
+from competitions.domain.adjudication.uploads import read_upload, save_upload
+from competitions.models import Adjudication
+from core.files import store
+from django.db import transaction
+from tests.adjudicating import annotators
+row = Adjudication(task=world.task, title="Second round")
+upload = read_upload(row, store(annotators()).pk, None, "annotators.zip")
+with transaction.atomic():
+    assert decide_by_majority(save_upload(row, upload, [], None), world.organizer) == 1
+"""
+SETTLED = """
+from competitions.domain.adjudication.listing import load_documents
+from competitions.models import Adjudication
+print([(it.text, it.settled()) for it in load_documents(Adjudication.objects.get()).values()])
+"""
 SIGN_IN = f"""
 from allauth.mfa.adapter import get_adapter
 from accounts.models import User
@@ -25,7 +42,7 @@ print(organizer.check_password({PASSWORD!r}), secret)
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    site = fill(unstarted_site(tmp_path_factory.mktemp("source")), ADD_A_RANKING)
+    site = fill(unstarted_site(tmp_path_factory.mktemp("source")), ADD_A_RANKING, ADJUDICATE)
     site.backup = site.folder / "backup.zip"
     site.run("backup", site.backup)
     return site
@@ -56,6 +73,7 @@ def test_a_site_moves_to_postgresql_and_s3_unchanged_and_goes_on(source, tmp_pat
         site.run("backup", tmp_path / "again.zip")
         assert contents(tmp_path / "again.zip") == contents(source.backup)
         assert not (site.data_dir / "files").exists()
+        assert site.python(SETTLED) == source.python(SETTLED) and "FECHAS" in source.python(SETTLED)
 
         # New rows need the sequences to have moved on.
         (token,) = add_teams(site, "notes", 1)

@@ -24,6 +24,7 @@ GATED = """
     add_ranking ranking remove_ranking add_scorer_track scorer
     gold track_gold remove_gold remove_track_gold profile labels track_profile track_labels
     switch discard undo extend publish unpublish post_evaluation release_gold
+    add_adjudication revise_adjudication review_gold adopt_adjudication
 """
 # These give teams no file, text or score. The walk holds them to that.
 UNGATED = """
@@ -33,6 +34,7 @@ UNGATED = """
     add_page page remove_page add_image remove_image logo remove_logo enter_run run scorer_log
     phase_references new_reference_row reference_row remove_reference_row
     remove_reference_system rebuild_reference_system
+    dispute settle_disputes reopen_disputes agreement_row remove_adjudication
     rehearse run_outdated run_elsewhere run_again give_slot_back
     prepare_visit remove_visit_pack import_visit publish_visit hide_visit remove_visit
 """

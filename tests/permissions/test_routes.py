@@ -7,7 +7,7 @@ from tests.permissions.scene import undone
 from tests.permissions.table import TABLE, prepared
 
 ROW_IDS = {"run", "team", "download", "correction", "role", "invitation", "secret", "announcement", "row"}
-ROW_IDS |= {"system", "member", "page", "image", "change"}
+ROW_IDS |= {"system", "member", "page", "image", "change", "adjudication"}
 
 
 def faults(scene, ask, person, expected, **arguments):

@@ -32,6 +32,7 @@ EXPECTS = """
     post_evaluation scorer gold track_gold remove_gold remove_track_gold
     discard archive_task restore_task delete_task logo remove_logo add_image remove_image remove_page
     download remove_download submission remove_phase remove_track remove_ranking remove_reference_row
+    revise_adjudication adopt_adjudication remove_adjudication
 """
 # A form that comes filled in with stored values: it is an `EditForm`.
 EDITS = """
@@ -44,6 +45,7 @@ ADDS = """
     token_create team_invite submit
     organizer: create create_from_bundle add_track add_ranking add_phase add_download add_page announcements
     add_team enter_run new_reference_row add_scorer_track scorer_log
+    add_adjudication agreement_row
 """
 # It takes one thing, which nobody edits, one step. Whoever comes second changes nothing.
 ONE_WAY = """
@@ -51,6 +53,7 @@ ONE_WAY = """
     run_force run_enter check_cancel checks_cancel
     organizer: change creation add_member release_member take_back_slot remove_announcement switch undo
     remove_reference_system run_again run_elsewhere
+    dispute settle_disputes reopen_disputes
 """
 # It holds no decision: it has something computed anew, hands a file over, or concerns a session or a sign-in.
 NO_DECISION = """
@@ -63,6 +66,7 @@ NO_DECISION = """
     board_analysis board_analysis_found board_analysis_text
     organizer: preview preview_team end_preview export checklist restart_rescore rehearse
     phase_references rebuild_reference_system
+    review_gold
 """
 # The page of a button that has none of its own.
 BUTTONS = {"organizer:approve_team": "organizer:team", "run_choose": "run"}
@@ -128,6 +132,8 @@ MEANWHILE = {
         scene.task, "red.png", io.BytesIO(picture("green")), None
     ),
     "organizer:submission": lambda scene: Phase.objects.filter(pk=scene.phase.pk).update(trial=store(b"New")),
+    "organizer:adopt_adjudication": lambda scene: scene.task.adjudications.update(revision=99),
+    "organizer:remove_adjudication": lambda scene: scene.task.adjudications.update(revision=99),
     "organizer:remove_page": renamed("pages"),
     "organizer:remove_download": renamed("downloads"),
     "organizer:remove_phase": renamed("phases"),

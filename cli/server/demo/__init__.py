@@ -49,6 +49,7 @@ def _serve_demo(port: int) -> None:
         click.echo("Sign in as the team, open Submit and upload one of these:\n")
         for name, about in SAMPLES.items():
             click.echo(f"  {settings.DATA_DIR / 'samples' / name}\n      {about}")
+        click.echo("\nAs the organizer, open Organize and then Adjudication, and settle some disputes.")
         click.echo(f"\nMail is saved in {settings.MAIL_DIR}. Stop the demo with Ctrl+C.")
 
     serve("127.0.0.1", port, greet)

@@ -21,6 +21,7 @@ from scoring.profile import Profile, load_profile
 from scoring.writers import write_spans
 from submissions.domain.intake import Upload, accept_runs
 
+from .annotators import add_adjudication
 from .notes import Notes, invent_notes
 from .systems import brat_counting_bytes, simulate_run
 
@@ -59,6 +60,7 @@ def seed_demo(folder: Path) -> Task:
         own_team = create_team(task, "Your team", None, affiliations="An invented institute")
         add_member(own_team, User.objects.create_user(PARTICIPANT, name="Demo participant"), None)
         _enter_rivals(task, released, chance)
+        add_adjudication(task)
     for queue in Queue:
         work_off(queue)
     return task

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
+from competitions.domain.adjudication.decisions import NO_LABEL
 from competitions.domain.gold import load_gold
 from competitions.models import GoldVersion
 from core.jobs import names
-from scoring.analysis import Presenter, cut_segments, find_consensus
+from scoring.analysis import Consensus, Presenter, cut_segments, find_consensus
 from scoring.annotations import select
 from scoring.contents import Contents, Mark, SplitSpan, annotations_of, contents_by_document, fragments_of
 from scoring.spans import Annotations, Span
@@ -16,9 +17,6 @@ from ..formats.files import File
 from ..outputs import output_key, store_output, stored_or_request
 from .spans import counted_spans, ignores_labels, judged_units
 from .storage import AnalysisWriter, StoredAnalysis
-
-# The label of a span that the gold lacks, in a track that ignores labels.
-ANY_LABEL = "*"
 
 
 def consensus_key(board: Board) -> str:
@@ -42,15 +40,21 @@ def store_consensus(board: Board) -> None:
         )
 
 
-def _blobs(board: Board, version: GoldVersion) -> Iterator[File]:
+def consensus_of(board: Board, version: GoldVersion) -> Consensus:
     results = Result.objects.select_related("run", "gold")
     runs: Iterable[Annotations] = (
         counted_spans(results.get(pk=row.result_id)) for row in board.official.rows
     )
     if ignores_labels(board.track, version):
         runs = _with_gold_labels(runs, version)
+    return find_consensus(
+        load_gold(version).corpus, runs, version.profile, judged_units(board.track, version)
+    )
+
+
+def _blobs(board: Board, version: GoldVersion) -> Iterator[File]:
     corpus, profile = load_gold(version).corpus, version.profile
-    consensus, texts = find_consensus(corpus, runs, profile, judged_units(board.track, version)), corpus.texts
+    consensus, texts = consensus_of(board, version), corpus.texts
     gold, unfound = contents_by_document(corpus.spans, profile), set(consensus.missed_by_all)
     teams = {name: [span for span in it.spans if (name, span) not in unfound] for name, it in gold.items()}
     for suggestion in consensus.found_by_most:
@@ -82,7 +86,7 @@ def _with_gold_labels(runs: Iterable[Annotations], version: GoldVersion) -> Iter
             labels.setdefault((name, fragments_of(span)), []).append(span.label)
 
     def relabelled(name: str, span: Mark) -> list[Mark]:
-        return [span._replace(label=label) for label in labels.get((name, fragments_of(span)), [ANY_LABEL])]
+        return [span._replace(label=label) for label in labels.get((name, fragments_of(span)), [NO_LABEL])]
 
     for run in runs:
         documents = contents_by_document(select(run, gold.documents), profile)

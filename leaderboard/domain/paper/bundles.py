@@ -62,6 +62,7 @@ def standings_digest(phase: Phase) -> str:
         parts += [table.lines for table in sealed_tables(board, kit_reader(phase), with_visits=False)]
         parts += visible_visits(kit_reader(phase), track, phase).values_list("imported_at", "published_at")
     parts += [(it.slug, it.title, it.by, [*it.tracks.values_list("pk")]) for it in task.rankings.all()]
+    parts += [it.annotations_id for it in task.adjudications.defer("agreement") if it.annotations_id]
     system = (f"system__{name}" for name in (*SYSTEM_TEXTS, *SYSTEM_LINKS))
     teams = task.teams.order_by("pk").values_list("pk", "name", "affiliations", "countries", *system)
     members = task.memberships.order_by("pk").values_list("team", "user__name")

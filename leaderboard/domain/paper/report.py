@@ -31,6 +31,7 @@ from ..tables.overview import best_runs_table, corpus_table, participants_table,
 from ..tables.ranking import RankingTable, intervals_table
 from ..tables.significance import Tests
 from ..team_profiles import profile_of
+from .agreement import agreement_sentence, agreement_table, agreements_behind
 from .methods import describe_combined, describe_track, methods_of
 from .wording import listed
 
@@ -125,6 +126,8 @@ class Report:
             for number, gold in enumerate(golds, 1)
             if gold.is_read
         ]
+        agreements = agreements_behind(gold for gold in golds if gold.is_read)
+        self.corpora += [agreement_table(_numbered("agreement", n), it) for n, it in enumerate(agreements, 1)]
         signed = ((tracks[it.gold], each) for it in boards if it.gold for each in it.rules.signatures)
         self.signatures = [
             (f"The signature of the scores{titles and f' in {titles}'} is", signature)
@@ -138,7 +141,7 @@ class Report:
             if combined.official.rows:
                 self.sections.append(section := _section(combined, filters, reader))
                 described.append(describe_combined(section.title, combined, section.statistics))
-        self.methods = methods_of(tracks, boards, described)
+        self.methods = methods_of(tracks, boards, [*map(agreement_sentence, agreements), *described])
 
     def every_table(self) -> list[Table]:
         """All tables, for one workbook. A track's tables have its slug in their names."""

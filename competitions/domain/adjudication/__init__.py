@@ -1,0 +1,1 @@
+"""The rules of making a gold: listing disputes, deciding them, and building the result."""
