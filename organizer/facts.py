@@ -54,7 +54,7 @@ def team_deadlines(viewer: Viewer, team: int, phase: str | None = None) -> Facts
     row, facts = _team(viewer, team), {}
     for it in viewer.task.phases.all():
         if phase in (None, str(it.pk)) and (closes := deadline(it, row)):
-            names = {"team": row, "phase": f"{it} ({it.slug})", "time": time_text(closes, viewer.task.zone)}
+            names = {"team": row, "phase": it, "time": time_text(closes, viewer.task.zone)}
             facts[_("The deadline of %(team)s in %(phase)s is %(time)s.") % names] = (it.pk, closes)
     return facts
 

@@ -17,7 +17,9 @@ PROSE = (
 
 @register.filter
 def typed(request: HttpRequest) -> list[str]:
-    """What the sender wrote into the form, so that they can copy it."""
+    """What the sender wrote into the form, so that they can copy it. Another site's form gets no say."""
+    if request.headers.get("Sec-Fetch-Site", "same-origin") not in ("same-origin", "none"):
+        return []
     return [text for name, text in request.POST.items() if name in PROSE and isinstance(text, str) and text]
 
 

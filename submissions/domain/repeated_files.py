@@ -12,7 +12,7 @@ from ..models import Run
 
 class AlreadyEntered(Denied):
     def __init__(self, runs: list[Run]) -> None:
-        said = _("This very file is already entered in %(track)s, as %(run)s, received on %(time)s.")
+        said = _("This very file is already entered in %(track)s, as “%(run)s”, received on %(time)s.")
         sentences = [
             said
             % {"track": run.track, "run": run.name, "time": time_text(run.received_at, run.phase.task.zone)}

@@ -161,6 +161,8 @@ def test_the_text_for_a_page_that_was_removed_is_given_back(world, desk, colleag
     colleague.do("remove_page", "faq")
     answer = desk.post("page", "faq", **form | {"text": "An hour's <b>work</b>."})
     assert "Nothing was done" in words(answer) and "An hour&#x27;s &lt;b&gt;work" in answer.text
+    foreign = desk.client.post(desk.url("page", "faq"), form, headers={"Sec-Fetch-Site": "cross-site"})
+    assert "What you wrote" not in words(foreign)
 
 
 def test_downloads_that_were_stored_with_one_title_are_numbered(transactional_db, world):

@@ -6,6 +6,7 @@ import pytest
 import time_machine
 from django import forms
 from django.conf import settings
+from django.contrib.messages import get_messages
 from django.middleware.csrf import get_token
 from django.test import RequestFactory
 from django.utils import timezone
@@ -134,3 +135,15 @@ def test_every_removal_asks_first(scene):
             if page.status_code != 200 or page.writes or "remove" in data_of(ask, scene):
                 found.append(f"{ask.route}: has no page of its own that asks")
     assert not found, "\n".join(found)
+
+
+def test_the_address_of_every_button_leads_to_a_page(scene):
+    """A browser opens it after signing in."""
+    found = []
+    for ask, visitor in each_form(scene, POSTS):
+        page = visitor.ask("GET", ask.url(scene))
+        if page.status_code == 405 or "Nothing was done yet" in str(list(get_messages(page.wsgi_request))):
+            while page.status_code == 302:
+                page = visitor.ask("GET", page["Location"])
+            found.append((ask.route, page.status_code))
+    assert len(found) > 10 and not [pair for pair in found if pair[1] != 200]

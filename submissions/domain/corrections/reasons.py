@@ -1,12 +1,19 @@
 """The reasons that a correction gives the public: one stands only while the change that it explains does."""
 
-from dataclasses import asdict
+from dataclasses import fields
 
 from competitions.domain.gold import files_of
 from competitions.domain.gold_plans import GoldPlan, plan_in_force
-from competitions.models import Correction, Task
+from competitions.models import Correction, GoldVersion, Task
 
 Reasons = dict[str, list[str]]
+
+
+def _files(version: GoldVersion | None) -> dict[str, object]:
+    files = version and files_of(version)
+    return (
+        {field.name: getattr(files, field.name) for field in fields(files) if field.compare} if files else {}
+    )
 
 
 def _changes(task: Task, plan: GoldPlan) -> dict[str, object]:
@@ -21,7 +28,7 @@ def _changes(task: Task, plan: GoldPlan) -> dict[str, object]:
     if plan.profile_source != now.profile_source:
         changes["profile"] = plan.profile_source
     for phase, track in plan.golds:
-        old, new = (asdict(files_of(it)) if (it := of.gold_for(track, phase)) else {} for of in (now, plan))
+        old, new = _files(now.gold_for(track, phase)), _files(plan.gold_for(track, phase))
         files = {name: value for name, value in new.items() if value != old.get(name)}
         # With the same files, the gold is read anew.
         for name, value in (files or {"read anew": None}).items():
