@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from competitions.domain.audit import touch
 from leaderboard.domain import caching
-from submissions.models import Result
+from submissions.models import Result, StoredTally
 from tests.permissions.crawling import as_text, crawl, starts
 from tests.permissions.scene import BACKGROUND_NAMES, CORRECTED_MARKER, GOLD_NAMES, MARKER, TEXT, Scene, texts
 from tests.world import unzipped, work
@@ -160,8 +160,11 @@ def test_no_answer_depends_on_a_score_that_is_not_shown(scene, results, person):
     scene.show(results)
     with time_machine.travel(timezone.now(), tick=False):
         before = everything()
-        weak = scene.weak_run.results.values("measures", "leak", "breakdown", "counts").get()
+        weak = scene.weak_run.results.values("measures", "leak", "breakdown").get()
         QuerySet(Result).filter(run=scene.rival_run).update(**weak)
+        for tally in StoredTally.objects.filter(result__run=scene.weak_run):
+            theirs = QuerySet(StoredTally).filter(result__run=scene.rival_run, measure=tally.measure)
+            theirs.update(arrays=tally.arrays)
         touch(scene.task.pk)
         caching.clear()
         after = everything()
