@@ -158,7 +158,7 @@ def _visited_corpus(board: Board, there: VisitBoard) -> Corpus:
         value = system["measures"].get(board.track.rank_by, {}).get(board.rank_on)
         outcomes[run.pk] = "other-measure" if value is None else Rounded(value)
     note = _("A drop to a visited hospital has no interval, since its counts stay there.")
-    return Corpus(there.slug, there.title, outcomes, notes=[*there.notes, note])
+    return Corpus(there.slug, there.title, outcomes, notes=[*there.notes(is_brief=True), note])
 
 
 def _explain_absences(codes: set[str]) -> list[str]:
@@ -202,7 +202,7 @@ def corpora_table(board: Board, corpora: Sequence[Corpus]) -> Table:
     here = board.filters.name(board.phase.title) if board.filters else board.phase.title
     columns = [
         Column("team", _("Team"), Kind.NAME),
-        Column("run", _("Run"), Kind.TEXT, is_minor=True),
+        Column("run", _("Run"), Kind.TEXT),
         Column(name, figure_heading(name), group=here),
     ]
     for it in corpora:

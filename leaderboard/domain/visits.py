@@ -17,7 +17,7 @@ from scoring.visits.report import SCORED, shown_figures
 from submissions.models import Run, VisitReport
 
 from .boards import Board, Ranking, View
-from .formats.table import Column, Kind, Line, Medium, Table
+from .formats.table import Cell, Column, Kind, Line, Medium, Table
 from .standings import Row
 from .tables.significance import Tests
 
@@ -52,9 +52,8 @@ class VisitBoard(Board):
             rows.append(Row(0, run.pk, *names, run.received_at, False, figures, value, -rank, rank))
         return Ranking(rows, [])
 
-    @property
-    def notes(self) -> list[str]:
-        """What a reader must know of the visit, wherever its figures stand."""
+    def notes(self, *, is_brief: bool = False) -> list[str]:
+        """What a reader must know of the visit, wherever its figures stand. Brief ones list no labels."""
         content, names = self.visit.content, {"hospital": self.title}
         size = _("%(documents)s documents")
         if content["patients"]:
@@ -64,6 +63,8 @@ class VisitBoard(Board):
         own = [_("its labels that the task lacks")] * content["left_out_own_labels"]
         if left_out := ", ".join([*content["left_out"], *own]):
             text = _("%(hospital)s left these out, of its gold and of the systems' output: %(labels)s.")
+            if is_brief:
+                text = _("%(hospital)s left some labels out on both sides. Its own table lists them.")
             notes.append(text % (names | {"labels": left_out}))
         if self.visit.published_at is None:
             notes.append(_("The report of %(hospital)s is not published yet.") % names)
@@ -119,7 +120,7 @@ class VisitBoard(Board):
         is_whole = len(self.systems) == self.manifest.systems
         lines = []
         for run, system in self.systems:
-            cells = {
+            cells: dict[str, Any] = {
                 "rank": places.get(run.pk),
                 "team": self.name(str(run.team)),
                 "run": self.prose(run.name),
@@ -132,32 +133,27 @@ class VisitBoard(Board):
                 }
                 cells["interval"] = tuple(map(Rounded, system["interval"]))
                 cells["rank_interval"] = tuple(system["rank_interval"]) if is_whole else None
+            else:
+                cells[self.rank_on] = Cell(None, system["outcome"], style="muted nowrap")
             lines.append(Line(cells))
-        has_failures = len(self.scored) < len(self.systems)
         columns = [
             Column("rank", _("Rank"), Kind.INTEGER),
             Column("team", _("Team"), Kind.NAME),
-            Column("run", _("Run"), Kind.TEXT, is_minor=True),
-            *(
-                Column(
-                    key, figure_heading(key), is_deciding=key == self.rank_on, is_minor=key != self.rank_on
-                )
-                for key in figures
-            ),
-            Column("interval", _("95% interval"), Kind.INTERVAL, is_minor=has_failures),
-            Column("rank_interval", _("Possible ranks"), Kind.INTERVAL, is_minor=True),
+            Column("run", _("Run"), Kind.TEXT),
+            *(Column(key, figure_heading(key), is_deciding=key == self.rank_on) for key in figures),
+            Column("interval", figure_heading(self.rank_on), Kind.INTERVAL, _("95% intervals")),
+            Column("rank_interval", _("Rank"), Kind.INTERVAL, _("95% intervals")),
             *(
                 Column(
                     f"{it}_{key}",
                     figure_heading(key),
                     group=it,
                     media=Medium.ALL if key == self.rank_on else Medium.DATA,
-                    is_minor=True,
                 )
                 for it in others
                 for key in figures
             ),
-            Column("outcome", _("Outcome"), Kind.TEXT, media=Medium.ALL if has_failures else Medium.DATA),
+            Column("outcome", kind=Kind.TEXT, media=Medium.DATA),
             # Time and memory wait for the phase's publication, as they do on its own board.
             *(Column(key, media=Medium.DATA) for key in ("seconds", "memory_mb") if self.phase.published_at),
         ]
@@ -166,5 +162,5 @@ class VisitBoard(Board):
         )
         caption %= {"hospital": self.title, "figure": figure_name(self.rank_on), "measure": first}
         return Table(
-            self.slug, caption, columns, lines, self.notes, needs_notes=True, fields=self.json_fields
+            self.slug, caption, columns, lines, self.notes(), needs_notes=True, fields=self.json_fields
         )

@@ -145,8 +145,14 @@ def _settings_lacking(target: Phase, source: Phase) -> list[str]:
 
 def _differences(target: Phase, source: Phase) -> str:
     fields = forms.fields_for_model(Phase, _settings_lacking(target, source))
-    settings = "; ".join(
-        f"{field.label}: {getattr(target, name) or '–'} ≠ {getattr(source, name) or '–'}"
+    line = _("%(setting)s: %(there)s there, and %(here)s here")
+    settings = ". ".join(
+        line
+        % {
+            "setting": field.label,
+            "there": getattr(target, name) or _("none"),
+            "here": getattr(source, name) or _("none"),
+        }
         for name, field in fields.items()
     )
     names = {"target": target.title, "source": source.title, "settings": settings}

@@ -275,7 +275,9 @@ def test_aliases_map_a_hospitals_labels_and_unshared_labels_can_be_left_out(seal
     assert "WARD" not in hospital.out.read_text().upper()
     assert "other-rules" in hospital.run("--profile", "i2b2-2014").output
     hospital.send_back()
-    assert "North General left these out" in words(client_of(sealed.organizer).get(BOARD))
+    organizer = client_of(sealed.organizer)
+    assert "North General left some labels out" in words(organizer.get(BOARD))
+    assert "FECHAS" in words(organizer.get(f"{BOARD}visits/north-general/"))
 
 
 def test_a_visit_in_the_browser_from_its_pack_to_its_removal(sealed, tmp_path):
