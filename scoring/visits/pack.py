@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import Any, BinaryIO, cast
 
 from ..disclosure import SealedDisclosure
 from ..findings import Refused, refusal
@@ -56,7 +56,13 @@ class Manifest:
         return SealedDisclosure(tuple(self.measures), self.rank_on)
 
     def as_text(self) -> str:
-        return json.dumps({"format": FORMAT} | asdict(self), indent=2) + "\n"
+        fields = asdict(self)
+        return json.dumps({"format": FORMAT, **fields, "checksum": _checksum(fields)}, indent=2) + "\n"
+
+
+def _checksum(fields: dict[str, Any]) -> str:
+    """A hash of the manifest's own fields, so that damage to them shows before any system has run."""
+    return hashlib.sha256(json.dumps(fields).encode()).hexdigest()
 
 
 def parse_manifest(text: str | bytes) -> Manifest:
@@ -65,7 +71,9 @@ def parse_manifest(text: str | bytes) -> Manifest:
         if fields.pop("format") != FORMAT:
             message = "This pack is of a later format. Install the wheel that came with it."
             raise refusal("unknown-format", message, MANIFEST)
-        manifest = Manifest(**fields | {"caps": Caps(**fields["caps"])})
+        if fields.pop("checksum") != _checksum(fields):
+            raise _damaged(MANIFEST, "has changed since the pack was made")
+        manifest = Manifest(caps=Caps(**fields.pop("caps")), **fields)
         if not {PROFILE, TRIAL, *map(system_path, manifest.numbers)} <= manifest.files.keys():
             raise ValueError
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
@@ -79,8 +87,8 @@ class Pack:
     manifest: Manifest
     sha256: str
 
-    def open(self, path: str) -> IO[bytes]:
-        return cast(IO[bytes], (self.root / path).open("rb"))
+    def open(self, path: str) -> BinaryIO:
+        return cast(BinaryIO, (self.root / path).open("rb"))
 
 
 @contextmanager

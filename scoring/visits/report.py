@@ -47,7 +47,7 @@ def make_report(
         rank_on=manifest.rank_on,
     )
     plain, holm = (shown.comparison(it) for it in (exact, exact.with_holm())) if numbers else (exact, exact)
-    systems = {
+    systems: dict[int, dict[str, Any]] = {
         number: {
             "system": number,
             "outcome": SCORED if number in scores else ending.failure or "unreadable-output",

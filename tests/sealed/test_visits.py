@@ -213,8 +213,10 @@ def test_a_damaged_pack_a_faulty_gold_and_a_wrong_report_are_refused(sealed, tmp
         assert ran.exit_code == 1 and isinstance(ran.exception, SystemExit)
         return ran.output
 
+    manifest = (hospital.pack / "manifest.json").read_bytes()
     for path, content, fault in [
         ("systems/1", code("rm -r /"), "systems/1 has changed"),
+        ("manifest.json", manifest.replace(b'"seed": 0', b'"seed": 1'), "manifest.json has changed"),
         ("image.tar", None, "image.tar is missing"),
         ("manifest.json", b'{"format": 1}', "manifest.json cannot be read"),
     ]:
