@@ -32,11 +32,11 @@ EXPECTS = """
     post_evaluation scorer gold track_gold remove_gold remove_track_gold
     discard archive_task restore_task delete_task logo remove_logo add_image remove_image remove_page
     download remove_download submission remove_phase remove_track remove_ranking remove_reference_row
-    revise_adjudication adopt_adjudication remove_adjudication
+    revise_adjudication adopt_adjudication remove_adjudication import_visit publish_visit remove_visit
 """
 # A form that comes filled in with stored values: it is an `EditForm`.
 EDITS = """
-    account team_edit team_system
+    account team_edit team_system team_consent
     organizer: details agreement profile labels track_profile track_labels track ranking phase page
     reference_row
 """
@@ -45,7 +45,7 @@ ADDS = """
     token_create team_invite submit
     organizer: create create_from_bundle add_track add_ranking add_phase add_download add_page announcements
     add_team enter_run new_reference_row add_scorer_track scorer_log
-    add_adjudication agreement_row
+    add_adjudication agreement_row prepare_visit
 """
 # It takes one thing, which nobody edits, one step. Whoever comes second changes nothing.
 ONE_WAY = """
@@ -53,7 +53,7 @@ ONE_WAY = """
     run_force run_enter check_cancel checks_cancel
     organizer: change creation add_member release_member take_back_slot remove_announcement switch undo
     remove_reference_system run_again run_elsewhere
-    dispute settle_disputes reopen_disputes
+    dispute settle_disputes reopen_disputes hide_visit remove_visit_pack
 """
 # It holds no decision: it has something computed anew, hands a file over, or concerns a session or a sign-in.
 NO_DECISION = """
@@ -69,7 +69,11 @@ NO_DECISION = """
     review_gold
 """
 # The page of a button that has none of its own.
-BUTTONS = {"organizer:approve_team": "organizer:team", "run_choose": "run"}
+BUTTONS = {
+    "organizer:publish_visit": "organizer:visits",
+    "organizer:approve_team": "organizer:team",
+    "run_choose": "run",
+}
 
 
 def routes(listed):
@@ -134,6 +138,7 @@ MEANWHILE = {
     "organizer:submission": lambda scene: Phase.objects.filter(pk=scene.phase.pk).update(trial=store(b"New")),
     "organizer:adopt_adjudication": lambda scene: scene.task.adjudications.update(revision=99),
     "organizer:remove_adjudication": lambda scene: scene.task.adjudications.update(revision=99),
+    "organizer:remove_visit": sent("publish_visit"),
     "organizer:remove_page": renamed("pages"),
     "organizer:remove_download": renamed("downloads"),
     "organizer:remove_phase": renamed("phases"),

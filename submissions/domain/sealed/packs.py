@@ -83,13 +83,14 @@ def prepare_pack(track: Track, phase: Phase, counting: Sequence[Run], actor: Use
         forced=[number for number, run in numbered.items() if run.force],
         files=files,
     ).as_text()
+    pack.sha256 = "" if pack.image else _hash_of(pack)
     pack.save()
     by_path = {system_path(number): run for number, run in numbered.items()}
     for path, sha256 in files.items():
         pack.files.create(path=path, file_id=sha256, run=by_path.get(path))
     record(task, actor, "visit.prepared", pack, after={"systems": len(runs)}, changes_boards=False)
-    if not pack.image:
-        _seal(pack)
+    if pack.sha256:
+        _tell_teams(pack)
     return pack
 
 
@@ -105,7 +106,9 @@ def finish_pack(pack: VisitPack) -> None:
             pack.files.create(path=IMAGE, file=image)
             manifest = pack.manifest
             pack.manifest_text = replace(manifest, files=manifest.files | {IMAGE: image.pk}).as_text()
-            _seal(pack)
+            pack.sha256, pack.failure = _hash_of(pack), ""
+            pack.save()
+            _tell_teams(pack)
 
 
 def finish_waiting_packs() -> None:
@@ -117,9 +120,11 @@ def finish_waiting_packs() -> None:
             VisitPack.objects.filter(pk=pack.pk, sha256="").update(failure=str(error))
 
 
-def _seal(pack: VisitPack) -> None:
-    pack.sha256, pack.failure = hashlib.sha256(pack.manifest_text.encode()).hexdigest(), ""
-    pack.save()
+def _hash_of(pack: VisitPack) -> str:
+    return hashlib.sha256(pack.manifest_text.encode()).hexdigest()
+
+
+def _tell_teams(pack: VisitPack) -> None:
     # The mail names no run: in a hidden phase, that would tell a team which is its best.
     for team in filter(may_travel, teams_in(pack)):
         mail_team(team, "sealed/visit", pack=pack)
