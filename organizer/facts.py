@@ -21,6 +21,7 @@ from competitions.views.expectations import Facts
 from core.templatetags.display import time_text
 from submissions.domain.corrections.replacement import target_of
 from submissions.domain.corrections.staging import intended_plan, staged_correction
+from submissions.domain.overview import runs_of
 from submissions.domain.sealed.reports import outdated_runs
 from submissions.domain.visibility import visible_runs
 from submissions.models import Run
@@ -125,6 +126,13 @@ def publication_state(viewer: Viewer, phase: str) -> Facts:
 
 def _gold_ids(phase: Phase) -> list[int]:
     return sorted(version.pk for version in golds_of(phase))
+
+
+def run_explanation(viewer: Viewer, run: str) -> Facts:
+    """The reason for a scorer's failure that a new one would replace."""
+    row = get_object_or_404(runs_of(viewer.task), pk=run)
+    reasons = [error["message"] for error in row.errors[1:]]
+    return {" ".join(reasons) or _("The team has been given no reason."): [row.state, reasons]}
 
 
 def intended_scorer(viewer: Viewer, track: str) -> Facts:

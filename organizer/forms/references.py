@@ -16,7 +16,7 @@ from leaderboard.domain.references.rows import completed, is_computed
 from leaderboard.domain.references.systems import baseline_tracks
 from leaderboard.domain.references.training import training_sources
 from leaderboard.models import ReferenceRow
-from scoring.figures import MICRO
+from scoring.figures import MICRO, VALUE
 from submissions.domain.answers import reported_measures
 from submissions.domain.results import figure_under
 
@@ -118,8 +118,9 @@ class RowForm(EditForm, forms.ModelForm[ReferenceRow]):
             computed = {"f1": f"{typed.pop('f1'):.4f}"} if is_computed(typed) else {}
             for figure in self.figures:
                 self.fields[f"{measure}-{figure}"] = forms.FloatField(
-                    min_value=0,
-                    max_value=1,
+                    # A scorer's figure need not be a share.
+                    min_value=None if figure == VALUE else 0,
+                    max_value=None if figure == VALUE else 1,
                     required=False,
                     initial=typed.get(figure),
                     error_messages={"max_value": _("Write a share, such as 0.936, not a percentage.")},

@@ -13,7 +13,7 @@ from scoring.own_scorer import ScorerFailed, Scores
 from ...models import GoldVersion, ImageSighting, ScorerExecution, Task, Track
 from ..gold import gold_for, with_gold
 from ..sealed.engine import has_engine
-from .executions import failure_of, request_execution, scores_of
+from .executions import delete_executions, failure_of, request_execution, scores_of
 
 Line = tuple[Literal["error", "warning", "success"], str]
 
@@ -63,7 +63,7 @@ def sample_verdicts(track: Track) -> list[Verdict]:
 
 
 def forget_samples(task: Task) -> None:
-    ScorerExecution.objects.filter(gold__phase__task=task, run_id=None).delete()
+    delete_executions(ScorerExecution.objects.filter(gold__phase__task=task, run_id=None))
 
 
 def scorer_checks(track: Track) -> Iterator[Line]:
@@ -117,7 +117,9 @@ def _sample_checks(track: Track, verdict: Verdict, has_passed: bool) -> Iterator
     names = {"track": track.title, "phase": verdict.execution.gold.phase.title}
     if verdict.fault:
         message = _("The sample run of %(track)s got no score in %(phase)s. %(cause)s")
-        yield "warning" if has_passed else "error", message % (names | {"cause": verdict.fault})
+        # The cause may quote the gold, and a warning goes into the audit log, which advisors read.
+        cause = _("The scorer's page says why.") if has_passed else verdict.fault
+        yield "warning" if has_passed else "error", message % (names | {"cause": cause})
     elif verdict.scores is None:
         message = _("The sample run of %(track)s waits for its scorer in %(phase)s. Reload in a moment.")
         yield "error", f"{message % names} {verdict.hold_up}".strip()

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from django.conf import settings
+from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext
 
-from core.files import open_stored
+from core.files import open_stored, remove_unused
 from core.jobs.dispatch import Queue, nudge
 from core.jobs.leases import due_in
 from scoring.findings import translate_phrase
@@ -21,6 +23,13 @@ def request_execution(version: GoldVersion, **fields: Any) -> ScorerExecution:
     execution = ScorerExecution.objects.create(gold=version, due_at=due_in(), **fields)
     nudge(Queue.SCORERS, execution.pk)
     return execution
+
+
+def delete_executions(executions: QuerySet[ScorerExecution]) -> None:
+    """Delete executions with what they wrote, which may hold the gold, so that the scorer runs anew."""
+    outputs = set(executions.exclude(output=None).values_list("output", flat=True))
+    executions.delete()
+    transaction.on_commit(lambda: remove_unused(outputs))
 
 
 def stored_files(sha256: str, name: str, folder: str = "") -> Files:

@@ -41,7 +41,11 @@ class ScorersTable(RankingTable):
         ]
         if self.has_counts:
             columns += [Column(count, kind=Kind.INTEGER, media=Medium.DATA) for count in ("tp", "fp", "fn")]
-            columns += [Column("precision", "P", is_minor=True), Column("recall", "R", is_minor=True)]
+            # The track may show the scorer's own precision and recall.
+            named = {name.lower() for name in self.other_measures}
+            for key, heading in (("precision", "P"), ("recall", "R")):
+                media = Medium.DATA if named & {key, heading.lower()} else Medium.ALL
+                columns.append(Column(key, heading, media=media, is_minor=True))
             columns.append(Column("f1", "F1", media=Medium.DATA))
         columns.append(Column(VALUE, self.view.measure, is_deciding=True))
         for column in self._test_columns():

@@ -17,6 +17,7 @@ from competitions.domain.gold_plans import (
 from competitions.domain.locks import lock_task
 from competitions.domain.reasons import require_reason
 from competitions.domain.schedule import require_unpublished
+from competitions.domain.scorers.executions import delete_executions
 from competitions.models import Correction, GoldChange, Task, Track
 from competitions.models.tasks import OwnScorer, profile_from
 from core.errors import Denied
@@ -75,7 +76,7 @@ def restart_rescore(correction: Correction) -> None:
     forget_failures(names.RESCORE, str(correction.pk))
     for change in correction.changes.select_related("new"):
         failed = change.new.scorer_executions.exclude(finished_at=None)
-        failed.filter(run_id__in=_awaiting_rescore(change).values("pk")).delete()
+        delete_executions(failed.filter(run_id__in=_awaiting_rescore(change).values("pk")))
     start_rescore(correction)
 
 

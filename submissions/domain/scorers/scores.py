@@ -5,7 +5,13 @@ import uuid
 from django.db import transaction
 from django.db.models import QuerySet
 
-from competitions.domain.scorers.executions import contain, request_execution, scores_of, stored_files
+from competitions.domain.scorers.executions import (
+    contain,
+    delete_executions,
+    request_execution,
+    scores_of,
+    stored_files,
+)
 from competitions.domain.sealed.engine import site_engine
 from competitions.models import GoldVersion, ScorerExecution
 from scoring.findings import Finding, Refused
@@ -52,7 +58,7 @@ def await_scorer(run: Run, version: GoldVersion) -> bool:
 
 def forget_executions(run: Run) -> None:
     """Have the scorer run anew on a run that is queued again."""
-    ScorerExecution.objects.filter(run_id=run.pk).delete()
+    delete_executions(ScorerExecution.objects.filter(run_id=run.pk))
 
 
 def has_image(version: GoldVersion) -> bool:

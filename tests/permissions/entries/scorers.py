@@ -2,11 +2,14 @@ from django.utils import timezone
 
 from competitions.models import GoldVersion, ScorerExecution, Track
 from core.files import store
+from scoring.findings import Finding
+from submissions.domain.findings import stored_findings
 from submissions.models import Run
 from tests.organizing import upload
 from tests.permissions.answers import ORGANIZER, REASON, TEXT_READERS, form, organizers, read
 from tests.world import zipped
 
+FAILURE = Finding("scoring-failed", "The scorer failed.")
 EXECUTION = "5c07e700-0000-4000-8000-000000000000"
 
 
@@ -22,7 +25,7 @@ def give_a_scorer(scene):
         sample_run=file,
         sample_name="sample",
     )
-    Run.objects.filter(pk=run.pk).update(state="failed", slot=None)
+    Run.objects.filter(pk=run.pk).update(state="failed", slot=None, errors=stored_findings([FAILURE]))
     gold = GoldVersion.objects.filter(phase=run.phase).first()
     ScorerExecution.objects.create(
         id=EXECUTION,
