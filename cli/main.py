@@ -9,7 +9,6 @@ import importlib.util
 import io
 import os
 import sys
-import warnings
 from typing import Any
 
 import click
@@ -53,9 +52,6 @@ def _tune_for_a_short_life() -> None:
     # Imports and a zip's directory make many objects and no cycles, so collections only cost time.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
-    # Beautiful Soup only decodes here. Its optional CSS engine takes a tenth of a command to import.
-    sys.modules.setdefault("soupsieve", None)  # type: ignore[arg-type]
-    warnings.filterwarnings("ignore", "The soupsieve package")
 
 
 class Program(click.Group):
