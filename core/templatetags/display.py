@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
+from typing import Any
 
 from django import template
 from django.templatetags.static import static
@@ -84,7 +85,8 @@ def markdown(text: str) -> SafeString:
 @register.simple_tag(takes_context=True)
 def written(context: template.Context, text: str) -> SafeString:
     """A task's Markdown, with its images, and with anchors that no other text on the page has."""
-    taken = context.render_context.dicts[0].setdefault("heading_ids", set(PAGE_IDS))
+    of_the_page: dict[str, Any] = context.render_context.dicts[0]
+    taken = of_the_page.setdefault("heading_ids", set(PAGE_IDS))
     return as_html(text, context.get("images_url") or "", taken)
 
 

@@ -215,7 +215,7 @@ def test_a_public_task(db, shared_data, tmp_path, undrawn, folder, profile, file
         shared_data / "structure" / folder, tmp_path, profile, files, {"main": (measure, figure)}, figures
     )
     methods = check(task, tmp_path, {"main": {it.partition(".")[0]: value for it, value in figures.items()}})
-    counts = task.phases.get().runs.first().results.get().measures[measure]
+    counts = task.tracks.get().runs.first().results.get().measures[measure]
     in_gold, kind = (
         counts["tp"] + counts["fn"],
         {"germeval": "spans", "cdr": "relations"}.get(folder, "codes"),

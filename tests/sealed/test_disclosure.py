@@ -33,6 +33,7 @@ from submissions.domain.publication import publish_phase, take_back_publication
 from submissions.domain.sealed.interventions import run_elsewhere
 from submissions.models import Execution, Run
 from tests.api_calls import api_of
+from tests.boards import when_made
 from tests.pages import words
 from tests.permissions.crawling import as_text, crawl
 from tests.permissions.routes import PARAMETERS, Ask
@@ -247,6 +248,16 @@ def test_ranks_and_the_run_that_counts_follow_the_exact_figures(site, monkeypatc
     assert [(row["rank"], row["run"], row["f1"]) for row in rows] == [(1, "system-2", 1), (2, "system-3", 1)]
     page = client_of(site.member).get(f"/tasks/notes/runs/{uuid.UUID(int=1)}/")
     assert "The run that counts system-2" in words(page)
+
+
+def test_only_organizers_see_the_difference_that_is_detectable_between_the_leaders(site):
+    system(site, 1, output(2)), system(site, 2, output(6), site.rivals)
+    for user in (None, site.member, site.advisor, site.organizer):
+        page = words(when_made(client_of(user), f"{BOARD}significance/"))
+        decimals = re.search(r"are 0\.(\d+) apart", page)[1]
+        assert (len(decimals), "four times in five" in page) == (
+            (4, True) if user == site.organizer else (3, False)
+        )
 
 
 def test_a_kit_has_breakdowns_only_if_they_are_ticked_and_is_then_for_organizers(site):

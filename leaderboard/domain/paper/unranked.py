@@ -32,9 +32,8 @@ def _baseline(board: Board, system: ReferenceSystem) -> str:
 def _ensemble(system: ReferenceSystem) -> str:
     method, runs = system.recipe["method"], len(system.recipe["runs"])
     how = MERGED[method].format(needed=system.recipe["threshold"] or runs // 2 + 1)
-    return f"merges the counting runs of {counted(runs, 'team')}, and {how}." + FLATTERED * (
-        method == "priority"
-    )
+    caveat = FLATTERED if method == "priority" else ""
+    return f"merges the counting runs of {counted(runs, 'team')}, and {how}.{caveat}"
 
 
 def _how_made(board: Board, row: Row, system: ReferenceSystem | None) -> str:
