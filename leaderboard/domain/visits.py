@@ -18,6 +18,7 @@ from submissions.models import Run, VisitReport
 
 from .boards import Board, Ranking, View
 from .formats.table import Cell, Column, Kind, Line, Medium, Table
+from .redaction import Filters
 from .standings import Row
 from .tables.significance import Tests
 
@@ -31,7 +32,7 @@ class VisitBoard(Board):
         self.task.shuffles, self.task.alpha, self.task.seed = manifest.shuffles, manifest.alpha, manifest.seed
         self.phase.unit, self.disclosure = manifest.unit, manifest.disclosure
         self.official_view, self.rank_on = View(manifest.measures[0]), manifest.rank_on
-        self.name, self.prose = home.filters or (str, str)
+        self.name, self.prose = home.filters or Filters(str, str)
         self.title, self.slug = self.name(visit.title), f"visit-{visit.slug}"
         self.json_fields = {"rank_on": self.rank_on, "reported_by": self.title}
         runs = {it.path: it.run for it in visit.pack.files.select_related("run__team")}
