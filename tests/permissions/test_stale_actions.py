@@ -45,7 +45,7 @@ ADDS = """
     token_create team_invite submit
     organizer: create create_from_bundle add_track add_ranking add_phase add_download add_page announcements
     add_team enter_run new_reference_row add_scorer_track scorer_log
-    add_adjudication agreement_row prepare_visit
+    add_adjudication prepare_visit
 """
 # It takes one thing, which nobody edits, one step. Whoever comes second changes nothing.
 ONE_WAY = """
@@ -53,7 +53,7 @@ ONE_WAY = """
     run_force run_enter check_cancel checks_cancel
     organizer: change creation add_member release_member take_back_slot remove_announcement switch undo
     remove_reference_system run_again run_elsewhere
-    dispute settle_disputes reopen_disputes hide_visit remove_visit_pack
+    dispute settle_disputes reopen_disputes agreement_row hide_visit remove_visit_pack
 """
 # It holds no decision: it has something computed anew, hands a file over, or concerns a session or a sign-in.
 NO_DECISION = """

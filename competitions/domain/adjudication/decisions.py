@@ -57,6 +57,9 @@ def decide(
         raise Denied(
             "decided-meanwhile", message % {"person": latest.decision.author, "document": row.document}
         )
+    is_own = latest and (latest.decision.author, latest.decision.way) == (author, Way.SINGLE)
+    if latest and is_own and latest.outcome == pack(outcome) and not with_repeats:
+        return latest.decision
     repeats = list(_for_repeats(adjudication, present, outcome)) if with_repeats else []
     return _record(
         adjudication, author, Way.REPEATS if repeats else Way.SINGLE, [(present, outcome), *repeats]
