@@ -46,14 +46,19 @@ def cards_of(
     adjudication: Adjudication, rows: Sequence[Dispute], is_whole: bool = False
 ) -> list[dict[str, Any]]:
     documents = load_documents(adjudication, {row.document for row in rows})
+    waiting: dict[str, list[Mention]] = {name: [] for name in documents}
+    for row in adjudication.disputes.filter(document__in=documents):
+        waiting[row.document] += mentions_in(versions_of(row)) if row.is_open and row.position else []
     return [
-        _card(adjudication, row, documents[row.document], is_whole)
+        _card(adjudication, row, documents[row.document], waiting[row.document], is_whole)
         for row in rows
         if row.document in documents
     ]
 
 
-def _card(adjudication: Adjudication, row: Dispute, document: Document, is_whole: bool) -> dict[str, Any]:
+def _card(
+    adjudication: Adjudication, row: Dispute, document: Document, waiting: list[Mention], is_whole: bool
+) -> dict[str, Any]:
     dispute, text, profile = versions_of(row), document.text, adjudication.profile
 
     def option(key: int, who: str, statements: Statements) -> dict[str, Any]:
@@ -70,7 +75,7 @@ def _card(adjudication: Adjudication, row: Dispute, document: Document, is_whole
     return {
         "row": row,
         "kind": KIND_NAMES[row.kind],
-        "passages": _passages(text, settled, spans_in(dispute.statements), is_whole),
+        "passages": _passages(text, settled, waiting, spans_in(dispute.statements), is_whole),
         "options": [*options, option(0, "".join(silent), ())],
         "ruling": ruling,
         "outcome": ruling and option(0, "", unpack(ruling.outcome)),
@@ -91,8 +96,10 @@ def _who(adjudication: Adjudication, row: Dispute, version: library.Version) -> 
     return _("The teams") if adjudication.reviewed_id else _("Proposed")
 
 
-def _passages(text: str, settled: list[Mention], disputed: list[Mark], is_whole: bool) -> list[Passage]:
-    """The text around the disputed spans, with those and the settled ones marked."""
+def _passages(
+    text: str, settled: list[Mention], waiting: list[Mention], disputed: list[Mark], is_whole: bool
+) -> list[Passage]:
+    """The text around the disputed spans, with those, the settled ones and other open ones marked."""
     start, end = 0, len(text)
     if disputed and not is_whole:
         first, last = max(disputed[0].start, 0), max(span.end for span in disputed)
@@ -111,4 +118,12 @@ def _passages(text: str, settled: list[Mention], disputed: list[Mark], is_whole:
 
     faulty = inside(list(map(Mention, disputed)))
     spans = sorted({*inside(settled), *faulty})
-    return [each._replace(gold="", run="") for each in passages(cut_segments(shown, spans, spans, faulty))]
+    segments = cut_segments(shown, spans, sorted({*spans, *inside(waiting)}), faulty)
+    # Where an open span overlaps a settled one, it must not look like the dispute at hand.
+    segments = [
+        it._replace(state="spurious")
+        if it.state == "mismatch" and not any(span.start <= it.start < span.end for span in faulty)
+        else it
+        for it in segments
+    ]
+    return [each._replace(gold="", run="") for each in passages(segments)]
