@@ -192,7 +192,7 @@ def corpora_table(board: Board, corpora: Sequence[Corpus]) -> Table:
                 there = "not-run" if consents else "no-consent"
             if isinstance(there, str):
                 absences.add(there)
-                found = {name: Cell(None, there, style="muted nowrap"), "outcome": there}
+                found: dict[str, Any] = {name: Cell(None, there, style="muted nowrap"), "outcome": there}
             else:
                 own = Rounded(row.value) if isinstance(there, Rounded) else row.value
                 found = {name: there, "drop": own - there, "outcome": "scored"}

@@ -78,8 +78,8 @@ class VisitBoard(Board):
         places, view = range(len(self.scored)), self.official_view
         plain, holm = (Tests(self, view, self._comparison(kind)) for kind in ("p", "holm"))
         squares = {
-            "significance": plain.square(places, places),
-            "significance-holm": holm.square(places, places),
+            "significance": plain.square(places, places, stands_alone=True),
+            "significance-holm": holm.square(places, places, stands_alone=True),
             "p-values": plain.square(places, places, with_p_values=True),
         }
         reported = _("Reported by %(hospital)s.") % {"hospital": self.title}
