@@ -86,14 +86,14 @@ def test_a_profile_that_drops_a_label_of_the_gold_lists_the_faults(world, desk):
 
 
 def test_gold_does_not_undo_a_profile_that_was_saved_while_it_was_read(world, desk, monkeypatch):
-    prepare, source = gate.prepare_gold, world.task.profile_source + '[subsets]\nnames = ["NAME"]\n'
+    prepare, source = gate.prepare_version, world.task.profile_source + '[subsets]\nnames = ["NAME"]\n'
 
     def prepare_slowly(*args, **options):
         monkeypatch.undo()
         desk.do("profile", source=source)
         return prepare(*args, **options)
 
-    monkeypatch.setattr(gate, "prepare_gold", prepare_slowly)
+    monkeypatch.setattr(gate, "prepare_version", prepare_slowly)
     with pytest.raises(Denied, match="a moment ago"):
         rules.replace_gold(world.phase, files_of(world.phase.gold), world.organizer, "")
     assert in_force(world).profile_source == source
