@@ -137,13 +137,14 @@ class VisitBoard(Board):
             else:
                 cells[self.rank_on] = Cell(None, system["outcome"], style="muted nowrap")
             lines.append(Line(cells))
+        intervals = _("%(level)s intervals") % {"level": "95%"}
         columns = [
             Column("rank", _("Rank"), Kind.INTEGER),
             Column("team", _("Team"), Kind.NAME),
             Column("run", _("Run"), Kind.TEXT),
             *(Column(key, figure_heading(key), is_deciding=key == self.rank_on) for key in figures),
-            Column("interval", figure_heading(self.rank_on), Kind.INTERVAL, _("95% intervals")),
-            Column("rank_interval", _("Rank"), Kind.INTERVAL, _("95% intervals")),
+            Column("interval", figure_heading(self.rank_on), Kind.INTERVAL, intervals),
+            Column("rank_interval", _("Rank"), Kind.INTERVAL, intervals),
             *(
                 Column(
                     f"{it}_{key}",
