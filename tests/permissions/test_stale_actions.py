@@ -29,7 +29,7 @@ EXPECTS = """
     account_remove team_leave member_remove run_withdraw run_choose
     organizer: approve_team reject_team disqualify_team reinstate_team extend grant_slot remove_member
     add_role remove_role run run_outdated give_slot_back publish unpublish release_gold
-    post_evaluation scorer gold track_gold remove_gold remove_track_gold
+    post_evaluation scorer scorer_log gold track_gold remove_gold remove_track_gold
     discard archive_task restore_task delete_task logo remove_logo add_image remove_image remove_page
     download remove_download submission remove_phase remove_track remove_ranking remove_reference_row
     revise_adjudication adopt_adjudication remove_adjudication import_visit publish_visit remove_visit
@@ -44,7 +44,7 @@ EDITS = """
 ADDS = """
     token_create team_invite submit
     organizer: create create_from_bundle add_track add_ranking add_phase add_download add_page announcements
-    add_team enter_run new_reference_row add_scorer_track scorer_log
+    add_team enter_run new_reference_row add_scorer_track
     add_adjudication prepare_visit
 """
 # It takes one thing, which nobody edits, one step. Whoever comes second changes nothing.
