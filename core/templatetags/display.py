@@ -85,7 +85,7 @@ def markdown(text: str) -> SafeString:
 @register.simple_tag(takes_context=True)
 def written(context: template.Context, text: str) -> SafeString:
     """A task's Markdown, with its images, and with anchors that no other text on the page has."""
-    of_the_page: dict[str, Any] = context.render_context.dicts[0]
+    of_the_page: dict[Any, Any] = context.render_context.dicts[0]
     taken = of_the_page.setdefault("heading_ids", set(PAGE_IDS))
     return as_html(text, context.get("images_url") or "", taken)
 
