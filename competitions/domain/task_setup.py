@@ -22,7 +22,7 @@ from scoring.findings import translated
 from scoring.profile import Profile
 from scoring.tomlfile import nearest
 
-from ..models import CombinedRanking, Download, Phase, Role, Task, Team, Track
+from ..models import CombinedRanking, Download, Phase, Role, ScorerExecution, Task, Team, Track
 from ..models.tasks import settings_of
 from .access import teams_see_scores
 from .audit import record
@@ -30,6 +30,7 @@ from .gold import gold_for, share_gold
 from .locks import lock_task
 from .notifications import mail_team
 from .schedule import deadline, require_unpublished
+from .scorers.executions import delete_executions
 from .scorers.settings import scorer_track_faults
 from .task_removal import delete_with_dependents, holds_runs
 
@@ -310,4 +311,6 @@ def remove(row: Track | Phase | Download, actor: User | None, reason: str = "") 
         message = _("%(track)s counts in the ranking %(ranking)s. Take it out of that first.")
         raise Denied("in-a-ranking", message % {"track": row.title, "ranking": ranking.title})
     record(row.task, actor, f"{row._meta.model_name}.removed", row, reason=reason)
+    if isinstance(row, Phase | Track):
+        delete_executions(ScorerExecution.objects.filter(**{f"gold__{row._meta.model_name}": row}))
     delete_with_dependents(own)

@@ -26,12 +26,13 @@ def run_answers(viewer: Viewer, runs: Sequence[Run]) -> list[dict[str, Any]]:
     return [_answer(viewer, run, results.get(run.pk)) for run in runs]
 
 
-def figures_of(track: Track, result: Result) -> dict[str, float]:
+def figures_of(viewer: Viewer, track: Track, result: Result) -> dict[str, float]:
     """By name, the figures of the track's own scorer, or else P, R, F1 and the one that ranks."""
     if not track.scorer_id:
         deciding = result.measures.get(track.rank_by, {})
         return {name: deciding[name] for name in (*MICRO, track.rank_on) if deciding.get(name) is not None}
-    names = (track.rank_by, *track.also_show, *result.figures)
+    # A figure that the track does not name may be secret, such as the score on a private part of the gold.
+    names = (track.rank_by, *track.also_show, *(result.figures if viewer.is_organizer else ()))
     return {name: result.measures[name][VALUE] for name in names if name in result.measures}
 
 
@@ -56,7 +57,7 @@ def _answer(viewer: Viewer, run: Run, result: Result | None) -> dict[str, Any]:
         "parts": run.listed_parts,
         **run_findings(run, viewer, result),
         "measures": result and {name: result.measures[name] for name in names if _is_counted(result, name)},
-        "figures": result and figures_of(run.track, result),
+        "figures": result and figures_of(viewer, run.track, result),
         "leak": result.leak if result and result.breakdown else None,
         "type_macro_f1": type_macro_f1(result.breakdown["types"]) if result and result.breakdown else None,
         "signature": result and result.signature,

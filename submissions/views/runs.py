@@ -87,7 +87,7 @@ def run(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpResponse:
     if is_unchanged(request, upload):
         return HttpResponse(status=204)
     result = visible_results(viewer, [shown]).get(shown.pk)
-    tables = result and score_tables(shown, result)
+    tables = result and score_tables(viewer, shown, result)
     if result and tables and tables.get("uncounted") and request.GET.get("measures") == "all":
         request_completion(shown.track, shown.phase, result.gold_id, tables["uncounted"][0], shown.pk)
     is_own = viewer.owns(shown.team_id) and viewer.is_participant

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from competitions.domain.access import Viewer
 from scoring.counts import type_macro_f1
 
 from ..domain.answers import figures_of, reported_measures
@@ -17,7 +18,7 @@ def _in_use(figures: Mapping[str, dict[str, Any]], order: Iterable[str]) -> Rows
     return [(name, figures[name]) for name in names if any(figures[name][n] for n in ("tp", "fp", "fn"))]
 
 
-def score_tables(run: Run, result: Result) -> dict[str, Any]:
+def score_tables(viewer: Viewer, run: Run, result: Result) -> dict[str, Any]:
     profile = result.gold.profile
     reported = reported_measures(run.track, run.phase)
     others = [name for name in profile.all_measures if name not in reported]
@@ -26,7 +27,7 @@ def score_tables(run: Run, result: Result) -> dict[str, Any]:
         "reported": [(name, result.measures[name]) for name in reported if name in result.measures],
     }
     if run.track.scorer_id:
-        figures = figures_of(run.track, result).items()
+        figures = figures_of(viewer, run.track, result).items()
         overall["figures"] = [(name, value, result.measures[name]) for name, value in figures]
         overall["has_counts"] = any(result.measures[name].get("tp") is not None for name, _value in figures)
     if run.track.scorer_id or not result.breakdown:

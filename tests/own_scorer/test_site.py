@@ -3,6 +3,7 @@
 import csv
 import subprocess
 import sys
+import uuid
 
 import pytest
 from django.core import mail
@@ -12,9 +13,12 @@ from django.urls import reverse
 from benchmarks.rig.scorers import GOLD, SCORER, SCRIPT, TASK_TOML, answers, write_scorer_task
 from benchmarks.rig.sealed import IMAGE, MARKER, TRIAL, busybox_layer, code, podman
 from competitions.domain.checklist import checklist
+from competitions.domain.gold import gold_for
+from competitions.domain.scorers.executions import contain, request_execution
 from competitions.domain.sealed import engine
 from competitions.domain.task_export import export_task
 from competitions.domain.task_removal import delete_task
+from competitions.domain.task_setup import remove
 from competitions.jobs import prepare_task
 from competitions.models import Role, ScorerExecution
 from core.jobs.leases import due_in
@@ -26,6 +30,7 @@ from submissions.domain.corrections.staging import update_task
 from submissions.domain.corrections.switch import request_switch, rescore_failure, undo_correction
 from submissions.domain.interventions import disqualify_run, retry_run
 from submissions.domain.publication import publish_phase
+from submissions.domain.scorers import runner
 from submissions.domain.verification import verify_task
 from submissions.models import Result
 from tests.boards import when_made
@@ -71,7 +76,7 @@ def test_a_board_ranks_tests_and_archives_an_f1_a_mean_and_a_bare_figure(with_en
     scored(world, answers(1, 1), world.rivals)
 
     figures = {"codes": 0.875, "errors": 0.125, "found": 7, "wrong": 1}
-    assert api(world.member, f"runs/{best.pk}")["figures"] == figures
+    assert api(world.organizer, f"runs/{best.pk}")["figures"] == figures
     assert rows() == [
         ("Ours", figures[rank_by]),
         ("Rivals", {"codes": 0.2, "errors": 0.875, "found": 1}[rank_by]),
@@ -147,6 +152,50 @@ def test_refusals_checks_and_hidden_scores(codes):
     ]
     assert MARKER not in shown_to(codes.member, hidden) and "0.5454" not in shown_to(codes.member, hidden)
     assert Result.objects.count() == 1
+
+
+def test_a_figure_that_the_track_does_not_name_is_for_organizers(codes):
+    assert with_script(codes, SCRIPT.replace('\\"wrong\\"', '\\"private_f1\\"')) is None
+    advisor = Role.objects.create(task=codes.task, user=person("advisor"), kind="advisor").user
+    run = scored(codes, answers(7, 1))
+
+    assert api(codes.member, f"runs/{run.pk}")["figures"] == {"codes": 0.875, "errors": 0.125, "found": 7}
+    assert "private_f1" not in shown_to(codes.member, run) + shown_to(advisor, run)
+    board = reverse("leaderboard", args=["codes", "codes", "test"])
+    assert client_of(codes.member).get(f"{board}?measure=private_f1").status_code == 404
+    assert api(codes.organizer, f"runs/{run.pk}")["figures"]["private_f1"] == 1
+    assert "private_f1" in words(client_of(codes.organizer).get(run.get_absolute_url()))
+
+
+@pytest.mark.parametrize("part", ["ner", "phase"])
+def test_what_a_scorer_wrote_goes_with_its_track_or_phase(codes, django_capture_on_commit_callbacks, part):
+    scored(codes, answers(3), check_only=True)
+    outputs = StoredFile.objects.filter(pk=ScorerExecution.objects.get(run_id__isnull=False).output_id)
+    assert outputs.exists()
+    with django_capture_on_commit_callbacks(execute=True):
+        remove(getattr(codes, part), None)
+    assert not outputs.exists()
+
+
+def test_an_execution_is_dropped_with_its_run_and_leaves_no_output_once_it_is_deleted(codes, monkeypatch):
+    def ask(**fields):
+        request_execution(
+            gold_for(codes.ner, codes.phase), file_id=codes.ner.sample_run_id, filename="run.txt", **fields
+        )
+        work()
+
+    def deleted_meanwhile(*arguments):
+        outcome = contain(*arguments)
+        ScorerExecution.objects.all().delete()
+        return outcome
+
+    work()
+    files = StoredFile.objects.count()
+    ask(run_id=uuid.uuid4())
+    assert not ScorerExecution.objects.exists()
+    monkeypatch.setattr(runner, "contain", deleted_meanwhile)
+    ask()
+    assert StoredFile.objects.count() == files
 
 
 def test_teams_download_the_texts_and_the_sample_as_they_were_given(codes):

@@ -126,8 +126,8 @@ def _sample_checks(track: Track, verdict: Verdict, has_passed: bool) -> Iterator
     else:
         names["scores"] = ", ".join(f"{name} {figure(it)}" for name, it in verdict.figures)
         message = _(
-            "In %(phase)s, the scorer of %(track)s gives the sample run these figures, and teams see them "
-            "all with their scores: %(scores)s."
+            "In %(phase)s, the scorer of %(track)s gives the sample run these figures: %(scores)s. Teams "
+            "see only those that the track names."
         )
         yield "success", message % names
         if track.rank_by not in verdict.scores.tallies:

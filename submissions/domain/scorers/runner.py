@@ -18,7 +18,7 @@ from competitions.domain.sealed.engine import engine_answers
 from competitions.models import ScorerExecution, Track
 from core.errors import is_outage
 from core.failures import describe_failure
-from core.files import store
+from core.files import remove_unused, store
 from core.jobs.dispatch import Queue, nudge
 from core.jobs.leases import Lease, claim, due, due_in
 from core.models import WorkerSighting
@@ -63,8 +63,10 @@ def execute_scorer(execution_id: str) -> None:
             _give_back(execution, lease, error)
         else:
             with transaction.atomic():
-                if lease.finish(finished_at=timezone.now(), **fields):
+                if is_kept := lease.finish(finished_at=timezone.now(), **fields):
                     _tell_who_waits(execution)
+            if not is_kept and (output := fields.get("output")):
+                remove_unused([output.pk])
 
 
 def _attempt(execution: ScorerExecution, lease: Lease[ScorerExecution]) -> dict[str, Any]:
@@ -97,7 +99,10 @@ def _is_wanted(execution: ScorerExecution) -> bool:
     """Whether its gold is, or is about to be, that of a run that can still count."""
     if execution.run_id is None:
         return True
-    run = Run.objects.select_related("track", "phase").get(pk=execution.run_id)
+    run = Run.objects.select_related("track", "phase").filter(pk=execution.run_id).first()
+    # A check goes with its post-evaluation phase, while the gold stays.
+    if run is None:
+        return False
     if run.is_pending:
         return gold_for(run.track, run.phase) == execution.gold
     correction = staged_correction(run.phase.task)
