@@ -1,7 +1,7 @@
 """Rules for changing a task's details, tracks, phases and downloads. Doors call them inside the gate."""
 
 import zoneinfo
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import datetime
 from functools import cache
 from typing import Any
@@ -296,6 +296,12 @@ def save_agreement(task: Task, text: str, actor: User | None, reason: str = "") 
         record(task, actor, "agreement.changed", agreement, before=before, after=text, reason=reason)
 
 
+def _holds_back_runs(rows: Iterable[Any]) -> bool:
+    """Whether tracks or phases have a suspect run or an archive of runs, which its team can still enter."""
+    refused = (run for row in rows for run in row.runs.filter(state="refused", check_only=False))
+    return any(run.is_suspect or run.listed_parts for run in refused)
+
+
 @transaction.atomic
 def remove(row: Track | Phase | Download, actor: User | None, reason: str = "") -> None:
     lock_task(row.task_id)
@@ -305,7 +311,7 @@ def remove(row: Track | Phase | Download, actor: User | None, reason: str = "") 
     emptied = Phase.objects.filter(Q(pk=row.pk) | Q(follows=row)) if isinstance(row, Phase) else own
     # Baselines and ensembles are runs too, with no team.
     kept = holds_runs("runs__") | Q(runs__isnull=False, runs__team=None)
-    if not isinstance(row, Download) and emptied.filter(kept).exists():
+    if not isinstance(row, Download) and (emptied.filter(kept).exists() or _holds_back_runs(emptied)):
         raise Denied("has-runs", _("%(title)s has runs, so it cannot be removed.") % {"title": row.title})
     if isinstance(row, Track) and (ranking := row.rankings.first()):
         message = _("%(track)s counts in the ranking %(ranking)s. Take it out of that first.")

@@ -9,6 +9,7 @@ from django.core.files.storage import default_storage
 from cli.main import main
 from competitions.domain.task_import import import_task
 from competitions.domain.task_removal import delete_task
+from competitions.domain.task_setup import remove
 from competitions.models import Task
 from core.errors import Denied
 from core.files import storage_name
@@ -96,6 +97,15 @@ def test_refused_files_and_checks_stop_no_removal(world, desk):
     assert list(world.task.tracks.all()) == [world.ner] and world.team.runs.count() == 1
     desk.do("delete_task", slug="notes")
     assert not Task.objects.exists()
+
+
+@pytest.mark.parametrize("held", [{"errors": [{"code": "suspect"}]}, {"listed_parts": ["a", "b"]}])
+def test_a_run_that_its_team_can_still_enter_keeps_its_track_and_phase(world, held):
+    run = world.scored(b"No run at all", track=world.spans)
+    world.team.runs.filter(pk=run.pk).update(**held)
+    for row in (world.spans, world.phase):
+        with pytest.raises(Denied, match="has runs"):
+            remove(row, None)
 
 
 @pytest.mark.parametrize("moment", ["store", "_require_acceptable"])
