@@ -344,7 +344,9 @@ class Board:
             records: list[Row] = []
             best, key, sign = -np.inf, view.key(self.figure(view)), self.track.sign(view.measure)
             for row in self.rows(view.measure):
-                if row.team_id and (score := sign * row.figures[key]) > best:
+                # A sealed board's figures are rounded, and its winner may lead by less than they show.
+                score = sign * row.figures[key] if view.macro else row.order
+                if row.team_id and score > best:
                     best = score
                     records.append(row)
             return records

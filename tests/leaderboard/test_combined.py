@@ -19,6 +19,7 @@ from competitions.domain.task_removal import delete_task
 from competitions.domain.teams import create_team
 from competitions.models import CombinedRanking, Track
 from core.files import store
+from leaderboard.domain.combined import CombinedBoard
 from leaderboard.domain.paper.bundles import write_bundle
 from leaderboard.models import Bundle
 from scoring.findings import Refused
@@ -165,6 +166,16 @@ def test_a_ranking_is_as_visible_as_its_tracks(filled):
         assert re.search(r"\d\.\d", shown) and not re.search(r"\b0\.\d{4}", shown), url
     assert rows_of("overall", filled.organizer)[0]["mean"] == 5 / 6
     assert rows_of("overall", filled.member)[0]["mean"] == 0.833
+
+
+def test_head_to_head_by_mean_rank_gives_no_figure_for_a_missing_run(filled):
+    rows = CombinedBoard(filled.task.rankings.get(slug="places"), filled.phase).official.rows
+    runs = {row.team: row.run_id for row in rows}
+    url = board_url(filled, f"head-to-head.json?a={runs['Fourth']}&b={runs['Third']}", "places")
+    table = json.loads(body(when_made(client_of(None), url)))
+
+    assert [row["figure"] for row in table["rows"]] == ["mean_rank", "ner.f1"]
+    assert "counts as 0" not in table["caption"]
 
 
 def test_a_ranking_without_runs_says_so(site):

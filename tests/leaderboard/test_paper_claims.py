@@ -10,6 +10,7 @@ import pytest
 from lxml import etree
 
 from competitions.models import SystemDescription, Team
+from core.files import store
 from leaderboard.domain import caching
 from leaderboard.domain.boards import Board
 from leaderboard.domain.formats.latex import as_latex
@@ -81,6 +82,16 @@ def test_each_record_has_its_number_and_its_name_in_the_key(world, monkeypatch, 
     assert key[1::2] == [f"Team {tp} / a, {2 * tp / (1000 + tp):.4f}" for tp in scores]
     from_the_left = sorted(written, key=lambda label: label[1][0])
     assert [number for text, _ in from_the_left for number in keys_in(text)] == key[::2]
+
+
+def test_the_last_record_of_a_sealed_board_is_its_winner_however_close(world):
+    add_runs(world.ner, world.phase, [(world.rivals, "a", [[9000, 1000, 1000]])])
+    add_runs(world.ner, world.phase, [(world.team, "b", [[9001, 999, 999]])])
+    world.set_phase(submit="systems", trial=store(b"Open texts"))
+    board = Board(world.ner, world.phase)
+    records = board.records(board.official_view)
+    assert [(row.team, row.value) for row in records] == [("Rivals", 0.9), ("Ours", 0.9)]
+    assert board.official.rows[0].team == "Ours"
 
 
 def add_system(world, kind, name, recipe, **fields):

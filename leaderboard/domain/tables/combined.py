@@ -106,6 +106,9 @@ def combined_head_to_head(
     lines = [difference_line(board.rank_on, name, means, p, lower_is_better=not board.has_tests)]
     for member in board.boards:
         key, zero = track_keys(member.track)[0], board.disclosure.number(0.0)
+        # Only a mean of figures counts a missing run as 0, which would lead where lower is better.
+        if not board.has_tests and any(row.figures[key] is None for row in pair):
+            continue
         name = f"{track_title(member)}, {figure_name(member.rank_on)}"
         values, is_lower = (
             [row.figures[key] or zero for row in pair],
@@ -114,4 +117,7 @@ def combined_head_to_head(
         lines.append(difference_line(key, name, values, lower_is_better=is_lower))
     first, second = (row.team or "" for row in pair)
     caption = _("%(a)s against %(b)s. A track without a run counts as 0.") % {"a": first, "b": second}
+    if not board.has_tests:
+        ranked_by = _("Teams by the mean of their ranks in the tracks. Lower is better.")
+        caption = f"{first} – {second}. {ranked_by}"
     return pair_table(board, view, (first, second), caption, lines, statistics)
