@@ -16,6 +16,7 @@ from ..models import Run
 from .intake import Upload, accept_run, requeue
 from .notifications import mail_sender
 from .scorers.scores import forget_executions
+from .sealed.interventions import require_repeatable
 from .worker import board_changed, hold
 
 # A failed run is among them because it can be retried.
@@ -65,6 +66,7 @@ def retry_run(run: Run, actor: User | None, reason: str) -> None:
     _hold(run, reason)
     if not can_retry(run):
         raise Denied("not-failed", _("Only a run that failed can be retried."))
+    require_repeatable(run)
     before = {"state": run.state, "slot": run.slot}
     forget_executions(run)
     requeue(run)

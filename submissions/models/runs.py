@@ -111,9 +111,9 @@ class Run(Claimable):
         return own.filter(track=self.track_id, phase=self.phase_id)
 
     def same_upload(self) -> models.QuerySet[Run]:
-        """This run, and the others that were made of the same upload."""
+        """This run, and the others that were made of the same upload and are as withheld as it is."""
         same = Run.objects.filter(team=self.team_id, phase=self.phase_id, check_only=self.check_only)
-        return same.filter(file=self.file_id, received_at=self.received_at)
+        return same.filter(file=self.file_id, received_at=self.received_at, is_withheld=self.is_withheld)
 
     @property
     def upload_key(self) -> tuple[object, ...]:

@@ -29,8 +29,10 @@ from scoring.statistics import compare
 from submissions.domain.corrections.replacement import replace_gold
 from submissions.domain.corrections.switch import request_switch
 from submissions.domain.intake import accept_reference_run
+from submissions.domain.interventions import retry_run
 from submissions.domain.publication import publish_phase, take_back_publication
-from submissions.domain.sealed.interventions import run_elsewhere
+from submissions.domain.sealed.consent import Reach, set_consent
+from submissions.domain.sealed.interventions import run_again, run_elsewhere
 from submissions.models import Execution, Run
 from tests.api_calls import api_of
 from tests.boards import when_made
@@ -361,6 +363,41 @@ def test_a_system_on_another_corpus_tells_no_team_which_blind_run_is_best(site, 
     assert any("system-1 is entered in North" in message.subject for message in mail.outbox)
     assert "system-1" in words(client_of(None).get(north))
     assert "system-1 1.000 0.857 0.143" in words(client_of(None).get(BOARD))
+
+
+def test_a_copy_in_another_track_does_not_list_the_withheld_one(site):
+    site.set_phase(results="hidden")
+    last = Track.objects.get(pk=site.ner.pk)
+    last.pk, last.slug, last.title, last.counts = None, "last", "Last", Track.Counts.LAST
+    last.save()
+    best, twin = system(site, 1, output(6)), system(site, 2, output(2))
+    Run.objects.filter(pk=twin.pk).update(track=last, file=best.file)
+
+    withheld, known = run_elsewhere([best, Run.objects.get(pk=twin.pk)], site.north, None).entered
+
+    page = client_of(site.member).get(known.get_absolute_url())
+    assert withheld.is_withheld and page.status_code == 200 and str(withheld.pk) not in page.text
+
+
+@pytest.mark.parametrize("repeat", [retry_run, run_again])
+def test_a_failed_copy_is_repeated_only_with_consent_and_never_beside_a_later_one(site, repeat):
+    origin, reason = system(site, 1, output(6)), "The runner is back."
+
+    def failed_copy():
+        [copy] = run_elsewhere([origin], site.north, None).entered
+        Run.objects.filter(pk=copy.pk).update(state="failed", slot=None)
+        return Run.objects.get(pk=copy.pk)
+
+    first, second = failed_copy(), failed_copy()
+    set_consent(site.team, Reach.NONE, site.member)
+    with pytest.raises(Denied, match="has not consented"):
+        repeat(first, site.organizer, reason)
+
+    set_consent(site.team, Reach.SITE, site.member)
+    repeat(second, site.organizer, reason)
+    with pytest.raises(Denied, match="already entered"):
+        repeat(first, site.organizer, reason)
+    assert site.north.runs.get(state="queued").entered_by_organizer
 
 
 def test_rounding_keeps_each_verdict_and_shows_no_sign_of_a_zero():

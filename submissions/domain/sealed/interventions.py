@@ -54,6 +54,22 @@ def _tell(run: Run, verb: str, actor: User | None, reason: str, after: dict[str,
     mail_sender(run, f"sealed/{verb}", reason=reason)
 
 
+def require_repeatable(run: Run) -> None:
+    """Check that a system from another corpus still has consent, and has not been entered anew since."""
+    if not run.stage or (origin := run.execution.origin) is None:
+        return
+    if not may_run_elsewhere(run):
+        raise Denied("no-consent", _("The team has not consented to further corpora."))
+    if _entered_copies(origin, run.phase).exclude(pk=run.pk).exists():
+        raise Denied("already-entered", _("This system is already entered there."))
+
+
+def _entered_copies(run: Run, target: Phase) -> QuerySet[Run]:
+    # A copy without a slot failed its trial or got its slot back, so the system may go again.
+    copies = Run.objects.filter(execution__origin=run, phase=target).exclude(slot=None)
+    return copies.exclude(state=Run.State.WITHDRAWN)
+
+
 @transaction.atomic
 def run_again(run: Run, actor: User | None, reason: str) -> Run:
     """Run a system again. A result never changes, so a new run takes its slot, time and choice."""
@@ -63,13 +79,13 @@ def run_again(run: Run, actor: User | None, reason: str) -> Run:
         raise Denied("slot-given-back", message)
     if not can_run_again(run) or run.team is None:
         raise Denied("not-ended", _("Only a system that has ended, and still counts, can be run again."))
-    if run.execution.origin_id and not may_run_elsewhere(run):
-        raise Denied("no-consent", _("The team has not consented to further corpora."))
+    require_repeatable(run)
     slot = run.slot or free_slot(run.team, run.track, run.phase, run.received_at, daily_limit=False)
     is_chosen = run.is_chosen or run.is_choice_pending
     replaced = {"state": Run.State.WITHDRAWN, "slot": None, "is_chosen": False, "is_choice_pending": False}
     Run.objects.filter(pk=run.pk).update(**replaced)
-    again = _new_run(run, run.phase, slot, is_choice_pending=is_chosen, is_withheld=run.is_withheld)
+    marks = {"is_withheld": run.is_withheld, "entered_by_organizer": run.entered_by_organizer}
+    again = _new_run(run, run.phase, slot, is_choice_pending=is_chosen, **marks)
     earlier = run.execution
     queue_execution(
         again, requested_at=timezone.now(), has_consent=earlier.has_consent, origin=earlier.origin
@@ -155,8 +171,6 @@ def _slot_elsewhere(run: Run, target: Phase) -> int:
         raise Denied("not-a-participant", _("The team is not taking part at present."))
     if gold_for(run.track, target) is None:
         raise Denied("no-gold", _("%(phase)s has no gold yet.") % {"phase": target.title})
-    # A copy without a slot failed its trial or got its slot back, so the system may go again.
-    copies = Run.objects.filter(execution__origin=run, phase=target).exclude(slot=None)
-    if copies.exclude(state=Run.State.WITHDRAWN).exists():
+    if _entered_copies(run, target).exists():
         raise Denied("already-entered", _("This system is already entered there."))
     return free_slot(run.team, run.track, target, timezone.now(), daily_limit=False)
