@@ -172,9 +172,11 @@ def settle(agreed: Iterable[Statement], decided: Iterable[tuple[Dispute, Stateme
     for dispute, outcome in decided:
         statements |= dict.fromkeys(outcome)
         taken = spans_in(each for each in outcome if isinstance(each, Mention))
-        heirs |= {
-            each.span: _heir(each.span, taken) for each in dispute.statements if isinstance(each, Mention)
-        }
+        is_one_place = all(len(version.statements) < 2 for version in dispute.versions)
+        for span in (each.span for each in dispute.statements if isinstance(each, Mention)):
+            # Where an annotator saw several spans, one that was dropped is not its neighbour.
+            near = [it for it in taken if is_one_place or (it.start < span.end and span.start < it.end)]
+            heirs[span] = _heir(span, near)
     spans = {each.span for each in statements if isinstance(each, Mention)}
     kept, orphans = [], []
     for each in statements:

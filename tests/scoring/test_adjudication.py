@@ -137,6 +137,17 @@ def test_a_relation_is_not_disputed_for_the_bounds_of_its_span():
     assert settle(agreed, [(dispute, ())]) == ((Mention(other),), [said["x"][2]])
 
 
+def test_a_relation_does_not_move_to_the_neighbour_of_a_dropped_span():
+    left, right, both, other = Span(0, 2, "A"), Span(4, 6, "A"), Span(0, 6, "A"), Span(9, 13, "B")
+    relation = SpanRelation("CAUSES", right, other)
+    said = {"x": [*map(Mention, (left, right, other)), relation], "y": [Mention(both), Mention(other)]}
+    agreed, [spans, related] = merge(said, PROFILE)
+    assert settle(agreed, [(spans, (Mention(left),)), (related, (relation,))]).orphans == [relation]
+    assert (
+        relation._replace(head=both) in settle(agreed, [(spans, (Mention(both),)), (related, (relation,))])[0]
+    )
+
+
 def test_codes_that_are_spelled_differently_are_no_dispute():
     said = {"x": [Mention(Span(0, 2, "A"), ("x1",))], "y": [Mention(Span(0, 2, "A"), ("X1",))]}
     assert merge(said, PROFILE).disputes == []
