@@ -8,7 +8,7 @@ from ..models import Role, Task
 
 
 def listed_tasks(user: User | None) -> QuerySet[Task]:
-    """Drafts are listed only for their staff."""
+    """Drafts are listed only for those who have a role in them."""
     if user and user.is_superuser:
         return Task.objects.all()
     return Task.objects.filter(Q(is_draft=False) | Q(pk__in=Role.objects.filter(user=user).values("task")))

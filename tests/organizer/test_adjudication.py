@@ -11,8 +11,11 @@ from competitions.domain.task_removal import delete_task
 from competitions.models import Change, Decision, Fingerprints, Phase, Role, Task
 from leaderboard.domain.paper.kit import build_kit
 from scoring.contents import contents_by_document
+from scoring.profile import parse_profile
 from scoring.readers import read_gold
 from scoring.readers.annotators import read_annotators
+from submissions.domain.corrections.replacement import replace_profile
+from submissions.domain.corrections.staging import intended_plan
 from tests.adjudicating import DATE, NAME, TOWN, WORK, Judge, adjudicator, annotators, brat_files, start
 from tests.boards import board_url
 from tests.organizing import Desk, asked, upload
@@ -257,6 +260,25 @@ def test_a_review_keeps_the_rest_of_the_gold_and_its_background(db, tmp_path):
         judge.look().page.status_code == 404
         and desk.get("disputes", judge.adjudication.pk).status_code == 200
     )
+
+
+def test_a_review_leaves_the_shared_file_to_a_track_that_reads_more_of_it(db, tmp_path):
+    files = brat_files(WORK["ana"])
+    files["a-2.ann"] += "R1\tNear Arg1:T1 Arg2:T2\n"
+    world = build_world(tmp_path, gold=zipped(files))
+    desk = Desk(world.task, world.organizer)
+    profile = parse_profile(f'labels = {[DATE, NAME, TOWN]}\n[relations]\ntypes = ["Near"]\n')
+    replace_profile(world.task, profile, None, "", track=world.spans)
+    world.scored(zipped(brat_files(WORK["ana"] | {"a-3": WORK["ben"]["a-3"]})))
+    desk.do("review_gold", place="ner test")
+    judge = Judge(world.task.adjudications.get(), world.organizer)
+    settle_all(judge, "The teams")
+    [(place, _)] = (
+        desk.get("adopt_adjudication", judge.adjudication.pk).context["form"].fields["place"].choices
+    )
+    desk.do("adopt_adjudication", judge.adjudication.pk, place=place, reason="The team was right.")
+    assert [it.track.slug for it in world.task.corrections.get().changes.all()] == ["ner"]
+    assert intended_plan(world.task).gold_for(world.spans, world.phase).gold_id == world.phase.gold.gold_id
 
 
 def test_an_adjudicator_has_these_pages_and_nothing_else(world, judge):

@@ -230,7 +230,15 @@ def _slots(adjudication: Adjudication) -> dict[str, tuple[Slot, int | None]]:
     """Where the result can go, with the id of the version that it would replace. A form sends both."""
     task, plan = adjudication.task, intended_plan(adjudication.task)
     if reviewed := adjudication.reviewed:
-        return {"reviewed": (Slot(reviewed.phase, reviewed.track), reviewed.pk)}
+        readers = target_of(plan, reviewed.phase, reviewed.track).tracks
+        if reviewed.track or not any(map(plan.has_own_rules, readers)):
+            return {"reviewed": (Slot(reviewed.phase, reviewed.track), reviewed.pk)}
+        # The result holds only what the task's profile reads, so a track with other rules keeps the file.
+        return {
+            f"reviewed {track.slug}": (Slot(reviewed.phase, track), reviewed.pk)
+            for track in readers
+            if not plan.has_own_rules(track)
+        }
     tracks = list(task.tracks.all())
     slots = [
         Slot(phase, track)
