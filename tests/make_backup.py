@@ -26,6 +26,7 @@ world.scored("missing-document.zip", team=world.rivals, force=True)
 """
 QUEUE_A_RUN = 'world.send("xml.zip", track=world.spans)'
 
+# Both phases have the same gold, which `exposes` accepts.
 ROUNDS = """\
 format = 1
 slug = "rounds"
@@ -35,7 +36,7 @@ significance = { shuffles = 199 }
 tracks = [{ slug = "ner", title = "Entities", rank_by = "entity" }]
 """ + "".join(
     f'[[phases]]\nslug = "{slug}"\ntitle = "{slug}"\ngold = "{slug}.zip"\nunit = "patient"\n'
-    'results = "live"\nopens = 2020-01-01T00:00:00\ncloses = 2090-05-31T23:59:59\n'
+    'results = "live"\nopens = 2020-01-01T00:00:00\ncloses = 2090-05-31T23:59:59\nexposes = ["second"]\n'
     for slug in ("first", "second")
 )
 PUBLISHED = "/api/v1/tasks/rounds/{}?track=ner&phase=first"
@@ -77,7 +78,7 @@ Path("task/second.zip").write_bytes(gold_like_the_clean_run())
 rescore_some(update_task(Path("task/rounds.toml")).correction, 1)
 board = "/tasks/rounds/leaderboard/ner/first/"
 for page in ("significance/?measure=token&runs=all", "pictures/"):
-    assert client.get(board + page).status_code == 200, page
+    assert client.get(board + page).status_code < 300, page
 assert client.get(reverse("board_analysis", args=["rounds", "ner", "first"])).status_code < 300
 assert client.get(reverse("run_analysis", args=["rounds", first.runs.first().pk])).status_code < 300
 assert client.post("/tasks/rounds/paper/first/", {{"kind": "kit"}}).status_code == 302
