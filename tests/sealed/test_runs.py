@@ -138,7 +138,7 @@ def test_a_publication_waits_for_the_runner(sealed):
 
     sealed.phase.refresh_from_db()
     assert sealed.phase.published_at
-    assert sealed.phase.post_evaluation.is_sealed
+    assert not sealed.task.phases.filter(follows=sealed.phase).exists()
 
 
 def test_without_an_engine_the_phase_does_not_open(sealed, settings):
