@@ -80,8 +80,11 @@ def await_counting(track: Track, phase: Phase, gold_id: int, measure: str) -> No
 def fallen_ensembles(track: Track, phase: Phase) -> list[ReferenceSystem]:
     """The ensembles that hold a disqualified or withdrawn run. They stand only while all their runs do."""
     ensembles = ReferenceSystem.objects.filter(track=track, phase=phase, kind=Run.Kind.ENSEMBLE)
-    fallen = Run.objects.filter(Q(is_disqualified=True) | Q(state=Run.State.WITHDRAWN))
-    return [it for it in ensembles if fallen.filter(pk__in=it.recipe["runs"]).exists()]
+    if not ensembles:
+        return []
+    fallen = phase.runs.filter(Q(is_disqualified=True) | Q(state=Run.State.WITHDRAWN), track=track)
+    ids = {str(pk) for pk in fallen.values_list("pk", flat=True)}
+    return [it for it in ensembles if not ids.isdisjoint(it.recipe["runs"])]
 
 
 def standing_results(

@@ -403,4 +403,4 @@ def test_a_sealed_phase_has_no_silver_corpus_and_shows_its_output_to_organizers_
     Role.objects.create(task=world.task, user=advisor, kind=Role.Kind.ADVISOR)
     file = reverse("run_file", args=["notes", system.runs.get().pk])
     statuses = [client_of(user).get(file).status_code for user in (world.organizer, advisor, world.member)]
-    assert statuses == [200, 403, 404]
+    assert statuses == [200, 404, 404]

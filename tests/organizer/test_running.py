@@ -92,7 +92,8 @@ def test_an_entered_run_keeps_to_the_quota_but_not_to_the_deadline(world, desk):
     desk.do("grant_slot", world.team.pk, **place)
     assert logged(world) == ("slot.granted", {"allowed": 1}, {"allowed": 2}, "Came by mail")
     assert "may now have 2 runs" in told(world)
-    assert enter().status_code == 302
+    assert "Enter the same file again" in enter().text
+    assert enter(again=Run.objects.get().pk).status_code == 302
 
 
 def test_disqualifying_and_reinstating_a_run(world, desk):

@@ -35,6 +35,7 @@ def outdated_systems(phase: Phase, systems: Sequence[ReferenceSystem]) -> dict[R
     """The outdated systems, with the reasons. Corrected spans alone only have a baseline rescored."""
     replaced = replaced_golds(phase.task) if systems else {}
     counting = once(lambda track: counting_runs(track, phase))
+    fallen = once(lambda track: fallen_ensembles(track, phase))
 
     @once
     def switched(track: Track) -> list[GoldChange]:
@@ -51,7 +52,7 @@ def outdated_systems(phase: Phase, systems: Sequence[ReferenceSystem]) -> dict[R
         return bool(first and now and _inputs(first.old) != _inputs(now))
 
     def reason(system: ReferenceSystem) -> str:
-        if system.track and system in fallen_ensembles(system.track, phase):
+        if system.track and system in fallen(system.track):
             return _("Other runs count now. One that it holds no longer stands, so it is off the board.")
         if any(map(has_other_inputs, system.runs.all())):
             return _("The phase's texts or its profile have changed since it was made.")
