@@ -27,6 +27,7 @@ slug = "later"
 title = "Later"
 gold = "gold.zip"
 opens = 2091-01-01T00:00:00
+exposes = ["later"]
 """
 
 

@@ -72,6 +72,6 @@ def test_the_database_and_its_journal_are_private_in_a_folder_that_is_not(tmp_pa
 def test_the_guide_has_every_setting():
     source = "".join(path.read_text() for path in (ROOT / "config").glob("*.py"))
     names = set(re.findall(r'(?:environment\.\w+|text|by_address)\(\s*"([A-Z\d_]+)"', source))
-    guide = (ROOT / "docs" / "operator.md").read_text()
+    guide = "".join((ROOT / "docs" / page).read_text() for page in ("operator.md", "sealed.md"))
     assert len(names) > 30
     assert {name for name in names if f"`SPANBOARD_{name}`" not in guide} == set()

@@ -298,10 +298,8 @@ def test_an_adjudicator_has_these_pages_and_nothing_else(world, judge):
         response.getvalue()
         return response.status_code < 400
 
-    own = {
-        f"organizer:{it}"
-        for it in ("adjudications", "adjudication", "annotators_agreement", "disputes", "dispute")
-    }
+    pages = ("adjudications", "adjudication", "annotators_agreement", "disputes", "dispute")
+    own = {f"organizer:{it}" for it in (*pages, "settle_disputes", "reopen_disputes")}
     assert {it for it, url in urls.items() if opens(judge.client, url) and not opens(public, url)} == own
     Task.objects.update(is_draft=True)
     assert {it for it, url in urls.items() if opens(judge.client, url)} == own

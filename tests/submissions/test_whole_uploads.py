@@ -71,7 +71,7 @@ def test_submit_anyway_enters_every_track_or_the_ticked_ones(world, member):
     assert [(run.track.slug, run.state) for run in entered()] == [("ner", "scored"), ("spans", "scored")]
 
     world.set_phase(max_runs=2)
-    url = sent(member, ONE_DOCUMENT, tracks=BOTH)
+    url = sent(member, zipped(unzipped(ONE_DOCUMENT) | {".DS_Store": "Other bytes."}), tracks=BOTH)
     world.send()
     assert member.post(f"{url}force/").status_code == 409 and len(entered()) == 3
     assert member.post(f"{url}force/", {"has_boxes": "1"}).status_code == 400
