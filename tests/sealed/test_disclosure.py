@@ -9,7 +9,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from django.apps import apps
 from django.core import mail
+from django.core.management.color import no_style
+from django.db import connection
 from django.utils import timezone
 
 from competitions.domain.gold import GoldFiles
@@ -127,6 +130,13 @@ def pages_of(visitor, site, runs):
     return crawl(visitor, list(urls))
 
 
+def rewind_ids():
+    """PostgreSQL's counters outlast a rollback, so the rows of a second try would get other ids."""
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), apps.get_models()):
+            cursor.execute(statement)
+
+
 def without_times(text):
     """Without what differs between any two visits: tokens, hashes of a page, and the clock."""
     text = re.sub(r'(csrfmiddlewaretoken|name="key") ?(" )?value="[^"]+"|\b[a-zA-Z0-9]{64}\b', "", text)
@@ -146,6 +156,7 @@ def test_the_labels_and_documents_of_false_positives_change_nothing_that_comes_b
     organizer = Visitor(site.organizer)
 
     def all_that_comes_back(spurious, **used):
+        rewind_ids()
         caching.clear()
         mail.outbox.clear()
         runs = [system(site, 1, output(4, spurious), **used), system(site, 2, output(1), site.rivals)]
