@@ -8,6 +8,7 @@ from collections import deque
 from pathlib import PurePosixPath
 from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
 
+from tests.permissions.routes import PARAMETERS
 from tests.permissions.table import TABLE
 
 LINK = re.compile(r'(?:href|src|srcset|hx-get)="([^"#]+)')
@@ -25,6 +26,9 @@ def starts(scene):
     ]
     urls = dict.fromkeys(["/", "/account/", scene.short_run.get_absolute_url()])
     for ask in TABLE:
+        # The route is about something that this scene lacks, such as an adjudication.
+        if not {*PARAMETERS[ask.route]} <= {*scene.arguments, *ask.arguments}:
+            continue
         for variant in variants[:1] if ask.route.startswith("organizer:") else variants:
             if ask.method == "GET" and (url := ask.url(scene, **variant)).startswith(ABOUT_TASKS):
                 urls[f"{url}?{urlencode(ask.data)}" if ask.data else url] = None

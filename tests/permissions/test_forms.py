@@ -22,6 +22,8 @@ pytestmark = pytest.mark.slow
 POSTS = [ask for ask in TABLE if ask.method == "POST" and not ask.route.startswith("api:")]
 # A file that is fetched twice is sent twice, and logged twice.
 DOWNLOADS = {"organizer:export"}
+# A scorer's file and its image are replaced as one, by an action that test_stale_actions.py holds.
+REPLACEMENTS = {"organizer:scorer"}
 REMOVES = re.compile("remove|delete|revoke|leave|withdraw|discard|disqualify|deactivate|take_back|undo")
 
 
@@ -90,7 +92,7 @@ def text_field(form):
 def test_every_edit_form_shows_a_conflict_and_loses_no_text(scene):
     found, tried = [], set()
     scene.task.teams.update(affiliations="A clinic", countries="ES")
-    for ask, visitor in each_form(scene, POSTS):
+    for ask, visitor in each_form(scene, [ask for ask in POSTS if ask.route not in REPLACEMENTS]):
         url = ask.url(scene)
         page = visitor.ask("GET", url)
         form = page.context and page.status_code == 200 and page.context.get("form")

@@ -7,7 +7,7 @@ from leaderboard.domain.paper.bundles import request_bundle
 from leaderboard.models import Bundle
 from scoring.statistics.drops import drop_interval
 from submissions.models import Execution, Run
-from tests.organizing import upload
+from tests.organizing import settled, upload
 from tests.pages import shown_form, words
 from tests.permissions.crawling import as_text
 from tests.sealed.site import counts_of
@@ -66,9 +66,8 @@ def test_a_correction_rescores_the_output_and_changed_texts_need_a_new_execution
     run, organizer = sealed.scored(code(TAGGER)), client_of(sealed.organizer)
 
     def correct(content):
-        preview = organizer.post(f"{ORGANIZE}setup/phases/test/gold/", REASON | {"gold": upload(content)})[
-            "Location"
-        ]
+        sent = organizer.post(f"{ORGANIZE}setup/phases/test/gold/", REASON | {"gold": upload(content)})
+        preview = settled(organizer, sent)["Location"]
         work()
         said = words(organizer.get(preview))
         organizer.post(f"{preview}switch/")

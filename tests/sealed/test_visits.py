@@ -24,7 +24,7 @@ from benchmarks.rig.sealed import (
     on_sealed_texts,
     saved_image,
 )
-from benchmarks.rig.services import missing, wait_for
+from benchmarks.rig.services import ROOT, missing, wait_for
 from cli.main import main
 from competitions.domain.task_removal import delete_task
 from competitions.domain.teams import create_team
@@ -92,7 +92,7 @@ def system_of(report, team):
 
 def fresh_spanboard(pack, folder):
     """The program of an environment that has only the pack's wheel and what that needs."""
-    uv, [wheel] = Path(sys.executable).with_name("uv"), pack.glob("*.whl")
+    uv, [wheel] = ROOT / ".venv/bin/uv", pack.glob("*.whl")
     environment = os.environ | {"UV_SYSTEM_CERTS": "1"}
     steps = [["venv", "--python", sys.executable, folder], ["pip", "install", "--python", folder, wheel]]
     if not uv.exists() or any(subprocess.run([uv, *step], env=environment).returncode for step in steps):
