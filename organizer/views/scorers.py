@@ -100,7 +100,6 @@ def scorer(request: HttpRequest, viewer: Viewer, track: str) -> HttpResponse:
 
 @organizer_page()
 @expects(facts.run_explanation)
-@expects(facts.run_standing)
 def run_log(request: HttpRequest, viewer: Viewer, run: str) -> HttpResponse:
     row = get_object_or_404(runs_of(viewer.task).exclude(track__scorer=None), pk=run)
     executions = ScorerExecution.objects.filter(run_id=row.pk).select_related("gold__phase")
