@@ -293,7 +293,7 @@ def test_an_adjudicator_has_these_pages_and_nothing_else(world, judge):
     }
 
     def opens(client, url):
-        response = client.get(url)
+        response = client.get(url, follow=True)
         # A file's response that is left unread closes the database when it is collected.
         response.getvalue()
         return response.status_code < 400
