@@ -15,6 +15,7 @@ from queue import SimpleQueue
 from typing import IO
 
 import django
+from django.urls import reverse
 
 from core.jobs.dispatch import Queue
 from core.jobs.lanes import LANES
@@ -98,8 +99,9 @@ def _work(queue: Queue) -> None:
     from core.jobs.queue import worker_of
     from core.jobs.sweep import work_on_next
 
-    # Imports the handlers, which is no part of the first row's time.
+    # Importing the handlers, and the routes that mail links to, is no part of the first row's time.
     worker_of(queue)
+    reverse("healthz")
     lane = LANES[queue]
     if sys.platform != "win32":
         os.nice(lane.niceness or 0)
