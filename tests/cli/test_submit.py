@@ -21,13 +21,13 @@ pytestmark = pytest.mark.service
 
 CLEAN = INPUTS / "runs" / "clean.zip"
 PHASES = """max_runs = 100
+exposes = ["later"]
 
 [[phases]]
 slug = "later"
 title = "Later"
 gold = "gold.zip"
 opens = 2091-01-01T00:00:00
-exposes = ["later"]
 """
 
 

@@ -210,8 +210,13 @@ def test_a_stopping_server_finishes_the_uploads_that_wait_or_are_under_way(tmp_p
 def test_a_sealed_phase_takes_an_image_past_the_ordinary_limit(site, team):
     site.run("task", "import", write_task(site.folder / "sealed", "sealed"))
     site.python("""
+from django.utils import timezone
+from competitions.domain.sealed.engine import SIGHTING
 from competitions.models import Phase
+from core.models import WorkerSighting
 Phase.objects.filter(task__slug="sealed").update(submit="systems")
+# As if a runner had reached its engine, which this machine need not have.
+WorkerSighting.objects.get_or_create(queue=SIGHTING + "elsewhere", defaults={"seen_at": timezone.now()})
 """)
     with site.client(add_teams(site, "sealed", 1)[0]) as own:
         for client, status in ((own, 202), (team, 403)):
