@@ -13,8 +13,10 @@ from django.utils import timezone
 from cli.main import main
 from competitions.domain import fingerprints
 from competitions.domain.preparation import exposures
+from competitions.domain.sealed.engine import SIGHTING
 from competitions.domain.task_import import import_task
 from competitions.models import Change, Fingerprints, Phase, Task
+from core.models import WorkerSighting
 from scoring.findings import Refused
 from submissions.domain.publication import publish_phase, release_gold, take_back_publication
 from tests.organizing import Desk, accept, asked, gold_like_the_clean_run, settled, upload, work_on_changes
@@ -360,6 +362,8 @@ def test_gold_with_runs_is_not_removed(world, desk):
 
 
 def test_a_sealed_phase_gives_teams_its_trial_and_nothing_else(world, desk):
+    # As if a runner had reached its engine, which this machine need not have.
+    WorkerSighting.objects.create(queue=f"{SIGHTING}elsewhere", seen_at=timezone.now())
     assert "needs open texts" in desk.edit("submission", "test", submit="systems").text
     assert "allows at most" in seal(desk, max_seconds=10**9).text
     assert "without spaces" in seal(desk, image="--privileged").text
