@@ -19,7 +19,7 @@ from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
 
-from benchmarks.scoring import ROOT, SPANBOARD, Row  # isort: split
+from benchmarks.scoring import ROOT, SPANBOARD, Row, print_rows  # isort: split
 
 import numpy as np
 
@@ -175,17 +175,10 @@ def main() -> int:
         print(f"Skipped: {options.data} holds no test-brat.zip. Give the MEDDOCAN folder with --data.")
         return 0
 
-    all_hold = True
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # as for any installed program
         benchmark = Benchmark(options.data.resolve(), Path(scratch), options.baseline)
-        for part in options.only or parts:
-            for row in getattr(benchmark, part)():
-                print(
-                    f"{row.work:34}{row.measured:56}{row.target:16}{'ok' if row.holds else 'MISSED'}",
-                    flush=True,
-                )
-                all_hold &= row.holds
+        all_hold = print_rows(row for part in options.only or parts for row in getattr(benchmark, part)())
     return 0 if all_hold else 1
 
 

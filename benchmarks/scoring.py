@@ -19,7 +19,7 @@ import sys
 import tempfile
 import time
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from itertools import pairwise
@@ -64,6 +64,15 @@ class Row(NamedTuple):
     measured: str
     target: str
     holds: bool
+
+
+def print_rows(rows: Iterable[Row]) -> bool:
+    """Print each row as it is measured, and say whether all hold."""
+    all_hold = True
+    for row in rows:
+        print(f"{row.work:34}{row.measured:56}{row.target:16}{'ok' if row.holds else 'MISSED'}", flush=True)
+        all_hold &= row.holds
+    return all_hold
 
 
 def run_process(command: Sequence[str | Path]) -> None:
@@ -339,19 +348,12 @@ def main() -> int:
         return 0
 
     print(f"{os.cpu_count()} cores, Python {platform.python_version()}, numpy {np.__version__}")
-    all_hold = True
     with tempfile.TemporaryDirectory() as scratch:
         # Like any installed program, the timed processes get to keep their bytecode.
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch) / "bytecode")
         benchmark = Benchmark(options.data.resolve(), Path(scratch), options.repeats)
-        for part in options.only or parts:
-            for row in getattr(benchmark, part)():
-                print(
-                    f"{row.work:32}{row.measured:52}{row.target:16}{'ok' if row.holds else 'MISSED'}",
-                    flush=True,
-                )
-                all_hold &= row.holds
+        all_hold = print_rows(row for part in options.only or parts for row in getattr(benchmark, part)())
     return 0 if all_hold else 1
 
 
