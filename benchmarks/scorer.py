@@ -6,13 +6,13 @@ python -m benchmarks.scorer [production|embedded]
 import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import click
 
 from benchmarks.rig.scorers import GOLD, SCRIPT, answers, scorer_site
 from benchmarks.rig.sealed import IMAGE, podman
+from benchmarks.rig.services import seconds
 from benchmarks.rig.sites import add_teams, finished, upload
 
 ROUNDS = 5
@@ -23,12 +23,6 @@ def bare_run(folder):
     """The same script on the same files, with only the two limits that podman needs to start."""
     options = [f"--volume={folder}:/app", "--network=none", "--ulimit=nofile=1024", "--ulimit=nproc=1024"]
     podman("run", "--rm", *options, IMAGE, "sh", "/app/score.sh", "/app", "/app")
-
-
-def seconds(action):
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began
 
 
 @click.command(help=__doc__)

@@ -6,12 +6,12 @@ python -m benchmarks.sealed [production|embedded]
 import statistics
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import click
 
 from benchmarks.rig.sealed import IMAGE, NAMES, TAGGER, code, podman, saved_image, sealed_site
+from benchmarks.rig.services import seconds
 from benchmarks.rig.sites import add_teams, finished, upload
 
 ROUNDS = 5
@@ -27,12 +27,6 @@ def bare_run(folder):
     options = [f"--volume={folder / name}:/{name}" for name in ("input", "output")]
     options += ["--env=inputDataset=/input", "--env=outputDir=/output", "--network=none"]
     podman("run", "--rm", "--ulimit=nofile=1024", "--ulimit=nproc=1024", *options, IMAGE, "sh", "-c", TAGGER)
-
-
-def seconds(action):
-    began = time.perf_counter()
-    action()
-    return time.perf_counter() - began
 
 
 @click.command(help=__doc__)

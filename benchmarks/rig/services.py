@@ -38,6 +38,12 @@ def wait_for(condition, what, seconds=60):
     return value
 
 
+def seconds(action):
+    began = time.perf_counter()
+    action()
+    return time.perf_counter() - began
+
+
 def is_listening(port):
     with socket.socket() as probe:
         return probe.connect_ex(("127.0.0.1", port)) == 0
