@@ -27,6 +27,8 @@ FORMULA = re.compile(r"'*[=+\-@]")
 NO_VALUE = ("", "na", "nan", "<na>", "none", "null")
 # pandas writes a column of numbers with a gap so. ICD-9's 250.0 is shorter than any SNOMED CT code.
 LONG_FLOAT = re.compile(r"[0-9]{6,}\.0")
+# A cell that holds a number, such as a confidence, or nothing.
+NUMBER = re.compile(r"[-+0-9.,eE ]*")
 DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}( [0-9:]{8})?")
 ROUNDED = re.compile(r"[0-9]([.,][0-9]+)?[eE]\+[0-9]{2}")
 FRAGMENT = r"[\[( ]*+(-?[0-9]{1,30}+)(?: ++(?=-?[0-9])| *+[-\u2013:,] *+)(-?[0-9]{1,30}+)[\]) ]*+"
@@ -66,6 +68,11 @@ def fragments_in(cell: str) -> list[tuple[int, int]]:
     """The starts and ends in a cell such as `686-696` or `307 316;348 361`, or none for other content."""
     pairs = re.findall(FRAGMENT, cell) if FRAGMENTS.fullmatch(cell) else ()
     return [(int(start), int(end)) for start, end in pairs]
+
+
+def outer(fragments: Sequence[tuple[int, int]]) -> tuple[int, int]:
+    """The first start and the last end of a span's fragments."""
+    return min(start for start, _ in fragments), max(end for _, end in fragments)
 
 
 def attribute_in(cell: str) -> str:

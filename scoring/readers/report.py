@@ -23,6 +23,7 @@ WARNINGS = (
     "unknown-label",
     "unlabelled-span",
     "bad-offsets",
+    "conflicting-offsets",
     "duplicate-span",
     "unscored-annotations",
     "dropped-span",

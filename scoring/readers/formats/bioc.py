@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 from ...column_names import COLUMNS, key
 from ...findings import phrase
 from ...structure import SpanKey
 from ..archives import Member
 from ..collector import Collector, Malformed, own_mention
-from ..left_out import RELATIONS
+from ..left_out import ATTRIBUTES, RELATIONS
 from ..limits import MEGABYTE
 from ..report import Report, excerpt
 from ..text import not_offsets, whole_number
@@ -21,6 +22,9 @@ from .json_records import JSON_START, check_brackets
 from .offset_units import to_code_points
 from .references import References, head_first
 from .xml_files import root_of
+
+if TYPE_CHECKING:
+    from ...profile import Profile
 
 # Besides these, an infon whose name ends in “identifier” holds a code.
 CODE_INFONS = ("mesh", "omim", "cui", "ncbigene", "ncbitaxonomy", *COLUMNS["code"])
@@ -136,13 +140,16 @@ def _add_span(
     return [collector.add_span(document, item.line, label, fragments, mention, codes, attributes)]
 
 
-def _named_arguments(item: Item, collector: Collector) -> list[str]:
-    """The two codes in a relation's infons, under names such as entity1 and entity2, or under labels."""
-    profile, infons = collector.profile, item.infons
+def _argument_infons(infons: Mapping[str, str], profile: Profile) -> list[str]:
+    """The names of the infons that hold a relation's arguments: such as entity1 and entity2, or labels."""
     pairs = ([name, f"{name[:-1]}2"] for name in infons if name.endswith("1") and f"{name[:-1]}2" in infons)
-    names = next(pairs, None) or [name for name in infons if profile.resolve(name) in profile.labels]
+    return next(pairs, None) or [name for name in infons if profile.resolve(name) in profile.labels]
+
+
+def _two_codes(arguments: Iterable[str], profile: Profile) -> list[str]:
+    """The codes in the infons of a relation's arguments, or nothing unless there are two."""
     # PubTator writes a label before the code.
-    parted = (infons[name].partition("|") for name in names)
+    parted = (argument.partition("|") for argument in arguments)
     codes = [
         code if code and profile.resolve(label) in profile.labels else label + bar + code
         for label, bar, code in parted
@@ -155,7 +162,11 @@ def _add_relation(item: Item, references: References, collector: Collector) -> N
     if collector.profile.relations is None:
         collector.leave_out(RELATIONS, item.line, name=type)
         return
-    named = _named_arguments(item, collector)
+    arguments = _argument_infons(item.infons, collector.profile)
+    named = _two_codes((item.infons[name] for name in arguments), collector.profile)
+    for name, value in item.infons.items():
+        if value.strip() and name not in (*TYPE_INFONS, *arguments):
+            collector.leave_out(ATTRIBUTES, item.line, name=name)
     # PubTator's nodes hold positions where the role belongs, and its `refid` names nothing.
     nodes = [node for node in item.nodes if not (named and "," in node[0])]
     if not type:

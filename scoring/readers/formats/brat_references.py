@@ -22,6 +22,7 @@ class BratReferences(References):
     def __init__(self, document: str, collector: Collector) -> None:
         super().__init__(document, collector)
         self._attributes: list[tuple[int, str, Target]] = []
+        self._codes: list[tuple[int, Target]] = []
 
     def read_line(self, line: str, number: int) -> None:
         collector, kind, words = self.collector, line[0].upper(), line.split()
@@ -30,7 +31,8 @@ class BratReferences(References):
             if collector.code_rules is None:
                 collector.leave_out(CODES, number)
             else:
-                self.cite(coded[1] or coded[3]).codes.append(code)
+                (target := self.cite(coded[1] or coded[3])).codes.append(code)
+                self._codes.append((number, target))
         elif kind in "AM" and (attribute := collector.attribute_named(name)):
             self._read_attribute(attribute, words[2:], line, number)
         elif kind in "R*" and collector.profile.relations and words[1:] and not line.startswith("**"):
@@ -75,6 +77,9 @@ class BratReferences(References):
         for number, name, target in self._attributes:
             if self.is_found(target, number) and not target.spans:
                 self.collector.leave_out(ATTRIBUTES, number, name=name)
+        for number, target in self._codes:
+            if not target.spans:
+                self.collector.leave_out(CODES, number)
         super().close()
 
 

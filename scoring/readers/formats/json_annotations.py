@@ -10,7 +10,7 @@ from typing import Any
 from ...column_names import key
 from ...findings import phrase
 from ...structure import SpanKey
-from ..cells import code_in
+from ..cells import NO_VALUE, code_in
 from ..collector import Collector, own_mention
 from ..left_out import ATTRIBUTES, CODES, RELATIONS
 from ..mentions import as_in_text
@@ -18,9 +18,12 @@ from ..report import excerpt, listing, sentences
 from ..text import not_offsets, whole_number
 from .json_fields import Fields, fields_of, first_of, is_rejected, layout_of
 from .references import HEAD_ROLES, TAIL_ROLES, References, Target
+from .stated_offsets import reconciled
 
 # Label Studio's `type` is the word “relation”.
 TYPE_FIELDS = ("labels", "type", "label", "relation", "relationtype")
+# A relation's fields that hold no annotation besides itself.
+RELATION_FIELDS = {*TYPE_FIELDS, *HEAD_ROLES, *TAIL_ROLES, "id", "direction", "color"}
 # A value as the JSON has it, for a start and an end.
 WrittenOffsets = list[tuple[Any, Any]]
 
@@ -42,6 +45,10 @@ def _identifier(value: Any) -> str:
     return _name_in(whole_number(value) if isinstance(value, float) else value)
 
 
+def _is_blank(value: Any) -> bool:
+    return isinstance(value, str | float | None) and str(value).strip().lower() in NO_VALUE
+
+
 def _as_list(value: Any) -> list[Any]:
     """A field's list, which some programs write as its only member."""
     return value if isinstance(value, list) else [value] if value else []
@@ -61,6 +68,17 @@ def _fragments(written: Any) -> WrittenOffsets:
         return [*map(_pair, written.split(";"))]
     is_list = isinstance(written, list) and whole_number(written[0]) is None
     return [*map(_pair, written if is_list else [written])]
+
+
+def _numbers(offsets: WrittenOffsets) -> list[tuple[int, int]]:
+    """The offsets as whole numbers, or none if one of them is anything else."""
+    fragments = []
+    for start, end in offsets:
+        first, last = whole_number(start), whole_number(end)
+        if first is None or last is None:
+            return []
+        fragments.append((first, last))
+    return fragments
 
 
 class JsonRecord:
@@ -111,7 +129,7 @@ class JsonRecord:
     def _add_span(self, span: Any) -> list[SpanKey]:
         collector, line = self.collector, self.line
         offsets: WrittenOffsets = []
-        label = mention = code = attributes = None
+        label = mention = code = attributes = listed = None
         is_decoded = False
         if isinstance(span, dict):
             if isinstance(value := span.get("value"), dict) and "start" not in span:
@@ -123,8 +141,9 @@ class JsonRecord:
                 return []
             layout = layout_of(tuple(span))
             start, end, label, mention, code = (first_of(span, keys) for keys in layout.fields)
-            if layout.fragments and (written := first_of(span, layout.fragments)):
-                offsets = _fragments(written)
+            listed = first_of(span, layout.fragments) if layout.fragments else None
+            if listed and (start is None or end is None or (_is_blank(start) and _is_blank(end))):
+                offsets, listed = _fragments(listed), None
             elif start is not None and end is not None:
                 offsets = [(start, end)]
             elif start is end is None and code is not None and collector.code_rules is not None:
@@ -132,6 +151,9 @@ class JsonRecord:
                 return []
             is_decoded = bool(layout.fields[3]) and key(layout.fields[3][0]) == "word"
             attributes = self._attributes(span, layout.others) if layout.others else None
+            for name in layout.fields[4][1:]:
+                if span[name] and span[name] != code:
+                    collector.leave_out(CODES, line, name=name)
         elif isinstance(span, list) and len(span) in (3, 4):
             is_mention_first = len(span) == 4 and whole_number(span[0]) is None and isinstance(span[3], str)
             start, end, label, mention = (*span[1:], span[0]) if is_mention_first else (*span, None)[:4]
@@ -140,13 +162,15 @@ class JsonRecord:
         if not (offsets and all(labels)):
             collector.malformed(self._why_no_span(span), line)
             return []
-        fragments = []
-        for start, end in offsets:
-            first, last = whole_number(start), whole_number(end)
-            if first is None or last is None:
-                collector.malformed(not_offsets(start, end), line)
-                return []
-            fragments.append((first, last))
+        fragments = _numbers(offsets)
+        # Beside a start and an end, `offsets` may be some tool's own, but `fragments` must be offsets.
+        strict = _fragments(listed) if listed and key(layout.fragments[0]) == "fragments" else []
+        if not fragments or (strict and not _numbers(strict)):
+            faulty = next(pair for pair in (*offsets, *strict) if not _numbers([pair]))
+            collector.malformed(not_offsets(*faulty), line)
+            return []
+        if listed:
+            fragments = reconciled(fragments[0], _numbers(_fragments(listed)), str(listed), line, collector)
         mention = self._mention(mention, fragments, is_decoded)
         codes = () if code is None else [*map(code_in, code if isinstance(code, list) else [code])]
         return [
@@ -191,6 +215,8 @@ class JsonRecord:
             )
             collector.malformed(message, self.line)
             return
+        for name in fields.keys() - RELATION_FIELDS:
+            collector.leave_out(ATTRIBUTES, self.line, fields[name] not in (None, "", [], {}), name)
         codes = [
             code_in(each.get("code"))
             for each in arguments

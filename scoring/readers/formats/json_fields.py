@@ -38,7 +38,6 @@ NEVER_SPANS = {
     "predictions",
 }
 FIELDS = ("start", "end", "label", "text", "code")
-# Beside a start and an end only the first counts, since `offsets` is then some tool's own.
 FRAGMENTS_FIELDS = ("fragments", "offsets")
 # A span's keys that hold no annotation.
 PLAIN_KEYS = {"id", "answer", "tokenstart", "tokenend", *COLUMNS["document"]}
@@ -66,10 +65,10 @@ def layout_of(names: tuple[str, ...]) -> Layout:
     # spaCy's `label` is a number, and `label_` its name.
     by_key = {key(name[:40]): name for name in sorted(names, key=lambda name: name.endswith("_"))}
     fields = [tuple(by_key[each] for each in COLUMNS[field] if each in by_key) for field in FIELDS]
-    fragments = tuple(by_key[each] for each in FRAGMENTS_FIELDS[: 1 if fields[0] else 2] if each in by_key)
+    fragments = tuple(by_key[each] for each in FRAGMENTS_FIELDS if each in by_key)
     # Of several keys that could hold the label, all but the first may be attributes.
     known = PLAIN_KEYS.union(*(COLUMNS[field] for field in FIELDS if field != "label"))
-    read = (*fields[2][:1], *fragments)
+    read = (*fields[2][:1], *fragments[:1])
     return Layout(
         fields, fragments, tuple(by_key[k] for k in by_key if k not in known and by_key[k] not in read)
     )

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from ...findings import phrase
 from ..archives import Member
-from ..cells import looks_like_table
+from ..cells import NUMBER, looks_like_table
 from ..collector import Collector
 from ..left_out import ATTRIBUTES, RELATIONS
 from ..report import excerpt
@@ -21,6 +21,7 @@ CODE = r"[A-Za-z][A-Za-z:_]*+[0-9]\S*+"
 CODE_RELATION = re.compile(
     rf"\s*+\S++\t[^\t\n]++\t(?:{CODE}\t(?:{CODE}|[0-9]++)|[0-9]++\t{CODE})(?:\t|$)", re.M
 )
+SPAN_COLUMNS = 6
 EXAMPLE = (
     "note-1.pubtator",
     (
@@ -79,6 +80,8 @@ def _read_line(line: str, number: int, collector: Collector) -> None:
     if first is not None and last is not None and label.strip():
         if document := collector.document_cited(name.strip(), number, spans=1):
             collector.add_row(document, (number, label.strip(), first, last, mention), [code])
+        if len(cells) > SPAN_COLUMNS:
+            _report_further_columns(cells, number, collector)
     elif len(cells) in (4, 5) and re.match(r"[^\W\d]", start) and not _has_offsets(cells):
         _read_relation(cells, number, collector)
     elif len(cells) >= 5 and (first is None or last is None):
@@ -92,6 +95,27 @@ def _read_line(line: str, number: int, collector: Collector) -> None:
         collector.malformed(message, number)
 
 
+def _report_further_columns(cells: list[str], number: int, collector: Collector) -> None:
+    """Say that a span's columns after its code are not read, and refuse a second span among them."""
+    code, *further = cells[SPAN_COLUMNS - 1 :]
+    # Where a line break was lost, the next span's document has run into this one's label or code.
+    if any(_has_offsets(cells[at : at + 5]) for at in range(3, len(cells) - 5)):
+        message = phrase("This line holds several spans. Write a line break after each one.")
+        collector.malformed(message, number)
+        return
+    # A number is a confidence, and BioCreative V lists there the mention of each part of a composite code.
+    odd = [cell for cell in further if not (NUMBER.fullmatch(cell) or ("|" in cell and "|" in code))]
+    if odd and not collector.is_gold:
+        message = phrase(
+            "The columns after the sixth are not read, though they hold “{cell}”. "
+            "To give a span another code, repeat its line.",
+            cell=excerpt(odd[0]),
+        )
+        collector.report.note("unscored-annotations", message, collector.file, number)
+    else:
+        collector.leave_out(ATTRIBUTES, number, name=phrase("a span's columns after the sixth"))
+
+
 def _read_relation(cells: list[str], number: int, collector: Collector) -> None:
     """Read `ID<tab>type<tab>code<tab>code`, which may have a remark such as a score after it."""
     name, type, head, tail, *remark = map(str.strip, cells)
@@ -103,6 +127,6 @@ def _read_relation(cells: list[str], number: int, collector: Collector) -> None:
 
 
 def _has_offsets(cells: list[str]) -> bool:
-    """Whether a line that looks like a relation between two genes is a span whose label comes first."""
+    """Whether five cells end in a start, an end and their mention, as a relation of two genes does not."""
     start, end = whole_number(cells[2]), whole_number(cells[3])
     return start is not None and end is not None and len(cells) == 5 and end - start == len(cells[4])

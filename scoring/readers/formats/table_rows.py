@@ -8,13 +8,14 @@ from itertools import chain, islice
 
 from ...column_names import COLUMNS, key
 from ...findings import phrase
-from ..cells import NO_VALUE, Header, attribute_in, code_in, fragments_in, spoiled_code, without_guard
+from ..cells import NO_VALUE, Header, attribute_in, code_in, fragments_in, outer, spoiled_code, without_guard
 from ..collector import BATCH, Collector, Row
 from ..left_out import ATTRIBUTES
 from ..mentions import RunOn, as_in_text
 from ..names import document_in
 from ..report import excerpt
 from ..text import not_offsets, whole_number
+from .stated_offsets import reconciled
 
 SAMPLED_ROWS = 5
 FEWEST_SPAN_CELLS = 4
@@ -86,6 +87,8 @@ class Table:
                 collector.add_row(document, row, (code,) if code else ())
             if self.unread:
                 self._count_unread(cells)
+            if len(cells) > self.width and not (self.text_is_last and self.separator in row[4]):
+                self._leave_out_surplus(cells, row[0])
         for at, count in self._unread_cells.items():
             collector.leave_out(ATTRIBUTES, self.header.line, count, name=self.unread[at].strip())
 
@@ -95,6 +98,11 @@ class Table:
                 break
             if cells[at].strip().lower() not in NO_VALUE:
                 self._unread_cells[at] += 1
+
+    def _leave_out_surplus(self, cells: list[str], line: int) -> None:
+        """Count a row's cells that lie beyond the header's last column."""
+        filled = sum(cell.strip().lower() not in NO_VALUE for cell in cells[self.width :])
+        self.collector.leave_out(ATTRIBUTES, line, filled, phrase("columns without a name"))
 
     def _is_spoiled(self, code: str, line: int) -> bool:
         if self.collector.code_rules and (message := spoiled_code(code)):
@@ -107,15 +115,17 @@ class Table:
         return cells[at].strip() if at < len(cells) else ""
 
     def _fragments(self, cells: list[str], row: Row) -> list[tuple[int, int]]:
-        """A span's fragments. Beside `start` and `end`, `offsets` count only if they agree with those."""
-        fragments = fragments_in(self._cell(cells, "offsets"))
-        return fragments if fragments and row[2:4] in (_outer(fragments), fragments[0]) else [row[2:4]]
+        written = self._cell(cells, "offsets")
+        return reconciled(row[2:4], fragments_in(written), written, row[0], self.collector)
+
+    def _are_blank(self, cells: list[str], *fields: str) -> bool:
+        return all(self._cell(cells, field).lower() in NO_VALUE for field in fields)
 
     def _offsets(self, cells: list[str]) -> tuple[int, int] | None:
-        """A row's outer offsets."""
-        if len(self.placing) < 2:
+        """A row's outer offsets: its `start` and `end`, or without those the ones of its `offsets`."""
+        if len(self.placing) < 2 or self._are_blank(cells, "start", "end"):
             fragments = fragments_in(self._cell(cells, "offsets"))
-            return _outer(fragments) if fragments else None
+            return outer(fragments) if fragments else None
         start, end = (whole_number(self._cell(cells, field)) for field in self.placing)
         return None if start is None or end is None else (start, end)
 
@@ -145,7 +155,7 @@ class Table:
         at_start, at_end = self.columns.get("start", 0), self.columns.get("end", 0)
         at_text, at_code = self.columns.get("text"), self.columns.get("code")
         needed, may_slip, is_in_two_cells = self.needed, self.may_slip, len(self.placing) == 2
-        splits_fragments = self.placing == ["offsets"] and self.separator in ",;"
+        splits_fragments = "offsets" in self.columns and self.separator in ",;"
         last: Found | None = None
         run_on: RunOn | None = None
         for line, cells in self.rows:
@@ -156,7 +166,7 @@ class Table:
             start = end = None
             if len(cells) >= needed and is_in_two_cells:
                 start, end = whole_number(cells[at_start]), whole_number(cells[at_end])
-            elif len(cells) >= needed and self.placing:
+            if start is None and len(cells) >= needed and self.placing:
                 start, end = self._offsets(cells) or (None, None)
             if start is None or end is None:
                 if self._add_document_code(cells, line):
@@ -196,7 +206,7 @@ class Table:
             name.startswith("#") and not self._text(name)
         ):
             return False
-        if any(self._cell(cells, field).lower() not in NO_VALUE for field in self.placing):
+        if not self._are_blank(cells, "start", "end", "offsets"):
             return False
         if not (document := self._document(name)) or document not in self.collector.texts:
             if self._is_header(cells):
@@ -210,6 +220,7 @@ class Table:
                 document, line, None if label.lower() in NO_VALUE else label, code
             )
             self._count_unread(cells)
+            self._leave_out_surplus(cells, line)
         return True
 
     def _rejoin_fragments(self, cells: list[str]) -> None:
@@ -290,10 +301,6 @@ class Table:
             count=len(cells),
             columns=len(self.header.cells),
         )
-
-
-def _outer(fragments: list[tuple[int, int]]) -> tuple[int, int]:
-    return min(start for start, _ in fragments), max(end for _, end in fragments)
 
 
 def _as_written(mention: str, whole: str, text: str | None, start: int, end: int) -> str:

@@ -11,6 +11,7 @@ from ...findings import phrase
 from ..archives import Member
 from ..cells import (
     NO_VALUE,
+    NUMBER,
     SEPARATORS,
     Header,
     Splitter,
@@ -28,7 +29,6 @@ from ..text import whole_number
 from .table_rows import FEWEST_SPAN_CELLS, Table
 
 SAMPLED_ROWS, SAMPLED_CHARACTERS = 20, 2**16
-NUMBER = re.compile(r"[-+0-9.,eE ]*")
 FILLED_LINE = re.compile(r"\n[^\s,;|]")
 
 

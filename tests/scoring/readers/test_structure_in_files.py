@@ -263,3 +263,12 @@ def test_the_medication_notes_read_back_the_same(format):
     again = read_gold(out, profile)
     assert objects_by_document(again.spans, profile) == objects_by_document(gold.spans, profile)
     assert again.warnings == again.notices == ()
+
+
+def test_gold_names_what_a_relation_holds_besides_its_type_and_arguments():
+    infons = '<infon key="type">Treats</infon><infon key="novel">No</infon>'
+    in_bioc = bioc(f'<relation>{infons}<node refid="1"/><node refid="1"/></relation>')
+    in_json = record([{"type": "Treats", "head": 1, "tail": 0, "novel": "No"}])
+    for content in (in_bioc, in_json):
+        (notice,) = read_gold(stream(content), PROFILE, texts=stream({"a.txt": TEXTS["a"]})).notices
+        assert "Attributes: 1 (novel)" in notice.message

@@ -1,6 +1,7 @@
 """Tables as tasks distribute them: no header, offsets in one cell, codes of documents, and attributes."""
 
 import io
+import json
 
 import pytest
 import xlsxwriter
@@ -210,3 +211,49 @@ def test_a_written_table_keeps_fragments_attributes_and_ranked_codes():
     again = objects_by_document(read(out.getvalue()).spans, profile)
     assert again == objects_by_document(first, profile)
     assert again["n1"] == [SPANS["n1"][0]._replace(attributes={"NEGATION": "NA"}), *RANKED["n1"]]
+
+
+@pytest.mark.parametrize("field", ["offsets", "fragments"])
+@pytest.mark.parametrize(
+    ("start", "end", "offsets", "fragments", "warnings"),
+    [
+        (0, 24, "0 4;15 24", ((0, 4), (15, 24)), []),
+        ("", "", "0 4;15 24", ((0, 4), (15, 24)), []),
+        (5, 8, "0 4;15 24", ((5, 8),), ["conflicting-offsets"]),
+        (5, 8, "", ((5, 8),), []),
+    ],
+)
+def test_tables_and_json_agree_on_offsets_beside_start_and_end(
+    field, start, end, offsets, fragments, warnings
+):
+    row = {"file": "n1", "label": "SYM", "start": start, "end": end, field: offsets, "code": "M25"}
+    tables = (f"{each.join(row)}\n{each.join(map(str, row.values()))}\n" for each in "\t;")
+    for reading in map(read, (*tables, json.dumps(row))):
+        assert [warning.code for warning in reading.warnings] == warnings
+        held = objects_by_document(reading.spans, parse_profile(PROFILE))
+        assert held["n1"] == [DetailedSpan(fragments, "SYM", "M25", {})]
+
+
+@pytest.mark.parametrize(
+    ("content", "named"),
+    [
+        ("file,label,start,end\nn2,SYM,3,8,R50\n", "columns without a name"),
+        ("file,label,start,end,text\nn2,SYM,3,8,fever,R50\n", "columns without a name"),
+        ("n2\t3\t8\tfever\tSYM\tR50\t0.9\n", "columns after the sixth"),
+        ('{"file": "n2", "label": "SYM", "start": 3, "end": 8, "code": "R50", "kb_id": "C1"}', "1 (kb_id)"),
+        ({"n2.ann": "T1\tSYM 3 8\tfever\n#1\tAnnotatorNotes T2\tR50\n"}, "Codes or notes: 1"),
+    ],
+)
+def test_gold_names_what_stands_beside_a_span_unread(content, named):
+    (notice,) = gold(content).notices
+    assert (notice.code, notice.count, named in notice.message) == ("unscored-annotations", 1, True)
+
+
+def test_a_run_is_told_of_pubtators_further_columns_unless_they_are_usual():
+    line = "n2\t3\t8\tfever\tSYM"
+    assert read(f"{line}\tR50\t0.9\n{line}\tR5|R6\tfe|ver\n", 'labels = ["SYM"]\n[codes]').warnings == ()
+    (warning,) = read(f"{line}\tR50\tR51\n").warnings
+    assert (warning.code, "“R51”" in warning.message) == ("unscored-annotations", True)
+    for joint in ("", "\tR50", "\tR50\t"):
+        with pytest.raises(Refused, match="several spans"):
+            read(f"{line}{joint}n2\t0\t2\tNo\tSYM\n")
