@@ -166,12 +166,9 @@ class _Merger:
         return tuple(map(self._choice, opinions))
 
     def _comparable(self, relations: Iterable[SpanRelation]) -> list[SpanRelation]:
-        rules = self.exact.profile.relations
+        symmetric = self.exact.profile.symmetric_relations
         keyed = ((type, [self._key(head), self._key(tail)]) for type, head, tail in relations)
-        return [
-            SpanRelation(type, *(sorted(ends) if rules and type in rules.symmetric else ends))
-            for type, ends in keyed
-        ]
+        return [SpanRelation(type, *(sorted(ends) if type in symmetric else ends)) for type, ends in keyed]
 
     def _relations(self, runs: Sequence[Sequence[AnyRelation]]) -> list[AnyRelation]:
         """The relations that enough runs have. Without a vote, two arguments get one run's relations."""
@@ -187,8 +184,7 @@ class _Merger:
                     opinions[frozenset(relation[1:])][number].add(relation)
             winners = (self._choice(list(map(frozenset, by_run.values()))) for by_run in opinions.values())
             chosen = sorted(relation for relations in winners for relation in relations)
-        rules = self.exact.profile.relations
-        known = [relation for relation in chosen if rules and relation.type in rules.types]
+        known = [relation for relation in chosen if relation.type in self.exact.profile.relation_types]
         self.dropped += len(chosen) - len(known)
         return known
 

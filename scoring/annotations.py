@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from .arrays import distinct_order
-from .codes import Code
 from .findings import phrase, refusal
 from .spans import (
     Annotations,
@@ -246,16 +245,6 @@ def spans_by_document(annotations: Annotations, profile: Profile) -> dict[str, l
     starts, ends = annotations.start.tolist(), annotations.end.tolist()
     spans = list(map(Span, starts, ends, (names[label] for label in annotations.label.tolist())))
     return by_document(annotations, spans)
-
-
-def compared_codes(annotations: Annotations, profile: Profile) -> list[frozenset[Code]]:
-    """Each span's codes as the profile compares them. The list is empty where no codes are read."""
-    rules = profile.codes
-    if rules is None or annotations.codes is None:
-        return []
-    written = annotations.codes.tolist()
-    meanings = {codes: rules.distinct(codes) for codes in set(written)}
-    return [meanings[codes] for codes in written]
 
 
 def has_codes(annotations: Annotations, profile: Profile) -> bool:

@@ -86,9 +86,8 @@ class Contents:
             (type, [*self.codes.get(head, ())], [*self.codes.get(tail, ())])
             for type, head, tail in self.relations
         ]
-        symmetric = profile.relations.symmetric if profile.relations else ()
         found = (
-            CodeRelation(type, *(sorted(pair) if type in symmetric else pair))
+            CodeRelation(type, *(sorted(pair) if type in profile.symmetric_relations else pair))
             for type, heads, tails in written
             for pair in product(_parts(heads, profile), _parts(tails, profile))
         )

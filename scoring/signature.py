@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .annotations import compared_codes
+from .annotations import pieces
 from .arrays import distinct_places
-from .codes import CodeRules
+from .codes import Code, CodeRules
 from .measures.numbering import Codes
 from .profile import Profile
 from .spans import Annotations, Corpus, Integers
@@ -19,8 +19,12 @@ from .spans import Annotations, Corpus, Integers
 def rules_version(gold: Annotations, profile: Profile) -> int:
     """The version of the rules, which is raised only for the gold that a change of rule can score otherwise.
 
-    Version 2 differs in `link`, and only where the gold gives one place several codes.
+    Version 2 differs in `link`, and only where the gold gives one place several codes. Version 3 also
+    differs in `overlap` and `overlap_relation`, and only where a gold span is empty or reversed.
     """
+    span, start, end = pieces(gold)
+    if not np.bincount(span[start < end], minlength=len(gold.start)).all():
+        return 3
     row, code, _ = Codes(gold, profile.codes or CodeRules(), None).whole
     place = gold.document[row], gold.start[row], gold.end[row]
     return 2 if len(distinct_places(*place, code)[0]) > len(distinct_places(*place)[0]) else 1
@@ -41,20 +45,29 @@ def gold_hash(corpus: Corpus, profile: Profile) -> str:
     # Spans that differ only in their fragments are already in order.
     order, place = distinct_places(*columns, np.arange(len(label)))
     digest.update(np.column_stack(columns)[order].astype("<i8").tobytes())
-    if any(codes := compared_codes(spans, profile)):
+    if any(codes := _compared_codes(spans, profile)):
         digest.update(json.dumps([sorted(map(sorted, codes[row])) for row in order.tolist()]).encode())
     if structure := _structure(spans, profile, order, place):
         digest.update(json.dumps(structure).encode())
     return digest.hexdigest()
 
 
+def _compared_codes(spans: Annotations, profile: Profile) -> list[frozenset[Code]]:
+    """Each span's codes as the profile compares them. The list is empty where no codes are read."""
+    rules = profile.codes
+    if rules is None or spans.codes is None:
+        return []
+    written = spans.codes.tolist()
+    meanings = {codes: rules.distinct(codes) for codes in set(written)}
+    return [meanings[codes] for codes in written]
+
+
 def _structure(spans: Annotations, profile: Profile, order: Integers, place: Integers) -> dict[str, Any]:
     """What the gold has beyond flat spans. `order` sorts its spans, which moves each to its `place`."""
-    symmetric = profile.relations.symmetric if profile.relations else ()
 
     def relation(type: int, *ends: Any) -> tuple[Any, ...]:
         name = spans.relation_types[type]
-        return name, *(sorted(ends) if name in symmetric else ends)
+        return name, *(sorted(ends) if name in profile.symmetric_relations else ends)
 
     def parts(written: str) -> list[str]:
         return sorted(profile.codes.parts(written)) if profile.codes else []

@@ -86,8 +86,8 @@ class Structure:
     def __init__(self, profile: Profile) -> None:
         self.profile = profile
         self.details = {Detail(): 0}
-        known = profile.relations.types if profile.relations else ()
-        self.types = {name: number for number, name in enumerate(known)}
+        self.types = {name: number for number, name in enumerate(profile.relation_types)}
+        self._symmetric = [self.types[name] for name in profile.symmetric_relations]
         self._shapes: dict[Fragments, int] = {(): 0}
         # Ten numbers a relation: group, type, and each argument's start, end, label and shape.
         self._relations = array("q")
@@ -147,23 +147,17 @@ class Structure:
 
     def statements(self) -> dict[int, list[Any]]:
         """By group, its relations and codes in a form that is equal where two groups say the same."""
-        symmetric = self._symmetric()
         pairs: list[tuple[Any, ...]] = [
             (row[0], row[1], row[2:6], row[6:]) for row in self._relation_rows().tolist()
         ]
         pairs += [(*row[:2], *map(self._meaning, row[2:])) for row in self._code_relations]
         said: dict[int, set[str]] = {}
         for group, type, *ends in pairs:
-            said.setdefault(group, set()).add(repr((type, sorted(ends) if type in symmetric else ends)))
+            said.setdefault(group, set()).add(repr((type, sorted(ends) if type in self._symmetric else ends)))
         found: dict[int, list[Any]] = {group: sorted(each) for group, each in said.items()}
         for each in dict.fromkeys((*row[:2], self._meaning(row[2])) for row in self._document_codes):
             found.setdefault(each[0], []).append(each[1:])
         return found
-
-    def _symmetric(self) -> list[int]:
-        return (
-            [self.types[name] for name in self.profile.relations.symmetric] if self.profile.relations else []
-        )
 
     def _relation_rows(self) -> Integers:
         return np.frombuffer(self._relations, dtype=np.int64).reshape(-1, 10)
@@ -203,7 +197,7 @@ class Structure:
         )
 
     def _distinct_relations(self, type: Integers, head: Integers, tail: Integers) -> Relations:
-        is_swapped = np.isin(type, self._symmetric()) & (tail < head)
+        is_swapped = np.isin(type, self._symmetric) & (tail < head)
         head, tail = np.where(is_swapped, tail, head), np.where(is_swapped, head, tail)
         rows = distinct_order(head, tail, type)
         return Relations(type[rows], head[rows], tail[rows])

@@ -132,10 +132,7 @@ def _refuse_telling_labels(
     contents: Mapping[str, Contents], search: SurvivorSearch, profile: Profile
 ) -> None:
     """Refuse a label or a relation's type that is not the profile's and holds an identifier."""
-    known = {
-        *map(profile.label_name, profile.labels),
-        *(profile.relations.types if profile.relations else ()),
-    }
+    known = {*map(profile.label_name, profile.labels), *profile.relation_types}
     for name, each in contents.items():
         labels = {item.label or "" for items in (each.spans, each.document_codes) for item in items}
         labels |= {item.type for items in (each.relations, each.code_relations) for item in items}

@@ -88,8 +88,7 @@ def merge(said: Mapping[str, Sequence[Statement]], profile: Profile) -> Merged:
     def claim(each: Statement) -> Hashable:
         if not isinstance(each, SpanRelation):
             return each
-        is_symmetric = profile.relations and each.type in profile.relations.symmetric
-        return each.type, frozenset(ends(each)) if is_symmetric else ends(each)
+        return each.type, frozenset(ends(each)) if each.type in profile.symmetric_relations else ends(each)
 
     for each in differing:
         if isinstance(each, SpanRelation | CodeRelation):
@@ -114,8 +113,11 @@ def _meaning(statement: Statement, profile: Profile) -> Hashable:
     if isinstance(statement, DocumentCode):
         return statement.label, rules.distinct([statement.code])
     ends = rules.distinct([statement.head]), rules.distinct([statement.tail])
-    is_symmetric = profile.relations and statement.type in profile.relations.symmetric
-    return statement.type, "relation", frozenset(ends) if is_symmetric else ends
+    return (
+        statement.type,
+        "relation",
+        frozenset(ends) if statement.type in profile.symmetric_relations else ends,
+    )
 
 
 def _overlapping(mentions: Sequence[Mention]) -> Iterator[list[Mention]]:

@@ -110,5 +110,4 @@ class Presenter:
         return f"{code} ({self._mention(self._first_spans[code])})" if code in self._first_spans else code
 
     def _joined(self, type: str, head: str, tail: str) -> str:
-        is_symmetric = self.profile.relations and type in self.profile.relations.symmetric
-        return f"{head} {'↔' if is_symmetric else '→'} {tail}"
+        return f"{head} {'↔' if type in self.profile.symmetric_relations else '→'} {tail}"

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import distinct_order, distinct_places
 from ..spans import Integers, Relations
-from .fragments import Spans
+from .fragments import Spans, with_stand_ins
 from .matching import Items, Matching, entries
 from .numbering import Numbered
 from .pairing import Pairs, largest_pairing, overlapping
@@ -59,6 +59,8 @@ def relations(side: Side, scope: Scope) -> Items:
 
 def match_overlapping_relations(gold: Related, run: Related) -> Matching:
     """The largest pairing of relations of one type, whose arguments have equal labels and overlap."""
+    gold_spans, run_spans = with_stand_ins(gold.spans, run.spans)
+    gold, run = gold._replace(spans=gold_spans), run._replace(spans=run_spans)
     in_gold = gold.items
     _, group = distinct_places(in_gold.document, in_gold.label)
     paired = largest_pairing(lambda g, r: _overlapping(gold.take(g), run.take(r)), group, len(run.type))
@@ -107,8 +109,7 @@ def _between_spans(side: Side, scope: Scope) -> Relations:
 
 
 def _is_symmetric(side: Side, type: Integers) -> Flags:
-    rules = side.index.profile.relations
-    symmetric = rules.symmetric if rules else ()
+    symmetric = side.index.profile.symmetric_relations
     return np.array([name in symmetric for name in side.relation_types], dtype=bool)[type]
 
 

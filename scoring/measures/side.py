@@ -22,11 +22,6 @@ from .tokenizers import ClassTokenizer, PatternTokenizer, tokenizer_for
 from .tokens import Tokens, missed_labels
 
 
-class RelationKinds(Protocol):
-    @property
-    def symmetric(self) -> tuple[str, ...]: ...
-
-
 class Rules(Protocol):
     """What the measures need of a profile."""
 
@@ -43,7 +38,7 @@ class Rules(Protocol):
     @property
     def attributes(self) -> tuple[str, ...]: ...
     @property
-    def relations(self) -> RelationKinds | None: ...
+    def symmetric_relations(self) -> tuple[str, ...]: ...
     def label_name(self, label: Label) -> str: ...
 
 

@@ -44,6 +44,15 @@ class Profile:
     def categories(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(label.category for label in self.labels))
 
+    @property
+    def relation_types(self) -> tuple[str, ...]:
+        return self.relations.types if self.relations else ()
+
+    @property
+    def symmetric_relations(self) -> tuple[str, ...]:
+        """The types of relation whose arguments have no order."""
+        return self.relations.symmetric if self.relations else ()
+
     @cached_property
     def all_measures(self) -> tuple[str, ...]:
         """Every distinct measure that the profile can compose, the reported ones first."""

@@ -56,8 +56,7 @@ def without_labels(annotations: Annotations, labels: Collection[Label]) -> Annot
 def sound_gold(corpus: Corpus, profile: Profile, left_out: Collection[Label]) -> Corpus:
     """The gold without those labels. Raises `Refused` for any fault, since a report could not tell of it."""
     spans = without_labels(corpus.spans, left_out)
-    relation_types = profile.relations.types if profile.relations else ()
-    is_known = not unshared_labels(spans, profile)[1] and len(spans.relation_types) <= len(relation_types)
+    is_known = not unshared_labels(spans, profile)[1] and {*spans.relation_types} <= {*profile.relation_types}
     faults = [it for it in corpus.warnings if not (is_known and it.code == "unknown-label")]
     if faults or spans.is_empty:
         message = "The gold has faults that would make the figures wrong. Mend them, and run this again."
