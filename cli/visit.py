@@ -15,6 +15,7 @@ from typing import Any
 import click
 
 from scoring.analysis.report import render_report
+from scoring.annotations import without_labels
 from scoring.figures import figure_named
 from scoring.findings import Refused, refusal
 from scoring.profile import Profile, load_profile, parse_profile
@@ -24,7 +25,7 @@ from scoring.score import Score
 from scoring.scorer import Scorer
 from scoring.spans import Annotations, Label
 from scoring.statistics.samples import tested_figures
-from scoring.visits.labels import require_same_rules, sound_gold, unshared_labels, without_labels
+from scoring.visits.labels import require_same_rules, sound_gold, unshared_labels
 from scoring.visits.pack import PROFILE, Manifest, open_pack
 from scoring.visits.report import Report, make_report, report_text, shown_figures
 from scoring.visits.stay import OUTPUT, Ending, Stay

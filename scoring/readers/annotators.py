@@ -15,7 +15,7 @@ from ..findings import Finding, Refused, phrase, refusal
 from ..spans import Annotations
 from .archives import Member, Source, Unpacker
 from .collector import Collector, Malformed
-from .corpus import Texts, read_texts, texts_in
+from .corpus.texts import Texts, read_texts, texts_in
 from .coverage import report_coverage, report_links, report_unopened_archives
 from .formats import format_of, holds_spans, is_tags
 from .formats.json_records import records

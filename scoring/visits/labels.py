@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from ..annotations import take
+from ..annotations import without_labels
 from ..findings import Finding, Refused, refusal
 from ..profile import Profile
 from ..spans import Annotations, Corpus, Label
@@ -36,21 +35,6 @@ def unshared_labels(gold: Annotations, profile: Profile) -> tuple[list[Label], l
     """The task's labels that the gold never has, and the gold's that the task lacks."""
     used = _used_labels(gold)
     return [label for label in profile.labels if label not in used], sorted(used - {*profile.labels})
-
-
-def without_labels(annotations: Annotations, labels: Collection[Label]) -> Annotations:
-    is_kept = np.array([label not in labels for label in annotations.labels])
-
-    def narrowed(codes: Any) -> Any:
-        if codes is None or not (rows := is_kept[codes.label]).any():
-            return None
-        return codes._make(column[rows] for column in codes)
-
-    return replace(
-        take(annotations, np.flatnonzero(is_kept[annotations.label])),
-        document_codes=narrowed(annotations.document_codes),
-        code_order=narrowed(annotations.code_order),
-    )
 
 
 def sound_gold(corpus: Corpus, profile: Profile, left_out: Collection[Label]) -> Corpus:

@@ -6,9 +6,9 @@ import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from ..findings import Example, Finding, phrase
-from .report import EXAMPLES, clean
-from .text import LEGACY
+from ...findings import Example, Finding, phrase
+from ..report import EXAMPLES, clean
+from ..text import LEGACY
 
 UTF8_LETTER = re.compile(rb"[\xc2-\xf4][\x80-\xbf]")
 Findings = tuple[Finding, ...]
