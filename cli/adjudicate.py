@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import io
 import os
-import zipfile
 from pathlib import Path
 
 import click
@@ -17,7 +15,7 @@ from scoring.profile import load_profile
 from scoring.readers import Limits
 from scoring.readers.annotators import read_annotators
 
-from .common import PATH, keep_inputs_safe, print_findings, print_written, profile_option
+from .common import PATH, keep_inputs_safe, print_findings, print_written, profile_option, write_zip_or_folder
 
 DISPUTES = "disputes.tsv"
 
@@ -47,12 +45,7 @@ def command(profile_name: str, majority: bool, texts: Path | None, annotators: P
         total, orphans = total + len(disputes), orphans + len(lost)
 
     table = disputes_table(still_open, list(annotated.work), annotated.texts, profile)
-    packed = gold_archive(gold, annotated.texts, profile, {DISPUTES: table})
-    if out.suffix.lower() == ".zip":
-        out.parent.mkdir(parents=True, exist_ok=True)
-        out.write_bytes(packed)
-    else:
-        zipfile.ZipFile(io.BytesIO(packed)).extractall(out)
+    write_zip_or_folder(gold_archive(gold, annotated.texts, profile, {DISPUTES: table}), out)
 
     print_findings([warning.as_json() for warning in annotated.warnings], "warning")
     print_written(out, len(gold), sum(isinstance(each, Mention) for own in gold.values() for each in own))

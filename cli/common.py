@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import io
 import json
 import sys
+import zipfile
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -57,6 +59,16 @@ def keep_inputs_safe(out: Path, inputs: Iterable[Path | None]) -> None:
     if out.exists() and any(given and given.exists() and out.samefile(given) for given in inputs):
         message = "OUT is also an input, and would be overwritten. Choose another."
         raise refusal("unwritable", message, str(out))
+
+
+def write_zip_or_folder(packed: bytes, out: Path) -> None:
+    """Write a zip as it is where OUT ends in .zip, and else unpack it there."""
+    if out.suffix.lower() == ".zip":
+        out.parent.mkdir(parents=True, exist_ok=True)
+        out.write_bytes(packed)
+    else:
+        with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+            archive.extractall(out)
 
 
 def print_written(out: Path, documents: int, spans: int) -> None:

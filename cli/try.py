@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import io
 import os
 import sys
 import uuid
-import zipfile
 from pathlib import Path
 
 import click
@@ -28,6 +26,7 @@ from .common import (
     print_json,
     printable,
     profile_option,
+    write_zip_or_folder,
 )
 
 POSITIVE = click.IntRange(min=1)
@@ -82,8 +81,8 @@ def command(
             outcome = run_system(engine, it, documents, Caps(**caps))
     except EngineError as error:
         raise refusal("engine-failed", str(error)) from error
-    if out and not outcome.failure:
-        _keep(outcome.output, out)
+    if out and outcome.output and not outcome.failure:
+        write_zip_or_folder(outcome.output, out)
     errors: tuple[Finding, ...] = ()
     try:
         warnings = check_output(outcome, profile, documents, folder, limits)
@@ -104,11 +103,3 @@ def command(
             f"The system {'failed' if errors else 'passed'} the trial in {outcome.seconds:.1f} s{memory}."
         )
     sys.exit(1 if errors else 0)
-
-
-def _keep(output: bytes, out: Path) -> None:
-    if out.suffix.lower() == ".zip":
-        out.write_bytes(output)
-    else:
-        with zipfile.ZipFile(io.BytesIO(output)) as archive:
-            archive.extractall(out)

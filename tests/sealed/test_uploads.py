@@ -151,7 +151,10 @@ def test_a_browser_resumes_a_dropped_upload(transactional_db, sealed, live_serve
     assert (run.sha256, consent_of(run.team)) == (hashlib.sha256(large.read_bytes()).hexdigest(), "site")
 
 
-@pytest.mark.parametrize(("script", "errors"), [(TAGGER, []), ("echo oops; exit 4", ["system-failed"])])
+@pytest.mark.parametrize(
+    ("script", "errors"),
+    [(TAGGER, []), ("echo oops; exit 4", ["system-failed"]), ("echo oops", ["no-documents"])],
+)
 def test_try_runs_a_folder_as_the_site_would(tmp_path, script, errors):
     (tmp_path / "system").mkdir()
     (tmp_path / "system" / "run").write_text(script)
