@@ -7,7 +7,7 @@ import hashlib
 import io
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePosixPath
 from typing import IO, BinaryIO, cast
 
@@ -35,11 +35,22 @@ def files_of(upload: IO[bytes], name: str, limits: Limits, folder: str = "") -> 
     with refusing_damage(name):
         content, head = decompressed(stream)
     if is_tar(head) or (content is stream and head.startswith(ZIP)):
-        files = {_checked(path): data for path, data in unpack(stream, limits) if not MAC_LITTER.search(path)}
+        members = unpack(stream, limits)
+        files = _by_path((_checked(path), data) for path, data in members if not MAC_LITTER.search(path))
         if files.keys().isdisjoint(OFFICE_PARTS):
             return _within(files, folder) or _without_enclosing_folder(files)
     stream.seek(0)
     return {_checked(name): stream.read()}
+
+
+def _by_path(members: Iterable[tuple[str, bytes]]) -> Files:
+    """The files by path. Two that differ under one path are refused, since the scorer would see only one."""
+    files: dict[str, bytes] = {}
+    for path, data in members:
+        if files.setdefault(path, data) != data:
+            message = phrase("Two different files would be unpacked under this name. Keep one of them.")
+            raise refusal("duplicate-document", message, clean(path))
+    return files
 
 
 def _checked(written: str) -> str:
@@ -56,7 +67,8 @@ def _unusable(path: str) -> Refused:
 
 def _within(files: Files, folder: str) -> Files:
     inside = re.compile(rf"(.*?/)??{re.escape(folder.strip('/'))}/(.+)", re.IGNORECASE)
-    return {found[2]: data for path, data in files.items() if folder and (found := inside.fullmatch(path))}
+    matches = ((inside.fullmatch(path), data) for path, data in files.items() if folder)
+    return _by_path((found[2], data) for found, data in matches if found)
 
 
 def _without_enclosing_folder(files: Files) -> Files:

@@ -163,3 +163,10 @@ def test_the_commands_say_whose_fault_it_is(command):
     assert (error["code"], error["message"]) == ("scorer-refused", "Line 1 has no code.")
     assert "exit status 3" in json.loads(crashed.stdout)["errors"][0]["message"] and MARKER in crashed.stderr
     assert "--profile does not go with" in command("score", b"", options=["--profile", "meddocan"]).stderr
+
+
+@pytest.mark.parametrize(("other", "folder"), [("./one/ner/a", ""), ("two/ner/a", "ner")])
+def test_two_different_files_under_one_name_are_refused(other, folder):
+    assert list(unpacked(tarred({"one/ner/a": "1", other: "1"}), folder=folder).values()) == [b"1"]
+    with pytest.raises(Refused, match="Two different files"):
+        unpacked(tarred({"one/ner/a": "1", other: "2"}), folder=folder)
