@@ -1,4 +1,4 @@
-"""What `spanboard submit` does for a sealed phase: send a system in parts, and print its trial."""
+"""What `spanboard submit` does for a sealed phase: send a system in chunks, and print its trial."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from .client import Client
 from .common import print_findings, printable
 
 
-def send_in_parts(
+def send_in_chunks(
     client: Client, task_path: str, file: IO[bytes], about: dict[str, Any], report: Callable[[int, int], None]
 ) -> str:
     """Upload a file from where an earlier call stopped. `about` has the phase, the key and the filename."""
@@ -21,8 +21,8 @@ def send_in_parts(
     while (offset := upload["received"]) < size:
         report(offset, size)
         file.seek(offset)
-        part = {"part": ("part", file.read(upload["part_bytes"]))}
-        upload = client.call("POST", path, "received", data=about | {"offset": offset}, files=part)
+        chunk = {"part": ("part", file.read(upload["part_bytes"]))}
+        upload = client.call("POST", path, "received", data=about | {"offset": offset}, files=chunk)
     return str(upload["id"])
 
 

@@ -23,11 +23,11 @@ from scoring.run_files import open_path, packed_name
 
 from .client import Client, NoAnswer, site_address
 from .common import PATH, json_option, print_findings, print_json, print_table, printable, progress
-from .sealed import print_trial, send_in_parts
+from .sealed import print_trial, send_in_chunks
 
 PENDING = ("queued", "scoring")
 LONGEST_POLL_SECONDS = 5
-# A larger system goes in parts, which the site may then need a long time to join.
+# A larger system goes in chunks, which the site may then need a long time to join.
 WHOLE_BYTES = 8 << 20
 JOINING_SECONDS = 3600
 
@@ -35,7 +35,7 @@ Answer = dict[str, Any]
 
 
 class WatchedFile(io.RawIOBase):
-    """Reports how far it has been read. httpx rewinds it for each attempt."""
+    """A file that reports how far it has been read. httpx rewinds it for each attempt."""
 
     def __init__(self, file: IO[bytes], report: Callable[[int, int], None]) -> None:
         self.file, self.report, self.size = file, report, file.seek(0, os.SEEK_END)
@@ -108,7 +108,7 @@ def _require_every_track(tracks: list[str], sent: list[Answer]) -> None:
 
 
 def _report(answers: dict[str, Answer], as_json: bool) -> None:
-    """`answers` are by the address of each run's page."""
+    """Print the answers, which are by the address of each run's page, and exit with 1 if one failed."""
     runs = list(answers.values())
     if as_json:
         print_json(runs[0] if len(runs) == 1 else {"runs": runs})
@@ -144,7 +144,7 @@ def _is_sealed(client: Client, task_path: str, slug: str) -> bool:
 
 @contextmanager
 def _repeatable(run: Path, is_system: bool) -> Iterator[IO[bytes]]:
-    """A copy, so that every attempt sends the same bytes, also from a pipe or a file being rewritten."""
+    """A copy of the run, so that every attempt sends the same bytes, also from a pipe or a changing file."""
     with open_path(run) as source, tempfile.TemporaryFile() as copy:
         # An image of gigabytes is too large to copy. The checksum still finds one that changed.
         if is_system and run.is_file():
@@ -168,7 +168,7 @@ def _send(client: Client, task_path: str, run: Path, fields: Answer, key: str) -
                 options: Answer = {"files": {"file": (filename, WatchedFile(content, report))}}
                 if is_system and content.seek(0, os.SEEK_END) > WHOLE_BYTES:
                     about = {"phase": data["phase"], "key": sha256, "filename": filename}
-                    data["upload"] = send_in_parts(client, task_path, content, about, report)
+                    data["upload"] = send_in_chunks(client, task_path, content, about, report)
                     options = {"timeout": JOINING_SECONDS}
                 headers = {"Idempotency-Key": key}
                 answer = client.call(
@@ -226,6 +226,9 @@ def _print_outcome(answer: Answer, page: str) -> None:
         )
         click.echo()
         print_table(["measure", *columns], rows)
+        # A site of an earlier release gives no `figures`.
+        if (rank_on := answer.get("rank_on", "")) in (answer.get("figures") or {}).keys() - columns.values():
+            print_table(["ranked by", rank_on], [[answer["rank_by"], shown(answer["figures"][rank_on])]])
         click.echo(printable(answer.get("signature", "")))
     elif answer["state"] == "scored":
         click.echo("Scored. The scores stay hidden until the organizers publish them.")

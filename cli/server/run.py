@@ -125,6 +125,7 @@ def _report(runs: Sequence[Run], errors: list[dict[str, Any]], track: Track, as_
     else:
         rows = []
         columns = {"tp": "TP", "fp": "FP", "fn": "FN", "precision": "P", "recall": "R", "f1": "F1"}
+        columns.setdefault(track.rank_on, track.rank_on)
         if track.scorer_id:
             columns = {name: name for name in (track.rank_by, *track.also_show)}
         for answer in answers:

@@ -15,6 +15,7 @@ from click.testing import CliRunner
 
 from benchmarks.rig.services import BIN, ROOT, free_port, running
 from cli.main import main
+from cli.submit import _print_outcome
 from tests.world import GOLD, INPUTS, TASK_TOML, sample, unzipped, write_task, zipped
 
 pytestmark = pytest.mark.service
@@ -196,3 +197,10 @@ def test_refusals(submit, tmp_path):
 def test_it_needs_no_django():
     script = "import sys, cli.submit; sys.exit('django' in sys.modules)"
     subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=True)
+
+
+def test_the_figure_that_ranks_is_printed_where_it_is_not_f1(capsys):
+    figures = {"precision": 0.5, "recall": 0.25, "f2": 0.278}
+    answer = {"errors": [], "warnings": [], "rank_by": "entity", "rank_on": "f2", "figures": figures}
+    _print_outcome(answer | {"measures": {"entity": figures}}, "")
+    assert capsys.readouterr().out.split()[-2:] == ["entity", "0.278"]
