@@ -40,7 +40,8 @@ def convert(
     if texts is None:
         texts = own_texts(readable, folder, limits)
     collector = collect(readable, profile, texts, Names(texts, any_name=True), limits, folder)
-    documents = {*collector.covered, *collector.untagged, *(texts if collector.has_table else ())}
+    documents = {*collector.covered, *collector.untagged, *collector.listed}
+    documents.update(texts if collector.has_table else ())
     spans = collector.finish(sorted(documents))
     warnings = collector.report.close()
     warnings += collector.left_out.findings(

@@ -106,3 +106,9 @@ def test_what_is_not_written_is_said(tmp_path):
     output = convert("tsv", tmp_path / "a.ann", tmp_path / "out")
     assert "[dropped-annotations] (2 times)" in output
     assert "[codes]" in output
+
+
+def test_a_document_that_a_table_lists_without_spans_is_kept(tmp_path):
+    (tmp_path / "run.csv").write_text("document,label,start,end\na,PAIS,0,4\nb,,,\n")
+    convert("brat", tmp_path / "run.csv", tmp_path / "out")
+    assert sorted(path.name for path in (tmp_path / "out").iterdir()) == ["a.ann", "b.ann"]
