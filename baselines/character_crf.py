@@ -85,7 +85,7 @@ def character_tags(length: int, spans: Sequence[Span]) -> list[str]:
 
 
 def tagged_spans(tags: Sequence[str], offset: int) -> list[Span]:
-    """The inverse of `character_tags`, for characters that begin at an offset."""
+    """The spans that `character_tags` mark, in characters that begin at an offset."""
     spans: list[Span] = []
     for index, tag in enumerate(tags, offset):
         if tag[0] == "I" and spans and spans[-1][1:] == (index, tag[2:]):

@@ -49,7 +49,7 @@ class Document:
         return tags
 
     def spans(self, tags: Sequence[str]) -> list[Span]:
-        """The inverse of `tags`. An `I-` that continues nothing begins a span."""
+        """The spans that the tokens' tags mark. An `I-` that continues nothing begins a span."""
         spans: list[Span] = []
         previous = "O"
         for index, tag in enumerate(tags):

@@ -39,7 +39,7 @@ def run_baseline(
     recall_bias: float = 0,
     rules: Sequence[str | Path] = (),
 ) -> dict[str, list[Span]]:
-    """`train_model` and then `tag_texts`, with one progress in steps of about the work of tagging a text."""
+    """Train a system and tag the texts, with one progress in steps of about the work of tagging a text."""
     an_iteration = sum(len(corpus.texts) for corpus in training) // 10 + 1
     trained = system_named(system, to_train=True).iterations * an_iteration
     total = trained + len(texts)

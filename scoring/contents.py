@@ -122,7 +122,7 @@ def contents_by_document(annotations: Annotations, profile: Profile) -> dict[str
 
 
 def annotations_of(contents: Mapping[str, Contents], profile: Profile) -> Annotations:
-    """The inverse of `contents_by_document`."""
+    """The documents' contents as arrays, which undoes `contents_by_document`."""
     items = {name: _items(each, profile) for name, each in contents.items()}
     return annotate(items, profile, sorted(contents))
 

@@ -46,7 +46,7 @@ def decimals_of(value: float) -> int:
 
 @dataclass(frozen=True)
 class Disclosure:
-    """Shows everything as it is: for open texts, and for those who may have the sealed ones."""
+    """The disclosure of everything as it is: for open texts, and for those who may have the sealed ones."""
 
     # Whether counts, breakdowns, leak and averages other than the ranking figure are shown.
     shows_details = True
@@ -55,11 +55,11 @@ class Disclosure:
         return True
 
     def number(self, value: float) -> float:
-        """A figure, an end of an interval or a drop."""
+        """A figure, an end of an interval or a drop, as it is shown."""
         return value
 
     def resource(self, value: float | None) -> float | None:
-        """Seconds, or megabytes of memory."""
+        """A run's seconds, or its megabytes of memory, as they are shown."""
         return value
 
     def figures(self, figures: Mapping[str, Any]) -> dict[str, Any]:
@@ -79,7 +79,7 @@ EVERYTHING = Disclosure()
 
 @dataclass(frozen=True)
 class SealedDisclosure(Disclosure):
-    """Shows the overall P, R and ranking figure of some measures, rounded, and nothing else."""
+    """The disclosure of the overall P, R and ranking figure of some measures, rounded, and nothing else."""
 
     shown_measures: tuple[str, ...]
     rank_on: str = "f1"
@@ -87,8 +87,8 @@ class SealedDisclosure(Disclosure):
     shows_details = False
 
     @property
-    def shown_figures(self) -> set[str]:
-        return {"precision", "recall", self.rank_on}
+    def shown_figures(self) -> list[str]:
+        return list(dict.fromkeys(["precision", "recall", self.rank_on]))
 
     def shows(self, measure: str) -> bool:
         return measure in self.shown_measures
@@ -97,7 +97,7 @@ class SealedDisclosure(Disclosure):
         return Rounded(value)
 
     def resource(self, value: float | None) -> float | None:
-        """Two digits, of which none is finer than a tenth."""
+        """The value rounded to two digits, of which none is finer than a tenth."""
         return value and round(value, min(1, 1 - floor(log10(value))))
 
     def figures(self, figures: Mapping[str, Any]) -> dict[str, Any]:
@@ -105,7 +105,7 @@ class SealedDisclosure(Disclosure):
         return {name: Rounded(value) if name in shown else None for name, value in figures.items()}
 
     def comparison(self, comparison: Comparison) -> Comparison:
-        """Ranks stay those of the exact figures, and each p-value stays on its side of alpha."""
+        """The comparison, rounded. Ranks stay exact, and each p-value stays on its side of alpha."""
         rounded, is_f1 = np.vectorize(Rounded, otypes=[object]), comparison.rank_on == "f1"
         values, intervals = list(map(self.number, comparison.values)), rounded(comparison.intervals)
         nothing: list[Any] = [None] * len(comparison.f1)
@@ -139,7 +139,7 @@ class SealedDisclosure(Disclosure):
 
 
 def bits_of_a_mean() -> tuple[int, int]:
-    """As `SealedDisclosure.bits`, for what a ranking across tracks shows beyond its tracks."""
+    """The bits that a ranking across tracks adds to its tracks': by itself, and for each rival."""
     return ceil(3 * NUMBER_BITS), ceil(2 * NUMBER_BITS + 3 * log2(3))
 
 
@@ -150,5 +150,5 @@ def _rounded_p_values(p_values: Any, alpha: float) -> Any:
 
 
 def _two_digit_bits(most: int) -> float:
-    """Of a whole number up to `most` that is rounded to two digits, or is missing."""
+    """The bits of a whole number up to `most` that is rounded to two digits, or is missing."""
     return log2(102 + 90 * max(ceil(log10(most)) - 2, 0))

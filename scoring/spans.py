@@ -16,7 +16,7 @@ Integers = NDArray[np.int64]
 Objects = NDArray[np.object_]
 # The start and end of each fragment of a span, in order. A span in one piece has none.
 Fragments = tuple[tuple[int, int], ...]
-# Of TP, FP and FN: int64, or float64 where a unit counts halves, which floats hold and add exactly.
+# Counts of TP, FP and FN: int64, or float64 where a unit counts halves, which floats hold and add exactly.
 Counts = NDArray[Any]
 
 

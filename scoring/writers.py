@@ -77,7 +77,7 @@ def write_spans(
     texts: Mapping[str, str] | None = None,
     with_texts: bool = False,
 ) -> tuple[Finding, ...]:
-    """`write_annotations` for flat spans by document."""
+    """Write flat spans by document, to the places that `write_annotations` takes."""
     texts = texts or {}
 
     def rows(name: str) -> list[Row]:

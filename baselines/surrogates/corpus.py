@@ -195,7 +195,7 @@ def _surrogates(
     patient: str,
     secret: str,
 ) -> tuple[dict[Mention, str | None], set[str]]:
-    """`surrogates_of_patient` for pieces with their documents, less any that still holds an identifier."""
+    """A patient's surrogates, less any that holds an identifier, and the dates that hide a high age."""
     mentions = {piece.mention for _, piece in pieces}
     if not sources:
         return dict.fromkeys(mentions), set()

@@ -14,7 +14,7 @@ from .words import listed
 UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "Ä": "Ae", "Ö": "Oe", "Ü": "Ue"})
 # Words and numbers of a mention are at most this many characters apart, white space aside.
 WIDEST_GAP = 3
-# Of numbers, and of words that are sought within longer ones.
+# The fewest characters of a number, of a clue that is sought within a longer word, and of a phone's end.
 SHORTEST_NUMBER, SHORTEST_INSIDE, SHORTEST_PHONE = 3, 6, 7
 
 

@@ -1,3 +1,5 @@
+"""`spanboard backup`: write the whole site as one file."""
+
 from pathlib import Path
 from typing import Any
 

@@ -1,3 +1,5 @@
+"""`spanboard manage`: Django's own commands."""
+
 import click
 
 from .site import on_site

@@ -1,3 +1,5 @@
+"""`spanboard restore`: fill an empty site from a backup."""
+
 from pathlib import Path
 
 import click

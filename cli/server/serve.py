@@ -1,3 +1,5 @@
+"""`spanboard serve`: the site in one process."""
+
 import os
 from urllib.parse import urlsplit
 

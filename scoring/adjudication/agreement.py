@@ -8,11 +8,11 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..annotations import by_document, pieces, select, span_tuples
 from ..counts import micro_figures
 from ..figures import figure_named
+from ..measures.rows import Flags
 from ..profile import Profile
 from ..readers.annotators import Annotated
 from ..scorer import Scorer
@@ -23,7 +23,6 @@ from ..tally import COUNTS, Tally
 
 CONFUSIONS_LISTED = 10
 
-Flags = NDArray[np.bool_]
 Json = dict[str, Any]
 
 
@@ -121,11 +120,12 @@ def _marked_tokens(work: Annotations, tokens: dict[str, Integers]) -> dict[str, 
 def _confusions(first: Annotations, second: Annotations, profile: Profile) -> Counter[tuple[str, ...]]:
     """How often the two gave the same place different labels, by the sorted pair of labels."""
 
-    def labels_by_place(work: Annotations) -> dict[object, set[str]]:
-        names, found = [profile.label_name(label) for label in work.labels], defaultdict(set)
+    def labels_by_place(work: Annotations) -> dict[tuple[Any, ...], set[str]]:
+        names = [profile.label_name(label) for label in work.labels]
+        found: dict[tuple[Any, ...], set[str]] = defaultdict(set)
         for document, start, end, label, fragments, *_ in span_tuples(work):
             found[document, start, end, fragments].add(names[label])
-        return dict(found.items())
+        return found
 
     ours, theirs = labels_by_place(first), labels_by_place(second)
     return Counter(

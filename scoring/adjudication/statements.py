@@ -36,7 +36,7 @@ def statements_of(contents: Contents) -> list[Statement]:
 
 
 def contents_of(statements: Iterable[Statement]) -> Contents:
-    """The inverse of `statements_of`. A span that is stated twice gets what both say of it."""
+    """The contents that statements make. A span that is stated twice gets what both say of it."""
     contents, spans = Contents(), set()
     for statement in dict.fromkeys(statements):
         if isinstance(statement, Mention):

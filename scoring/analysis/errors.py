@@ -21,7 +21,7 @@ AnyRelation = TypeVar("AnyRelation", SpanRelation, CodeRelation)
 
 
 class Error(NamedTuple):
-    """What is missed has no `run`, and what is spurious no `gold`."""
+    """One error of a run. What is missed has no `run`, and what is spurious no `gold`."""
 
     kind: str
     document: str

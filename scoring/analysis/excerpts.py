@@ -10,7 +10,7 @@ from ..contents import Mark, fragments_of
 
 CONTEXT_CHARACTERS = 50
 MENTION_CHARACTERS = 120
-# A span may have thousands.
+# A span may have thousands of fragments.
 FRAGMENTS_SHOWN = 8
 ELLIPSIS = " … "
 

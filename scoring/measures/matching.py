@@ -37,7 +37,7 @@ class Matching(NamedTuple):
     further: Mapping[str, Entries] = MappingProxyType({})
 
     def tally(self, documents: Documents, labels: tuple[str, ...]) -> Tally:
-        """The tally by the gold's `labels`. A run's others are pooled, so a tally holds no word of it."""
+        """The tally by the gold's `labels`. All others are pooled, so that it holds no word of the run."""
         counted = {"tp": self.matched, "in_gold": self.in_gold, "in_run": self.in_run, **self.further}
         document, label, sums = add_up(counted, documents.count, len(labels) + 1)
         tp, in_gold, in_run = sums.pop("tp"), sums.pop("in_gold"), sums.pop("in_run")

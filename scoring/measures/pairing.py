@@ -12,7 +12,7 @@ from ..spans import Integers
 from .fragments import Spans
 from .rows import row_keys, spread
 
-# Of the pairs that are listed at a time, and of those that are kept to choose from.
+# The most pairs that are listed at a time, and the most that are kept to choose from.
 BATCH_PAIRS = 2_000_000
 MAX_PAIRS = 30_000_000
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 import shlex
 from collections.abc import Callable
@@ -12,7 +11,7 @@ from typing import cast
 from ..findings import Finding, Phrase, phrase, refusal
 from ..readers.text import decode_lines
 from ..sandbox import Caps, Container, Engine, Outcome, new_folder, run_container
-from ..sandbox.code import ENTRY, start_command
+from ..sandbox.code import ENTRY, as_unix_script, start_command
 from ..sandbox.workspace import remove_folder
 from .files import Files, write_files
 from .output import REFUSAL
@@ -80,8 +79,7 @@ def run_scorer(
     command, program, inputs = check_scorer(scorer), new_folder(name), new_folder(name)
     try:
         if command is None:
-            script = scorer[ENTRY].removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
-            scorer = {**scorer, ENTRY: script}
+            scorer = {**scorer, ENTRY: as_unix_script(scorer[ENTRY])}
         # Scripts write scratch files beside themselves. Each run has its own copy.
         write_files(scorer, program, 0o777)
         write_files(gold, inputs / "ref", 0o755)

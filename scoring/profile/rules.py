@@ -114,5 +114,5 @@ class Profile:
         return compose_measures(self.subsets, keys) if self.source else {}
 
 
-# That of a track which leaves all reading to its own scorer. It has no label and no measure.
+# The profile of a track which leaves all reading to its own scorer. It has no label and no measure.
 NO_PROFILE = Profile("", "", (), {}, {}, (), False, re.compile(r"\w+"), None)

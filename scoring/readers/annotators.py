@@ -58,7 +58,7 @@ def read_annotators(
     name: str | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> Annotated:
-    """Raises `Refused`. `texts` are for annotations that come without theirs."""
+    """Read each annotator's work. `texts` are for annotations that come without theirs. Raises `Refused`."""
     unpacker, report = Unpacker(Budget(limits), lambda stem, kind: True), Report()
     members = unpacker.open(source, name)
     report_unopened_archives(unpacker.unopened, report)

@@ -18,9 +18,11 @@ def _cuts_a_word(text: str, offset: int) -> bool:
 
 
 class EdgeSpaces:
+    """A count of the spans that have white space at an edge, with examples."""
+
     def __init__(self) -> None:
         self.count = 0
-        # Those whose mention is written without the white space.
+        # How many of them have a mention that is written without the white space.
         self.contradicted = 0
         self.examples: list[Example] = []
 

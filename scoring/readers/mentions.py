@@ -42,6 +42,8 @@ def as_in_text(word: str, text: str, start: int, end: int) -> str:
 
 
 class Text:
+    """A document's text, against which mentions are checked."""
+
     def __init__(self, text: str) -> None:
         self.text = text
 

@@ -31,7 +31,7 @@ WARNINGS = (
     "dropped-annotations",
     "encoding",
 )
-# PostgreSQL stores neither in text or JSON.
+# PostgreSQL stores neither NUL nor a lone surrogate in text or JSON.
 UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 EXCERPT, CONTEXT = 80, 30
 # JavaScript loses the digits of larger numbers.
@@ -61,7 +61,7 @@ def sentences(first: str, *others: str) -> str:
 
 
 def _from_difference(mention: str, found: str) -> tuple[str, str]:
-    """Two long strings that start alike are shown from just before they differ."""
+    """The mention and the text found, cut to just before they differ where they long start alike."""
     mention_words, found_words = mention.split(), found.split()
     alike = len(commonprefix([" ".join(mention_words), " ".join(found_words)]))  # noqa: RUF071
     if alike < EXCERPT - CONTEXT or mention_words == found_words:
@@ -96,6 +96,8 @@ def span_example(
 
 
 class Report:
+    """The findings of one reading, by code."""
+
     def __init__(self) -> None:
         self._first: dict[str, Finding] = {}
         self._counts: dict[str, int] = {}

@@ -42,7 +42,7 @@ class Surveyed:
     marks: dict[str, list[Mark]] = field(default_factory=dict)
     # False where the file may hold annotations that were not read.
     is_understood: bool = True
-    # Of its bytes, by which a copy is known even where it is not understood.
+    # The hash of its bytes, by which a copy is known even where it is not understood.
     digest: bytes = b""
 
 
@@ -62,7 +62,7 @@ def marks_of(annotations: Annotations) -> dict[str, list[Mark]]:
 
 
 def survey(stream: BinaryIO, name: str, profile: Profile, limits: Limits) -> Iterator[Surveyed]:
-    """Refuses nothing: what cannot be opened comes back as not understood."""
+    """What each file of an upload holds. One that cannot be opened is not refused, but not understood."""
     return _survey(stream, name, profile, Budget(limits), depth=0)
 
 

@@ -10,6 +10,8 @@ ROOT = Path("/sys/fs/cgroup")
 
 
 class Counters:
+    """A container's peak memory, and whether it was refused a process, as of the last `read`."""
+
     def __init__(self, container_id: str, process_id: int) -> None:
         self.peak_bytes: int | None = None
         self.was_refused_a_process = False

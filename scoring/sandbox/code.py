@@ -75,6 +75,11 @@ def unpack_code(entries: Iterable[Entry], folder: Path, limits: Limits) -> Path:
     return _find_entry(folder)
 
 
+def as_unix_script(script: bytes) -> bytes:
+    """A script without Windows's line ends and byte-order mark, which a shell takes as parts of commands."""
+    return script.removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n")
+
+
 def start_command(folder: Path) -> tuple[str, ...]:
     """The command for the folder's `run`: its shebang, or else the shell, from within that folder.
 
@@ -124,8 +129,7 @@ def _find_entry(folder: Path) -> Path:
     for top in (folder, *(inside if len(inside) == 1 else ())):
         script = top / ENTRY
         if not top.is_symlink() and not script.is_symlink() and script.is_file():
-            # The shell would take Windows's line ends and byte-order mark as parts of the commands.
-            script.write_bytes(script.read_bytes().removeprefix(codecs.BOM_UTF8).replace(b"\r\n", b"\n"))
+            script.write_bytes(as_unix_script(script.read_bytes()))
             return top
     message = phrase(
         "This is neither a saved image nor code. Code needs a file named run, at the top of its archive "

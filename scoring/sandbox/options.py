@@ -101,7 +101,7 @@ def _environment(container: Container, cpus: float) -> dict[str, str]:
 
 
 def _user_options(engine: Engine) -> list[str]:
-    """A container's user is never root. It is our own where we are not, so that the output is ours."""
+    """The options for a container's user: never root, and else our own, so that the output is ours."""
     if sys.platform != "linux" or os.getuid() == 0:
         return [f"--user={NOBODY}:{NOBODY}"]
     return [f"--user={os.getuid()}:{os.getgid()}", *(["--userns=keep-id"] if engine.is_podman else [])]

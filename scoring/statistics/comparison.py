@@ -26,8 +26,9 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
-    """Runs keep the order in which they were given. `p_values` is (runs, runs, len(figures)).
+    """The ranks, intervals and p-values of runs, which keep the order in which they were given.
 
+    `p_values` is (runs, runs, len(figures)).
     `f1` and `f1_intervals` are empty where F1 is not among the figures.
     """
 
@@ -151,7 +152,7 @@ def comparison_of(
     alpha: float,
     seed: int,
 ) -> Comparison:
-    """`exact` has the runs' values of the figures that get intervals, with `rank_on` last."""
+    """Compare the samples. `exact` has the values of the figures that get intervals, with `rank_on` last."""
     if not samples:
         nothing, no_pairs = np.empty((0, 2)), np.empty((0, 0, len(tested)))
         return Comparison(shuffles, alpha, seed, [], [], nothing, nothing.astype(np.int64), no_pairs, rank_on)

@@ -86,7 +86,7 @@ def make_report(
 
 
 def shown_figures(manifest: Manifest) -> list[str]:
-    return list(dict.fromkeys(["precision", "recall", manifest.rank_on]))
+    return manifest.disclosure.shown_figures
 
 
 def _figures(score: Score, measure: str, manifest: Manifest) -> dict[str, float | None]:

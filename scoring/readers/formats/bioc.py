@@ -33,7 +33,7 @@ TYPE_INFONS = ("relation type", "relation", "type")
 IS_JSON = re.compile(r'"passages"\s*+:\s*+\[')
 # The most that the gaps between passages may add to one file's texts.
 MOST_PADDING = 10 * MEGABYTE
-# The same for one document whose text is only compared, and not kept.
+# The most that they may add to one document whose text is only compared, and not kept.
 MOST_GAPS = 1000
 EXAMPLE = (
     "note-1.bioc.xml",

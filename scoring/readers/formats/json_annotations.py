@@ -36,7 +36,7 @@ def record_shape() -> str:
 
 
 def _name_in(value: Any) -> str:
-    """A label, a type or an identifier, or nothing."""
+    """The label, type or identifier in a JSON value, or nothing."""
     return str(value).strip() if type(value) in (str, int) else ""
 
 

@@ -15,7 +15,7 @@ from ..text import BOM, decode_text, is_utf8
 if TYPE_CHECKING:
     from lxml.etree import _Element
 
-# lxml takes quadratic time to list them.
+# lxml takes quadratic time to list an element's attributes.
 MOST_ATTRIBUTES = 100
 OTHER_ENCODING = re.compile(rb"""<\?xml[^>]{0,100}?encoding\s*=\s*["'](?!utf)""", re.I)
 DECLARATION = re.compile(r"\s*<\?xml\s[^>]*\?>", re.I)
