@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import reprlib
 from collections import defaultdict
 from functools import cached_property
 from typing import Any
@@ -142,7 +143,7 @@ class JsonRecord:
             layout = layout_of(tuple(span))
             start, end, label, mention, code = (first_of(span, keys) for keys in layout.fields)
             listed = first_of(span, layout.fragments) if layout.fragments else None
-            if listed and (start is None or end is None or (_is_blank(start) and _is_blank(end))):
+            if listed and _is_blank(start) and _is_blank(end):
                 offsets, listed = _fragments(listed), None
             elif start is not None and end is not None:
                 offsets = [(start, end)]
@@ -170,7 +171,8 @@ class JsonRecord:
             collector.malformed(not_offsets(*faulty), line)
             return []
         if listed:
-            fragments = reconciled(fragments[0], _numbers(_fragments(listed)), str(listed), line, collector)
+            shown = listed if isinstance(listed, str) else reprlib.repr(listed)
+            fragments = reconciled(fragments[0], _numbers(_fragments(listed)), shown, line, collector)
         mention = self._mention(mention, fragments, is_decoded)
         codes = () if code is None else [*map(code_in, code if isinstance(code, list) else [code])]
         return [
