@@ -23,7 +23,7 @@ from ..models import Fingerprints, GoldVersion, Phase, Task, Track
 from ..models.gold import READER_VERSION, gold_title
 from .access import current_agreement
 from .audit import record
-from .exposure import Outlook
+from .exposure.outlook import Outlook
 from .fingerprints import Search
 from .gold import gold_for, golds_of, load_gold, with_gold
 from .holdings import reading_gold_as_run

@@ -15,7 +15,8 @@ from core.errors import Denied
 from ..models import GoldVersion, Phase, Task
 from ..models.tasks import OwnScorer
 from .audit import record
-from .exposure import NOT_SEARCHED, Exposure, Outlook
+from .exposure.exposures import NOT_SEARCHED, Exposure
+from .exposure.outlook import Outlook
 from .fingerprints import Search, Source, Unread, gold_source
 from .gold import FaultyGold, GoldFiles
 from .locks import lock_task

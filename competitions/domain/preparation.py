@@ -10,7 +10,8 @@ from core.jobs.queue import enqueue
 from core.jobs.status import forget_failures, job_status
 
 from ..models import Prepared, Task
-from .exposure import Exposure, Outlook
+from .exposure.exposures import Exposure
+from .exposure.outlook import Outlook
 from .fingerprints import Search, Unread
 
 # The keys of what is found by checking a gold start so.

@@ -14,7 +14,7 @@ from scoring.findings import Finding, Refused
 
 from ..models import CombinedRanking, Correction, Download, Page, Phase, Task, Track
 from . import pages, rankings, task_setup
-from .exposure import Exposure
+from .exposure.exposures import Exposure
 from .fingerprints import forget_deleted_files
 from .gate import Exposed, Gate, name_to_accept
 from .gold_plans import GoldPlan, Slot, apply_plan

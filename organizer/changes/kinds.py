@@ -13,7 +13,7 @@ from accounts.models import User
 from competitions.domain import rankings, starters, task_setup
 from competitions.domain.bundles import import_bundle
 from competitions.domain.checklist import check_golds, open_task
-from competitions.domain.exposure import tests_elsewhere
+from competitions.domain.exposure.stages import tests_elsewhere
 from competitions.domain.fingerprints import file_source
 from competitions.domain.gate import Gate
 from competitions.domain.gold import GoldFiles, golds_of

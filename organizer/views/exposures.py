@@ -3,7 +3,7 @@
 from typing import Any
 
 from competitions.domain.access import Viewer
-from competitions.domain.exposure import NOT_SEARCHED
+from competitions.domain.exposure.exposures import NOT_SEARCHED
 from competitions.domain.preparation import known_exposures
 
 
