@@ -34,8 +34,6 @@ from submissions.domain.corrections.staging import intended_plan, staged_correct
 from ..links import gold_url, url
 from .fitting import Fit, fitted_profile, reading_upload
 
-Row = Task | Track | Phase | Download
-
 
 class Outcome(NamedTuple):
     message: str
@@ -51,7 +49,12 @@ def kind(change: Callable[..., Outcome]) -> Callable[..., Outcome]:
 
 
 def _with_values(row: Any, values: dict[str, Any], replaced: dict[str, Any]) -> None:
-    """Set a row's fields, unless a colleague has changed one of them since the form was sent."""
+    """Set a row's fields, unless a colleague has changed one of them since the form was sent.
+
+    Call it inside the gate: the row is read anew, so that saving it undoes no change to another field.
+    """
+    if row.pk:
+        row.refresh_from_db()
     if any(getattr(row, name) not in (was, values[name]) for name, was in replaced.items()):
         raise Denied(
             "changed-meanwhile", _("Someone else has changed this meanwhile. Look at it, then try again.")
@@ -92,13 +95,14 @@ def save_scorer_track(
 ) -> Outcome:
     """A new track comes with its `scorer`."""
     track = row or Track(task=task)
-    _with_values(track, **edit)
-    if track.sample_run_id:
-        gate.read_ahead([file_source(track.sample_run_id, track.sample_name)])
+    if sample := edit["values"].get("sample_run_id"):
+        gate.read_ahead([file_source(sample, edit["values"].get("sample_name", track.sample_name))])
     if scorer:
+        _with_values(track, **edit)
         replacement.replace_scorer(track, OwnScorer(*scorer), actor, reason, gate)
     else:
         with gate.around(task, actor):
+            _with_values(track, **edit)
             task_setup.save_track(track, actor, reason)
     return _saved(track, url("scorer", task, track.slug))
 
@@ -151,9 +155,10 @@ def save_download(
     gate: Gate, actor: User, task: Task, row: Download | None, reason: str, **edit: Any
 ) -> Outcome:
     download = row or Download(task=task)
-    _with_values(download, **edit)
-    gate.read_ahead([file_source(download.file_id, download.filename)])
+    if file := edit["values"].get("file_id"):
+        gate.read_ahead([file_source(file, edit["values"].get("filename", download.filename))])
     with gate.around(task, actor):
+        _with_values(download, **edit)
         task_setup.save_download(download, actor, reason)
     return _saved(download)
 

@@ -9,6 +9,7 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
+from competitions.domain.gate import Gate
 from competitions.domain.gold import GoldFiles
 from competitions.models import Download, Team
 from core.files import store
@@ -153,6 +154,16 @@ def test_a_form_is_saved_although_its_address_was_changed(world, desk, colleague
     assert "someone else changed this" in words(both)
     desk.do(route, slug, **shown_form(both, SEEN))
     assert getattr(world.task, f"{route}s").get(slug="moved").title == "My title"
+
+
+def test_a_change_keeps_what_a_colleague_saved_while_its_file_was_read(world, desk):
+    desk.edit("add_download", title="Guide", upload=upload("A guide", "guide.txt"))
+    downloads = world.task.downloads
+    with patch.object(
+        Gate, "read_ahead", lambda gate, _sources: gate.may_read and downloads.update(position=7)
+    ):
+        desk.edit("download", downloads.get().pk, upload=upload("A new guide", "new.txt"))
+    assert downloads.values_list("filename", "position").get() == ("new.txt", 7)
 
 
 def test_the_text_for_a_page_that_was_removed_is_given_back(world, desk, colleague):
