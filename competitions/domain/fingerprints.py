@@ -23,7 +23,7 @@ from scoring.readers.report import clean
 from scoring.readers.survey import Mark, Surveyed, marks_of, survey
 from scoring.spans import Annotations
 
-from ..models import Fingerprints, GoldVersion
+from ..models import DownloadRecord, Fingerprints, GoldVersion
 from ..models.tasks import profile_from
 from .gold import load_gold
 
@@ -232,7 +232,9 @@ def _keep(source: Source, prints: Prints, unopened: list[str], has_failed: bool 
 
 
 def forget_deleted_files() -> None:
-    Fingerprints.objects.exclude(file__in=StoredFile.objects.values("pk")).delete()
+    """Delete the fingerprints of deleted files, but for those that tell what a team has downloaded."""
+    taken = DownloadRecord.objects.filter(team__isnull=False).values("sha256")
+    Fingerprints.objects.exclude(file__in=StoredFile.objects.values("pk")).exclude(file__in=taken).delete()
 
 
 def _positions(wanted: Hashes, among: Hashes) -> NDArray[np.intp]:

@@ -16,9 +16,11 @@ from competitions.domain.preparation import exposures
 from competitions.domain.sealed.engine import SIGHTING
 from competitions.domain.task_import import import_task
 from competitions.models import Change, Fingerprints, Phase, Task
+from core.files import store
 from core.models import WorkerSighting
 from scoring.findings import Refused
 from submissions.domain.publication import publish_phase, release_gold, take_back_publication
+from submissions.domain.withdrawals import withdraw_run
 from tests.organizing import Desk, accept, asked, gold_like_the_clean_run, settled, upload, work_on_changes
 from tests.pages import words
 from tests.world import GOLD, TASK_TOML, client_of, is_in_storage, person, unzipped, write_task, zipped
@@ -244,6 +246,31 @@ def test_what_a_team_has_downloaded_is_remembered(world, desk):
     for page in (desk.get("dashboard"), desk.get("publishing"), desk.get("publish", "test")):
         assert f"{IN_TRAIN}. 1 team has already downloaded it." in words(page)
     assert asked(add_download(desk, GOLD.read_bytes()))
+
+
+def test_a_download_is_remembered_after_its_file_is_deleted(world, desk):
+    content = zipped(inside("taken", FILES))
+    desk.accept(add_download(desk, content))
+    download = world.task.downloads.get()
+    client_of(world.member).get(f"/tasks/notes/downloads/{download.pk}/").getvalue()
+    desk.do("remove_download", download.pk)
+    desk.client.post(add_download(desk, content).wsgi_request.path, {"drop": "1"})
+    assert not is_in_storage(content)
+    assert [it.text for it in exposures(world.task)] == [f"{IN_TRAIN}. 1 team has already downloaded it."]
+
+
+def test_a_score_is_remembered_after_its_run_is_withdrawn(world, desk):
+    withdraw_run(world.scored(), world.member, timezone.now())
+    desk.edit("phase", "test", results="hidden")
+    assert [it.text for it in exposures(world.task)] == ["Teams have seen scores on the gold of Test."]
+
+
+def test_a_sample_run_and_unread_texts_that_cannot_be_searched_are_named(world):
+    world.task.tracks.filter(pk=world.ner.pk).update(sample_run=store(PDF), sample_name="sample.pdf")
+    world.phase.gold_versions.update(is_read=False, texts=store(PDF + b"2"), texts_name="texts.pdf")
+    texts, sample = exposures(world.task)
+    assert texts.code == sample.code == "not-searched"
+    assert "(texts.pdf)" in texts.text and "(sample.pdf)" in sample.text
 
 
 @pytest.mark.parametrize("results", ["live", "own"])

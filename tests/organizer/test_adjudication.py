@@ -7,8 +7,10 @@ import pytest
 from django.urls import reverse
 
 from competitions.domain.adjudication.listing import listed, load_documents
+from competitions.domain.preparation import exposures
 from competitions.domain.task_removal import delete_task
 from competitions.models import Change, Decision, Fingerprints, Phase, Role, Task
+from core.files import store
 from leaderboard.domain.paper.kit import build_kit
 from scoring.contents import contents_by_document
 from scoring.profile import parse_profile
@@ -330,6 +332,14 @@ def test_the_annotators_texts_count_as_gold_for_the_gate(world, desk):
     assert "3 texts that are being adjudicated" in asked(offer(texts))
     world.set_phase(submit=Phase.Submit.ANNOTATIONS)
     assert offer(texts).status_code == 302
+
+
+def test_a_sample_run_on_the_annotators_documents_stands_on_the_dashboard(world, desk, judge):
+    run = store(zipped(brat_files(WORK["ana"])))
+    world.task.tracks.filter(pk=world.ner.pk).update(sample_run=run, sample_name="run.zip")
+    [exposure] = exposures(world.task)
+    assert exposure.is_grave and "annotations of 3 documents that are being adjudicated" in exposure.text
+    assert exposure.text in words(desk.get("dashboard"))
 
 
 def test_deleting_the_task_deletes_every_file_and_row(world, desk, judge):

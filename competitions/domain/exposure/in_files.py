@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from django.db.models import Count, Max
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from ...models import Download, Phase, Task
+from ...models import Download, Phase, Task, Track
 from ..fingerprints import Search, Source, annotators_source, file_source
 from .exposures import NOT_SEARCHED, Exposure, holds_sealed_texts
 from .stages import Stage
@@ -32,44 +31,59 @@ class InFiles:
             page = self.task.organizer_url("download", download.pk)
             for exposure in self._in_file(source, download.title, page, download):
                 yield _with_takers(exposure, taken.get(source.file, ("", 0))[1])
-            if self.secrets:
-                yield from not_searched(self.search, download.title, [source], page, download, source.file)
+            yield from self._not_searched(source, download.title, page, download)
         for stage in self.stages:
-            if stage.phase.is_sealed and stage.phase.trial_id:
-                name = _("The trial of %(phase)s") % {"phase": stage.phase.title}
-                source = file_source(stage.phase.trial_id, name)
-                # Of a trial, teams get the texts alone.
-                yield from self._in_file(source, name, stage.page("submission"), stage.phase, texts_only=True)
-        yield from self._of_scorers(taken)
+            yield from self._in_trial(stage) if stage.phase.is_sealed else self._in_unread_texts(stage)
+        for track in self.task.tracks.exclude(sample_run=None):
+            yield from self._in_sample_run(track, teams=taken.pop(track.sample_run_id, ("", 0))[1])
         for sha256, (title, teams) in taken.items():
             for exposure in self._in_file(file_source(sha256, title), title, "", None):
                 if exposure.is_grave:
                     yield _with_takers(replace(exposure, is_past=True), teams)
 
-    def _of_scorers(self, taken: dict[str, Any]) -> Iterator[Exposure]:
-        """The files that go to teams as organizers gave them: sample runs, and the texts of unread gold."""
-        for stage in self.stages:
-            for version in (gold.version for gold in stage.golds if not stage.phase.is_sealed):
-                if version and version.texts_id and not version.is_read:
-                    name = _("The file of texts of %(phase)s") % {"phase": stage.phase.title}
-                    source = file_source(version.texts_id, version.texts_name or "texts")
-                    self.search.rows([source])
-                    yield from self._in_file(source, name, stage.page(), stage.phase)
-        for track in self.task.tracks.exclude(sample_run=None):
-            source = file_source(str(track.sample_run_id), track.sample_name)
-            name, page = (
-                _("The sample run of %(track)s") % {"track": track.title},
-                self.task.organizer_url("track", track.slug),
-            )
+    def _in_trial(self, stage: Stage) -> Iterator[Exposure]:
+        if stage.phase.trial_id:
+            name = _("The trial of %(phase)s") % {"phase": stage.phase.title}
+            source = file_source(stage.phase.trial_id, name)
+            # Of a trial, teams get the texts alone.
+            yield from self._in_file(source, name, stage.page("submission"), stage.phase, texts_only=True)
+
+    def _in_unread_texts(self, stage: Stage) -> Iterator[Exposure]:
+        """The exposures in the texts of gold that we do not read, which go to teams as they were given."""
+        name = _("The file of texts of %(phase)s") % {"phase": stage.phase.title}
+        unread = (gold.version for gold in stage.golds if gold.version and not gold.version.is_read)
+        for sha256, filename in {it.texts_id: it.texts_name for it in unread if it.texts_id}.items():
+            source = file_source(sha256, filename or "texts")
             self.search.rows([source])
-            teams = taken.pop(source.file, ("", 0))[1]
-            for exposure in self._in_file(source, name, page, None):
-                # Any run has some annotations right. It is grave where the sample is the gold itself.
-                golds = next(stage.golds for stage in self.secrets if stage.phase == exposure.secret)
-                is_grave = (
-                    exposure.code == "sealed-texts" or len(self.search.find([source], golds).copies) > 0
-                )
-                yield _with_takers(replace(exposure, is_grave=exposure.is_grave and is_grave), teams)
+            yield from self._in_file(source, name, stage.page(), stage.phase)
+            yield from self._not_searched(source, name, stage.page(), stage.phase)
+
+    def _in_sample_run(self, track: Track, teams: int) -> Iterator[Exposure]:
+        """The exposures in a track's sample run, which so many `teams` have downloaded."""
+        source = file_source(str(track.sample_run_id), track.sample_name)
+        name = _("The sample run of %(track)s") % {"track": track.title}
+        page, golds = (
+            self.task.organizer_url("track", track.slug),
+            {it.phase: it.golds for it in self.secrets},
+        )
+        self.search.rows([source])
+        for exposure in self._in_file(source, name, page, None):
+            # Any run has some annotations right. Of a phase's gold, it is grave only as a copy.
+            is_harmless = (
+                exposure.code == "gold-in-download"
+                and exposure.secret is not None
+                and not len(self.search.find([source], golds[exposure.secret]).copies)
+            )
+            yield _with_takers(replace(exposure, is_grave=False) if is_harmless else exposure, teams)
+        yield from self._not_searched(source, name, page, None)
+
+    def _not_searched(
+        self, source: Source, name: str, page: str, giver: Download | Phase | None
+    ) -> Iterator[Exposure]:
+        if self.secrets:
+            yield from not_searched(
+                self.search, name, [source], page, giver or self.secrets[0].phase, source.file
+            )
 
     def _in_file(
         self, source: Source, name: str, page: str, giver: Download | Phase | None, texts_only: bool = False
@@ -125,6 +139,7 @@ class InFiles:
 def not_searched(
     search: Search, name: str, sources: list[Source], page: str, giver: Download | Phase, cause: str | None
 ) -> Iterator[Exposure]:
+    """An exposure for each source with members that could not be searched. With a `cause`, the gate asks."""
     for row in search.rows(sources):
         if row.unopened_count:
             files = ", ".join(row.unopened + ["…"] * (row.unopened_count > len(row.unopened)))

@@ -36,7 +36,9 @@ class Stage:
     @cached_property
     def has_shown_scores(self) -> bool:
         """Whether a team has had a score on this phase's gold, there or in its post-evaluation phase."""
-        scored = Q(runs__team__isnull=False, runs__state="scored")
+        # Withdrawing a run does not take back what its score has told.
+        was_scored = Q(runs__state="scored") | Q(runs__state="withdrawn", runs__results__isnull=False)
+        scored = Q(runs__team__isnull=False) & was_scored
         before_hiding = (
             Q(runs__finished_at__lte=self.phase.scores_hidden_at)
             if self.phase.scores_hidden_at
