@@ -2,13 +2,13 @@
 
 from django.urls import include, path
 
-from .views import account_removal, data, home, sample_runs, tasks, teams
+from .views import account_removal, data, home, tasks, teams
 
 task_patterns = [
     path("", tasks.task, name="task"),
     path("profile.toml", home.profile, name="task_profile"),
     path("tracks/<slug:track>/profile.toml", home.profile, name="track_profile"),
-    path("tracks/<slug:track>/sample-run/", sample_runs.sample_run, name="sample_run"),
+    path("tracks/<slug:track>/sample-run/", data.sample_run, name="sample_run"),
     path("calendar.ics", home.calendar, name="task_calendar"),
     path("pages/<slug:page>/", home.page, name="task_page"),
     path("images/<str:image>", home.image, name="task_image"),

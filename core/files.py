@@ -1,5 +1,7 @@
 """Private files: gold, uploads and downloads. No URL maps to them."""
 
+from __future__ import annotations
+
 import hashlib
 import io
 import logging
@@ -9,13 +11,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import IO, BinaryIO, cast
+from typing import IO, Any, BinaryIO, cast
 
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import IntegrityError, transaction
-from django.db.models import Exists, ForeignObjectRel, OuterRef
+from django.db.models import Exists, Field, ForeignObjectRel, OuterRef
 from django.http import FileResponse
+from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 
 from scoring.findings import Refused
@@ -39,6 +42,11 @@ class StorageUnavailable(Outage):
 
 class DamagedFile(Exception):
     """A stored file is missing, or its bytes are not those that were stored."""
+
+
+def describe_damage(damage: DamagedFile | str) -> str:
+    """The sentence that tells an organizer of a damaged file."""
+    return _("A stored file is damaged. Ask the operator to restore it: %(damage)s.") % {"damage": damage}
 
 
 def storage_name(sha256: str) -> str:
@@ -101,16 +109,25 @@ def discarding_if_refused() -> Iterator[None]:
         _new_files.reset(token)
 
 
+def _foreign_keys() -> list[Field[Any, Any]]:
+    """Every model's foreign keys to stored files."""
+    links = StoredFile._meta.get_fields(include_hidden=True)
+    return [link.field for link in links if isinstance(link, ForeignObjectRel)]
+
+
+def files_in_use() -> set[str]:
+    columns = (key.model._base_manager.values_list(key.attname, flat=True) for key in _foreign_keys())
+    return {sha256 for column in columns for sha256 in column.distinct() if sha256}
+
+
 def remove_unused(hashes: Iterable[str]) -> None:
     """Delete those of these files that no foreign key refers to. Call it outside any transaction.
 
     A file that the storage will not delete is logged and left there, without a row.
     """
     unused = StoredFile.objects.all()
-    for link in StoredFile._meta.get_fields(include_hidden=True):
-        if isinstance(link, ForeignObjectRel):
-            users = link.field.model._base_manager.filter(**{link.field.name: OuterRef("pk")})
-            unused = unused.exclude(Exists(users))
+    for key in _foreign_keys():
+        unused = unused.exclude(Exists(key.model._base_manager.filter(**{key.name: OuterRef("pk")})))
     for sha256 in hashes:
         # Either step fails in this way where someone has just come to use the file.
         with suppress(IntegrityError):
@@ -153,6 +170,11 @@ def open_stored(sha256: str) -> Iterator[BinaryIO]:
         if measure(copy).sha256 != sha256:
             raise DamagedFile(f"the stored file {sha256} no longer has that hash")
         yield cast(BinaryIO, copy)
+
+
+def attachment(filename: str) -> dict[str, str]:
+    """The header by which a browser saves an answer under a name."""
+    return {"Content-Disposition": str(content_disposition_header(True, filename))}
 
 
 def download_response(sha256: str, filename: str) -> FileResponse:

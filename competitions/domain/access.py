@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from accounts.models import User
@@ -86,6 +86,13 @@ def require_creator(user: User | None) -> User:
 
 def may_see_task(viewer: Viewer) -> bool:
     return not viewer.task.is_draft or viewer.is_staff or viewer.is_preview
+
+
+def listed_tasks(user: User | None) -> QuerySet[Task]:
+    """The tasks that the front page lists for a person. A draft is listed for those with a role in it."""
+    if user and user.is_superuser:
+        return Task.objects.all()
+    return Task.objects.filter(Q(is_draft=False) | Q(pk__in=Role.objects.filter(user=user).values("task")))
 
 
 def may_see_scores(viewer: Viewer, phase: Phase, team_id: int | None = None) -> bool:

@@ -13,14 +13,14 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from core.errors import Denied
-from core.files import DamagedFile, open_stored
+from core.files import DamagedFile, describe_damage, open_stored
 from core.templatetags.display import figure, time_text
 from scoring.figures import figure_named
 from scoring.findings import Refused, pack_phrase, translate_phrase
 from scoring.readers import read_run
 
 from ..models import Fingerprints, GoldVersion, Phase, Task, Track
-from ..models.gold import READER_VERSION, gold_title
+from ..models.gold import READER_VERSION, gold_title, gold_url
 from .access import current_agreement
 from .audit import record
 from .exposure.outlook import Outlook
@@ -29,7 +29,6 @@ from .gold import gold_for, golds_of, load_gold, with_gold
 from .holdings import reading_gold_as_run
 from .locks import lock_task
 from .preparation import CHECK, prepare, prepared
-from .rereading import gold_page
 from .scorers.checks import forget_samples, scorer_checks
 from .sealed.rehearsals import sealed_checks
 
@@ -45,10 +44,8 @@ class Check:
 
 def checklist(task: Task) -> list[Check]:
     """The gravest first. Raises `Unread` until a worker has searched the files and run `check_golds`."""
-    phases, outlook = (
-        list(with_gold(task.phases.filter(follows=None))),
-        Outlook(task, Search(), timezone.now()),
-    )
+    outlook = Outlook(task, Search(may_read=False), timezone.now())
+    phases = [stage.phase for stage in outlook.stages]
     checks = [Check("warning", exposure.text, exposure.url) for exposure in outlook.exposures]
     for phase in phases:
         checks += _gold_checks(phase)
@@ -164,14 +161,12 @@ def _gold_checks(phase: Phase) -> Iterator[Check]:
             "warning", message % {"phase": gold_title(phase, track)}, task.organizer_url("gold", phase.slug)
         )
     for version, tracks in golds.items():
+        title, page = gold_title(phase, version.track), gold_url(phase, version.track)
         if not _is_ours(version):
             for notice in version.audit["notices"]:
-                yield Check(
-                    "warning", f"{gold_title(phase, version.track)}: {notice['message']}", gold_page(version)
-                )
+                yield Check("warning", f"{title}: {notice['message']}", page)
             continue
         facts = prepared(task.pk, _key(version, tracks)).facts or {}
-        title, page = gold_title(phase, version.track), gold_page(version)
         yield _self_score_check(facts, title, page)
         for notice in facts.get("notices", ()):
             yield Check("warning", f"{title}: {translate_phrase(notice, _)}", page)
@@ -191,9 +186,7 @@ def _gold_checks(phase: Phase) -> Iterator[Check]:
 def _self_score_check(facts: dict[str, Any], title: str, page: str) -> Check:
     names = {"phase": title}
     if "damage" in facts:
-        return Check(
-            "error", _("A stored file is damaged. Ask the operator to restore it: %(damage)s.") % facts, page
-        )
+        return Check("error", describe_damage(facts["damage"]), page)
     if "errors" in facts:
         message = _("The gold of %(phase)s cannot be scored as a run: %(cause)s")
         cause = " ".join(translate_phrase(error, _) for error in facts["errors"])

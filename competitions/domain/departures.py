@@ -6,7 +6,8 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from core.errors import Denied
 
-from ..models import Role, Team
+from ..models import Team
+from .access import viewer_of
 from .audit import record
 from .invitations import let_lapse, open_invitations
 from .locks import lock_task
@@ -58,9 +59,9 @@ def removal_consequences(team: Team) -> str:
 
 
 def _may_remove(team: Team, actor: User) -> bool:
-    """Asked under the lock, so that two members cannot remove each other at one moment."""
-    is_staff = actor.is_superuser or team.task.roles.filter(user=actor, kind=Role.Kind.ORGANIZER).exists()
-    return is_staff or team.memberships.filter(user=actor).exists()
+    """Whether the actor may remove members. Ask under the lock, or two could remove each other at once."""
+    viewer = viewer_of(team.task, actor)
+    return viewer.is_organizer or viewer.owns(team.pk)
 
 
 @transaction.atomic

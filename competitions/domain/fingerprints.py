@@ -14,7 +14,7 @@ from django.conf import settings
 from django.core.cache import cache
 from numpy.typing import NDArray
 
-from core.files import DamagedFile, open_stored
+from core.files import DamagedFile, open_stored, remove_unused
 from core.models import StoredFile
 from scoring.findings import Refused
 from scoring.readers.annotators import Annotated
@@ -208,7 +208,7 @@ def take_fingerprints(source: Source) -> None:
 
 def note_built_file(sha256: str, version: GoldVersion, *, with_texts: bool, with_annotations: bool) -> None:
     """A file that the site built from a gold holds that gold's documents, so nobody need read it."""
-    gold = Search(lambda step: None).prints([gold_source(version, "")])
+    gold = Search(may_read=True).prints([gold_source(version, "")])
     prints = Prints(gold.texts if with_texts else NONE, gold.annotated if with_annotations else NONE)
     _keep(file_source(sha256, ""), prints, [])
 
@@ -237,6 +237,12 @@ def forget_deleted_files() -> None:
     Fingerprints.objects.exclude(file__in=StoredFile.objects.values("pk")).exclude(file__in=taken).delete()
 
 
+def remove_files(hashes: Iterable[str]) -> None:
+    """Delete those of the files that nothing uses, with their fingerprints. Call it outside a transaction."""
+    remove_unused(hashes)
+    forget_deleted_files()
+
+
 def _positions(wanted: Hashes, among: Hashes) -> NDArray[np.intp]:
     """Where the wanted hashes stand in a sorted array, for those that do."""
     at = np.searchsorted(among, wanted)
@@ -245,10 +251,10 @@ def _positions(wanted: Hashes, among: Hashes) -> NDArray[np.intp]:
 
 
 class Search:
-    """Compares fingerprints. With `announce` it reads what has none yet, and else it raises `Unread`."""
+    """Compares fingerprints. A source that has none is read if it `may_read`, and else raises `Unread`."""
 
-    def __init__(self, announce: Callable[[str], None] | None = None) -> None:
-        self.announce = announce
+    def __init__(self, *, may_read: bool, announce: Callable[[str], None] = lambda name: None) -> None:
+        self.may_read, self.announce = may_read, announce
         self._rows: dict[str, Fingerprints] = {}
         self._prints: dict[str, Prints] = {}
 
@@ -259,7 +265,7 @@ class Search:
             self._rows |= rows.in_bulk(wanted)
         for source in sources:
             if source.key not in self._rows:
-                if self.announce is None:
+                if not self.may_read:
                     raise Unread
                 self.announce(source.name)
                 take_fingerprints(source)

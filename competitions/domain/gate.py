@@ -63,7 +63,7 @@ class Gate:
         def announce(name: str) -> None:
             self.announce(_("Searching %(name)s") % {"name": name})
 
-        return Search(announce if self.may_read else None)
+        return Search(may_read=self.may_read, announce=announce)
 
     def read_ahead(self, sources: Sequence[Source]) -> None:
         """Read the files that a change brings before it takes the task's lock, which holds up runs."""
@@ -87,7 +87,7 @@ class Gate:
         except FaultyGold as faulty:
             faulty.key, faulty.title = key, name
             raise
-        Search(lambda name: None).rows([gold_source(version, name)])
+        Search(may_read=True).rows([gold_source(version, name)])
         return version
 
     @contextmanager

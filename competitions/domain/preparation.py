@@ -43,13 +43,13 @@ def request_preparation(task: Task, *, with_golds: bool = False) -> str:
 
 def exposures(task: Task) -> list[Exposure]:
     """A task's exposures, for workers and commands: files without fingerprints are read first."""
-    return Outlook(task, Search(lambda name: None), timezone.now()).exposures
+    return Outlook(task, Search(may_read=True), timezone.now()).exposures
 
 
 def known_exposures(task: Task) -> list[Exposure] | None:
     """A task's exposures, for pages. None while a worker has yet to search a file."""
     try:
-        return Outlook(task, Search(), timezone.now()).exposures
+        return Outlook(task, Search(may_read=False), timezone.now()).exposures
     except Unread:
         request_preparation(task)
         return None

@@ -11,7 +11,7 @@ from core.files import DamagedFile
 from scoring.findings import Finding, Refused, pack_phrase, translate_phrase
 
 from ..models import GoldVersion, Task
-from ..models.gold import READER_VERSION, gold_title
+from ..models.gold import READER_VERSION, gold_title, gold_url
 from .fingerprints import Unread
 from .gold import golds_of, load_gold, with_gold
 from .preparation import CHECK, prepare, prepared, request_preparation
@@ -29,13 +29,6 @@ class Alert(NamedTuple):
     is_grave: bool
     text: str
     url: str
-
-
-def gold_page(version: GoldVersion) -> str:
-    phase = version.phase
-    if version.track:
-        return phase.task.organizer_url("track_gold", phase.slug, version.track.slug)
-    return phase.task.organizer_url("gold", phase.slug)
 
 
 def _key(version: GoldVersion) -> str:
@@ -102,7 +95,7 @@ def gold_alerts(task: Task) -> Iterator[Alert]:
         if advice := _advice(facts, is_published=version.phase.published_at is not None):
             causes = (translate_phrase(cause, _) for cause in facts["causes"])
             text = " ".join([advice % {"phase": gold_title(version.phase, version.track)}, *causes])
-            yield Alert(facts["is_unfit"], text, gold_page(version))
+            yield Alert(facts["is_unfit"], text, gold_url(version.phase, version.track))
 
 
 def _advice(facts: dict[str, Any], is_published: bool) -> str:

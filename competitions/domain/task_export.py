@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from core.errors import Denied
-from core.files import DamagedFile, open_stored
+from core.files import DamagedFile, describe_damage, open_stored
 from scoring.profile import builtin_profiles, load_profile
 
 from ..models import Download, GoldVersion, Phase, Task, Track
@@ -60,8 +60,7 @@ def write_bundle(task: Task, out: IO[bytes], actor: User | None) -> None:
                 with archive.open(entry, "w") as member:
                     shutil.copyfileobj(content, member)
     except DamagedFile as damage:
-        message = _("A stored file is damaged. Ask the operator to restore it: %(damage)s.")
-        raise Denied("damaged-file", message % {"damage": damage}) from damage
+        raise Denied("damaged-file", describe_damage(damage)) from damage
     record(task, actor, "task.exported", task, changes_boards=False)
 
 

@@ -5,18 +5,17 @@ from collections import defaultdict
 from typing import Any
 
 from django.db import transaction
-from django.db.models import ForeignObjectRel, Model, ProtectedError, Q, QuerySet
+from django.db.models import Model, ProtectedError, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
 from core.errors import Denied
-from core.files import remove_unused
-from core.models import StoredFile
+from core.files import files_in_use
 
 from ..models import Task
 from .audit import record
-from .fingerprints import forget_deleted_files
+from .fingerprints import remove_files
 from .locks import lock_task
 
 
@@ -48,27 +47,16 @@ def delete_task(task: Task, *, with_runs: bool = False) -> None:
                 "Teams have sent runs to this task, so only the operator can delete it. Archive it instead."
             )
             raise Denied("has-runs", message)
-        files = _files_in_use() | _logged_files(task)
+        files = files_in_use() | _logged_files(task)
         delete_with_dependents(QuerySet(Task).filter(pk=task.pk))
-        files -= _files_in_use()
-    remove_unused(files)
-    forget_deleted_files()
+        files -= files_in_use()
+    remove_files(files)
 
 
 def _logged_files(task: Task) -> set[str]:
     """The hashes in a task's audit log, which alone knows of files that were replaced."""
     changes = task.audit_entries.values_list("before", "after").iterator()
     return {sha256 for change in changes for sha256 in re.findall("[0-9a-f]{64}", str(change))}
-
-
-def _files_in_use() -> set[str]:
-    links = [
-        link
-        for link in StoredFile._meta.get_fields(include_hidden=True)
-        if isinstance(link, ForeignObjectRel)
-    ]
-    columns = (link.field.model._base_manager.values_list(link.field.attname, flat=True) for link in links)
-    return {sha256 for column in columns for sha256 in column.distinct() if sha256}
 
 
 def delete_with_dependents(rows: QuerySet[Any]) -> None:

@@ -18,6 +18,13 @@ def gold_title(phase: Phase, track: Track | None) -> str:
     return f"{phase.title} ({track.title})" if track else phase.title
 
 
+def gold_url(phase: Phase, track: Track | None, name: str = "gold") -> str:
+    """The organizers' page `gold` or `remove_gold` of a phase, or of one of its tracks."""
+    if track:
+        return phase.task.organizer_url(name.replace("gold", "track_gold"), phase.slug, track.slug)
+    return phase.task.organizer_url(name, phase.slug)
+
+
 class GoldVersion(MayHaveScorer):
     """All that a board's scores depend on: gold, texts, background, sentence counts, profile and scorer.
 

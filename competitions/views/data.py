@@ -61,6 +61,13 @@ def download(request: HttpRequest, viewer: Viewer, download: int) -> FileRespons
     return hand_out(viewer, wanted.title, wanted.file_id, wanted.filename)
 
 
+@require_GET
+@task_page(signed_in=True)
+def sample_run(request: HttpRequest, viewer: Viewer, track: str) -> FileResponse:
+    row = get_object_or_404(viewer.task.tracks.exclude(sample_run=None), slug=track)
+    return hand_out(viewer, f"{row.title}: {row.sample_name}", str(row.sample_run_id), row.sample_name)
+
+
 def _open_phase(viewer: Viewer, slug: str, may_see: Callable[[Viewer, Phase], bool]) -> Phase:
     phase = get_object_or_404(viewer.task.phases, slug=slug)
     if not may_see(viewer, phase):

@@ -9,7 +9,7 @@ from django.utils.cache import get_conditional_response
 from django.views.decorators.cache import cache_control
 from django.views.decorators.http import require_safe
 
-from core.files import open_stored
+from core.files import attachment, open_stored
 
 from ..domain.access import Viewer
 from ..domain.calendar import task_calendar
@@ -17,12 +17,6 @@ from ..domain.client import WHEEL_NAME, client_wheel
 from ..domain.examples import profile_filename
 from ..domain.pages import media_type
 from .guards import task_page
-
-
-def _attachment(content: bytes | str, content_type: str, filename: str) -> HttpResponse:
-    return HttpResponse(
-        content, content_type, headers={"Content-Disposition": f'attachment; filename="{filename}"'}
-    )
 
 
 @require_safe
@@ -51,7 +45,9 @@ def image(request: HttpRequest, viewer: Viewer, image: str | None = None) -> Htt
 @task_page()
 def calendar(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     content = task_calendar(viewer.task, viewer.team, timezone.now())
-    return _attachment(content, "text/calendar; charset=utf-8", f"{viewer.task.slug}.ics")
+    return HttpResponse(
+        content, "text/calendar; charset=utf-8", headers=attachment(f"{viewer.task.slug}.ics")
+    )
 
 
 @require_safe
@@ -61,7 +57,9 @@ def profile(request: HttpRequest, viewer: Viewer, track: str | None = None) -> H
     source = (found and found.profile_source) or viewer.task.profile_source
     if not source:
         raise Http404
-    return _attachment(source, "application/toml; charset=utf-8", profile_filename(viewer.task, found))
+    return HttpResponse(
+        source, "application/toml; charset=utf-8", headers=attachment(profile_filename(viewer.task, found))
+    )
 
 
 @require_safe
@@ -71,4 +69,4 @@ def client(request: HttpRequest, wheel: str | None = None) -> HttpResponse:
         return redirect("client_wheel", WHEEL_NAME)
     if wheel != WHEEL_NAME:
         raise Http404
-    return _attachment(client_wheel(), "application/zip", WHEEL_NAME)
+    return HttpResponse(client_wheel(), "application/zip", headers=attachment(WHEEL_NAME))

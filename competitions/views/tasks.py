@@ -10,10 +10,9 @@ from core.pagination import paged
 from scoring.writers import EXAMPLE_DOCUMENT, EXAMPLE_TEXT
 
 from ..domain import examples
-from ..domain.access import Viewer, current_agreement, may_create_tasks, may_see_texts
+from ..domain.access import Viewer, current_agreement, listed_tasks, may_create_tasks, may_see_texts
 from ..domain.downloads import is_out
 from ..domain.gold import with_gold
-from ..domain.listing import listed_tasks
 from ..domain.schedule import why_closed
 from ..domain.timeline import timeline
 from ..models import Phase, Role, Team

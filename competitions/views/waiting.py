@@ -9,9 +9,13 @@ SECONDS = "2"
 
 
 def waiting_page(
-    request: HttpRequest, template: str, context: dict[str, Any], status: int = 202
+    request: HttpRequest, template: str, context: dict[str, Any], status: int | None = None
 ) -> HttpResponse:
-    """Render a page that waits. With the status 202 a browser reloads it, also without JavaScript."""
+    """Render a page that waits, unless its context has a worker's `failure`.
+
+    While it waits its status is 202, with which a browser reloads it, also without JavaScript.
+    """
+    status = status or (200 if context["failure"] else 202)
     response = render(request, template, context, status=status)
     if status == 202:
         response["Refresh"] = SECONDS

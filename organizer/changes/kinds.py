@@ -23,6 +23,7 @@ from competitions.domain.releases import trial_texts
 from competitions.domain.schedule import require_unpublished
 from competitions.domain.task_removal import set_archived
 from competitions.models import CombinedRanking, Correction, Download, Phase, Task, Team, Track
+from competitions.models.gold import gold_url
 from competitions.models.tasks import OwnScorer
 from core.errors import Denied
 from core.files import open_stored
@@ -31,7 +32,6 @@ from submissions.domain import extensions, publication
 from submissions.domain.corrections import replacement, switch
 from submissions.domain.corrections.staging import intended_plan, staged_correction
 
-from ..links import gold_url, url
 from .fitting import Fit, fitted_profile, reading_upload
 
 
@@ -64,12 +64,12 @@ def _with_values(row: Any, values: dict[str, Any], replaced: dict[str, Any]) -> 
 
 
 def _saved(row: Track | CombinedRanking | Phase | Download, to: str = "") -> Outcome:
-    return Outcome(_("%(title)s is saved.") % {"title": row.title}, to or url("setup", row.task))
+    return Outcome(_("%(title)s is saved.") % {"title": row.title}, to or row.task.organizer_url("setup"))
 
 
 def _staged(correction: Correction) -> Outcome:
     message = _("The correction is staged. Scores stay as they are until you switch to it.")
-    return Outcome(message, url("correction", correction.task, correction.pk))
+    return Outcome(message, correction.task.organizer_url("correction", correction.pk))
 
 
 @kind
@@ -77,7 +77,7 @@ def save_details(gate: Gate, actor: User, task: Task, row: Task, reason: str, **
     with gate.around(task, actor):
         _with_values(row, **edit)
         task_setup.save_task(row, actor, reason)
-    return Outcome(_("The details are saved."), url("setup", task))
+    return Outcome(_("The details are saved."), task.organizer_url("setup"))
 
 
 @kind
@@ -104,7 +104,7 @@ def save_scorer_track(
         with gate.around(task, actor):
             _with_values(track, **edit)
             task_setup.save_track(track, actor, reason)
-    return _saved(track, url("scorer", task, track.slug))
+    return _saved(track, task.organizer_url("scorer", track.slug))
 
 
 @kind
@@ -115,7 +115,7 @@ def replace_scorer(
         raise replacement.changed_meanwhile()
     if correction := replacement.replace_scorer(track, OwnScorer(*scorer), actor, reason, gate):
         return _staged(correction)
-    return Outcome(_("The scorer is saved."), url("scorer", task, track.slug))
+    return Outcome(_("The scorer is saved."), task.organizer_url("scorer", track.slug))
 
 
 @kind
@@ -147,7 +147,7 @@ def save_phase(gate: Gate, actor: User, task: Task, row: Phase | None, reason: s
         if phase.is_sealed and (trial or "submit" in edit["values"]):
             # A worker builds the file of the trial's texts, which teams download.
             gate.require_worker()
-    return _saved(phase, "" if row else url("gold", task, phase.slug))
+    return _saved(phase, "" if row else task.organizer_url("gold", phase.slug))
 
 
 @kind
@@ -172,7 +172,7 @@ def remove(
             rankings.remove_ranking(row, actor, reason)
         else:
             task_setup.remove(row, actor, reason)
-    return Outcome(_("%(title)s is removed.") % {"title": row.title}, url("setup", task))
+    return Outcome(_("%(title)s is removed.") % {"title": row.title}, task.organizer_url("setup"))
 
 
 @kind
@@ -211,7 +211,7 @@ def replace_gold(
         message = _("This is the gold in force, so its change was taken out of the staged correction.")
     else:
         message = _("This is the same gold as the one in force.")
-    return Outcome(message, gold_url("gold", phase, track))
+    return Outcome(message, gold_url(phase, track))
 
 
 @kind
@@ -220,7 +220,7 @@ def remove_gold(
 ) -> Outcome:
     if correction := replacement.remove_gold(phase, actor, reason, track, gate):
         return _staged(correction)
-    return Outcome(_("The gold is removed."), gold_url("gold", phase, track))
+    return Outcome(_("The gold is removed."), gold_url(phase, track))
 
 
 @kind
@@ -233,7 +233,7 @@ def replace_profile(
     profile = None if track and not source.strip() else parse_profile(source)
     if correction := replacement.replace_profile(task, profile, actor, reason, track=track, gate=gate):
         return _staged(correction)
-    return Outcome(_("The profile is saved."), url("setup", task))
+    return Outcome(_("The profile is saved."), task.organizer_url("setup"))
 
 
 @kind
@@ -266,7 +266,7 @@ def create_from_gold(
 
 
 def created(task: Task) -> Outcome:
-    return Outcome(_("The task is a draft. Set it up here, then open it."), url("setup", task))
+    return Outcome(_("The task is a draft. Set it up here, then open it."), task.organizer_url("setup"))
 
 
 @kind
@@ -275,21 +275,25 @@ def open_draft(gate: Gate, actor: User, task: Task) -> Outcome:
         check_golds(task, gate.announce)
     with gate.around(task, actor):
         open_task(task, actor)
-    return Outcome(_("The task is open. Teams can find it and register."), url("dashboard", task))
+    return Outcome(_("The task is open. Teams can find it and register."), task.organizer_url("dashboard"))
 
 
 @kind
 def archive(gate: Gate, actor: User, task: Task, is_archived: bool, reason: str) -> Outcome:
     with gate.around(task, actor):
         set_archived(task, is_archived, actor, reason)
-    return Outcome(_("The task is archived.") if is_archived else _("The task is back."), url("setup", task))
+    return Outcome(
+        _("The task is archived.") if is_archived else _("The task is back."), task.organizer_url("setup")
+    )
 
 
 @kind
 def extend_deadline(gate: Gate, actor: User, task: Task, team: Team, **extension: Any) -> Outcome:
     with gate.around(task, actor):
         extensions.extend_deadline(team, actor=actor, **extension)
-    return Outcome(_("Done. %(team)s is told by mail.") % {"team": team.name}, url("team", task, team.pk))
+    return Outcome(
+        _("Done. %(team)s is told by mail.") % {"team": team.name}, task.organizer_url("team", team.pk)
+    )
 
 
 @kind
@@ -300,14 +304,14 @@ def switch_correction(gate: Gate, actor: User, task: Task, correction: Correctio
         message = _("The correction is in force, and the leaderboards say so.")
     else:
         message = _("The switch will happen as soon as the last run is rescored.")
-    return Outcome(message, url("correction", task, correction.pk))
+    return Outcome(message, task.organizer_url("correction", correction.pk))
 
 
 @kind
 def discard_correction(gate: Gate, actor: User, task: Task, correction: Correction, reason: str) -> Outcome:
     with gate.around(task, actor):
         switch.discard_correction(correction, actor, reason)
-    return Outcome(_("The correction is discarded."), url("corrections", task))
+    return Outcome(_("The correction is discarded."), task.organizer_url("corrections"))
 
 
 @kind
@@ -318,7 +322,7 @@ def undo_correction(gate: Gate, actor: User, task: Task, correction: Correction,
         message = _("The correction is undone.")
     else:
         message = _("The switch will happen as soon as the last run is rescored.")
-    return Outcome(message, url("correction", task, undoing.pk))
+    return Outcome(message, task.organizer_url("correction", undoing.pk))
 
 
 @kind
@@ -329,7 +333,7 @@ def publish(gate: Gate, actor: User, task: Task, phase: Phase, **options: Any) -
         message = _("The results are published, and the teams are told by mail.")
     else:
         message = _("The phase is closed. It will be published once its queue is empty.")
-    return Outcome(message, url("publishing", task))
+    return Outcome(message, task.organizer_url("publishing"))
 
 
 @kind
@@ -337,7 +341,8 @@ def open_post_evaluation(gate: Gate, actor: User, task: Task, phase: Phase, reas
     with gate.around(task, actor):
         publication.open_post_evaluation(phase, actor, reason)
     return Outcome(
-        _("The post-evaluation phase is open. Tell the teams in an announcement."), url("publishing", task)
+        _("The post-evaluation phase is open. Tell the teams in an announcement."),
+        task.organizer_url("publishing"),
     )
 
 
@@ -345,7 +350,7 @@ def open_post_evaluation(gate: Gate, actor: User, task: Task, phase: Phase, reas
 def take_back_publication(gate: Gate, actor: User, task: Task, phase: Phase, reason: str) -> Outcome:
     with gate.around(task, actor):
         publication.take_back_publication(phase, actor, reason)
-    return Outcome(_("The publication is taken back."), url("publishing", task))
+    return Outcome(_("The publication is taken back."), task.organizer_url("publishing"))
 
 
 @kind
@@ -354,4 +359,4 @@ def release_gold(gate: Gate, actor: User, task: Task, phase: Phase, reason: str)
         gate.read_ahead([gold for test in tests_elsewhere(task) for gold in test.golds])
     with gate.around(task, actor):
         publication.release_gold(phase, actor, reason)
-    return Outcome(_("The gold is released."), url("publishing", task))
+    return Outcome(_("The gold is released."), task.organizer_url("publishing"))

@@ -10,14 +10,14 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from competitions.domain.access import organizers_only, require_creator, viewer_of
-from competitions.domain.fingerprints import Unread, forget_deleted_files
+from competitions.domain.fingerprints import Unread, remove_files
 from competitions.domain.gate import FAULTS, Exposed, Gate
 from competitions.domain.gold import FaultyGold
 from competitions.domain.preparation import request_preparation
 from competitions.models import Change, Task
 from competitions.views.expectations import EXPECTED, Expectation
 from core.errors import Denied
-from core.files import DamagedFile, remove_unused
+from core.files import DamagedFile, describe_damage
 from core.jobs import names
 from core.jobs.queue import enqueue
 from core.jobs.status import forget_failures, job_status
@@ -136,30 +136,31 @@ def _require_standing(change: Change) -> None:
         raise organizers_only()
 
 
+def _question_on_faults(refused: Refused) -> dict[str, str] | None:
+    """The question by which a gold is taken with its faults, where those are among the findings."""
+    if isinstance(refused, FaultyGold):
+        key, text = refused.key, _("Take the gold of %(phase)s with these faults.") % {"phase": refused.title}
+    elif any(fault.code == "gold-faults" for fault in refused.errors):
+        # A bundle lists the faults of its golds among any others.
+        key, text = FAULTS, _("Take the gold with these faults.")
+    else:
+        return None
+    return {"key": key, "text": text + " " + _("Its spans count as written, and the faults stay on record.")}
+
+
 def _refuse(change: Change, waiting: QuerySet[Change], error: Exception) -> None:
     message, findings = str(error), []
     if isinstance(error, Refused):
         message, findings = "", stored_findings(error.errors)
-        # A bundle lists the faults of its golds among any others.
-        if isinstance(error, FaultyGold) or any(fault.code == "gold-faults" for fault in error.errors):
-            if isinstance(error, FaultyGold):
-                key, text = (
-                    error.key,
-                    _("Take the gold of %(phase)s with these faults.") % {"phase": error.title},
-                )
-            else:
-                key, text = FAULTS, _("Take the gold with these faults.")
-            text += " " + _("Its spans count as written, and the faults stay on record.")
-            waiting.update(state=State.ASKING, questions=[{"key": key, "text": text}], findings=findings)
+        if question := _question_on_faults(error):
+            waiting.update(state=State.ASKING, questions=[question], findings=findings)
             return
     elif isinstance(error, MemoryError):
         message = _(
             "Reading this needs more memory than a worker has. Split it, or ask the operator of this site."
         )
     elif isinstance(error, DamagedFile):
-        message = _("A stored file is damaged. Ask the operator to restore it: %(damage)s.") % {
-            "damage": error
-        }
+        message = describe_damage(error)
     if waiting.update(state=State.REFUSED, message=message, findings=findings, questions=[]):
         _let_files_go(change)
 
@@ -209,18 +210,12 @@ def drop(change: Change) -> bool:
             return False
         forget_failures(names.CHANGE, str(change.pk))
         change.delete()
-    _remove(files)
+    remove_files(files)
     return True
 
 
 def _let_files_go(change: Change) -> None:
-    files = list(change.files.values_list("pk", flat=True))
-    change.files.clear()
-    _remove(files)
-
-
-def _remove(files: list[str]) -> None:
     """Delete a change's files that no row has taken up. They may hold gold."""
-    if files:
-        remove_unused(files)
-        forget_deleted_files()
+    if files := list(change.files.values_list("pk", flat=True)):
+        change.files.clear()
+        remove_files(files)

@@ -5,6 +5,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from competitions.domain.labels import typed_names
 from competitions.models import Track
 from competitions.models.tasks import IMAGE_NAME, OwnScorer
 from core.files import store
@@ -22,8 +23,7 @@ class NamesField(forms.CharField):
         return ", ".join(value) if isinstance(value, list) else value
 
     def to_python(self, value: Any) -> Any:
-        typed = (name.strip() for name in (super().to_python(self.prepare_value(value)) or "").split(","))
-        return list(dict.fromkeys(filter(None, typed)))
+        return typed_names(super().to_python(self.prepare_value(value)) or "")
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return bool(self.to_python(initial) != self.to_python(data))

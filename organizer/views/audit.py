@@ -15,6 +15,7 @@ from competitions.domain.access import Viewer
 from competitions.domain.participants import with_people
 from competitions.models import AuditEntry
 from core.errors import Denied
+from core.files import attachment
 from core.pagination import paged
 from leaderboard.domain.formats.files import BYTE_ORDER_MARK
 from leaderboard.domain.formats.plain import csv_lines
@@ -44,7 +45,7 @@ def export(request: HttpRequest, viewer: Viewer, suffix: str) -> HttpResponse:
     rows = [_row(*pair) for pair in with_people(list(entries.reverse()))]
     filename = f"{viewer.task.slug}-audit.{suffix}"
     if suffix == "json":
-        return JsonResponse({"entries": rows}, headers=_attachment(filename))
+        return JsonResponse({"entries": rows}, headers=attachment(filename))
     for row in rows:
         for name in ("before", "after"):
             row[name] = None if row[name] is None else json.dumps(row[name], ensure_ascii=False)
@@ -60,11 +61,7 @@ def _row(entry: AuditEntry, person: User | None) -> dict[str, Any]:
     }
 
 
-def _attachment(filename: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{filename}"'}
-
-
 def csv_attachment(rows: Iterable[Sequence[object]], filename: str) -> HttpResponse:
     return HttpResponse(
-        BYTE_ORDER_MARK + csv_lines(rows), "text/csv; charset=utf-8", headers=_attachment(filename)
+        BYTE_ORDER_MARK + csv_lines(rows), "text/csv; charset=utf-8", headers=attachment(filename)
     )

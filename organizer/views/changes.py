@@ -7,6 +7,7 @@ from typing import Any
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.db.models import Model
+from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import translation
@@ -20,6 +21,7 @@ from competitions.views.expectations import EXPECTED
 from competitions.views.guards import signed_in_user
 from competitions.views.waiting import waiting_page
 from core.errors import Denied
+from core.forms.pages import done
 from core.text import one_line
 
 from ..changes import progress
@@ -27,7 +29,7 @@ from ..changes.arguments import packed
 from ..changes.fitting import fit_from
 from ..changes.kinds import Outcome
 from .fitting import choice_page
-from .form_pages import done, shown_to_organizers
+from .form_pages import form_page, shown_to_organizers
 from .guards import organizer_page
 
 
@@ -60,6 +62,24 @@ def propose(
     )
     outcome = progress.propose(change, uploads)
     return done(request, *outcome) if outcome else redirect(change)
+
+
+def proposal_page(
+    request: HttpRequest,
+    task: Task,
+    form: BaseForm,
+    kind: Callable[..., Outcome],
+    arguments: dict[str, Any],
+    *,
+    heading: str,
+    **context: Any,
+) -> HttpResponse:
+    """A form page that proposes a change with these arguments and the form's reason, under its heading."""
+
+    def act(data: dict[str, Any]) -> HttpResponse:
+        return propose(request, task, heading, kind, reason=data["reason"], **arguments)
+
+    return form_page(request, form, act, heading=heading, **context)
 
 
 def edit_of(row: Model, fields: Sequence[str]) -> dict[str, Any]:
@@ -99,7 +119,7 @@ def _page(request: HttpRequest, change: Change, frame: str) -> HttpResponse:
     context["is_in_hand"] = progress.is_in_hand(change)
     if context["is_in_hand"]:
         context["failure"] = progress.worker_failure(change)
-        return waiting_page(request, "organizer/change.html", context, 200 if context["failure"] else 202)
+        return waiting_page(request, "organizer/change.html", context)
     if change.state == Change.State.DONE:
         return done(
             request, change.message or _("The change is in force."), change.outcome_url or change.source_url

@@ -14,6 +14,7 @@ from competitions.domain.gold import changes_of
 from competitions.models import Correction, GoldChange
 from competitions.views.expectations import expects
 from competitions.views.waiting import SECONDS
+from core.forms.pages import bound
 from core.pagination import paged
 from leaderboard.domain.gold_differences import difference_or_request
 from leaderboard.domain.moves import moves
@@ -33,9 +34,7 @@ from submissions.domain.visibility import may_know_of
 from .. import facts
 from ..changes import kinds
 from ..forms.interventions import PublicReasonForm, ReasonForm
-from ..links import url
-from .changes import propose
-from .form_pages import bound, form_page
+from .changes import proposal_page, propose
 from .guards import organizer_page
 
 
@@ -136,7 +135,7 @@ def switch(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespons
         viewer.task,
         _("Switch to the correction"),
         kinds.switch_correction,
-        back=url("correction", viewer.task, correction),
+        back=viewer.task.organizer_url("correction", correction),
         correction=row,
     )
 
@@ -145,7 +144,7 @@ def switch(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespons
 @require_POST
 def restart(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
     restart_rescore(get_object_or_404(viewer.task.corrections, pk=correction))
-    return redirect(url("correction", viewer.task, correction))
+    return redirect(viewer.task.organizer_url("correction", correction))
 
 
 @organizer_page()
@@ -153,21 +152,17 @@ def restart(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespon
 def discard(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
     row = get_object_or_404(viewer.task.corrections, pk=correction)
 
-    def act(data: dict[str, Any]) -> HttpResponse:
-        title = _("Discard this correction?")
-        return propose(
-            request, viewer.task, title, kinds.discard_correction, correction=row, reason=data["reason"]
-        )
-
-    return form_page(
+    return proposal_page(
         request,
+        viewer.task,
         bound(request, ReasonForm),
-        act,
+        kinds.discard_correction,
+        {"correction": row},
         heading=_("Discard this correction?"),
         explanation=_("The gold and the scores stay as they are. Teams never see that it was staged."),
         button=_("Discard"),
         is_grave=True,
-        back=url("correction", viewer.task, correction),
+        back=viewer.task.organizer_url("correction", correction),
     )
 
 
@@ -175,21 +170,17 @@ def discard(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespon
 def undo(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
     row = get_object_or_404(viewer.task.corrections, pk=correction)
 
-    def act(data: dict[str, Any]) -> HttpResponse:
-        title = _("Undo this correction?")
-        return propose(
-            request, viewer.task, title, kinds.undo_correction, correction=row, reason=data["reason"]
-        )
-
-    return form_page(
+    return proposal_page(
         request,
+        viewer.task,
         bound(request, PublicReasonForm),
-        act,
+        kinds.undo_correction,
+        {"correction": row},
         heading=_("Undo this correction?"),
         explanation=_(
             "The earlier gold and its results come back. Runs that came since are scored against it first."
         ),
         button=_("Undo"),
         is_grave=True,
-        back=url("correction", viewer.task, correction),
+        back=viewer.task.organizer_url("correction", correction),
     )

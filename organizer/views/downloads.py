@@ -11,14 +11,14 @@ from competitions.domain.task_setup import DOWNLOAD_FIELDS, next_position
 from competitions.models import Download
 from competitions.views.expectations import expects
 from core.files import store
+from core.forms.pages import bound
 from core.text import one_line
 
 from .. import facts
 from ..changes import kinds
 from ..forms.setup import DownloadForm
-from ..links import url
 from .changes import edit_of, propose
-from .form_pages import bound, form_page
+from .form_pages import form_page
 from .guards import organizer_page
 from .removal import removal_page
 
@@ -48,8 +48,8 @@ def edit(request: HttpRequest, viewer: Viewer, download: int | None = None) -> H
             "Training data or guidelines. Approved teams get a download once it opens "
             "and they have accepted the agreement. It is searched for gold and sealed texts first."
         ),
-        back=url("setup", task),
-        removal=download and url("remove_download", task, download),
+        back=task.organizer_url("setup"),
+        removal=download and task.organizer_url("remove_download", download),
     )
 
 

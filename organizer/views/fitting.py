@@ -11,13 +11,14 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from competitions.models import Change
+from core.forms.pages import bound
 from scoring.profile import parse_profile
 
 from ..changes import progress
 from ..changes.fitting import Fit
 from ..forms.columns import ColumnsForm
 from ..forms.profiles import FittingForm
-from .form_pages import bound, form_page
+from .form_pages import form_page
 
 
 def choice_page(request: HttpRequest, change: Change, actor: User, context: dict[str, Any]) -> HttpResponse:

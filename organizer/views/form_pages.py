@@ -12,12 +12,9 @@ from competitions.domain.task_setup import InvalidSetting
 from competitions.models import Role, Task
 from core.errors import Denied, Outage
 from core.files import discarding_if_refused
-from core.forms.pages import bound, confirmation, done
 from scoring.findings import Refused
 from submissions.domain.findings import shown_findings, stored_findings
 from submissions.domain.repeated_files import AlreadyEntered
-
-__all__ = ["bound", "confirmation", "done", "findings_of", "form_page", "shown_to_organizers"]
 
 
 def form_page(
@@ -42,12 +39,8 @@ def form_page(
         except (Denied, Outage) as denied:
             form.add_error(None, str(denied))
         except Refused as refused:
-            context["findings"] = findings_of(refused)
+            context["findings"] = shown_to_organizers(stored_findings(refused.errors))
     return render(request, template, {"form": form, **context})
-
-
-def findings_of(refused: Refused) -> list[dict[str, Any]]:
-    return shown_to_organizers(stored_findings(refused.errors))
 
 
 def shown_to_organizers(findings: list[dict[str, Any]]) -> list[dict[str, Any]]:

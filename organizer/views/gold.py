@@ -12,8 +12,9 @@ from competitions.domain.access import Viewer
 from competitions.domain.gold import FILE_KEYS, gold_for
 from competitions.domain.gold_plans import Slot, plan_in_force
 from competitions.models import GoldVersion
-from competitions.models.gold import gold_title
+from competitions.models.gold import gold_title, gold_url
 from competitions.views.expectations import expects
+from core.forms.pages import bound
 from submissions.domain.corrections.replacement import target_of
 from submissions.domain.corrections.staging import intended_plan
 
@@ -22,9 +23,8 @@ from ..changes import kinds
 from ..changes.fitting import fit_from
 from ..forms.gold import GoldForm
 from ..forms.interventions import OptionalReasonForm, PublicReasonForm
-from ..links import gold_url
-from .changes import propose
-from .form_pages import bound, form_page
+from .changes import proposal_page, propose
+from .form_pages import form_page
 from .guards import organizer_page
 
 
@@ -36,19 +36,16 @@ def _slot(viewer: Viewer, phase: str, track: str | None) -> Slot:
 @organizer_page()
 @expects(facts.intended_gold)
 def gold(request: HttpRequest, viewer: Viewer, phase: str, track: str | None = None) -> HttpResponse:
-    slot = _slot(viewer, phase, track)
-    target, in_force = (
-        target_of(intended_plan(viewer.task), *slot),
-        target_of(plan_in_force(viewer.task), *slot).gold,
-    )
-    has_runs = slot.has_runs(target.tracks)
+    slot, plan = _slot(viewer, phase, track), intended_plan(viewer.task)
+    target, in_force = target_of(plan, *slot), target_of(plan_in_force(viewer.task), *slot).gold
+    profile, has_runs = plan.profile_of(slot.track), slot.has_runs(target.tracks)
     form = bound(request, GoldForm, present=target.gold, has_runs=has_runs)
-    if not intended_plan(viewer.task).profile_of(slot.track):
+    if not profile:
         form.for_scorers_alone()
 
     def act(data: dict[str, Any]) -> HttpResponse:
         filenames = {key: data[key].name for key in FILE_KEYS if data[key]}
-        files, profile = asdict(form.stored_files()), intended_plan(viewer.task).profile_of(slot.track)
+        files = asdict(form.stored_files())
         return propose(
             request,
             viewer.task,
@@ -79,7 +76,7 @@ def gold(request: HttpRequest, viewer: Viewer, phase: str, track: str | None = N
         takes_upload=bool(target.tracks) or not boards,
         has_runs=has_runs,
         is_staged=target.gold != in_force,
-        removal=(slot.gold if slot.track else in_force and not has_runs) and gold_url("remove_gold", *slot),
+        removal=(slot.gold if slot.track else in_force and not has_runs) and gold_url(*slot, "remove_gold"),
         versions=slot.phase.gold_versions.filter(track=in_force.track if in_force else slot.track).order_by(
             "-number"
         ),
@@ -100,24 +97,21 @@ def remove(request: HttpRequest, viewer: Viewer, phase: str, track: str | None =
     slot = _slot(viewer, phase, track)
     heading = _("Remove the gold of %(phase)s?") % {"phase": gold_title(*slot)}
 
-    def act(data: dict[str, Any]) -> HttpResponse:
-        return propose(
-            request, viewer.task, heading, kinds.remove_gold, **slot._asdict(), reason=data["reason"]
-        )
-
     if slot.track:
         explanation = _(
             "The track then has the phase's gold, or waits for some. Its runs are rescored first."
         )
     else:
         explanation = _("The phase then gives out no texts and takes no runs until you upload new gold.")
-    return form_page(
+    return proposal_page(
         request,
+        viewer.task,
         bound(request, PublicReasonForm if slot.has_runs() else OptionalReasonForm),
-        act,
+        kinds.remove_gold,
+        slot._asdict(),
         heading=heading,
         explanation=explanation,
         button=_("Remove"),
         is_grave=True,
-        back=gold_url("gold", *slot),
+        back=gold_url(*slot),
     )

@@ -12,13 +12,14 @@ from competitions.domain.gate import Gate
 from competitions.models import Task
 from competitions.views.guards import signed_in_user
 from core.files import store
+from core.forms.pages import bound, done
 
 from ..changes import kinds
 from ..changes.fitting import fit_from
 from ..changes.progress import open_changes
 from ..forms.new_task import OWN_GOLD, OWN_PROFILE, BundleForm, TemplateForm
 from .changes import propose
-from .form_pages import bound, done, form_page
+from .form_pages import form_page
 
 
 @login_required

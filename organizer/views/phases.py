@@ -12,13 +12,13 @@ from competitions.models import Phase
 from competitions.views.expectations import expects
 from core.files import store
 from core.forms.conflicts import edited_row
+from core.forms.pages import bound
 
 from .. import facts
 from ..changes import kinds
 from ..forms.setup import NewPhaseForm, PhaseForm, SubmissionForm
-from ..links import url
 from .changes import edit_of, propose
-from .form_pages import bound, form_page
+from .form_pages import form_page
 from .guards import organizer_page
 from .removal import removal_page
 
@@ -46,8 +46,8 @@ def edit(request: HttpRequest, viewer: Viewer, phase: str | None = None) -> Http
         lambda data: _save(request, row, data),
         heading=row.title or _("Add a phase"),
         explanation=_("A phase is a time in which teams send runs, with gold for all tracks or for each."),
-        back=url("setup", task),
-        removal=phase and url("remove_phase", task, row.slug),
+        back=task.organizer_url("setup"),
+        removal=phase and task.organizer_url("remove_phase", row.slug),
     )
 
 
@@ -61,7 +61,7 @@ def edit_submission(request: HttpRequest, viewer: Viewer, phase: str) -> HttpRes
         lambda data: _save(request, row, data),
         heading=_("What teams send to %(phase)s") % {"phase": row.title},
         explanation=_("In a sealed phase a team sends its system, which runs here, beside the texts."),
-        back=url("setup", viewer.task),
+        back=viewer.task.organizer_url("setup"),
     )
 
 

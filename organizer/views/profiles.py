@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from competitions.domain.access import Viewer
 from competitions.models import Track
 from competitions.models.tasks import profile_from
+from core.forms.pages import bound
 from scoring.profile import parse_profile
 from scoring.tomlfile import decode_toml
 from submissions.domain.corrections.staging import intended_plan
@@ -18,9 +19,8 @@ from submissions.domain.overview import runs_of
 
 from ..changes import kinds
 from ..forms.profiles import LabelsForm, ProfileForm
-from ..links import url
 from .changes import propose
-from .form_pages import bound, form_page
+from .form_pages import form_page
 from .guards import organizer_page
 
 
@@ -58,7 +58,7 @@ def _profile_page(
     form: forms.Form,
     source_of: Callable[[dict[str, Any]], str],
 ) -> HttpResponse:
-    task, back = viewer.task, url("setup", viewer.task)
+    task, back = viewer.task, viewer.task.organizer_url("setup")
 
     def act(data: dict[str, Any]) -> HttpResponse:
         return propose(
@@ -73,5 +73,5 @@ def _profile_page(
         )
 
     names = ("track_labels", "track_profile") if track else ("labels", "profile")
-    tabs = [url(name, task, *([track.slug] if track else [])) for name in names]
+    tabs = [task.organizer_url(name, *([track.slug] if track else [])) for name in names]
     return form_page(request, form, act, "organizer/profile.html", track=track, tabs=tabs, back=back)

@@ -1,7 +1,5 @@
 """The organizers' pages for publishing a phase and releasing its gold."""
 
-from typing import Any
-
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
@@ -16,10 +14,8 @@ from .. import facts
 from ..changes import kinds
 from ..forms.interventions import MailedReasonForm, OptionalReasonForm, ReasonForm
 from ..forms.runs import PublishForm
-from ..links import url
-from .changes import propose
+from .changes import proposal_page
 from .exposures import exposure_context
-from .form_pages import form_page
 from .guards import organizer_page
 
 
@@ -44,18 +40,17 @@ def publishing(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_page()
 @expects(facts.publication_state)
 def publish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
-    row, back = _official(viewer, phase), url("publishing", viewer.task)
+    row, back = _official(viewer, phase), viewer.task.organizer_url("publishing")
     obstacle = publication.why_unpublishable(row)
     warnings = [] if obstacle else publication.publishing_warnings(row)
     heading = _("Publish %(phase)s?") % {"phase": row.title}
 
-    def act(data: dict[str, Any]) -> HttpResponse:
-        return propose(request, viewer.task, heading, kinds.publish, phase=row, reason=data["reason"])
-
-    return form_page(
+    return proposal_page(
         request,
+        viewer.task,
         bound(request, PublishForm, has_warnings=bool(warnings)),
-        act,
+        kinds.publish,
+        {"phase": row},
         heading=heading,
         explanation=_(
             "The phase closes to all teams. Once the runs in its queue are scored, its standings freeze, "
@@ -71,13 +66,8 @@ def publish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
 @organizer_page()
 @expects(facts.publication_state)
 def unpublish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
-    row, back = _official(viewer, phase), url("publishing", viewer.task)
+    row, back = _official(viewer, phase), viewer.task.organizer_url("publishing")
     heading = _("Take back the publication of %(phase)s?") % {"phase": row.title}
-
-    def act(data: dict[str, Any]) -> HttpResponse:
-        return propose(
-            request, viewer.task, heading, kinds.take_back_publication, phase=row, reason=data["reason"]
-        )
 
     if row.published_at:
         form: ReasonForm | MailedReasonForm = bound(request, MailedReasonForm)
@@ -89,10 +79,12 @@ def unpublish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
     else:
         form = bound(request, ReasonForm)
         explanation = _("Nothing is published yet. The phase takes runs again until its deadline.")
-    return form_page(
+    return proposal_page(
         request,
+        viewer.task,
         form,
-        act,
+        kinds.take_back_publication,
+        {"phase": row},
         heading=heading,
         explanation=explanation,
         warnings=publication.taking_back_warnings(row),
@@ -105,16 +97,15 @@ def unpublish(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
 @organizer_page()
 @expects(facts.publication_state)
 def release(request: HttpRequest, viewer: Viewer, phase: str) -> HttpResponse:
-    row, back = _official(viewer, phase), url("publishing", viewer.task)
+    row, back = _official(viewer, phase), viewer.task.organizer_url("publishing")
     heading = _("Release the gold of %(phase)s?") % {"phase": row.title}
 
-    def act(data: dict[str, Any]) -> HttpResponse:
-        return propose(request, viewer.task, heading, kinds.release_gold, phase=row, reason=data["reason"])
-
-    return form_page(
+    return proposal_page(
         request,
+        viewer.task,
         bound(request, OptionalReasonForm),
-        act,
+        kinds.release_gold,
+        {"phase": row},
         heading=heading,
         explanation=_(
             "Approved teams that have accepted the agreement can then download the gold and study their "

@@ -12,13 +12,13 @@ from competitions.domain.task_setup import next_position
 from competitions.models import CombinedRanking
 from competitions.views.expectations import expects
 from core.forms.conflicts import edited_row
+from core.forms.pages import bound
 
 from .. import facts
 from ..changes import kinds
 from ..forms.setup import RankingForm
-from ..links import url
 from .changes import edit_of, propose
-from .form_pages import bound, form_page
+from .form_pages import form_page
 from .guards import organizer_page
 from .removal import removal_page
 
@@ -40,8 +40,8 @@ def edit(request: HttpRequest, viewer: Viewer, ranking: str | None = None) -> Ht
         act,
         heading=row.title or _("Add a ranking across tracks"),
         explanation=_("It ranks teams by the runs that count for them in several tracks, in every phase."),
-        back=url("setup", task),
-        removal=ranking and url("remove_ranking", task, row.slug),
+        back=task.organizer_url("setup"),
+        removal=ranking and task.organizer_url("remove_ranking", row.slug),
     )
 
 

@@ -36,7 +36,6 @@ from submissions.models import Result, Run
 
 from .. import facts
 from ..forms.references import BaselineForm, EnsembleForm, RowForm
-from ..links import url
 from .guards import organizer_page
 
 reads_and_posts = require_http_methods(["GET", "HEAD", "POST"])
@@ -48,7 +47,7 @@ def _phase(viewer: Viewer, slug: str) -> Phase:
 
 
 def _back(request: HttpRequest, phase: Phase, message: str) -> HttpResponse:
-    return done(request, message, url("phase_references", phase.task, phase.slug))
+    return done(request, message, phase.task.organizer_url("phase_references", phase.slug))
 
 
 def _systems(phase: Phase) -> dict[str, Any]:
@@ -156,7 +155,7 @@ def _confirm_removal(
 
     heading, back = (
         _("Remove %(name)s?") % {"name": found.name},
-        url("phase_references", found.phase.task, found.phase.slug),
+        found.phase.task.organizer_url("phase_references", found.phase.slug),
     )
     return confirmation(request, act, heading=heading, explanation=explanation, back=back)
 

@@ -4,23 +4,23 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from competitions.models import CombinedRanking, Download, Phase, Track
+from core.forms.pages import bound
 
 from ..changes import kinds
 from ..forms.interventions import OptionalReasonForm
-from ..links import url
-from .changes import propose
-from .form_pages import bound, form_page
+from .changes import proposal_page
 
 
 def removal_page(request: HttpRequest, row: Track | CombinedRanking | Phase | Download) -> HttpResponse:
-    heading = _("Remove %(title)s?") % {"title": row.title}
-    return form_page(
+    return proposal_page(
         request,
+        row.task,
         bound(request, OptionalReasonForm),
-        lambda data: propose(request, row.task, heading, kinds.remove, row=row, reason=data["reason"]),
-        heading=heading,
+        kinds.remove,
+        {"row": row},
+        heading=_("Remove %(title)s?") % {"title": row.title},
         explanation=_("This cannot be undone. A track or a phase that has runs cannot be removed."),
         button=_("Remove"),
         is_grave=True,
-        back=url("setup", row.task),
+        back=row.task.organizer_url("setup"),
     )

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from competitions.domain.access import Viewer
 from competitions.views.expectations import expects
 from core.errors import Denied
+from core.files import attachment
 from core.forms.pages import bound, done
 from core.pagination import paged
 from submissions.domain import extensions, interventions
@@ -26,7 +27,6 @@ from .. import facts
 from ..forms.filters import RunFilter
 from ..forms.interventions import MailedReasonForm
 from ..forms.runs import EntryForm, GrantedSlotForm
-from ..links import url
 from .form_pages import form_page
 from .guards import organizer_page
 
@@ -58,9 +58,8 @@ def run_list(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_page()
 def download_uploads(request: HttpRequest, viewer: Viewer) -> StreamingHttpResponse:
     runs = RunFilter(request.GET, task=viewer.task).apply(runs_of(viewer.task))
-    disposition = f'attachment; filename="{viewer.task.slug}-uploads.zip"'
-    chunks = hand_out_uploads(viewer, runs)
-    return StreamingHttpResponse(chunks, "application/zip", headers={"Content-Disposition": disposition})
+    headers = attachment(f"{viewer.task.slug}-uploads.zip")
+    return StreamingHttpResponse(hand_out_uploads(viewer, runs), "application/zip", headers=headers)
 
 
 @organizer_page(advisors=True)
@@ -112,7 +111,9 @@ def enter(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         )
         run = interventions.enter_run(data["team"], data["track"], data["phase"], upload)
         return done(
-            request, _("The file is stored. This page shows what becomes of it."), url("run", task, run.pk)
+            request,
+            _("The file is stored. This page shows what becomes of it."),
+            task.organizer_url("run", run.pk),
         )
 
     return form_page(
@@ -130,14 +131,14 @@ def enter(request: HttpRequest, viewer: Viewer) -> HttpResponse:
             for phase in task.phases.filter(published_at=None, follows=None, gold_released_at__isnull=False)
         ],
         button=_("Enter the run"),
-        back=url("runs", task),
+        back=task.organizer_url("runs"),
     )
 
 
 @organizer_page()
 def take_back_slot(request: HttpRequest, viewer: Viewer, team: int) -> HttpResponse:
     row = get_object_or_404(viewer.task.teams, pk=team)
-    back = url("team", viewer.task, row.pk)
+    back = viewer.task.organizer_url("team", row.pk)
 
     def act(data: dict[str, Any]) -> HttpResponse:
         extensions.take_back_slot(data["grant"], viewer.user, data["reason"])

@@ -14,6 +14,7 @@ from competitions.domain.scorers.checks import sample_verdicts, scorer_checks, v
 from competitions.domain.task_setup import SAVED_TRACK_FIELDS, next_position
 from competitions.models import ScorerExecution, Track
 from competitions.views.expectations import expects
+from core.forms.pages import bound, done
 from submissions.domain.corrections.staging import intended_plan
 from submissions.domain.overview import runs_of
 from submissions.domain.scorers.reasons import pass_reason_on
@@ -22,9 +23,8 @@ from .. import facts
 from ..changes import kinds
 from ..forms.interventions import MailedReasonForm
 from ..forms.scorers import ScorerForm, ScorerTrackForm, sent_scorer
-from ..links import url
 from .changes import edit_of, propose
-from .form_pages import bound, done, form_page
+from .form_pages import form_page
 from .guards import organizer_page
 
 
@@ -56,8 +56,8 @@ def track_page(request: HttpRequest, track: Track) -> HttpResponse:
         act,
         heading=track.title or _("Add a track with its own scorer"),
         explanation=_("Your own program scores this track's runs, in a container without a network."),
-        back=url("setup", task),
-        removal=track.pk and url("remove_track", task, track.slug),
+        back=task.organizer_url("setup"),
+        removal=track.pk and task.organizer_url("remove_track", track.slug),
     )
 
 

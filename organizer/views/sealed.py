@@ -10,12 +10,12 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST, require_safe
 
 from competitions.domain.access import Viewer
 from competitions.domain.sealed.disclosure import describe_leakage
 from competitions.domain.sealed.rehearsals import request_rehearsal, sealed_checks
+from competitions.domain.task_setup import SYSTEM_LIMITS
 from competitions.models import Phase
 from competitions.views.expectations import expects
 from core.forms.pages import bound, done
@@ -29,20 +29,10 @@ from submissions.models import Run
 from .. import facts
 from ..changes import kinds
 from ..forms.interventions import MailedReasonForm, OptionalReasonForm
-from .changes import edit_of, propose
+from ..forms.sealed import CorpusForm
+from .changes import edit_of, proposal_page, propose
 from .form_pages import form_page
 from .guards import organizer_page
-
-
-class CorpusForm(forms.Form):
-    target = forms.ModelChoiceField(Phase.objects.none(), label=gettext_lazy("Run them on"), empty_label=None)
-    same_settings = forms.BooleanField(
-        label=gettext_lazy("First give that phase the image and the caps of this one"), required=False
-    )
-
-    def __init__(self, *args: Any, phases: QuerySet[Phase], **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.fields["target"].queryset = phases  # type: ignore[attr-defined]
 
 
 def _sealed_phases(viewer: Viewer) -> QuerySet[Phase]:
@@ -139,8 +129,7 @@ def give_slot_back(request: HttpRequest, viewer: Viewer, run: UUID) -> HttpRespo
 
 def _settings_lacking(target: Phase, source: Phase) -> list[str]:
     """The names of the settings under which the source's systems ran, and which the target does not share."""
-    names = ("image", "max_seconds", "max_memory_mb", "cpus", "gpus")
-    return [name for name in names if getattr(target, name) != getattr(source, name)]
+    return [name for name in ("image", *SYSTEM_LIMITS) if getattr(target, name) != getattr(source, name)]
 
 
 def _differences(target: Phase, source: Phase) -> str:
@@ -200,24 +189,16 @@ def post_evaluation(request: HttpRequest, viewer: Viewer, phase: str) -> HttpRes
     sealed = get_object_or_404(_sealed_phases(viewer), slug=phase, follows=None)
     back = viewer.task.organizer_url("publishing")
 
-    def act(data: dict[str, Any]) -> HttpResponse:
-        return propose(
-            request,
-            viewer.task,
-            sealed.title,
-            kinds.open_post_evaluation,
-            phase=sealed,
-            reason=data["reason"],
-        )
-
     explanation = _(
         "Teams can then run systems on the sealed texts again, with as many runs as in %(phase)s and with "
         "live scores. So they can carry out as much again."
     ) % {"phase": sealed.title}
-    return form_page(
+    return proposal_page(
         request,
+        viewer.task,
         bound(request, OptionalReasonForm),
-        act,
+        kinds.open_post_evaluation,
+        {"phase": sealed},
         heading=_("Open a post-evaluation phase"),
         explanation=explanation,
         warnings=[describe_leakage(sealed)],

@@ -21,15 +21,15 @@ from competitions.domain.task_removal import delete_task, has_runs
 from competitions.models import Role, Task
 from competitions.views.expectations import expects
 from competitions.views.waiting import waiting_page
+from core.forms.pages import bound, done
 
 from .. import facts
 from ..changes import kinds
 from ..changes.progress import open_changes
 from ..forms.interventions import OptionalReasonForm
 from ..forms.setup import AgreementForm, DeletionForm, DetailsForm
-from ..links import url
-from .changes import edit_of, propose
-from .form_pages import bound, done, form_page
+from .changes import edit_of, proposal_page, propose
+from .form_pages import form_page
 from .guards import organizer_page
 
 
@@ -53,7 +53,7 @@ def setup(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @organizer_page()
 def details(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     # A copy, so that the page around a refused form still shows the task as it is.
-    task, back = Task.objects.get(pk=viewer.task.pk), url("setup", viewer.task)
+    task, back = Task.objects.get(pk=viewer.task.pk), viewer.task.organizer_url("setup")
 
     def act(data: dict[str, Any]) -> HttpResponse:
         edit = edit_of(task, task_setup.TASK_FIELDS)
@@ -67,7 +67,7 @@ def details(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @organizer_page()
 def agreement(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    current, back = current_agreement(viewer.task), url("setup", viewer.task)
+    current, back = current_agreement(viewer.task), viewer.task.organizer_url("setup")
 
     def act(data: dict[str, Any]) -> HttpResponse:
         task_setup.save_agreement(viewer.task, data["text"], viewer.user, data["reason"])
@@ -94,7 +94,7 @@ def checklist_page(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     except Unread:
         failure, (checked, total) = request_preparation(task), checking_progress(task)
         waiting = {"is_waiting": True, "failure": failure, "checked": checked, "total": total}
-        return waiting_page(request, "organizer/checklist.html", waiting, status=200 if failure else 202)
+        return waiting_page(request, "organizer/checklist.html", waiting)
     context = {"checks": checks, "is_ready": all(check.level != "error" for check in checks)}
     return render(request, "organizer/checklist.html", context)
 
@@ -115,16 +115,15 @@ def export(request: HttpRequest, viewer: Viewer) -> FileResponse:
 @organizer_page()
 @expects(facts.task_state)
 def archive(request: HttpRequest, viewer: Viewer, archives: bool) -> HttpResponse:
-    task, back = viewer.task, url("setup", viewer.task)
+    task, back = viewer.task, viewer.task.organizer_url("setup")
     heading = _("Archive this task?") if archives else _("Bring this task back?")
 
-    def act(data: dict[str, Any]) -> HttpResponse:
-        return propose(request, task, heading, kinds.archive, is_archived=archives, reason=data["reason"])
-
-    return form_page(
+    return proposal_page(
         request,
+        task,
         bound(request, OptionalReasonForm),
-        act,
+        kinds.archive,
+        {"is_archived": archives},
         heading=heading,
         explanation=_(
             "An archived task leaves the front page, and takes no new teams or runs. "
@@ -155,5 +154,5 @@ def delete(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         ),
         button=_("Delete for good"),
         is_grave=True,
-        back=url("setup", task),
+        back=task.organizer_url("setup"),
     )

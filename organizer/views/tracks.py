@@ -11,14 +11,14 @@ from competitions.domain.task_setup import TRACK_FIELDS, next_position
 from competitions.models import Track
 from competitions.views.expectations import expects
 from core.forms.conflicts import edited_row
+from core.forms.pages import bound
 
 from .. import facts
 from ..changes import kinds
 from ..forms.setup import TrackForm
-from ..links import url
 from . import scorers
 from .changes import edit_of, propose
-from .form_pages import bound, form_page
+from .form_pages import form_page
 from .guards import organizer_page
 from .removal import removal_page
 
@@ -42,8 +42,8 @@ def edit(request: HttpRequest, viewer: Viewer, track: str | None = None) -> Http
         act,
         heading=row.title or _("Add a track"),
         explanation=_("A track is one ranking. Teams send runs to each track separately."),
-        back=url("setup", task),
-        removal=track and url("remove_track", task, row.slug),
+        back=task.organizer_url("setup"),
+        removal=track and task.organizer_url("remove_track", row.slug),
     )
 
 

@@ -2,42 +2,25 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_POST, require_safe
 
 from competitions.domain.access import Viewer, may_see_scores
-from competitions.models import Phase, Task, Track
 from competitions.views.expectations import Facts, expects
+from core.files import attachment
+from core.forms.pages import bound, confirmation, done
 from core.templatetags.display import time_text
 from core.text import one_line
 from leaderboard.domain.sealed import counting_runs
 from submissions.domain.sealed import packs, visits
 from submissions.models import VisitPack, VisitReport
 
-from ..links import url
-from .form_pages import bound, confirmation, done, form_page
+from ..forms.sealed import PackForm, ReportForm
+from .form_pages import form_page
 from .guards import organizer_page
-
-
-class PackForm(forms.Form):
-    track = forms.ModelChoiceField(Track.objects.none(), label=gettext_lazy("Track"), empty_label=None)
-    phase = forms.ModelChoiceField(Phase.objects.none(), label=gettext_lazy("Phase"), empty_label=None)
-
-    def __init__(self, *args: Any, task: Task, **options: Any) -> None:
-        super().__init__(*args, **options)
-        self.fields["track"].queryset = task.tracks.all()  # type: ignore[attr-defined]
-        self.fields["phase"].queryset = task.phases.filter(submit=Phase.Submit.SYSTEMS)  # type: ignore[attr-defined]
-
-
-class ReportForm(forms.Form):
-    title = forms.CharField(label=gettext_lazy("The hospital's name"), max_length=100)
-    report = forms.FileField(label=gettext_lazy("Its report"))
 
 
 def _pack(viewer: Viewer, pack: int) -> VisitPack:
@@ -78,7 +61,7 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @organizer_page()
 def prepare(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    back = url("visits", viewer.task)
+    back = viewer.task.organizer_url("visits")
 
     def act(data: dict[str, Any]) -> HttpResponse:
         counting = counting_runs(data["phase"], data["track"])
@@ -102,14 +85,13 @@ def prepare(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @require_GET
 def download(request: HttpRequest, viewer: Viewer, pack: int) -> StreamingHttpResponse:
     row = _pack(viewer, pack)
-    name = f"{viewer.task.slug}-{row.track.slug}-visit-{row.sha256[:8]}.zip"
-    headers = {"Content-Disposition": content_disposition_header(True, name)}
+    headers = attachment(f"{viewer.task.slug}-{row.track.slug}-visit-{row.sha256[:8]}.zip")
     return StreamingHttpResponse(packs.hand_out_pack(row, viewer.user), "application/zip", headers=headers)
 
 
 @organizer_page()
 def remove_pack(request: HttpRequest, viewer: Viewer, pack: int) -> HttpResponse:
-    row, back = _pack(viewer, pack), url("visits", viewer.task)
+    row, back = _pack(viewer, pack), viewer.task.organizer_url("visits")
 
     def act() -> HttpResponse:
         packs.remove_pack(row, viewer.user)
@@ -122,7 +104,7 @@ def remove_pack(request: HttpRequest, viewer: Viewer, pack: int) -> HttpResponse
 @organizer_page()
 @expects(_as_imported, "title")
 def import_report(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    back = url("visits", viewer.task)
+    back = viewer.task.organizer_url("visits")
 
     def act(data: dict[str, Any]) -> HttpResponse:
         visit, has_replaced = visits.import_report(viewer.task, data["title"], data["report"], viewer.user)
@@ -143,20 +125,20 @@ def import_report(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @expects(_as_imported)
 def publish(request: HttpRequest, viewer: Viewer, report: int) -> HttpResponse:
     visits.set_published(_report(viewer, report), True, viewer.user)
-    return done(request, _("The report is published."), url("visits", viewer.task))
+    return done(request, _("The report is published."), viewer.task.organizer_url("visits"))
 
 
 @organizer_page()
 @require_POST
 def hide(request: HttpRequest, viewer: Viewer, report: int) -> HttpResponse:
     visits.set_published(_report(viewer, report), False, viewer.user)
-    return done(request, _("The report is hidden."), url("visits", viewer.task))
+    return done(request, _("The report is hidden."), viewer.task.organizer_url("visits"))
 
 
 @organizer_page()
 @expects(_as_imported)
 def remove_report(request: HttpRequest, viewer: Viewer, report: int) -> HttpResponse:
-    row, back = _report(viewer, report), url("visits", viewer.task)
+    row, back = _report(viewer, report), viewer.task.organizer_url("visits")
 
     def act() -> HttpResponse:
         visits.remove_report(row, viewer.user)

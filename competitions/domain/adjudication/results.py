@@ -10,7 +10,7 @@ from django.utils.translation import ngettext
 from accounts.models import User
 from baselines.gold_checks import check_gold
 from core.errors import Denied
-from core.files import remove_unused, store
+from core.files import store
 from core.jobs import names
 from core.jobs.status import forget_failures, job_status
 from scoring.adjudication.results import gold_archive
@@ -18,7 +18,7 @@ from scoring.adjudication.statements import Mention
 
 from ...models import Adjudication, GoldVersion
 from ..audit import record
-from ..fingerprints import forget_deleted_files
+from ..fingerprints import remove_files
 from ..gold import GoldFiles, files_of, load_gold
 from .listing import add_disputes, load_documents, locked, note_change, request_finish
 
@@ -113,9 +113,4 @@ def remove_adjudication(adjudication: Adjudication, actor: User | None) -> None:
 def let_go(hashes: Iterable[str | None]) -> None:
     """After the commit, delete those of the files that nothing uses."""
     files = list(filter(None, hashes))
-
-    def remove() -> None:
-        remove_unused(files)
-        forget_deleted_files()
-
-    transaction.on_commit(remove, robust=True)
+    transaction.on_commit(lambda: remove_files(files), robust=True)

@@ -62,7 +62,7 @@ def save_upload(
 
 def adjudications_behind(gold: GoldVersion) -> list[Adjudication]:
     """The adjudications of annotators' files that have some of a gold's documents. For workers."""
-    search, given = Search(lambda name: None), [gold_source(gold, "")]
+    search, given = Search(may_read=True), [gold_source(gold, "")]
     return [
         row
         for row in gold.phase.task.adjudications.all()

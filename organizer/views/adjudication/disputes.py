@@ -67,9 +67,7 @@ def _page(
     }
     if not (context["cards"] or adjudication.remaining or adjudication.is_checked):
         context["failure"] = worker_failure(adjudication)
-        return waiting_page(
-            request, "adjudication/disputes.html", context, 200 if context["failure"] else 202
-        )
+        return waiting_page(request, "adjudication/disputes.html", context)
     return render(request, "adjudication/disputes.html", context)
 
 

@@ -27,6 +27,7 @@ from competitions.views.expectations import Facts, expects
 from competitions.views.waiting import waiting_page
 from core.errors import Denied
 from core.files import download_response, store
+from core.forms.pages import bound, confirmation, done
 from core.pagination import paged
 from leaderboard.domain.references.agreement import fitting_tracks, rows_of, show_agreement
 from submissions.domain.corrections.replacement import target_of
@@ -35,9 +36,8 @@ from submissions.domain.corrections.staging import intended_plan
 from ...changes import kinds
 from ...changes.adjudication import open_review, upload_annotators
 from ...forms.adjudication import AnnotatorsForm, PlaceForm
-from ...links import url
 from ..changes import propose
-from ..form_pages import bound, confirmation, done, form_page, shown_to_organizers
+from ..form_pages import form_page, shown_to_organizers
 from .cards import KIND_NAMES
 from .guards import adjudication_page
 
@@ -78,9 +78,7 @@ def overview(request: HttpRequest, viewer: Viewer, adjudication: Adjudication) -
     }
     if not (adjudication.remaining or adjudication.has_result):
         context["failure"] = worker_failure(adjudication)
-        return waiting_page(
-            request, "adjudication/overview.html", context, 200 if context["failure"] else 202
-        )
+        return waiting_page(request, "adjudication/overview.html", context)
     return render(request, "adjudication/overview.html", context)
 
 
@@ -137,7 +135,7 @@ def revise(request: HttpRequest, viewer: Viewer, adjudication: Adjudication) -> 
 
 def _upload_page(request: HttpRequest, viewer: Viewer, adjudication: Adjudication | None) -> HttpResponse:
     if adjudication is None:
-        heading, back = _("Upload the annotators' files"), url("adjudications", viewer.task)
+        heading, back = _("Upload the annotators' files"), viewer.task.organizer_url("adjudications")
         explanation = _("They are read by the profile in force. Only organizers and adjudicators see them.")
     elif adjudication.reviewed_id:
         raise Denied("no-annotators", _("A review has no annotators' files."), status=404)
@@ -199,13 +197,13 @@ def review(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "Spans that most teams found and the gold lacks, and those of the gold that no team found, open as "
         "disputes. They name no team. Adjudicators see them and that gold too, unless the phase is sealed."
     )
-    context = {"heading": heading, "explanation": explanation, "back": url("adjudications", task)}
+    context = {"heading": heading, "explanation": explanation, "back": task.organizer_url("adjudications")}
     return form_page(request, _board_form(request, boards), act, button=_("Compare"), **context)
 
 
 @adjudication_page(organizers=True)
 def agreement_row(request: HttpRequest, viewer: Viewer, adjudication: Adjudication) -> HttpResponse:
-    back = url("annotators_agreement", viewer.task, adjudication.pk)
+    back = viewer.task.organizer_url("annotators_agreement", adjudication.pk)
     boards = _boards(
         fitting_tracks(adjudication),
         list(viewer.task.phases.all()),
@@ -287,7 +285,7 @@ def adopt(request: HttpRequest, viewer: Viewer, adjudication: Adjudication) -> H
     warnings = []
     if any(it["code"] in ("unscored-annotations", "dropped-annotations") for it in notices):
         warnings.append(_("Annotations that the profile does not read are not in the result."))
-    if task.tracks.exclude(scorer=None).exists():
+    if task.has_scorer:
         warnings.append(_("Download the result first, and check that a track's own scorer reads its format."))
     return form_page(
         request,
@@ -313,7 +311,7 @@ def remove(request: HttpRequest, viewer: Viewer, adjudication: Adjudication) -> 
     def act() -> HttpResponse:
         remove_adjudication(adjudication, viewer.user)
         message = _("%(title)s is removed.") % {"title": adjudication.title}
-        return done(request, message, url("adjudications", viewer.task))
+        return done(request, message, viewer.task.organizer_url("adjudications"))
 
     return confirmation(
         request,
