@@ -62,7 +62,7 @@ def account(request: HttpRequest) -> HttpResponse:
 
 @login_required
 def change_address(request: HttpRequest) -> HttpResponse:
-    """allauth's page, which says nothing where its limit on mail to one address holds a link back."""
+    """allauth's page for changing the address, with a warning where its limit on mail held a link back."""
     response: HttpResponse = EmailView.as_view(
         extra_context={"has_second_factor": is_mfa_enabled(request.user)}
     )(request)

@@ -1,3 +1,5 @@
+"""Pages of a long list."""
+
 from typing import Any
 
 from django.core.paginator import Page, Paginator

@@ -1,3 +1,5 @@
+"""Workers' door to the delivery of mail."""
+
 from core.jobs import names
 from core.jobs.dispatch import Queue
 from core.jobs.queue import job

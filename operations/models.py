@@ -1,3 +1,5 @@
+"""The table of the shared cache."""
+
 from django.db import models
 
 

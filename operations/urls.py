@@ -1,3 +1,5 @@
+"""Addresses of the health checks and the metrics."""
+
 from django.urls import path
 
 from . import views

@@ -35,7 +35,7 @@ class Viewer:
 
     @property
     def is_adjudicator(self) -> bool:
-        """Someone who has the pages of adjudication, and is otherwise one of the public."""
+        """Whether the viewer has the pages of adjudication, and is otherwise one of the public."""
         return self.role == Role.Kind.ADJUDICATOR
 
     @property
@@ -121,18 +121,18 @@ def keeps_texts_sealed(phase: Phase) -> bool:
 
 
 def may_see_phase_texts(viewer: Viewer, phase: Phase) -> bool:
-    """A sealed phase's texts are for organizers alone, also after it is published."""
+    """Whether the viewer may have a phase's texts. Sealed ones are for organizers, published or not."""
     return viewer.is_organizer if keeps_texts_sealed(phase) else may_see_texts(viewer)
 
 
 def may_see_gold(viewer: Viewer, phase: Phase) -> bool:
-    """Gold spans, which documents are gold, and anything by document."""
+    """Whether the viewer may see gold spans, which documents are gold, and anything by document."""
     released = (phase.follows or phase).gold_released_at is not None
     return viewer.is_organizer or (released and may_see_phase_texts(viewer, phase))
 
 
 def adjudications_for(viewer: Viewer) -> QuerySet[Adjudication]:
-    """Those whose texts and disputes the viewer may see. A sealed phase's review is for organizers alone."""
+    """The adjudications that the viewer may see. A sealed phase's review is for organizers alone."""
     rows = viewer.task.adjudications.all()
     if viewer.is_adjudicator:
         return rows.exclude(reviewed__phase__submit=Phase.Submit.SYSTEMS)
@@ -140,12 +140,12 @@ def adjudications_for(viewer: Viewer) -> QuerySet[Adjudication]:
 
 
 def may_see_sealed_output(viewer: Viewer) -> bool:
-    """The log, output and findings of a system that has read sealed texts."""
+    """Whether the viewer may see the log, output and findings of a system that has read sealed texts."""
     return viewer.is_organizer
 
 
 def may_see_resources(viewer: Viewer, phase: Phase) -> bool:
-    """The time and memory that a system took on sealed texts."""
+    """Whether the viewer may see the time and memory that a system took on sealed texts."""
     return viewer.is_organizer or phase.published_at is not None
 
 

@@ -13,7 +13,7 @@ from .notifications import mail_team
 
 @transaction.atomic
 def announce(task: Task, title: str, body: str, actor: User | None, *, by_mail: bool) -> None:
-    """Put it on the task's page. Mail goes to approved teams and to those that wait for approval."""
+    """Put an announcement on the task's page. Mail goes to teams that are approved or wait for that."""
     announcement = task.announcements.create(title=title, body=body)
     record(task, actor, "announcement.made", announcement, after={"text": body, "mailed": by_mail})
     if by_mail:

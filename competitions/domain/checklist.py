@@ -43,7 +43,7 @@ class Check:
 
 
 def checklist(task: Task) -> list[Check]:
-    """The gravest first. Raises `Unread` until a worker has searched the files and run `check_golds`."""
+    """A task's checks, the gravest first. Raises `Unread` until a worker has read its files."""
     outlook = Outlook(task, Search(may_read=False), timezone.now())
     phases = [stage.phase for stage in outlook.stages]
     checks = [Check("warning", exposure.text, exposure.url) for exposure in outlook.exposures]

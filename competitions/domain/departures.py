@@ -66,7 +66,7 @@ def _may_remove(team: Team, actor: User) -> bool:
 
 @transaction.atomic
 def release_former_member(team: Team, user: User, actor: User | None, reason: str) -> None:
-    """Let them join or form another team after all, as when they were invited by mistake."""
+    """Let a former member join or form another team after all, as when they were invited by mistake."""
     require_reason(reason)
     lock_task(team.task_id)
     if former_memberships(user).filter(team=team).delete()[0]:

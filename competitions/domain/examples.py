@@ -25,7 +25,7 @@ def labels_by_category(profile: Profile) -> list[tuple[str, list[str]]]:
 
 
 def ranking_measure(track: Track) -> str:
-    """What it counts, in words. Empty while the profile that has the measure is only staged."""
+    """What a track's ranking measure counts, in words. Empty while its profile is only staged."""
     if track.scorer_id:
         text = _("as the organizers' own scorer gives it")
         return f"{text}. {_('Lower is better')}" if track.sign(track.rank_by) < 0 else text

@@ -90,7 +90,7 @@ def _digest(text: str) -> bytes:
 
 
 def _text_digest(text: str) -> bytes:
-    """The same however white space and accents were saved, so also for a text that was split into tokens."""
+    """A text's hash, which is the same however its white space, tokens and accents were saved."""
     return _digest(normalize("NFC", "".join(text.split()).lstrip("\ufeff")))
 
 
@@ -174,7 +174,7 @@ def _read(source: Source) -> tuple[Prints, list[str]]:
 
 
 def _unread_gold_prints(gold: list[Surveyed], texts: list[Surveyed]) -> Prints:
-    """In a gold that we do not read, each file with answers stands for a document."""
+    """The fingerprints of a gold that we do not read. Each file with answers stands for a document."""
     handed_out = {file.digest for file in texts}
     has_marks = any(file.marks for file in gold)
 
@@ -207,7 +207,7 @@ def take_fingerprints(source: Source) -> None:
 
 
 def note_built_file(sha256: str, version: GoldVersion, *, with_texts: bool, with_annotations: bool) -> None:
-    """A file that the site built from a gold holds that gold's documents, so nobody need read it."""
+    """Give a file that was built from a gold that gold's fingerprints, so that nobody need read it."""
     gold = Search(may_read=True).prints([gold_source(version, "")])
     prints = Prints(gold.texts if with_texts else NONE, gold.annotated if with_annotations else NONE)
     _keep(file_source(sha256, ""), prints, [])

@@ -1,4 +1,4 @@
-"""Plans for a task's gold and profiles, and putting in force the parts that change no score."""
+"""Plans for a task's gold and profiles, and putting in force those of their changes that move no score."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -48,7 +48,7 @@ class Slot(NamedTuple):
         return list(self.phase.task.tracks.exclude(own_golds__phase=self.phase))
 
     def with_post_evaluation(self) -> list["Slot"]:
-        """A post-evaluation phase always has the gold of the phase that it follows."""
+        """The slot, and its twin in the post-evaluation phase, which always has the same gold."""
         phases = (self.phase, *Phase.objects.filter(follows=self.phase))
         return [Slot(phase, self.track) for phase in phases]
 
@@ -86,7 +86,7 @@ class GoldPlan:
         return (self.track_profiles[track] if track else "") or self.profile_source
 
     def gold_for(self, track: Track | None, phase: Phase) -> GoldVersion | None:
-        """A slot that the plan does not name stays as it is."""
+        """A board's gold under the plan. A slot that the plan does not name stays as it is."""
         slot = Slot(phase, track)
         version = self.golds[slot] if slot in self.golds else slot.gold  # noqa: SIM401 (spares a query)
         return self.gold_for(None, phase) if track and version is None else version
@@ -173,7 +173,7 @@ def _require_gold_for_runs(slot: Slot, plan: GoldPlan) -> None:
 def _start_meanwhile(
     slot: Slot, version: GoldVersion, in_force: GoldPlan, actor: User | None, reason: str
 ) -> None:
-    """A slot's first gold starts under the profile in force, since the planned one may be discarded."""
+    """Start a slot's first gold under the profile in force, since the planned one may be discarded."""
     shared = slot.gold_or_shared
     if shared is None or files_of(shared) != files_of(version) or in_force.scorer_of(slot.track):
         meanwhile = prepare_version(files_of(version), *in_force.rules_of(slot.track), accept_faults=True)

@@ -88,7 +88,7 @@ def trial_texts(sha256: str) -> dict[str, str]:
 
 
 def texts_file(task: Task, version: GoldVersion) -> str:
-    """The hash of the stored file. This and the next three raise `Unread` until it is built."""
+    """The hash of a gold's file of texts. Like every built file, it raises `Unread` until it is there."""
     return _built(task, _texts_key(version)) if version.is_read else str(version.texts_id)
 
 
@@ -175,7 +175,7 @@ def write_texts(gold: LoadedGold, out: BinaryIO) -> None:
 
 
 def _zip_texts(texts: Mapping[str, str], out: BinaryIO) -> None:
-    """Gold and background alike: by name, in UTF-8, with one date, one mode and one compression."""
+    """Zip gold and background texts alike: by name, in UTF-8, with one date, mode and compression."""
     with zipfile.ZipFile(out, "w") as archive:
         for name, text in texts.items():
             entry = zipfile.ZipInfo(f"{name}.txt")

@@ -1,4 +1,4 @@
-"""A task's organizers and advisors."""
+"""A task's organizers, advisors and adjudicators."""
 
 from django.db import transaction
 from django.utils.translation import gettext as _

@@ -50,7 +50,7 @@ def why_unopened(phase: Phase, at: datetime) -> str:
 
 
 def _is_due(phase: Phase, at: datetime) -> bool:
-    """A post-evaluation phase shares the texts of the phase that it follows, so it never opens before it."""
+    """Whether a phase is due to open. A post-evaluation phase waits for the one whose texts it shares."""
     if phase.follows and not (phase.follows.published_at and at >= phase.follows.opens):
         return False
     return not (phase.task.is_draft or at < phase.opens or not phase.has_gold)
@@ -100,12 +100,12 @@ def require_unarchived(task: Task) -> None:
 
 
 def is_taken_back(phase: Phase) -> bool:
-    """Whether teams have seen its results, although they are not published now."""
+    """Whether teams have seen a phase's results, although they are not published now."""
     return phase.published_at is None and phase.first_published_at is not None
 
 
 def require_unpublished(phase: Phase) -> None:
-    """Published standings are frozen. Whatever could change them asks here, holding a lock on the task."""
+    """Deny a change to published standings, which are frozen. Hold a lock on the task."""
     if Phase.objects.filter(pk=phase.pk, published_at__isnull=False).exists():
         message = _(
             "The results of %(phase)s are published and frozen. "

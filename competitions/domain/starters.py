@@ -79,7 +79,7 @@ def unfitted_profile(name: str) -> str:
 
 
 def for_a_scorer() -> Starter:
-    """Its tracks are still to be added, each with its scorer."""
+    """The template for own scorers. Its tracks are still to be added, each with its scorer."""
     return Starter(NO_PROFILE, tracks=[], test={})
 
 

@@ -136,7 +136,7 @@ def save_audited(
 
 
 def require_free_slug(row: Model, siblings: Any, slug: str) -> None:
-    """Names that differ in letter case alone would be confused. A row keeps the name that it has."""
+    """Refuse a slug that a sibling has, in any letter case. A row keeps the slug that it has."""
     if not siblings.filter(pk=row.pk, slug=slug) and siblings.filter(slug__iexact=slug).exclude(pk=row.pk):
         raise InvalidSetting("slug", _("The name %(slug)s is taken. Choose another.") % {"slug": slug})
 

@@ -20,7 +20,7 @@ from .notifications import mail_person
 
 
 def _as_read(name: str) -> str:
-    """Equal for names that differ only in case, in width or by invisible characters."""
+    """A name in a form that ignores case, width and invisible characters."""
     visible = "".join(char for char in name if unicodedata.category(char) != "Cf")
     # PostgreSQL's unique index takes İ for i, where Python keeps its dot.
     return one_line(unicodedata.normalize("NFKC", visible).replace("İ", "I").casefold(), 2000)
@@ -126,7 +126,7 @@ def former_team(task: Task, user: User) -> Team | None:
 
 
 def dissolve_if_abandoned(team: Team, actor: User | None) -> bool:
-    """A team whose members all went before it sent a run gives up its name."""
+    """Dissolve a team whose members all went before it sent a run, which frees its name."""
     had_members = team.task.audit_entries.filter(team=team, action="member.joined").exists()
     if not had_members or team.memberships.exists() or binds_members(team):
         return False

@@ -29,7 +29,7 @@ def _event(key: str, at: datetime, now: datetime, title: str, *, is_extension: b
 
 
 def closing(phase: Phase, team: Team | None, now: datetime) -> Event | None:
-    """Publishing closes a phase too, whatever its deadline."""
+    """The event of a phase closing for a team: its deadline, or its publishing if that came first."""
     own = deadline(phase, team)
     at = min(filter(None, (own, phase.publish_requested_at)), default=None)
     if at is None:

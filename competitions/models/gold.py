@@ -144,7 +144,7 @@ class Correction(models.Model):
 
     @property
     def is_undone(self) -> bool:
-        """An undo that was itself undone does not count."""
+        """Whether an undo of the correction is in force. One that was itself undone does not count."""
         return any(undo.state == self.State.SWITCHED and not undo.is_undone for undo in self.undone_by.all())
 
     @property

@@ -28,7 +28,7 @@ class Page(models.Model):
 
 
 class Image(models.Model):
-    """The task's Markdown shows it by its name."""
+    """An image that the task's Markdown shows by its name."""
 
     task = models.ForeignKey(Task, models.CASCADE, related_name="images")
     name = models.CharField(max_length=100)

@@ -255,5 +255,5 @@ class Phase(models.Model):
 
     @property
     def has_gold(self) -> bool:
-        """Whether it has gold for at least one track."""
+        """Whether the phase has gold for at least one track."""
         return self.gold_id is not None or self.track_golds.exists()

@@ -78,7 +78,7 @@ def _open_phase(viewer: Viewer, slug: str, may_see: Callable[[Viewer, Phase], bo
 
 
 def _may_ask_for_texts(viewer: Viewer, phase: Phase) -> bool:
-    """Whoever may not have unsealed texts is told why."""
+    """Whether the viewer finds the address of the texts. For unsealed ones, a refusal says why."""
     return not keeps_texts_sealed(phase) or may_see_phase_texts(viewer, phase)
 
 

@@ -101,7 +101,7 @@ def expects(facts: Callable[..., Facts], *fields: str) -> Callable[[ViewType], V
 
 
 def _circle(asker: object) -> str:
-    """Those whose actions take turns, so that no fact changes between one's check and its act."""
+    """The name of the group whose actions take turns, so that no fact changes between check and act."""
     if not isinstance(asker, Viewer):
         return f"user {getattr(asker, 'pk', '')}"
     return f"team {asker.team.pk}" if asker.team else f"task {asker.task.pk}"

@@ -64,7 +64,7 @@ def profile(request: HttpRequest, viewer: Viewer, track: str | None = None) -> H
 
 @require_safe
 def client(request: HttpRequest, wheel: str | None = None) -> HttpResponse:
-    """pip reads the version from the file's name, so the bare address leads to the one that has it."""
+    """Send the light wheel. The bare address leads to its full name, from which pip reads the version."""
     if wheel is None:
         return redirect("client_wheel", WHEEL_NAME)
     if wheel != WHEEL_NAME:

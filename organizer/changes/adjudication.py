@@ -25,7 +25,7 @@ def upload_annotators(
     texts: str | None,
     filename: str,
 ) -> Outcome:
-    """`row` is the adjudication to revise. Without one, `name` and `track` start another."""
+    """Read annotators' files to revise the adjudication `row`, or to start one with `name` and `track`."""
     adjudication = row or Adjudication(task=task, title=name, track=track)
     gate.begin_reading(_("Reading the annotators' files, and comparing them"))
     upload = read_upload(adjudication, annotations, texts, filename)

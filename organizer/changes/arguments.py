@@ -11,7 +11,7 @@ from core.errors import Denied
 
 
 def packed(value: Any) -> Any:
-    """A row stands as its model and id, so that each attempt finds it as it is then."""
+    """An argument as JSON. A row stands as its model and id, so each attempt finds it as it is then."""
     if isinstance(value, Model):
         return {"$row": [value._meta.label_lower, value.pk]}
     if isinstance(value, datetime):

@@ -93,7 +93,7 @@ def save_track(gate: Gate, actor: User, task: Task, row: Track | None, reason: s
 def save_scorer_track(
     gate: Gate, actor: User, task: Task, row: Track | None, scorer: list[str] | None, reason: str, **edit: Any
 ) -> Outcome:
-    """A new track comes with its `scorer`."""
+    """Save the settings of a track that has its own scorer. A new track comes with its `scorer`."""
     track = row or Track(task=task)
     if sample := edit["values"].get("sample_run_id"):
         gate.read_ahead([file_source(sample, edit["values"].get("sample_name", track.sample_name))])

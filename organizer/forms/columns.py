@@ -41,7 +41,7 @@ def _field_titles() -> dict[str, str]:
 
 
 class ColumnsForm(forms.Form):
-    """Shown by `organizer/parts/columns.html`. `profile()` gives the profile with the choice in it."""
+    """The choice of what each column of a gold holds. `organizer/parts/columns.html` shows it."""
 
     def __init__(self, *args: Any, preview: Preview, base: Profile, **options: Any) -> None:
         super().__init__(*args, **options)

@@ -21,7 +21,7 @@ class Filter(forms.Form):
     lookups: dict[str, tuple[str, ...]] = {}
 
     def apply(self, rows: QuerySet[Row]) -> QuerySet[Row]:
-        """A filter that cannot be read matches nothing, rather than more than was asked for."""
+        """The rows that match. A filter that cannot be read matches none, rather than too many."""
         if not self.is_valid():
             return rows.none()
         for name, value in self.cleaned_data.items():

@@ -171,7 +171,7 @@ class SubmissionForm(EditForm, forms.ModelForm[Phase]):
 
 
 class NewPhaseForm(PhaseForm, SubmissionForm):
-    """A new phase says what teams send, since its texts could go out as soon as it has gold."""
+    """The form of a new phase. It asks what teams send, since texts could go out once there is gold."""
 
     field_order = ["title", "slug", "submit", "trial", *SEALED_FIELDS[1:]]
 

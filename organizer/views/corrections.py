@@ -151,7 +151,6 @@ def restart(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespon
 @expects(facts.correction_state)
 def discard(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
     row = get_object_or_404(viewer.task.corrections, pk=correction)
-
     return proposal_page(
         request,
         viewer.task,
@@ -169,7 +168,6 @@ def discard(request: HttpRequest, viewer: Viewer, correction: int) -> HttpRespon
 @organizer_page()
 def undo(request: HttpRequest, viewer: Viewer, correction: int) -> HttpResponse:
     row = get_object_or_404(viewer.task.corrections, pk=correction)
-
     return proposal_page(
         request,
         viewer.task,

@@ -177,8 +177,8 @@ def silver_corpus(request: HttpRequest, viewer: Viewer, system: int) -> HttpResp
     if found.silver_id is None or keeps_texts_sealed(found.phase):
         raise Http404
     board: list[Phase | Track] = [found.phase, found.track] if found.track else [found.phase]
-    title = f"Silver corpus of {found.name} in {', '.join(part.title for part in board)}"
-    name = "-".join([viewer.task.slug, *(part.slug for part in board), slugify(found.name), "silver.zip"])
+    title = f"Silver corpus of {found.name} in {', '.join(row.title for row in board)}"
+    name = "-".join([viewer.task.slug, *(row.slug for row in board), slugify(found.name), "silver.zip"])
     return hand_out(viewer, title, found.silver_id, name)
 
 

@@ -45,7 +45,7 @@ def repeats_of(row: Dispute) -> QuerySet[Dispute]:
 def decide(
     row: Dispute, outcome: Statements, author: User, *, seen: int | None = None, with_repeats: bool = False
 ) -> Decision:
-    """`seen` is the id of the ruling that the author's page showed. A later one is not overruled."""
+    """Settle a dispute. `seen` is the id of the ruling that the page showed, and a later one stands."""
     adjudication = locked(row.adjudication)
     if (present := listed(adjudication).filter(pk=row.pk).first()) is None:
         raise no_longer_disputed()

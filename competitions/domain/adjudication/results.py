@@ -1,4 +1,4 @@
-"""A worker's part once no dispute is open: run the checks, and then build the gold."""
+"""What a worker does once no dispute is open: run the checks, and then build the gold."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -26,7 +26,7 @@ RESULT_NAME = "gold.zip"
 
 
 def finish(adjudication_id: int) -> None:
-    """Take the next step. Its outcome is dropped where a decision has changed meanwhile."""
+    """Run the checks or build the gold. The outcome is dropped where a decision has changed meanwhile."""
     row = Adjudication.objects.filter(pk=adjudication_id, remaining=0).first()
     if row is None or row.has_result:
         return
@@ -103,7 +103,7 @@ def files_in_place_of(present: GoldVersion | None, adjudication: Adjudication) -
 
 @transaction.atomic
 def remove_adjudication(adjudication: Adjudication, actor: User | None) -> None:
-    """Delete it with its decisions and files. A gold that was made from it stays."""
+    """Delete an adjudication with its decisions and files. A gold that was made from it stays."""
     row = locked(adjudication)
     record(row.task, actor, "adjudication.removed", row, changes_boards=False)
     let_go([row.annotations_id, row.texts_id, row.result_id])

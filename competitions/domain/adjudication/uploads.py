@@ -30,7 +30,7 @@ class Upload(NamedTuple):
 
 
 def read_upload(adjudication: Adjudication, annotations: str, texts: str | None, name: str) -> Upload:
-    """Slow: for workers, outside any transaction. Raises `Refused`."""
+    """Read and compare annotators' files. Slow: for workers, outside a transaction. Raises `Refused`."""
     task = adjudication.task
     profile = (adjudication.track or task).profile
     with ExitStack() as stack:

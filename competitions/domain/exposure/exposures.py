@@ -35,7 +35,7 @@ class Exposure:
 
     @property
     def key(self) -> str:
-        """What an organizer accepts. It holds no id, since a change that is tried again makes new rows."""
+        """The key by which an organizer accepts the exposure. It holds no id, as a retry makes new rows."""
         names = (
             self.code,
             self.secret and self.secret.slug,

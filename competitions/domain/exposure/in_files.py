@@ -107,7 +107,7 @@ class InFiles:
     def _of_gold_in_the_making(
         self, source: Source, name: str, page: str, giver: Download | Phase | None, texts_only: bool
     ) -> Iterator[Exposure]:
-        """Annotators' documents are secret gold, until a phase has them and its own rules apply."""
+        """The exposures of annotators' documents, which are secret gold until a phase has them."""
         if not (self._annotators and (giver := giver or next((it.phase for it in self.stages), None))):
             return
         found = self.search.find([source], self._annotators)

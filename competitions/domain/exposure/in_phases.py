@@ -99,7 +99,7 @@ class InPhases:
                 )
 
     def _through_scores(self, stage: Stage, other: Stage) -> Iterator[Exposure]:
-        """Another phase's gold, against which teams can try runs and see scores."""
+        """The exposures through another phase's gold, against which teams can try runs and see scores."""
         # Of two phases that both show scores, the test is the one that is no practice, or else the later.
         is_test = not stage.shows_scores or self._rank(other) < self._rank(stage)
         if stage.phase.published_at or other.is_released or not is_test:

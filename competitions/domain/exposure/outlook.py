@@ -53,7 +53,7 @@ class Outlook:
         return gains
 
     def _turns(self, stage: Stage, was: Stage, senders_before: set[int | None]) -> Iterator[Exposure]:
-        """Settings that expose nothing in a new phase, but do in one that was secret."""
+        """The changed settings that expose nothing in a new phase, but do in one that was secret."""
         phase, senders = stage.phase, self.senders[stage.phase.pk]
         names, page = {"phase": phase.title}, stage.page("phase")
         if senders and was.phase.results == Phase.Results.HIDDEN != phase.results:

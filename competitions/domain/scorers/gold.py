@@ -24,7 +24,7 @@ def checked_scorer(sha256: str) -> str:
 def prepare_version(
     files: GoldFiles, profile_source: str, scorer: OwnScorer | None, *, accept_faults: bool = False
 ) -> GoldVersion:
-    """As `prepare_gold`, for a track that may have a scorer, and may lack a profile."""
+    """An unsaved gold version for a track that may have a scorer, and may lack a profile. Slow."""
     if profile_source and not scorer:
         return prepare_gold(files, profile_source, accept_faults=accept_faults)
     gold = digest_of(stored_files(files.gold, files.gold_name or "gold", files.gold_folder))

@@ -107,7 +107,7 @@ def agreement(request: HttpRequest, viewer: Viewer, adjudication: Adjudication) 
 
 
 def _stored(viewer: Viewer, adjudication: Adjudication | int) -> Adjudication:
-    """A view has the row, and a change that waited has its id."""
+    """The adjudication, of which a view has the row and a change that waited has the id."""
     if isinstance(adjudication, Adjudication):
         return adjudication
     return get_object_or_404(viewer.task.adjudications, pk=adjudication)
