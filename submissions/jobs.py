@@ -21,7 +21,7 @@ from .domain.worker import score_run
 from .models import Execution, Run
 
 # Short jobs let other jobs through in between.
-RESCORE_BATCH = 10
+BATCH = 10
 
 declare_worker(Queue.SCORING, Run, score_run, order=in_turn)
 declare_worker(Queue.SYSTEMS, Execution, execute, order=systems_in_turn, tidy=tidy)
@@ -39,7 +39,7 @@ def rescore(correction_id: int) -> None:
     correction = Correction.objects.filter(pk=correction_id, state=Correction.State.STAGED).first()
     if correction is None:
         return
-    if rescore_some(correction, RESCORE_BATCH) == RESCORE_BATCH:
+    if rescore_some(correction, BATCH) == BATCH:
         start_rescore(correction)
     else:
         switch_if_ready(correction)
@@ -51,12 +51,7 @@ def complete(
 ) -> None:
     track, phase = Track.objects.filter(pk=track_id).first(), Phase.objects.filter(pk=phase_id).first()
     version, run = GoldVersion.objects.filter(pk=gold_id).first(), UUID(run_id) if run_id else None
-    if (
-        track
-        and phase
-        and version
-        and not complete_results(track, phase, version, measure, run, RESCORE_BATCH)
-    ):
+    if track and phase and version and not complete_results(track, phase, version, measure, run, BATCH):
         request_completion(track, phase, gold_id, measure, run)
 
 

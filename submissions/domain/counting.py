@@ -38,20 +38,22 @@ def counting_runs(viewer: Viewer, team_runs: QuerySet[Run]) -> list[Run]:
     known = standing(visible_runs(viewer, team_runs))
     runs = list(known.select_related("track", "phase").defer("errors", "warnings"))
     measures = {run_id: result.measures for run_id, result in exact_results(viewer, runs).items()}
-    figures = {run: measures.get(run.pk, {}).get(run.track.rank_by) for run in runs}
+    scores = {run: _score(run.track, measures.get(run.pk, {})) for run in runs}
     boards: dict[tuple[Track, int], list[Run]] = {}
     # A run that a corrected scorer refuses has no measure.
     for run in (run for run in runs if measures.get(run.pk) != {}):
         boards.setdefault((run.track, run.phase_id), []).append(run)
     return [
-        counting_one(track, own, lambda run: _order(run.track, figures[run]))
+        counting_one(track, own, scores.get)
         for (track, _phase_id), own in boards.items()
-        if track.counts != Track.Counts.BEST or len(own) == 1 or all(figures[run] for run in own)
+        if track.counts != Track.Counts.BEST or len(own) == 1 or None not in map(scores.get, own)
     ]
 
 
-def _order(track: Track, figures: dict[str, Any] | None) -> float:
-    return track.sign(track.rank_by) * float((figures or {}).get(track.rank_on, 0))
+def _score(track: Track, measures: dict[str, Any]) -> float | None:
+    """The figure that ranks a run, with higher as better. None while it is hidden or not yet counted."""
+    figure = measures.get(track.rank_by, {}).get(track.rank_on)
+    return None if figure is None else track.sign(track.rank_by) * figure
 
 
 def displaced_by(run: Run) -> Run | None:

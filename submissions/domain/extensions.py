@@ -18,6 +18,7 @@ from core.errors import Denied
 from core.templatetags.display import time_text
 
 from ..models import Run
+from .closing import require_not_closing
 from .quota import quota_of
 
 
@@ -31,9 +32,7 @@ def _hold(team: Team, phase: Phase, reason: str) -> None:
 def _require_can_take_runs(phase: Phase, *, despite_release: bool) -> None:
     """Check that more time or a further run would be of any use in the phase."""
     require_unarchived(phase.task)
-    if phase.publish_requested_at:
-        message = _("%(phase)s is closed for publishing. Take that back first.")
-        raise Denied("phase-closed", message % {"phase": phase.title})
+    require_not_closing(phase)
     if phase.gold_released_at and not phase.is_unofficial and not despite_release:
         message = _("%(phase)s is closed for good, because its gold has been released.")
         raise Denied("phase-closed", message % {"phase": phase.title})

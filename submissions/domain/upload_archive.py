@@ -11,31 +11,16 @@ from django.utils.text import get_valid_filename
 from competitions.domain.access import Viewer
 from competitions.domain.audit import record
 from competitions.domain.downloads import require_texts
-from core.files import DamagedFile, open_stored
+from core.files import DamagedFile
 from core.text import spreadsheet_cell
 
 from ..models import Run
+from .zip_streams import Pipe
 
-CHUNK_BYTES = 1 << 20
 COLUMNS = (
     *("path", "sha256", "bytes", "filename", "part", "team", "phase", "track", "run", "id"),
     *("received_at", "state", "chosen", "disqualified", "note", "problem"),
 )
-
-
-class _Pipe(io.RawIOBase):
-    """Holds what zipfile has written until it is sent."""
-
-    def __init__(self) -> None:
-        self.chunks: list[bytes] = []
-
-    def write(self, chunk: bytes) -> int:  # type: ignore[override]
-        self.chunks.append(chunk)
-        return len(chunk)
-
-    def drain(self) -> bytes:
-        written, self.chunks = b"".join(self.chunks), []
-        return written
 
 
 def hand_out_uploads(viewer: Viewer, runs: QuerySet[Run]) -> Iterator[bytes]:
@@ -55,15 +40,12 @@ def _path(run: Run) -> str:
 
 
 def _zipped(runs: Sequence[Run]) -> Iterator[bytes]:
-    pipe, problems = _Pipe(), {}
+    pipe, problems = Pipe(), {}
     # Most uploads are compressed already.
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=0) as archive:
         for path, sha256 in {_path(run): run.sha256 for run in runs}.items():
             try:
-                with open_stored(sha256) as stored, archive.open(path, "w", force_zip64=True) as member:
-                    while chunk := stored.read(CHUNK_BYTES):
-                        member.write(chunk)
-                        yield pipe.drain()
+                yield from pipe.add(archive, path, sha256)
             except DamagedFile as damage:
                 problems[sha256] = f"Left out: {damage}."
         archive.writestr("manifest.csv", _manifest(runs, problems))

@@ -115,19 +115,21 @@ def _check_files(task: Task, report: Verification) -> set[str]:
 
 
 def _check_version(version: GoldVersion, report: Verification) -> GoldStatus:
-    if version.scorer_id or not version.is_read:
-        return _check_scorers_version(version, report)
     try:
-        loaded = load_gold(version)
+        signature = load_gold(version).scorer.signature if version.is_read else version.signature
     except Refused as refused:
         code, problem = "unreadable-gold", f"can no longer be read: {refused}"
     else:
-        if loaded.scorer.signature == version.signature:
+        if version.scorer_id:
+            return GoldStatus(True, can_rerun=_check_image(version, report))
+        if signature == version.signature:
             return GoldStatus(True)
-        code = "different-signature"
-        problem = f"was stored as {version.signature}, and now gives {loaded.scorer.signature}."
+        code, problem = (
+            "different-signature",
+            f"was stored as {version.signature}, and now gives {signature}.",
+        )
     message = f"The {_described(version)} {problem}"
-    is_earlier = version.has_earlier_readers
+    is_earlier = version.has_earlier_readers and not version.scorer_id
     if is_earlier:
         advice = "Its results stand. Before it takes more runs, correct it, so that all are scored alike."
         report.rereadings.append(Finding("gold-read-differently", f"{message} {advice} {SEE_CHANGELOG}"))
@@ -136,13 +138,8 @@ def _check_version(version: GoldVersion, report: Verification) -> GoldStatus:
     return GoldStatus(code != "unreadable-gold", is_earlier)
 
 
-def _check_scorers_version(version: GoldVersion, report: Verification) -> GoldStatus:
-    try:
-        if version.is_read:
-            load_gold(version)
-    except Refused as refused:
-        report.note("unreadable-gold", f"The {_described(version)} can no longer be read: {refused}")
-        return GoldStatus(False)
+def _check_image(version: GoldVersion, report: Verification) -> bool:
+    """Say whether this machine can run a version's scorer again. Where it cannot, the report notes that."""
     can_rerun = has_image(version)
     if version.results.exists() and not can_rerun:
         message = (
@@ -150,7 +147,7 @@ def _check_scorers_version(version: GoldVersion, report: Verification) -> GoldSt
             f"{version.image_id[:12]}. Its results were checked against what the scorer wrote at the time."
         )
         report.rereadings.append(Finding("scorer-not-run", message))
-    return GoldStatus(True, can_rerun=can_rerun)
+    return can_rerun
 
 
 def _check_scorers_result(

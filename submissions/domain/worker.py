@@ -11,9 +11,9 @@ from competitions.domain.audit import touch
 from competitions.domain.gold import gold_for, load_gold
 from competitions.domain.locks import lock_team, share_task
 from competitions.domain.notifications import mail_organizers
-from competitions.domain.rereading import AwaitsCorrection, require_fit_gold
+from competitions.domain.rereading import AwaitsCorrection, require_fit_gold, require_gold_that_can_be_mended
 from competitions.models import GoldVersion, Phase
-from core.errors import is_outage
+from core.errors import Denied, is_outage
 from core.failures import describe_failure
 from core.jobs import names
 from core.jobs.leases import Lease, claim
@@ -94,6 +94,11 @@ def _score(run: Run, lease: Lease[Run]) -> None:
 
 def _judge(run: Run, version: GoldVersion) -> tuple[dict[str, Any], Result | None]:
     require_fit_gold(version)
+    try:
+        require_gold_that_can_be_mended(version)
+    except Denied as denied:
+        message = phrase("The gold of this phase can no longer be read, so this run cannot be scored.")
+        return _failed(message, str(denied)), None
     if run.stage:
         return judge_system_run(run, version)
     if version.scorer_id:
@@ -128,12 +133,15 @@ def _fail(run: Run, lease: Lease[Run]) -> None:
     )
     if run.has_spent_slot:
         message = phrase("We could not score this run. The fault is ours, and the organizers know.")
-    outcome = {
-        "state": Run.State.FAILED,
-        "errors": stored_findings([Finding("scoring-failed", message)]),
-        "failure": run.failure or "The worker stopped each time it took this run.",
-    }
-    _finish(run, lease, outcome, None)
+    _finish(
+        run, lease, _failed(message, run.failure or "The worker stopped each time it took this run."), None
+    )
+
+
+def _failed(message: str, failure: str) -> dict[str, Any]:
+    """The outcome of a fault of ours. The team gets the `message`, and the organizers the `failure`."""
+    errors = stored_findings([Finding("scoring-failed", message)])
+    return {"state": Run.State.FAILED, "errors": errors, "failure": failure}
 
 
 def _finish(run: Run, lease: Lease[Run], outcome: dict[str, Any], result: Result | None) -> None:

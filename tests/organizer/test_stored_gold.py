@@ -1,6 +1,7 @@
 """Gold that earlier readers took may be in force, though today's refuse it or read other texts from it."""
 
 import io
+from hashlib import sha256
 
 import pytest
 from django.db.models import QuerySet
@@ -18,7 +19,7 @@ from submissions.domain.verification import verify_task
 from submissions.models import Run
 from tests.organizing import Desk, gold_with, upload
 from tests.pages import words
-from tests.world import GOLD, TASK_TOML, unzipped, work, write_task, zipped
+from tests.world import GOLD, TASK_TOML, client_of, unzipped, work, write_task, zipped
 
 NESTED = b"1\tAna\tB-PAIS\tO\n2\tvive\tO\tO\n3\tLugo\tB-CALLE\tB-PAIS\n"
 FILES = unzipped(GOLD.read_bytes())
@@ -88,6 +89,19 @@ def test_published_gold_that_cannot_be_read_takes_no_more_runs(world):
     assert "takes no post-evaluation runs" in dashboard(Desk(world.task, world.organizer))
     with pytest.raises(Denied, match="can no longer be read"):
         world.send(phase=Phase.objects.get(follows=world.phase))
+
+
+def test_a_run_that_came_before_published_gold_was_found_unreadable_is_kept_and_told_why(world):
+    assert publish_phase(world.phase, world.organizer, "It is time.")
+    run = world.send(phase=Phase.objects.get(follows=world.phase))
+    upgrade(b"No gold")
+    work()
+
+    run.refresh_from_db()
+    assert (run.state, run.slot, run.attempts) == (Run.State.FAILED, None, 1)
+    member = client_of(world.member)
+    assert "The gold of this phase can no longer be read" in words(member.get(run.get_absolute_url()))
+    assert sha256(member.get(f"{run.get_absolute_url()}file/").getvalue()).hexdigest() == run.sha256
 
 
 def test_results_stand_until_a_correction_chooses_the_column_of_tags(world, tmp_path, monkeypatch):

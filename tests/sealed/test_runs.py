@@ -116,14 +116,14 @@ def test_a_withdrawal_stops_the_container_and_frees_the_slot_only_in_the_trial(
     sealed, monkeypatch, stage, slot
 ):
     run = sealed.send(code("sleep 600") if stage == "trial" else on_sealed_texts("sleep 600"))
-    look = runner._Attempt.look
+    watch = runner.watch
 
-    def withdraw_and_look(attempt):
+    def withdraw_and_ask(is_wanted):
         if Run.objects.filter(pk=run.pk, stage=stage, state="scoring").exists():
             withdraw_run(run, sealed.member, timezone.now())
-        look(attempt)
+        return is_wanted()
 
-    monkeypatch.setattr(runner._Attempt, "look", withdraw_and_look)
+    monkeypatch.setattr(runner, "watch", lambda is_wanted: watch(lambda: withdraw_and_ask(is_wanted)))
     work()
 
     assert outcome(run) == ("withdrawn", [], slot)

@@ -4,12 +4,15 @@ import pytest
 from django.core import mail
 from django.utils import timezone
 
+from competitions.domain.access import viewer_of
 from competitions.models import Track
 from leaderboard.domain.standings import official_standings
+from submissions.domain.counting import counting_runs
 from submissions.domain.intake import submit_anyway
 from submissions.domain.interventions import retry_run
 from submissions.domain.withdrawals import choose_run
 from submissions.models import Run
+from tests.boards import add_runs
 from tests.pages import words
 from tests.world import client_of, sample, unzipped, work, zipped
 
@@ -122,3 +125,13 @@ def test_a_withdrawal_says_what_counts_next_and_tells_the_team_who_did_it(world,
     page = words(client_of(world.member).get(chosen.get_absolute_url()))
     assert f"{world.teammate} withdrew this run on" in page and "The run that counts last" in page
     assert "no scored run in this track" in withdrawal_page(world, Run.objects.get(name="last"))
+
+
+def test_no_best_run_is_marked_while_the_ranking_figure_is_not_counted(world):
+    _worse, better = add_runs(
+        world.ner, world.phase, [(world.team, "a", [[1, 1, 1]]), (world.team, "b", [[2, 0, 0]])]
+    )
+    organizer = viewer_of(world.task, world.organizer)
+    assert counting_runs(organizer, world.team.runs.all()) == [better]
+    world.task.tracks.update(rank_on="f2")
+    assert counting_runs(organizer, world.team.runs.all()) == []

@@ -4,13 +4,11 @@ from dataclasses import replace
 from pathlib import Path
 
 from django.db import transaction
-from django.utils.translation import gettext as _
 
 from accounts.models import User
 from competitions.domain.audit import record
 from competitions.domain.gold_plans import (
     GoldPlan,
-    Golds,
     Slot,
     adopt_profiles,
     apply_unscored,
@@ -22,10 +20,10 @@ from competitions.domain.schedule import require_unpublished
 from competitions.domain.task_import import Imported, import_task
 from competitions.models import Correction, GoldChange, GoldVersion, Task
 from competitions.models.tasks import OwnScorer
-from core.errors import Denied
 from core.jobs import names
 from core.jobs.queue import enqueue
 
+from ..closing import require_not_closing
 from .reasons import public_reason, reasons_for
 
 
@@ -100,7 +98,10 @@ def stage(
     undoes: Correction | None = None,
     replaced: tuple[Correction, GoldPlan] | None = None,
 ) -> Correction:
-    _require_correctable(plan.golds)
+    for slot in plan.golds:
+        require_unpublished(slot.phase)
+        # It would be published as soon as its queue is empty, and the correction could never take effect.
+        require_not_closing(slot.phase)
     reasons = reasons_for(task, plan, reason, replaced)
     reason = public_reason(reasons, replaced[0].reason if replaced else "", reason)
     correction = task.corrections.create(
@@ -132,15 +133,6 @@ def stage(
     record(task, actor, "correction.staged", correction, after=after, reason=reason)
     start_rescore(correction)
     return correction
-
-
-def _require_correctable(golds: Golds) -> None:
-    for phase, _track in golds:
-        require_unpublished(phase)
-        # It would be published as soon as its queue is empty, and the correction could never take effect.
-        if phase.publish_requested_at:
-            message = _("%(phase)s is closed for publishing. Take that back first.")
-            raise Denied("phase-closed", message % {"phase": phase.title})
 
 
 def start_rescore(correction: Correction) -> None:

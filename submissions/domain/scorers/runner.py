@@ -1,11 +1,8 @@
 """The scorers' worker: it runs a scorer's container. A scoring worker gives the verdict afterwards."""
 
 import logging
-import time
-from collections.abc import Callable
 from typing import Any
 
-from django import db
 from django.conf import settings
 from django.db import transaction
 from django.db.models import F, OuterRef, QuerySet, Subquery
@@ -18,7 +15,7 @@ from competitions.domain.sealed.engine import engine_answers
 from competitions.models import ScorerExecution, Track
 from core.errors import is_outage
 from core.failures import describe_failure
-from core.files import remove_unused, store
+from core.files import store
 from core.jobs.dispatch import Queue, nudge
 from core.jobs.leases import Lease, claim, due, due_in
 from core.models import WorkerSighting
@@ -28,16 +25,12 @@ from scoring.sandbox import EngineError, NeverStarted
 from ...models import Run
 from ..corrections.staging import staged_correction, start_rescore
 from ..sealed.upkeep import container_name, remove_leftovers
+from ..sealed.watch import Unwanted, watch
 
 logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 5
 RETRY_SECONDS = 5
-LOOK_SECONDS = 1
-
-
-class Unwanted(Exception):
-    """Nobody waits for the execution any more, or another worker has taken it over."""
 
 
 def executions_in_turn(waiting: QuerySet[ScorerExecution]) -> QuerySet[ScorerExecution]:
@@ -54,45 +47,47 @@ def execute_scorer(execution_id: str) -> None:
         if lease is None or (execution := lease.held.select_related("gold__phase__task").first()) is None:
             return
         try:
-            fields = _attempt(execution, lease)
+            _attempt(execution, lease)
         except Unwanted:
             with transaction.atomic():
                 if lease.held.delete()[0]:
                     _tell_who_waits(execution)
         except Exception as error:
             _give_back(execution, lease, error)
-        else:
-            with transaction.atomic():
-                if is_kept := lease.finish(finished_at=timezone.now(), **fields):
-                    _tell_who_waits(execution)
-            if not is_kept and (output := fields.get("output")):
-                remove_unused([output.pk])
 
 
-def _attempt(execution: ScorerExecution, lease: Lease[ScorerExecution]) -> dict[str, Any]:
-    """The fields of the finished execution."""
+def _attempt(execution: ScorerExecution, lease: Lease[ScorerExecution]) -> None:
     if not _is_wanted(execution):
         raise Unwanted
     if execution.attempts > 1:
         remove_leftovers()
     if execution.attempts > MAX_ATTEMPTS:
         stopped = phrase("The scorers' worker stopped each time it took this run.")
-        return {"failure": execution.failure or pack_phrase(stopped)}
+        _finish(execution, lease, failure=execution.failure or pack_phrase(stopped))
+        return
     try:
         pinned_image_id(execution.gold)
     except EngineError as error:
         raise NeverStarted(str(error)) from error
     _parked(execution).update(state=Run.State.SCORING)
+    look = watch(lambda: lease.held.exists() and _is_wanted(execution))
     try:
-        outcome = contain(execution, container_name(execution.claim), _watch(execution, lease))
+        outcome = contain(execution, container_name(execution.claim), look)
     except Refused as refused:
-        return {"failure": pack_phrase(refused.errors[0].message)}
-    return {
-        "failure": outcome.failure and pack_phrase(outcome.failure.message),
-        "log": outcome.log,
-        "output": store(outcome.output) if outcome.output else None,
-        "seconds": outcome.seconds,
-    }
+        _finish(execution, lease, failure=pack_phrase(refused.errors[0].message))
+    else:
+        failure = outcome.failure and pack_phrase(outcome.failure.message)
+        _finish(execution, lease, outcome.output, failure=failure, log=outcome.log, seconds=outcome.seconds)
+
+
+@transaction.atomic
+def _finish(
+    execution: ScorerExecution, lease: Lease[ScorerExecution], output: bytes = b"", **fields: Any
+) -> None:
+    """End an execution. Its output may hold the gold, so it is stored only with the row that names it."""
+    if lease.held.update(**fields):
+        lease.finish(finished_at=timezone.now(), output=store(output) if output else None)
+        _tell_who_waits(execution)
 
 
 def _is_wanted(execution: ScorerExecution) -> bool:
@@ -108,22 +103,6 @@ def _is_wanted(execution: ScorerExecution) -> bool:
     correction = staged_correction(run.phase.task)
     is_staged = correction is not None and correction.changes.filter(new=execution.gold).exists()
     return is_staged and run.state == Run.State.SCORED
-
-
-def _watch(execution: ScorerExecution, lease: Lease[ScorerExecution]) -> Callable[[], None]:
-    looked_at = time.monotonic()
-
-    def look() -> None:
-        nonlocal looked_at
-        if time.monotonic() - looked_at >= LOOK_SECONDS:
-            looked_at = time.monotonic()
-            try:
-                if not (lease.held.exists() and _is_wanted(execution)):
-                    raise Unwanted
-            except db.Error:
-                db.connection.close()
-
-    return look
 
 
 def _give_back(execution: ScorerExecution, lease: Lease[ScorerExecution], error: Exception) -> None:

@@ -18,6 +18,7 @@ from competitions.models import Phase, Track
 from core.errors import Denied
 
 from ...models import Execution, PackedFile, Run
+from ..closing import require_not_closing
 from ..notifications import mail_sender
 from ..quota import free_slot
 from ..worker import board_changed
@@ -123,9 +124,7 @@ def run_elsewhere(counting: list[Run], target: Phase, actor: User | None) -> Tra
     lock_task(target.task_id)
     target.refresh_from_db()
     require_unpublished(target)
-    if target.publish_requested_at:
-        message = _("%(phase)s is closed for publishing. Take that back first.")
-        raise Denied("phase-closed", message % {"phase": target.title})
+    require_not_closing(target)
     if not target.image and any(run.phase.image for run in counting):
         message = _("%(phase)s names no image, so no system that was sent as code could run there.")
         raise Denied("no-image", message % {"phase": target.title})

@@ -1,7 +1,6 @@
 """Preparing a visit's pack, and handing it out. A pack is never stored whole: it lists stored files."""
 
 import hashlib
-import io
 import secrets
 import tempfile
 import zipfile
@@ -24,15 +23,15 @@ from competitions.domain.sealed.disclosure import sealed_disclosure
 from competitions.domain.sealed.engine import caps_of, site_engine
 from competitions.models import Phase, Team, Track
 from core.errors import Denied
-from core.files import open_stored, remove_unused, store, store_path
+from core.files import remove_unused, store, store_path
 from scoring.sandbox import EngineError
 from scoring.visits.pack import IMAGE, MANIFEST, PROFILE, TRIAL, Manifest, system_path
 
 from ...models import PackedFile, Run, VisitPack
+from ..zip_streams import Pipe
 from .consent import may_travel
 
 SAVE_SECONDS = 3600
-CHUNK_BYTES = 1 << 20
 
 
 def why_it_stays(run: Run) -> str:
@@ -109,6 +108,9 @@ def finish_pack(pack: VisitPack) -> None:
             pack.sha256, pack.failure = _hash_of(pack), ""
             pack.save()
             _tell_teams(pack)
+            return
+    # The pack was removed while its image was saved.
+    remove_unused([image.pk])
 
 
 def finish_waiting_packs() -> None:
@@ -147,21 +149,6 @@ def why_held_back(pack: VisitPack) -> str:
     return ""
 
 
-class _Outlet(io.RawIOBase):
-    """A stream that keeps what is written until it is taken."""
-
-    def __init__(self) -> None:
-        self.chunks: list[bytes] = []
-
-    def write(self, data: bytes) -> int:  # type: ignore[override]
-        self.chunks.append(bytes(data))
-        return len(data)
-
-    def take(self) -> bytes:
-        taken, self.chunks = b"".join(self.chunks), []
-        return taken
-
-
 def hand_out_pack(pack: VisitPack, actor: User | None) -> Iterator[bytes]:
     """The pack as a zip, in chunks. Who takes it is logged."""
     if reason := why_held_back(pack):
@@ -173,16 +160,12 @@ def hand_out_pack(pack: VisitPack, actor: User | None) -> Iterator[bytes]:
 
 
 def _zipped(manifest_text: str, files: Sequence[PackedFile]) -> Iterator[bytes]:
-    outlet, now = _Outlet(), timezone.now().timetuple()[:6]
-    with zipfile.ZipFile(outlet, "w") as archive:
+    pipe, now = Pipe(), timezone.now().timetuple()[:6]
+    with zipfile.ZipFile(pipe, "w") as archive:
         archive.writestr(zipfile.ZipInfo(MANIFEST, now), manifest_text)
         for packed in files:
-            member = zipfile.ZipInfo(packed.path, now)
-            with open_stored(packed.file_id) as source, archive.open(member, "w", force_zip64=True) as target:
-                while chunk := source.read(CHUNK_BYTES):
-                    target.write(chunk)
-                    yield outlet.take()
-    yield outlet.take()
+            yield from pipe.add(archive, zipfile.ZipInfo(packed.path, now), packed.file_id)
+    yield pipe.drain()
 
 
 def remove_pack(pack: VisitPack, actor: User | None) -> None:

@@ -1,7 +1,6 @@
 """The runner's work on one system: the trial, then the sealed texts. A scoring worker gives the verdict."""
 
 import logging
-import time
 from collections.abc import Mapping
 from contextlib import ExitStack
 
@@ -11,13 +10,13 @@ from django.db import transaction
 
 from competitions.domain.gold import gold_for
 from competitions.domain.releases import trial_texts
-from competitions.domain.rereading import AwaitsCorrection, require_fit_gold
+from competitions.domain.rereading import AwaitsCorrection, require_fit_gold, require_gold_that_can_be_mended
 from competitions.domain.scorers.gold import released_texts
 from competitions.domain.sealed.engine import caps_of, engine_answers, site_engine
 from competitions.models import GoldVersion
-from core.errors import is_outage
+from core.errors import Denied, is_outage
 from core.failures import describe_failure
-from core.files import open_stored, store
+from core.files import open_stored, remove_unused, store
 from core.jobs.dispatch import Queue, nudge
 from core.jobs.leases import Lease, claim, due_in
 from scoring.findings import Refused
@@ -36,16 +35,12 @@ from ...models import ContainerReport, Execution, Run
 from ..findings import stored_findings
 from .executions import texts_sha256
 from .upkeep import container_name, remove_leftovers
+from .watch import Unwanted, watch
 
 logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 5
 RETRY_SECONDS = 5
-LOOK_SECONDS = 1
-
-
-class Abandoned(Exception):
-    """The run was withdrawn, or another runner has taken over."""
 
 
 def execute(execution_id: str) -> None:
@@ -63,10 +58,12 @@ def execute(execution_id: str) -> None:
             else:
                 _Attempt(execution, lease).run_stages()
                 _hand_over(execution, lease)
-        except Abandoned:
+        except Unwanted:
             lease.finish()
         except AwaitsCorrection as wait:
             lease.postpone(wait, wait.seconds)
+        except Denied as denied:
+            _hand_over(execution, lease, str(denied))
         except Exception as error:
             _give_back(execution, lease, error)
 
@@ -100,19 +97,22 @@ class _Attempt:
     def __init__(self, execution: Execution, lease: Lease[Execution]) -> None:
         self.execution, self.lease, self.run = execution, lease, execution.run
         self.pending = Run.objects.filter(pk=self.run.pk, state__in=Run.PENDING)
-        self.looked_at = time.monotonic()
+        self.look = watch(lease.held.filter(run__state__in=Run.PENDING).exists)
 
     def run_stages(self) -> None:
         """Run the trial and then the sealed stage, but not one that an earlier attempt finished."""
         if not self.pending.exists():
-            raise Abandoned
+            raise Unwanted
         # This asks the engine, so a run is said to be running only where the engine answers.
         remove_leftovers()
         if not self.pending.update(state=Run.State.SCORING) or not self.lease.held.update(failure=""):
-            raise Abandoned
+            raise Unwanted
         version = gold_for(self.run.track, self.run.phase)
         assert version is not None
         require_fit_gold(version)
+        require_gold_that_can_be_mended(version)
+        # Before the trial: a fault in reading the gold is ours, and its findings must never reach a team.
+        sealed_texts = released_texts(version)
         reports = {report.stage: report for report in self.execution.reports.all()}
         with ExitStack() as cleanup:
             try:
@@ -123,15 +123,15 @@ class _Attempt:
                     raise
                 self.keep(ContainerReport(stage=Run.Stage.TRIAL, errors=stored_findings(refused.errors)))
                 return
-            trial = reports.get(Run.Stage.TRIAL) or self.keep(self.trial(system, version))
+            trial = reports.get(Run.Stage.TRIAL) or self.keep(self.trial(system, version, sealed_texts))
             if trial.errors or self.run.check_only or Run.Stage.SEALED in reports:
                 return
-            self.keep(self.sealed_stage(system, released_texts(version)))
+            self.keep(self.sealed_stage(system, sealed_texts))
 
     def sealed_stage(self, system: System, texts: Mapping[str, str]) -> ContainerReport:
         # From here on the slot is spent, so a withdrawal must come either before or after.
         if not self.pending.update(stage=Run.Stage.SEALED):
-            raise Abandoned
+            raise Unwanted
         try:
             return self.report_of_another_track(texts) or self.contain(system, Run.Stage.SEALED, texts)[0]
         except NeverStarted:
@@ -145,7 +145,7 @@ class _Attempt:
             limits = (settings.LIMITS, settings.MAX_IMAGE_BYTES)
             return cleanup.enter_context(installed(site_engine(), upload, name, image, *limits))
 
-    def trial(self, system: System, version: GoldVersion) -> ContainerReport:
+    def trial(self, system: System, version: GoldVersion, sealed_texts: Mapping[str, str]) -> ContainerReport:
         run = self.run
         assert run.phase.trial_id is not None
         texts = trial_texts(run.phase.trial_id)
@@ -155,8 +155,7 @@ class _Attempt:
             warnings = check_output(
                 outcome, profile, texts, run.folder or None, settings.LIMITS, force=run.force
             )
-            times = _length(released_texts(version)) / _length(texts)
-            warnings += check_fit(outcome, caps_of(run.phase), times)
+            warnings += check_fit(outcome, caps_of(run.phase), _length(sealed_texts) / _length(texts))
         except Refused as refused:
             report.errors, warnings = stored_findings(refused.errors), refused.warnings
         report.warnings = stored_findings(warnings)
@@ -191,23 +190,12 @@ class _Attempt:
             report.pk, report._state.adding = None, True
         return report
 
-    def look(self) -> None:
-        if time.monotonic() - self.looked_at < LOOK_SECONDS:
-            return
-        self.looked_at = time.monotonic()
-        # A database that is away for a moment is no reason to throw an hour's work away.
-        try:
-            is_wanted = self.lease.held.filter(run__state__in=Run.PENDING).exists()
-        except db.Error:
-            db.connection.close()
-            return
-        if not is_wanted:
-            raise Abandoned
-
-    @transaction.atomic
     def keep(self, report: ContainerReport) -> ContainerReport:
-        if not self.lease.held.update(failure=""):
-            raise Abandoned
         report.execution = self.execution
-        report.save()
-        return report
+        with transaction.atomic():
+            if self.lease.held.update(failure=""):
+                report.save()
+                return report
+        # What a system wrote may hold the sealed texts, and without its report nothing would remove it.
+        remove_unused(filter(None, [report.output_id]))
+        raise Unwanted

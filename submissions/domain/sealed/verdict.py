@@ -1,7 +1,5 @@
 """A scoring worker's verdict on a system. It holds nothing that the system wrote of the sealed texts."""
 
-from typing import Any
-
 from competitions.domain.gold import load_gold
 from competitions.models import GoldVersion
 from scoring.disclosure import told_cause
@@ -10,10 +8,8 @@ from scoring.findings import Finding, Refused, phrase
 from ...models import ContainerReport, Result, Run
 from ..findings import stored_findings
 from ..results import count_result, read_upload
-from ..scorers.results import judge_by_scorer
+from ..scorers.results import Outcome, judge_by_scorer
 from .secrecy import unreadable_output
-
-Outcome = dict[str, Any]
 
 TOLD = {
     "time-limit": phrase("On the sealed texts, the system ran out of time."),
@@ -26,14 +22,12 @@ def judge_system_run(run: Run, version: GoldVersion) -> tuple[Outcome, Result | 
     execution = run.execution
     if execution.failure:
         message = phrase("We could not run this system. The fault is ours, and the organizers know.")
-        ended = _ended(run, Run.State.FAILED, Finding("scoring-failed", message))
+        ended = _ended(Run.State.FAILED, Finding("scoring-failed", message))
         return ended | {"failure": execution.failure}, None
     trial = execution.reports.get(stage=Run.Stage.TRIAL)
     if trial.errors:
         message = phrase("The system failed its trial on the open texts. The trial's findings say why.")
-        ended = _ended(
-            run, Run.State.REFUSED, Finding("trial-failed", message, cause=trial.errors[0]["code"])
-        )
+        ended = _ended(Run.State.REFUSED, Finding("trial-failed", message, cause=trial.errors[0]["code"]))
         return ended | {"warnings": trial.warnings}, None
     if run.check_only:
         return {"state": Run.State.CHECKED, "warnings": trial.warnings}, None
@@ -43,9 +37,9 @@ def judge_system_run(run: Run, version: GoldVersion) -> tuple[Outcome, Result | 
 def _judge_sealed(run: Run, version: GoldVersion, report: ContainerReport) -> tuple[Outcome, Result | None]:
     if report.errors:
         cause = told_cause(report.errors[0]["code"])
-        return _ended(run, Run.State.REFUSED, Finding(cause, TOLD[cause])), None
+        return _ended(Run.State.REFUSED, Finding(cause, TOLD[cause])), None
     if run.output_id is None:
-        return _ended(run, Run.State.REFUSED, unreadable_output()), None
+        return _ended(Run.State.REFUSED, unreadable_output()), None
     if version.scorer_id:
         return judge_by_scorer(run, version)
     # Outside the `try`: a fault in reading the gold is ours.
@@ -55,7 +49,7 @@ def _judge_sealed(run: Run, version: GoldVersion, report: ContainerReport) -> tu
         result = count_result(run, version, reading.spans)
     except Refused as refused:
         _note_findings(report, *refused.errors, *refused.warnings)
-        return _ended(run, Run.State.REFUSED, unreadable_output()), None
+        return _ended(Run.State.REFUSED, unreadable_output()), None
     _note_findings(report, *filter(None, [reading.suspect]), *reading.warnings)
     return {"state": Run.State.SCORED, "warnings": []}, result
 
@@ -65,5 +59,5 @@ def _note_findings(report: ContainerReport, *findings: Finding) -> None:
     report.save(update_fields=["output_findings"])
 
 
-def _ended(run: Run, state: Run.State, finding: Finding) -> Outcome:
+def _ended(state: Run.State, finding: Finding) -> Outcome:
     return {"state": state, "errors": stored_findings([finding]), "warnings": []}
