@@ -118,7 +118,7 @@ def bundle(phase_id: int, kind: str, with_breakdowns: bool = False) -> None:
 
 
 @job(names.CONSENSUS, Queue.PAGES, max_attempts=2)
-def find_agreement(track_id: int, phase_id: int) -> None:
+def compare_teams(track_id: int, phase_id: int) -> None:
     if board := _board(track_id, phase_id):
         store_consensus(board)
 

@@ -50,6 +50,11 @@ class View:
     # Whether P, R and F1 are those by document.
     macro: bool = False
 
+    @property
+    def micro(self) -> "View":
+        """This view with the overall figures, which are the only ones that statistics are about."""
+        return replace(self, macro=False)
+
     def key(self, name: str) -> str:
         """A figure's key in a row's figures."""
         return f"macro_{name}" if self.macro else name
@@ -147,13 +152,20 @@ class Board:
             return self.rules.signatures[0]
         return self.gold.signature if self.gold else None
 
+    def named(self, name: str) -> str:
+        """A name that people wrote, as the board's filters show it."""
+        return self.filters.name(name) if self.filters else name
+
+    @property
+    def title(self) -> str:
+        return self.named(self.track.title)
+
     @cached_property
     def references(self) -> list[ReferenceRow]:
         rows = list(ReferenceRow.objects.filter(track=self.track, phase=self.phase))
-        if self.filters:
-            for row in rows:
-                row.name, row.source = self.filters.name(row.name), self.filters.name(row.source)
-                row.url = row.url if self.filters.name(row.url) == row.url else ""
+        for row in rows:
+            row.name, row.source = self.named(row.name), self.named(row.source)
+            row.url = row.url if self.named(row.url) == row.url else ""
         return rows
 
     @property
@@ -197,6 +209,11 @@ class Board:
             return [row._replace(team=row.team and name(row.team), run=prose(row.run)) for row in rows]
 
         return get_or_compute((self.key, measure), read, _row_bytes)
+
+    @property
+    def team_rows(self) -> list[Row]:
+        """Every team's run that stands, under the track's measure, earliest first."""
+        return [row for row in self.rows(self.track.rank_by) if row.team_id]
 
     @property
     def results(self) -> QuerySet[Result]:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
@@ -63,7 +63,7 @@ class Export:
         self.holm &= self.is_of_pairs
         self.with_p_values &= self.name == "matrix"
         if self.is_of_pairs:
-            self.view = replace(self.view, macro=False)
+            self.view = self.view.micro
             require_comparable(self.board, self.view)
         self.rows = self.board.ranking(self.view).rows
         self.is_tested = is_tested(self.board, self.view)

@@ -16,8 +16,6 @@ class Move:
 
     old: Row | None
     new: Row
-    # The one that ranks: f1, precision or recall.
-    figure: str
 
     @property
     def places_gained(self) -> int:
@@ -29,12 +27,11 @@ class Move:
 
     @property
     def before(self) -> float | None:
-        return self.old.figures[self.figure] if self.old else None
+        return self.old.value if self.old else None
 
     @property
     def after(self) -> float:
-        figure: float = self.new.figures[self.figure]
-        return figure
+        return self.new.value
 
     @property
     def change(self) -> str:
@@ -49,4 +46,4 @@ def moves(track: Track, change: GoldChange, viewer: Viewer | None = None) -> lis
         return disclosed_rows(official_standings(track, change.phase, gold_id), disclosure)
 
     old = {row.team_id: row for row in standings(change.old_id)}
-    return [Move(old.get(row.team_id), row, track.rank_on) for row in standings(change.new_id)]
+    return [Move(old.get(row.team_id), row) for row in standings(change.new_id)]

@@ -12,8 +12,6 @@ from competitions.domain.access import Viewer, may_see_resources, may_see_scores
 from competitions.domain.audit import touch
 from competitions.models import Phase, Track
 from core.jobs import names
-from core.jobs.queue import enqueue
-from core.jobs.status import job_status
 from core.templatetags.display import figure, figure_heading, figure_name
 from scoring.disclosure import Rounded
 from scoring.statistics.bootstrap import RESAMPLES
@@ -25,8 +23,9 @@ from submissions.models import Execution, Run
 
 from .boards import Board
 from .formats.table import Cell, Column, Kind, Line, Medium, Table
-from .outputs import is_stored, output_key, read_outputs, store_output
+from .outputs import is_stored, output_key, read_outputs, request_job, store_output
 from .standings import Row, disclosed_rows, official_standings, ranked, rows_of
+from .tables.columns import rank_and_team
 from .visits import VisitBoard
 
 
@@ -45,11 +44,10 @@ def resources_table(board: Board) -> Table:
     for row in rows:
         seconds, memory_mb = used.get(row.run_id, (None, None))
         time = Cell(round(seconds, 1), f"{seconds:.1f}".removesuffix(".0")) if seconds is not None else None
-        cells = {"rank": row.rank, "team": row.team, board.rank_on: row.figures[board.rank_on]}
+        cells = {"rank": row.rank, "team": row.team, board.rank_on: row.value}
         lines.append(Line(cells | {"seconds": time, "memory_mb": memory_mb}))
     columns = [
-        Column("rank", _("Rank"), Kind.INTEGER),
-        Column("team", _("Team"), Kind.NAME),
+        *rank_and_team(),
         Column(board.rank_on, figure_heading(board.rank_on)),
         Column("seconds", _("Seconds")),
         Column("memory_mb", _("Peak memory (MB)"), Kind.INTEGER),
@@ -77,9 +75,9 @@ class Pair:
     def key(self) -> str:
         boards = (self.here, self.there)
         results = self.before.run_id, self.after.run_id, [(it.gold_id, it.phase.unit) for it in boards]
-        return output_key(
-            names.DROPS, results, self.here.track.rank_by, self.here.rank_on, self.here.task.seed
-        )
+        track = self.here.track
+        figure = track.rank_by, track.rank_on, track.sign(track.rank_by)
+        return output_key(names.DROPS, results, figure, self.here.task.seed)
 
 
 def _pairs(board: Board, is_shown: Callable[[Phase], bool]) -> Iterator[Pair]:
@@ -104,7 +102,8 @@ def compute_drops(board: Board) -> None:
             (before,), units, tested = board.tested(board.official_view, [pair.before])
             (after,), units_there, _figure = pair.there.tested(board.official_view, [pair.after])
             interval = drop_interval(before, after, board.task.seed, units, units_there, tested)
-            store_output(names.DROPS, pair.key, blobs=[("ends", json.dumps(interval))], **board.job_arguments)
+            ends = sorted(board.track.sign(board.track.rank_by) * end + 0.0 for end in interval)
+            store_output(names.DROPS, pair.key, blobs=[("ends", json.dumps(ends))], **board.place)
             touch(board.task.pk)
 
 
@@ -145,11 +144,10 @@ def _sealed_corpora(board: Board, is_shown: Callable[[Phase], bool]) -> Iterator
             "A drop's 95%% interval comes from %(count)s bootstrap samples, drawn from each corpus apart."
         )
         notes = [note % {"count": f"{RESAMPLES:,}"}]
-        if None in intervals.values() and all(pair.has_tallies for pair in pairs):
-            _request_drops(board)
+        if None in intervals.values() and all(pair.has_tallies for pair in scored.values()):
+            request_job(names.DROPS, f"{board.track.pk}:{board.phase.pk}", is_limited=False, **board.place)
             notes.append(_("Some intervals are being computed. Reload in a moment."))
-        title = board.filters.name(phase.title) if board.filters else phase.title
-        yield Corpus(phase.slug, title, outcomes, intervals, notes)
+        yield Corpus(phase.slug, board.named(phase.title), outcomes, intervals, notes)
 
 
 def _visited_corpus(board: Board, there: VisitBoard) -> Corpus:
@@ -180,6 +178,7 @@ def _explain_absences(codes: set[str]) -> list[str]:
 def corpora_table(board: Board, corpora: Sequence[Corpus]) -> Table:
     """Every counting system, and any other that went elsewhere, with its figure there or why it has none."""
     name, lines, absences = board.rank_on, [], set()
+    is_lower_better = board.track.sign(board.track.rank_by) < 0
     listed = {row.run_id for row in board.official.rows}.union(*(it.outcomes for it in corpora))
     rows = ranked(row for row in board.rows(board.track.rank_by) if row.run_id in listed)
     runs = Run.objects.select_related("team", "execution").in_bulk([row.run_id for row in rows])
@@ -195,15 +194,18 @@ def corpora_table(board: Board, corpora: Sequence[Corpus]) -> Table:
                 found: dict[str, Any] = {name: Cell(None, there, style="muted nowrap"), "outcome": there}
             else:
                 own = Rounded(row.value) if isinstance(there, Rounded) else row.value
-                found = {name: there, "drop": own - there, "outcome": "scored"}
+                found = {
+                    name: there,
+                    "drop": there - own if is_lower_better else own - there,
+                    "outcome": "scored",
+                }
                 found["drop_interval"] = (corpus.intervals or {}).get(row.run_id)
             cells |= {f"{corpus.slug}_{key}": value for key, value in found.items()}
         lines.append(Line(cells))
-    here = board.filters.name(board.phase.title) if board.filters else board.phase.title
     columns = [
         Column("team", _("Team"), Kind.NAME),
         Column("run", _("Run"), Kind.TEXT),
-        Column(name, figure_heading(name), group=here),
+        Column(name, figure_heading(name), group=board.named(board.phase.title)),
     ]
     for it in corpora:
         interval = Column(f"{it.slug}_drop_interval", _("Interval"), Kind.INTERVAL, group=it.title)
@@ -213,7 +215,10 @@ def corpora_table(board: Board, corpora: Sequence[Corpus]) -> Table:
             *([] if it.intervals is None else [interval]),
             Column(f"{it.slug}_outcome", kind=Kind.TEXT, group=it.title, media=Medium.DATA),
         ]
-    notes = [_("The drop is the %(figure)s here less that there.") % {"figure": figure_name(name)}]
+    note = _("The drop is the %(figure)s here less that there.")
+    if is_lower_better:
+        note = _("Lower is better, so the drop is the %(figure)s there less that here.")
+    notes = [note % {"figure": figure_name(name)}]
     notes += [*dict.fromkeys(note for it in corpora for note in it.notes), *_explain_absences(absences)]
     return Table("corpora", _("The same systems on other corpora."), columns, lines, notes)
 
@@ -221,12 +226,6 @@ def corpora_table(board: Board, corpora: Sequence[Corpus]) -> Table:
 def _interval_cell(interval: tuple[float, ...] | None) -> Cell | None:
     # A dash between the ends could be read as the sign of a gain.
     return Cell(interval, f"[{figure(interval[0])}, {figure(interval[1])}]") if interval else None
-
-
-def _request_drops(board: Board) -> None:
-    key = f"{board.track.pk}:{board.phase.pk}"
-    if not job_status(names.DROPS, key).is_pending:
-        enqueue(names.DROPS, key=key, track_id=board.track.pk, phase_id=board.phase.pk)
 
 
 def sealed_tables(board: Board, viewer: Viewer, *, with_visits: bool = True) -> list[Table]:

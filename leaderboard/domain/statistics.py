@@ -9,7 +9,7 @@ from core.jobs import names
 from scoring.figures import VALUE
 from scoring.statistics import Comparison, Spread, leaders_spread
 
-from .boards import Board, Ranking, View
+from .boards import Board, View
 from .caching import get_or_compute
 from .outputs import is_stored, output_key, read_outputs, request_job, store_output
 from .standings import Row
@@ -20,35 +20,27 @@ MAX_COMPARED_RUNS = 500
 LARGE_FROM_RUNS = 120
 
 
-def _ranking(board: Board, view: View) -> Ranking:
-    return board.ranking(replace(view, macro=False))
-
-
-def _figure(board: Board, view: View) -> str:
-    return board.figure(replace(view, macro=False))
-
-
 def _compare(board: Board, view: View) -> Comparison:
     task = board.task
-    made = board.compare(replace(view, macro=False), shuffles=task.shuffles, alpha=task.alpha, seed=task.seed)
+    made = board.compare(view.micro, shuffles=task.shuffles, alpha=task.alpha, seed=task.seed)
     return replace(made, leaders_spread=leaders_spread(made))
 
 
 def _key(board: Board, view: View, holm: bool) -> str:
     # A result is one run under one version of the gold.
-    task, results = board.task, (_ranking(board, view).digest, board.gold_id)
+    task, results = board.task, (board.ranking(view.micro).digest, board.gold_id)
     test = task.shuffles, task.seed, board.phase.unit, holm and task.alpha
-    figure = _figure(board, view), board.track.sign(view.measure)
+    figure = board.figure(view.micro), board.track.sign(view.measure)
     return output_key(names.STATISTICS, results, view.measure, figure, test)
 
 
 def has_too_many_runs(board: Board, view: View) -> bool:
-    return view.all_runs and len(_ranking(board, view).rows) > MAX_COMPARED_RUNS
+    return view.all_runs and len(board.ranking(view.micro).rows) > MAX_COMPARED_RUNS
 
 
 def _holm_needs_tallies(board: Board, view: View) -> bool:
     """Whether Holm's correction needs more shuffles. With few pairs, it follows from the p-values."""
-    runs = len(_ranking(board, view).rows)
+    runs = len(board.ranking(view.micro).rows)
     return 1 / (board.task.shuffles + 1) * (runs * (runs - 1) // 2) >= board.task.alpha
 
 
@@ -57,7 +49,7 @@ def current_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
     if board is not board.exact:
         exact = current_statistics(board.exact, view, holm=holm)
         return exact and board.disclosure.comparison(exact)
-    task, rows, key = board.task, _ranking(board, view).rows, _key(board, view, holm)
+    task, rows, key = board.task, board.ranking(view.micro).rows, _key(board, view, holm)
     if not rows:
         return _compare(board, view)
 
@@ -66,18 +58,18 @@ def current_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
             plain = current_statistics(board, view)
             return plain and plain.with_holm()
         packed = read_outputs([key]).get(key)
-        return None if packed is None else _unpack(packed, board, rows, _figure(board, view))
+        return None if packed is None else _unpack(packed, board, rows, board.figure(view.micro))
 
     return get_or_compute((key, task.alpha), load, lambda found: 2 * found.p_values.nbytes if found else 0)
 
 
 def has_statistics_or_request(board: Board, view: View, *, holm: bool = False) -> bool:
     """Whether a view's statistics are stored. If not, this asks a worker for them."""
-    runs, holm = len(_ranking(board, view).rows), holm and _holm_needs_tallies(board, view)
+    runs, holm = len(board.ranking(view.micro).rows), holm and _holm_needs_tallies(board, view)
     if not runs or is_stored(_key(board, view, holm)):
         return True
     key = ":".join(map(str, board.job_arguments.values()))
-    if replace(view, macro=False) == board.official_view and not holm:
+    if view.micro == board.official_view and not holm:
         request_job(names.BOARD, key, is_limited=False, **board.job_arguments)
     else:
         name = names.LARGE_STATISTICS if runs >= LARGE_FROM_RUNS else names.STATISTICS
@@ -103,11 +95,11 @@ def compute_statistics(board: Board, view: View, *, holm: bool = False) -> Compa
         return board.disclosure.comparison(compute_statistics(board.exact, view, holm=holm))
     if holm and not _holm_needs_tallies(board, view):
         return compute_statistics(board, view).with_holm()
-    rows, key = _ranking(board, view).rows, _key(board, view, holm)
+    rows, key = board.ranking(view.micro).rows, _key(board, view, holm)
     statistics = current_statistics(board, view, holm=holm)
     if statistics is None:
         if holm:
-            statistics = compute_statistics(board, view).with_holm(board.samples(replace(view, macro=False)))
+            statistics = compute_statistics(board, view).with_holm(board.samples(view.micro))
         else:
             statistics = _compare(board, view)
     # This process may have cached a table that has made room since. The others read it from the database.
@@ -126,9 +118,8 @@ def _pack(statistics: Comparison) -> bytes:
         arrays["holm_shuffles"] = statistics.holm_shuffles
     else:
         # A plain p-value is kept as its numerator, which is exact and packs well.
-        arrays["numerators"] = np.rint(statistics.p_values[pairs] * (statistics.shuffles + 1)).astype(
-            np.uint32
-        )
+        numerators = np.rint(statistics.p_values[pairs] * (statistics.shuffles + 1))
+        arrays["numerators"] = numerators.astype(np.uint32)
     packed = io.BytesIO()
     np.savez(packed, **arrays)
     return packed.getvalue()

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from django.utils.text import capfirst
+
 from competitions.models import SystemDescription, Team
 
 from .redaction import NO_ADDRESSES, Filters
@@ -11,8 +13,7 @@ SYSTEM_LINKS = ("paper_url", "code_url")
 
 
 def field_label(name: str) -> str:
-    label = str(SystemDescription._meta.get_field(name).verbose_name)  # type: ignore[union-attr]
-    return label[:1].upper() + label[1:]
+    return str(capfirst(SystemDescription._meta.get_field(name).verbose_name))  # type: ignore[union-attr]
 
 
 @dataclass(frozen=True)

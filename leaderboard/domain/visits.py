@@ -18,8 +18,8 @@ from submissions.models import Run, VisitReport
 
 from .boards import Board, Ranking, View
 from .formats.table import Cell, Column, Kind, Line, Medium, Table
-from .redaction import Filters
 from .standings import Row
+from .tables.columns import rank_and_team
 from .tables.significance import Tests
 
 
@@ -32,8 +32,8 @@ class VisitBoard(Board):
         self.task.shuffles, self.task.alpha, self.task.seed = manifest.shuffles, manifest.alpha, manifest.seed
         self.phase.unit, self.disclosure = manifest.unit, manifest.disclosure
         self.official_view, self.rank_on = View(manifest.measures[0]), manifest.rank_on
-        self.name, self.prose = home.filters or Filters(str, str)
-        self.title, self.slug = self.name(visit.title), f"visit-{visit.slug}"
+        self.prose = home.filters.prose if home.filters else str
+        self.slug = f"visit-{visit.slug}"
         self.json_fields = {"rank_on": self.rank_on, "reported_by": self.title}
         runs = {it.path: it.run for it in visit.pack.files.select_related("run__team")}
         # Each system's run and what was reported of it, best first. A disqualified one is left out.
@@ -44,11 +44,15 @@ class VisitBoard(Board):
         ]
         self.scored = [(run, system) for run, system in self.systems if system["outcome"] == SCORED]
 
+    @property
+    def title(self) -> str:
+        return self.named(self.visit.title)
+
     def ranking(self, view: View) -> Ranking:
         rows, places = [], ranks([-system["rank"] for _run, system in self.scored])
         for (run, system), rank in zip(self.scored, places, strict=True):
             figures = self.disclosure.figures(system["measures"][view.measure])
-            names = self.prose(run.name), run.kind, run.team_id, self.name(str(run.team))
+            names = self.prose(run.name), run.kind, run.team_id, self.named(str(run.team))
             value = figures[self.rank_on]
             rows.append(Row(0, run.pk, *names, run.received_at, False, figures, value, -rank, rank))
         return Ranking(rows, [])
@@ -123,7 +127,7 @@ class VisitBoard(Board):
         for run, system in self.systems:
             cells: dict[str, Any] = {
                 "rank": places.get(run.pk),
-                "team": self.name(str(run.team)),
+                "team": self.named(str(run.team)),
                 "run": self.prose(run.name),
             }
             cells |= {key: system[key] for key in ("outcome", "seconds", "memory_mb")}
@@ -139,8 +143,7 @@ class VisitBoard(Board):
             lines.append(Line(cells))
         intervals = _("%(level)s intervals") % {"level": "95%"}
         columns = [
-            Column("rank", _("Rank"), Kind.INTEGER),
-            Column("team", _("Team"), Kind.NAME),
+            *rank_and_team(),
             Column("run", _("Run"), Kind.TEXT),
             *(Column(key, figure_heading(key), is_deciding=key == self.rank_on) for key in figures),
             Column("interval", figure_heading(self.rank_on), Kind.INTERVAL, intervals),

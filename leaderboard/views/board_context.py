@@ -39,10 +39,13 @@ Value = TypeVar("Value")
 
 # The choices that last from page to page of a board. Another board may lack the measure and the pair.
 KEPT, PAIR = ("measure", "runs", "average", "holm", "show", "a", "b"), ("a", "b")
+TABS = ("leaderboard", "significance", "head_to_head", "board_pictures", "board_analysis")
 
 
 @dataclass
-class Visit:
+class BoardPage:
+    """One request for a page or a file of a board, with what its visitor chose."""
+
     request: HttpRequest
     viewer: Viewer
     tracks: list[Track]
@@ -63,8 +66,8 @@ class Visit:
             return CombinedBoard(self.combined, self.phase, viewer=self.viewer)
         return Board(self.track, self.phase, viewer=self.viewer)
 
-    def anew(self) -> "Visit":
-        """This visit, with its board to be read again."""
+    def anew(self) -> "BoardPage":
+        """This page, with its board to be read again."""
         vars(self).pop("board", None)
         return self
 
@@ -96,10 +99,6 @@ class Visit:
         is_macro &= not self.track.scorer_id
         return View(measure, query.get("runs") == "all", is_macro and self.board.has_tallies(measure))
 
-    @cached_property
-    def micro_view(self) -> View:
-        return replace(self.view, macro=False)
-
     @property
     def holm(self) -> bool:
         return self.request.GET.get("holm") == "1"
@@ -114,7 +113,8 @@ class Visit:
         return self.request.GET.copy()
 
     @cached_property
-    def page(self) -> Page[Row]:
+    def rows(self) -> Page[Row]:
+        """Those of the view's rows that this page lists."""
         return paged(self.request, self.board.ranking(self.view).rows)
 
     def url(self, route: str, *arguments: str, view: View | None = None, **more: object) -> str:
@@ -182,7 +182,7 @@ class Visit:
         return ranking_table(
             self.board,
             self.view,
-            list(self.page),
+            list(self.rows),
             self.statistics(self.view),
             lambda team_id: f"{teams}{team_id}/",
             self.viewer.team.pk if self.viewer.team else None,
@@ -223,31 +223,22 @@ class Visit:
             "holm": self.holm,
             "shows_p_values": self.shows_p_values,
             "choices": self.choices,
-            "links": {
-                route: self.link(route)
-                for route in (
-                    "leaderboard",
-                    "significance",
-                    "head_to_head",
-                    "board_pictures",
-                    "board_analysis",
-                )
-            },
+            "links": {route: self.link(route) for route in TABS},
         }
         return render(self.request, f"leaderboard/{template}.html", context)
 
 
 def board_page(
     *, is_file: bool = False
-) -> Callable[[Callable[Concatenate[Visit, ...], HttpResponseBase]], guards.View]:
-    """Give the view a Visit, provided that the viewer may see the board's scores."""
+) -> Callable[[Callable[Concatenate[BoardPage, ...], HttpResponseBase]], guards.View]:
+    """Give the view a BoardPage, provided that the viewer may see the board's scores."""
 
-    def decorate(view: Callable[Concatenate[Visit, ...], HttpResponseBase]) -> guards.View:
+    def decorate(view: Callable[Concatenate[BoardPage, ...], HttpResponseBase]) -> guards.View:
         @cached_for_the_public
         @require_safe
         @guards.task_page()
         @wraps(view)
-        def page(
+        def guarded(
             request: HttpRequest, viewer: Viewer, /, track: str, phase: str, **more: str
         ) -> HttpResponseBase:
             tracks = {row.slug: row for row in viewer.task.tracks.all()}
@@ -256,7 +247,7 @@ def board_page(
             phases = {row.slug: row for row in viewer.task.phases.all()}
             if track not in tracks or phase not in phases:
                 raise Http404
-            visit = Visit(
+            page = BoardPage(
                 request,
                 viewer,
                 [*tracks.values()],
@@ -266,27 +257,27 @@ def board_page(
                 rankings,
                 rankings.get(track),
             )
-            if not may_see_scores(viewer, visit.phase):
+            if not may_see_scores(viewer, page.phase):
                 if is_file:
                     raise Http404
-                sees_own = viewer.team and may_see_scores(viewer, visit.phase, viewer.team.pk)
-                return render(request, "leaderboard/hidden.html", visit.frame() | {"sees_own": sees_own})
+                sees_own = viewer.team and may_see_scores(viewer, page.phase, viewer.team.pk)
+                return render(request, "leaderboard/hidden.html", page.frame() | {"sees_own": sees_own})
             try:
-                response = when_counted(lambda: view(visit.anew(), **more))
+                response = when_counted(lambda: view(page.anew(), **more))
             except BeingCounted:
-                visit.is_waiting = True
-                response = being_made(request) if is_file else _being_counted(visit)
-            if visit.is_waiting:
+                page.is_waiting = True
+                response = being_made(request) if is_file else _being_counted(page)
+            if page.is_waiting:
                 response[WAITING] = "1"
             return response
 
-        return page
+        return guarded
 
     return decorate
 
 
-def _being_counted(visit: Visit) -> HttpResponse:
-    response = render(visit.request, "leaderboard/being_counted.html", visit.frame(), status=202)
+def _being_counted(page: BoardPage) -> HttpResponse:
+    response = render(page.request, "leaderboard/being_counted.html", page.frame(), status=202)
     response["Refresh"] = response["Retry-After"] = "3"
     return response
 

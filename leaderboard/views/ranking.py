@@ -11,7 +11,7 @@ from ..domain.boards import default_phase
 from ..domain.formats.html import as_html
 from ..domain.sealed import sealed_tables
 from ..domain.tables.columns import describe_test
-from .board_context import Visit, board_page, refresh_unless
+from .board_context import BoardPage, board_page, refresh_unless
 
 
 @task_page()
@@ -23,25 +23,25 @@ def leaderboards(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 
 @board_page()
-def leaderboard(visit: Visit) -> HttpResponse:
-    board, standings = visit.board, visit.standings()
-    table, sealed = standings.build(), sealed_tables(board, visit.viewer, with_visits=False)
-    return visit.render(
+def leaderboard(page: BoardPage) -> HttpResponse:
+    board, standings = page.board, page.standings()
+    table, sealed = standings.build(), sealed_tables(board, page.viewer, with_visits=False)
+    return page.render(
         "ranking",
-        visit.view,
+        page.view,
         table=as_html(table) if table.lines else None,
-        lead=visit.view == board.official_view and standings.describe_lead(),
-        page=visit.page,
-        more_tables=[(as_html(it), visit.downloads(it.name)) for it in sealed],
-        visits=sealed and visible_visits(visit.viewer, board.track, board.phase),
+        lead=page.view == board.official_view and standings.describe_lead(),
+        page=page.rows,
+        more_tables=[(as_html(it), page.downloads(it.name)) for it in sealed],
+        visits=sealed and visible_visits(page.viewer, board.track, board.phase),
         teams=len(board.official.rows),
-        runs=len(board.rows(board.track.rank_by)) - len(board.official.unranked),
+        runs=len(board.team_rows),
         test=standings.statistics and standings.rows and describe_test(board),
-        downloads=visit.downloads("ranking"),
+        downloads=page.downloads("ranking"),
     )
 
 
 @board_page(is_file=True)
-def board_statistics(visit: Visit) -> HttpResponse:
-    visit.statistics(visit.micro_view, holm=visit.holm)
-    return refresh_unless(visit.is_waiting)
+def board_statistics(page: BoardPage) -> HttpResponse:
+    page.statistics(page.view.micro, holm=page.holm)
+    return refresh_unless(page.is_waiting)

@@ -5,17 +5,17 @@ from functools import wraps
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponseBase
-from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.views.decorators.http import require_http_methods
 
-from competitions.domain.access import Viewer, may_see_gold, may_see_run
+from competitions.domain.access import Viewer, may_see_gold
 from competitions.views.guards import View, task_page
 from core.jobs import names
 from core.pagination import paged
 from submissions.domain.answers import reported_measures
 from submissions.domain.visibility import visible_results
-from submissions.models import Result, Run
+from submissions.models import Result
+from submissions.views.runs import visible_run
 
 from ..domain.analysis.rows import KIND_NAMES
 from ..domain.analysis.runs import analysis_or_request, run_analysis_key
@@ -29,9 +29,8 @@ from .analysis_context import AnalysisPage, holds_gold
 def result_page(view: Callable[[AnalysisPage, StoredAnalysis, Result], HttpResponseBase]) -> View:
     @wraps(view)
     def guarded(request: HttpRequest, viewer: Viewer, /, run: UUID) -> HttpResponseBase:
-        runs = Run.objects.select_related("team", "track", "phase__task", "phase__follows")
-        found = get_object_or_404(runs, pk=run, phase__task=viewer.task)
-        if not (may_see_run(viewer, found.team_id) and may_see_gold(viewer, found.phase)):
+        found = visible_run(viewer, run)
+        if not may_see_gold(viewer, found.phase):
             raise Http404
         result = visible_results(viewer, [found]).get(found.pk)
         if result is None or not result.gold.is_read:
@@ -93,8 +92,7 @@ def patients(page: AnalysisPage, analysis: StoredAnalysis, result: Result) -> Ht
 def documents(page: AnalysisPage, analysis: StoredAnalysis, result: Result) -> HttpResponseBase:
     measures = dict.fromkeys([page.track.rank_by, *reported_measures(page.track, page.phase), "entity"])
     ours = [name for name in measures if "tp" in result.measures.get(name, ())]
-    ours = [name for name in ours if name not in result.figures] or ["entity"]
-    offered, asked = ours, page.request.GET
+    offered, asked = [name for name in ours if name not in result.figures] or ["entity"], page.request.GET
     measure = next((name for name in offered if name == asked.get("measure")), offered[0])
     order = next((name for name in ("missed", "name") if name == asked.get("order")), "errors")
     return page.download(analysis, Query("documents", measure=measure, order=order)) or page.render(

@@ -48,6 +48,5 @@ def team_results(request: HttpRequest, viewer: Viewer, team: int) -> HttpRespons
 @task_page()
 def team_table(request: HttpRequest, viewer: Viewer, team: int, suffix: str) -> HttpResponseBase:
     results = _team_and_results(viewer, team)[1]
-    return table_response(
-        request, team_results_table(viewer, list(results)), f"{viewer.task.slug}-team-{team}-results", suffix
-    )
+    table = when_counted(lambda: team_results_table(viewer, list(results)))
+    return table_response(request, table, f"{viewer.task.slug}-team-{team}-results", suffix)

@@ -313,3 +313,7 @@ def test_meddocans_overall_ranking_is_the_mean_of_the_official_scores(meddocan, 
         assert float(row["mean"]) == pytest.approx(sum(scores) / len(tracks), abs=1e-9)
         assert float(row["mean_interval_low"]) < float(row["mean"]) < float(row["mean_interval_high"])
         assert f"{float(row['mean']):.4f}" in printed
+
+
+def test_a_ranking_across_tracks_has_no_visit(site):
+    assert client_of(site.organizer).get(board_url(site, "visits/north/", "overall")).status_code == 404

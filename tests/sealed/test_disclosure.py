@@ -13,28 +13,32 @@ from django.apps import apps
 from django.core import mail
 from django.core.management.color import no_style
 from django.db import connection
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from competitions.domain.gold import GoldFiles
 from competitions.domain.preparation import exposures
 from competitions.domain.schedule import is_taken_back
 from competitions.domain.sealed.disclosure import leakage_bits
-from competitions.models import Phase, Role, SystemDescription, Track
+from competitions.models import GoldVersion, Phase, Role, SystemDescription, Track
 from core.errors import Denied
 from core.files import store
-from core.models import Job
+from core.models import Job, StoredFile
 from leaderboard.domain import caching
-from leaderboard.domain.paper.bundles import request_bundle
+from leaderboard.domain.paper.bundles import build_bundle, request_bundle, write_bundle
 from leaderboard.domain.sealed import counting_runs
 from leaderboard.models import Bundle
 from scoring.disclosure import Rounded, SealedDisclosure
+from scoring.findings import Refused
 from scoring.statistics import compare
 from submissions.domain.corrections.replacement import replace_gold
 from submissions.domain.corrections.switch import request_switch
 from submissions.domain.intake import accept_reference_run
 from submissions.domain.interventions import retry_run
 from submissions.domain.publication import publish_phase, take_back_publication
+from submissions.domain.sealed import runner
 from submissions.domain.sealed.consent import Reach, set_consent
+from submissions.domain.sealed.executions import queue_execution
 from submissions.domain.sealed.interventions import run_again, run_elsewhere
 from submissions.models import Execution, Run
 from tests.api_calls import api_of
@@ -374,6 +378,53 @@ def test_a_system_on_another_corpus_tells_no_team_which_blind_run_is_best(site, 
     assert any("system-1 is entered in North" in message.subject for message in mail.outbox)
     assert "system-1" in words(client_of(None).get(north))
     assert "system-1 1.000 0.857 0.143" in words(client_of(None).get(BOARD))
+
+
+def test_a_drop_is_a_loss_also_where_lower_is_better(site):
+    def drop():
+        [row] = when_made(client_of(site.organizer), f"{BOARD}corpora.json").json()["rows"]
+        return [row["north_drop"], *row["north_drop_interval"]]
+
+    system(site, 1, output(6))
+    [copy] = run_elsewhere(counting_runs(site.phase), site.north, None).entered
+    execute(copy, output(3))
+    loss, low, high = drop()
+    assert loss == pytest.approx(1 / 7) and low < loss < high
+
+    Track.objects.update(lower_is_better=["entity"])
+    caching.clear()
+    assert drop() == [-loss, -high, -low]
+
+
+@pytest.mark.parametrize("is_published", [False, True])
+def test_no_trial_starts_on_gold_that_cannot_be_read(site, monkeypatch, is_published):
+    monkeypatch.setattr(runner, "remove_leftovers", lambda: None)
+    monkeypatch.setattr(runner, "engine_answers", lambda: True)
+    monkeypatch.setattr(runner, "RETRY_SECONDS", 0)
+    place = {"team": site.team, "track": site.ner, "phase": site.phase, "received_at": NOON}
+    queue_execution(run := Run.objects.create(file=store(b"System"), slot=1, **place))
+    QuerySet(GoldVersion).update(gold=store(b"No gold"), **{"reader_version": 1} if is_published else {})
+    site.set_phase(published_at=NOON if is_published else None)
+    work()
+
+    run.refresh_from_db()
+    assert (run.state, run.slot, run.execution.reports.count()) == ("failed", None, 0)
+    assert (
+        "can no longer be read" in words(client_of(site.member).get(run.get_absolute_url()))
+    ) == is_published
+
+
+def test_a_kit_without_breakdowns_leaves_none_of_an_earlier_one_behind(site, tmp_path, monkeypatch):
+    monkeypatch.setattr("leaderboard.domain.paper.report.pictures_of", lambda standings: [])
+    system(site, 1, output(4))
+    write_bundle(site.phase, Bundle.Kind.KIT, tmp_path / "kit", with_breakdowns=True)
+    with pytest.raises(Refused, match="new or empty folder"):
+        write_bundle(site.phase, Bundle.Kind.KIT, tmp_path / "kit")
+
+    build_bundle(site.phase, Bundle.Kind.KIT, with_breakdowns=True)
+    earlier = Bundle.objects.get().file_id
+    build_bundle(site.phase, Bundle.Kind.KIT)
+    assert not StoredFile.objects.filter(pk=earlier).exists()
 
 
 def test_a_copy_in_another_track_does_not_list_the_withheld_one(site):

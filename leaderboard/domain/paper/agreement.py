@@ -8,6 +8,7 @@ from competitions.models import GoldVersion
 from core.templatetags.display import figure
 
 from ..formats.table import Column, Kind, Line, Table
+from .wording import counted
 
 COLUMNS = [
     Column("annotators", "Annotators", Kind.NAME),
@@ -43,7 +44,7 @@ def agreement_sentence(agreement: dict[str, Any]) -> str:
     mean, documents = agreement["mean"], agreement["shared_documents"]
     kappa = "" if mean["kappa"] is None else f" and a token-level Cohen's kappa of {figure(mean['kappa'])}"
     return (
-        f"On the {documents:,} document{'s' * (documents != 1)} that at least two of the "
+        f"On the {counted(documents, 'document')} that at least two of the "
         f"{len(agreement['annotators'])} annotators marked, pairs of them agreed with a mean entity F1 of "
         f"{figure(mean['f1'])}{kappa}."
     )

@@ -57,7 +57,7 @@ def _table_files(path: str, table: Table) -> Iterator[File]:
 
 
 def _numbered_tallies(board: Board) -> Iterator[tuple[int, Tally]]:
-    rows = [row for row in board.rows(board.track.rank_by) if row.team_id]
+    rows = board.team_rows
     if board.track.scorer_id:
         # A scorer's tallies cover the documents of the runs that were tested, so only those are given.
         numbers = {row.run_id: number for number, row in enumerate(rows)}
@@ -92,8 +92,7 @@ def _tallies(board: Board) -> Iterator[str]:
 
 
 def _track(section: Section) -> str:
-    board = section.board
-    rows = [row for row in board.rows(board.track.rank_by) if row.team_id]
+    board, rows = section.board, section.board.team_rows
     numbers = {row.run_id: number for number, row in enumerate(rows)}
     track = {
         "format": FORMAT,

@@ -11,7 +11,7 @@ from django.utils import timezone
 from competitions.domain.access import Viewer, keeps_texts_sealed, may_see_gold, may_see_sealed_output
 from competitions.domain.task_setup import TRACK_FIELDS
 from competitions.models import Phase
-from core.files import store
+from core.files import remove_unused, store
 from core.jobs import names
 from core.jobs.queue import enqueue
 from core.jobs.status import JobStatus, forget_failures, job_status
@@ -104,4 +104,6 @@ def build_bundle(phase: Phase, kind: Bundle.Kind, *, with_breakdowns: bool = Fal
             write_zip(files, packed)
         built = {"file": store(packed), "standings": standings, "built_at": timezone.now()}
     built |= {"unprintable": unprintable, "keeps_seal": not with_breakdowns}
+    earlier = list(phase.bundles.filter(kind=kind).values_list("file", flat=True))
     Bundle.objects.update_or_create(phase=phase, kind=kind, defaults=built)
+    remove_unused(earlier)

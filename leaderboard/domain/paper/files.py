@@ -21,10 +21,13 @@ def write_zip(files: Iterable[File], out: IO[bytes]) -> None:
 
 
 def _require_ours(out: Path, readme: File) -> None:
-    """Write over an earlier output of the same kind, which its README's heading tells, and nothing else."""
+    """Write over an earlier output of the same kind, which its README's heading tells, and nothing else.
+
+    One that keeps a seal has a heading of its own, so that no earlier breakdown stays among its files.
+    """
     name, content = readme
-    heading = b"".join(encoded(content)).splitlines()[0]
-    is_ours = (out / name).is_file() and (out / name).read_bytes().startswith(heading)
+    heading = b"".join(encoded(content)).splitlines()[:1]
+    is_ours = (out / name).is_file() and (out / name).read_bytes().splitlines()[:1] == heading
     if out.exists() and not is_ours and (out.is_file() or any(out.iterdir())):
         raise refusal("output-exists", "This holds other files. Name a new or empty folder.", str(out))
 

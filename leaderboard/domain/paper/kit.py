@@ -88,9 +88,8 @@ def _methods(report: Report) -> Iterator[File]:
 def _files(report: Report, unprintable: list[str]) -> Iterator[File]:
     about = markdown_text(f"{report.title}, {report.phase_title}. {report.status.explanation}")
     context: dict[str, object] = {"about": about, "unprintable": list(map(markdown_text, unprintable))}
-    context["has_sealed_details"] = (
-        report.phase.is_sealed and report.sections[0].board.disclosure.shows_details
-    )
+    has_details = report.sections[0].board.disclosure.shows_details
+    context |= {"keeps_seal": not has_details, "has_sealed_details": report.phase.is_sealed and has_details}
     yield "README.md", render_to_string("paper/README.md", context)
     yield "main.tex", _main(report)
     yield from _methods(report)

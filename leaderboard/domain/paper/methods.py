@@ -12,7 +12,6 @@ from ..boards import Board
 from ..combined import CombinedBoard
 from ..status import Rescoring
 from ..tables.columns import averaged_name, describe_measure
-from ..tables.combined import track_title
 from ..tables.leaders import describe_leaders, leaders_detectable
 from .unranked import describe_unranked
 from .wording import counted, listed
@@ -79,14 +78,11 @@ def _ranked_by(board: Board, counting: str) -> str:
     )
 
 
-def describe_track(
-    title: str, board: Board, tests: Sequence[Comparison], corrections: Sequence[Rescoring]
-) -> str:
-    measure, counting = board.track.rank_by, COUNTING_RUN[Track.Counts(board.track.counts)]
-    runs = len(board.rows(measure)) - len(board.official.unranked)
+def describe_track(board: Board, tests: Sequence[Comparison], corrections: Sequence[Rescoring]) -> str:
+    counting, runs = COUNTING_RUN[Track.Counts(board.track.counts)], len(board.team_rows)
     sentences = [
-        f"In the track “{title}”, {counted(len(board.official.rows), 'team')} sent {counted(runs, 'run')}, "
-        f"and each team was ranked by {_ranked_by(board, counting)}.",
+        f"In the track “{board.title}”, {counted(len(board.official.rows), 'team')} sent "
+        f"{counted(runs, 'run')}, and each team was ranked by {_ranked_by(board, counting)}.",
         _corrected(corrections),
         "The runs were not all counted under the same rules." if board.rules.are_mixed else "",
         *(_tests(board, tests) or ["The track has no intervals or tests."]),
@@ -95,12 +91,12 @@ def describe_track(
     return " ".join(filter(None, sentences))
 
 
-def describe_combined(title: str, board: CombinedBoard, tests: Sequence[Comparison]) -> str:
-    tracks = listed([f"“{track_title(it)}”" for it in board.boards])
+def describe_combined(board: CombinedBoard, tests: Sequence[Comparison]) -> str:
+    tracks = listed([f"“{it.title}”" for it in board.boards])
     what, lacking = ("ranking figures", "0") if board.has_tests else ("ranks", "the rank after the last")
     sentences = [
-        f"In the ranking “{title}”, {counted(len(board.official.rows), 'team')} stood by the mean of their "
-        f"{what} in the tracks {tracks}, with {lacking} for a track without a run."
+        f"In the ranking “{board.title}”, {counted(len(board.official.rows), 'team')} stood by the mean of "
+        f"their {what} in the tracks {tracks}, with {lacking} for a track without a run."
     ]
     if tests:
         sentences += [

@@ -134,9 +134,14 @@ def read_p_values(file: Path, figures: list[str]) -> list[list[float]]:
         return [[float(row[f"p_{name}"]) for name in figures] for row in csv.DictReader(stream)]
 
 
-def follows_from_tally(row: dict[str, Any], tally: Tally) -> bool:
-    """Whether a scorer's figure is that of its tally, to the six decimals that it may have been cut to."""
-    return VALUE not in row or abs(row[VALUE] - outside_figure(VALUE, tally).of(tally)) <= 1e-6
+def is_as_published(row: dict[str, Any], published: dict[str, Any], tally: Tally) -> bool:
+    """Whether a row of the ranking is the published one. A scorer's figure must follow from its tally."""
+    if VALUE not in row:
+        return row == published
+    # A scorer may cut its figure to six decimals, and give counts that add up with a rounding error.
+    is_tallied = abs(row[VALUE] - outside_figure(VALUE, tally).of(tally)) <= 1e-6
+    is_same_f1 = abs((row["f1"] or 0) - (published["f1"] or 0)) < ROUNDING
+    return is_tallied and is_same_f1 and row | {"f1": published["f1"]} == published
 
 
 def check(folder: Path) -> bool:
@@ -152,7 +157,8 @@ def check(folder: Path) -> bool:
     for row in ranking:
         print(f"{row['rank']:5}  {row[track['rank_on']]:.4f}  {track['runs'][row['run']]['team']}")
     checks = {
-        "The ranking": ranking == track["ranking"] and all(map(follows_from_tally, ranking, counting)),
+        "The ranking": len(ranking) == len(track["ranking"])
+        and all(map(is_as_published, ranking, track["ranking"], counting)),
         f"The p-values of {len(plain)} pairs": plain.tolist() == published[0],
         "With Holm's correction": corrected.tolist() == published[1],
     }
@@ -192,6 +198,9 @@ if __name__ == "__main__":
         sys.exit(
             "There are no counts in a folder tracks/ beside this script. Keep the script in its archive."
         )
+    for file in sorted(Path(__file__).parent.glob("tracks/*/track.json")):
+        if file.parent not in folders:
+            print(f"{file.parent.name}: not checked, since it has no counts")
     failures = [folder for folder in folders if not check(folder)]
     combined = sorted(Path(__file__).parent.glob("tracks/*/combined.json"))
     failures += [file for file in combined if not check_combined(file)]

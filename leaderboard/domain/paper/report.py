@@ -133,14 +133,12 @@ class Report:
             (f"The signature of the scores{titles and f' in {titles}'} is", signature)
             for titles, signature in dict.fromkeys(signed)
         ]
-        described = [
-            describe_track(it.title, it.board, it.statistics, it.corrections) for it in self.sections
-        ]
+        described = [describe_track(it.board, it.statistics, it.corrections) for it in self.sections]
         for ranking in task.rankings.all():
             combined = completed_combined_board(ranking, phase, filters, reader)
             if combined.official.rows:
                 self.sections.append(section := _section(combined, filters, reader))
-                described.append(describe_combined(section.title, combined, section.statistics))
+                described.append(describe_combined(combined, section.statistics))
         self.methods = methods_of(tracks, boards, [*map(agreement_sentence, agreements), *described])
 
     def every_table(self) -> list[Table]:
@@ -187,8 +185,7 @@ def _section(board: Board, filters: Filters, reader: Viewer) -> Section:
     corrections = [
         replace(it, reason=filters.prose(it.reason)) for it in corrections_of(board.tracks, board.phase)
     ]
-    title, pictures = filters.name(board.track.title), list(_pictures(standings))
-    return Section(board.track.slug, title, board, corrections, tests, tables, pictures)
+    return Section(board.track.slug, board.title, board, corrections, tests, tables, [*_pictures(standings)])
 
 
 def _track_tables(board: Board, reader: Viewer) -> list[Table]:
@@ -210,7 +207,7 @@ def _track_tables(board: Board, reader: Viewer) -> list[Table]:
 
 def _matrices(tests: Tests, name: str) -> Iterator[Table]:
     drawn = min(len(tests.rows), MOST_TEAMS_DRAWN)
-    windows = _parts(drawn, MATRIX_SIDE)
+    windows = _ranges(drawn, MATRIX_SIDE)
     tables = [
         tests.square(down, across, stands_alone=True)
         for place, down in enumerate(windows)
@@ -223,7 +220,9 @@ def _matrices(tests: Tests, name: str) -> Iterator[Table]:
 
 
 def _pictures(standings: RankingTable) -> Iterator[Picture]:
-    for number, places in enumerate(_parts(min(len(standings.rows), MOST_TEAMS_DRAWN), ROWS_IN_A_PICTURE), 1):
+    for number, places in enumerate(
+        _ranges(min(len(standings.rows), MOST_TEAMS_DRAWN), ROWS_IN_A_PICTURE), 1
+    ):
         shown = standings.rows[places.start : places.stop]
         part = f" Ranks {shown[0].rank} to {shown[-1].rank}." if len(shown) < len(standings.rows) else ""
         for picture in pictures_of(replace(standings, rows=shown)):
@@ -233,7 +232,7 @@ def _pictures(standings: RankingTable) -> Iterator[Picture]:
                 yield picture
 
 
-def _parts(total: int, most: int) -> list[range]:
+def _ranges(total: int, most: int) -> list[range]:
     """Cut `total` places into as few ranges of at most `most` as will do, of even size."""
     size = ceil(total / ceil(total / most))
     return [range(first, min(first + size, total)) for first in range(0, total, size)]

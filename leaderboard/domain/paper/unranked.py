@@ -19,9 +19,8 @@ FLATTERED = " Those runs and their order were chosen on the test set, which flat
 
 
 def _baseline(board: Board, system: ReferenceSystem) -> str:
-    name = board.filters.name if board.filters else str
     text = f"is Spanboard's {SYSTEMS[system.recipe['system']].method}"
-    titles = [f"“{name(source['title'])}”" for source in system.recipe["training"]]
+    titles = [f"“{board.named(source['title'])}”" for source in system.recipe["training"]]
     if not titles:
         return f"{text}, without training data."
     # How many documents were left would tell how many of them are among the sealed ones.

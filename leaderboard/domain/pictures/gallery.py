@@ -55,7 +55,8 @@ def _intervals_picture(standings: RankingTable, ranking: Table) -> Picture:
         caption = _named(_("%(figure)s with its %(level)s bootstrap interval."), name, level="95%")
     else:
         caption = _named(_("%(figure)s in the order of rank."), name)
-    first, last = points[0], points[len(standings.rows) - 1]
+    # The sentence goes from high to low, also where lower is better.
+    first, last = (points[0], points[len(standings.rows) - 1])[:: board.track.sign(view.measure)]
     ends = {"high": figure(first.score), "first": first.name, "low": figure(last.score), "last": last.name}
     alternative = _named(
         _("%(figure)s runs from %(high)s for %(first)s down to %(low)s for %(last)s."), name, **ends

@@ -12,7 +12,7 @@ from submissions.models import Run
 
 from ...models import ReferenceSystem
 from ..standings import fallen_ensembles
-from .systems import counting_runs
+from .systems import counting_run_ids
 from .training import replaced_golds
 
 
@@ -34,7 +34,7 @@ def systems_by_run(track: Track, phase: Phase) -> dict[UUID, ReferenceSystem]:
 def outdated_systems(phase: Phase, systems: Sequence[ReferenceSystem]) -> dict[ReferenceSystem, str]:
     """The outdated systems, with the reasons. Corrected spans alone only have a baseline rescored."""
     replaced = replaced_golds(phase.task) if systems else {}
-    counting = once(lambda track: counting_runs(track, phase))
+    counting = once(lambda track: counting_run_ids(track, phase))
     fallen = once(lambda track: fallen_ensembles(track, phase))
 
     @once

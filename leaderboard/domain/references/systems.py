@@ -17,6 +17,7 @@ from competitions.domain.locks import lock_task
 from competitions.domain.schedule import why_closed
 from competitions.models import Phase, Track
 from core.errors import Denied
+from core.files import remove_unused
 from core.jobs import names
 from core.jobs.queue import enqueue
 from core.jobs.status import forget_failures, job_statuses
@@ -83,7 +84,7 @@ def has_closed(phase: Phase, at: datetime) -> bool:
     return has_opened_once and why_closed(phase, last.team if last else None, at) is not None
 
 
-def counting_runs(track: Track, phase: Phase) -> list[str]:
+def counting_run_ids(track: Track, phase: Phase) -> list[str]:
     return [str(row.run_id) for row in official_standings(track, phase)]
 
 
@@ -99,7 +100,7 @@ def add_ensemble(
         raise Denied("phase-open", _("An ensemble can be made once the phase has closed for every team."))
     if awaited_runs(phase).filter(track=track, team__isnull=False).exists():
         raise Denied("runs-pending", _("Some runs of this track are still being scored. Try again shortly."))
-    runs = counting_runs(track, phase)
+    runs = counting_run_ids(track, phase)
     if len(runs) < 2:
         raise Denied("no-runs", _("An ensemble needs scored runs of at least two teams in this track."))
     if threshold and (method != "vote" or threshold > len(runs)):
@@ -185,7 +186,11 @@ def remove_system(system: ReferenceSystem, actor: User | None) -> None:
         left_queue(run)
     forget_failures(names.REFERENCE_SYSTEM, str(system.pk))
     record(task, actor, f"{system.kind}.removed", system, before=_described(system))
+    silver = list(
+        ReferenceSystem.objects.filter(pk=system.pk, silver__isnull=False).values_list("silver", flat=True)
+    )
     system.delete()
+    transaction.on_commit(lambda: remove_unused(silver), robust=True)
 
 
 def _described(system: ReferenceSystem) -> dict[str, Any]:

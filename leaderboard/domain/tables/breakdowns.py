@@ -13,7 +13,7 @@ from scoring.tally import COUNTS
 from ..boards import Board, Details, View
 from ..formats.table import Column, Kind, Line, Medium, Table
 from ..standings import Row
-from .columns import averaged_name, is_of_totals, settings_of
+from .columns import averaged_name, is_of_totals, rank_and_team, settings_of
 
 
 def category_figure(board: Board, view: View) -> str:
@@ -47,8 +47,7 @@ def categories_table(board: Board, view: View, rows: Sequence[Row]) -> Table | N
     if not (figures := by_category(board, view, [details[row.result_id] for row in rows])):
         return None
     columns = [
-        Column("rank", _("Rank"), Kind.INTEGER),
-        Column("team", _("Team"), Kind.NAME),
+        *rank_and_team(),
         Column("run", _("Run"), Kind.TEXT, media=Medium.ALL if view.all_runs else Medium.DATA),
         *(Column(name, name) for name in figures),
     ]

@@ -16,7 +16,7 @@ from scoring.statistics.samples import tested_figures
 
 from ...models import ReferenceRow
 from ..boards import Board, View
-from ..formats.table import Cell, Column, Medium
+from ..formats.table import Cell, Column, Kind, Medium
 from ..standings import Row
 
 OFF_SCREEN = Medium.PRINT | Medium.DATA
@@ -36,6 +36,10 @@ def is_of_totals(name: str) -> bool:
         return name != VALUE and figure_named(name).needs_only_totals
     except ValueError:
         return False
+
+
+def rank_and_team() -> list[Column]:
+    return [Column("rank", _("Rank"), Kind.INTEGER), Column("team", _("Team"), Kind.NAME)]
 
 
 def figure_columns(*, macro: bool, deciding: str | None, is_shown: bool = True) -> list[Column]:
@@ -79,6 +83,11 @@ def settings_of(board: Board, view: View, statistics: Comparison | None) -> dict
 def p_text(p: float) -> str:
     decimals = decimals_of(p)
     return f"{'<' * (p < 10**-decimals)}{max(p, 10**-decimals):.{decimals}f}"
+
+
+def gap(one: float, other: float) -> float:
+    """How far two figures are apart. Unlike `abs`, it keeps a sealed board's figures `Rounded`."""
+    return max(one, other) - min(one, other)
 
 
 def signed(difference: float) -> str:

@@ -13,17 +13,10 @@ from ..boards import Board, View
 from ..combined import CombinedBoard, track_keys
 from ..formats.table import Cell, Column, Kind, Line, Medium, Table
 from ..standings import Row
+from .columns import rank_and_team
 from .head_to_head import Pair, difference_line, p_cells, pair_table
 from .own_scorer import ScorersTable
 from .ranking import RankingTable
-
-
-def track_title(board: Board) -> str:
-    return board.filters.name(board.track.title) if board.filters else board.track.title
-
-
-def _mean_text(board: CombinedBoard, mean: float) -> str:
-    return figure(mean) if board.has_tests else f"{mean:.2f}"
 
 
 @dataclass
@@ -38,18 +31,17 @@ class CombinedTable(RankingTable):
         return _("Teams by the mean of their ranks in the tracks. Lower is better.")
 
     def _figure_text(self, value: float) -> str:
-        return _mean_text(self.board, value)
+        return figure(value) if self.board.has_tests else f"{value:.2f}"
 
     def _columns(self) -> list[Column]:
         columns = [
-            Column("rank", _("Rank"), Kind.INTEGER),
-            Column("team", _("Team"), Kind.NAME),
+            *rank_and_team(),
             Column("kind", media=Medium.DATA),
             Column(self.rank_on, capfirst(figure_heading(self.rank_on)), is_deciding=True),
         ]
         for board in self.board.boards:
             value, rank, run = track_keys(board.track)
-            shown = Column(value, track_title(board), group=figure_heading(board.rank_on), is_minor=True)
+            shown = Column(value, board.title, group=figure_heading(board.rank_on), is_minor=True)
             if self.board.has_tests:
                 columns += [shown, Column(rank, kind=Kind.INTEGER, media=Medium.DATA)]
             else:
@@ -64,13 +56,13 @@ class CombinedTable(RankingTable):
         for board in self.board.boards:
             value, rank, _run = track_keys(board.track)
             text = figure(cells[value]) if self.board.has_tests else cells[rank] or "–"
-            minor.append(f"{track_title(board)}:\N{NBSP}{text}")
+            minor.append(f"{board.title}:\N{NBSP}{text}")
         cells["team"] = replace(cells["team"], aside=" · ".join(minor))
         cells[self.rank_on] = Cell(cells[self.rank_on], self._figure_text(cells[self.rank_on]))
 
     def _notes(self) -> list[str]:
         ranked_by = (
-            f"{track_title(it)}: {figure_name(it.rank_on)}, {it.track.rank_by}." for it in self.board.boards
+            f"{it.title}: {figure_name(it.rank_on)}, {it.track.rank_by}." for it in self.board.boards
         )
         notes = [*super()._notes(), " ".join(ranked_by)]
         if any(None in row.figures.values() for row in self.ranking.rows):
@@ -83,8 +75,8 @@ class CombinedTable(RankingTable):
 
     def by_track(self) -> Table:
         """Each team's ranking figure in each track."""
-        columns = [Column("rank", _("Rank"), Kind.INTEGER), Column("team", _("Team"), Kind.NAME)]
-        columns += [Column(track_keys(it.track)[0], track_title(it)) for it in self.board.boards]
+        columns = rank_and_team()
+        columns += [Column(track_keys(it.track)[0], it.title) for it in self.board.boards]
         lines = [Line({"rank": row.rank, "team": row.team, **row.figures}) for row in self.rows]
         caption = _("The figure that ranks each track.")
         return Table("tracks", caption, columns, lines, fields=self.board.json_fields)
@@ -109,7 +101,7 @@ def combined_head_to_head(
         # Only a mean of figures counts a missing run as 0, which would lead where lower is better.
         if not board.has_tests and any(row.figures[key] is None for row in pair):
             continue
-        name = f"{track_title(member)}, {figure_name(member.rank_on)}"
+        name = f"{member.title}, {figure_name(member.rank_on)}"
         values, is_lower = (
             [row.figures[key] or zero for row in pair],
             member.track.sign(member.track.rank_by) < 0,

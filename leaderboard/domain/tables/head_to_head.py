@@ -103,14 +103,8 @@ def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Compari
         if all(row.figures.get(key) is not None for row in pair)
     ]
     if is_ours and board.profile.reports_leak and a.leak is not None and b.leak is not None:
-        lines.append(
-            difference_line(
-                "leak",
-                _("Leak (estimated)") if a.leak_estimated else _("Leak"),
-                [a.leak, b.leak],
-                lower_is_better=True,
-            )
-        )
+        name = _("Leak (estimated)") if a.leak_estimated else _("Leak")
+        lines.append(difference_line("leak", name, [a.leak, b.leak], lower_is_better=True))
     for figure, same in groupby(others, lambda name: board.figure(View(name))):
         divider = _("%(figure)s under the other measures") % {"figure": averaged_name(figure, view)}
         lines.append(Line(divider=capfirst(divider)))

@@ -6,7 +6,7 @@ from core.templatetags.display import figure, figure_name
 from scoring.statistics import Comparison, Detectable
 
 from ..boards import Board, View
-from .columns import p_text, row_name
+from .columns import gap, p_text, row_name
 
 
 def leaders_detectable(statistics: Comparison) -> Detectable | None:
@@ -18,7 +18,7 @@ def describe_leaders(board: Board, view: View, statistics: Comparison) -> str:
     rows = board.ranking(view).rows[:2]
     if len(rows) < 2:
         return ""
-    gap = max(row.value for row in rows) - min(row.value for row in rows)
+    apart = gap(rows[0].value, rows[1].value)
     p, detectable = float(statistics.ranked_p_values[0, 1]), leaders_detectable(statistics)
     is_undecided = statistics.undecided[0, 1, statistics.figures.index(statistics.rank_on)]
 
@@ -36,7 +36,7 @@ def describe_leaders(board: Board, view: View, statistics: Comparison) -> str:
         sentences.append(_("There were too few shuffles to tell whether their gap is significant."))
     elif p < statistics.alpha:
         sentences.append(_("Their gap is significant (%(p)s): %(first)s is ahead by more than chance."))
-        if detectable and gap < detectable.difference:
+        if detectable and apart < detectable.difference:
             sentences.append(_("A gap this small might not show on another test set of this size."))
     else:
         sentences.append(
@@ -46,7 +46,7 @@ def describe_leaders(board: Board, view: View, statistics: Comparison) -> str:
     return " ".join(sentences) % {
         "first": row_name(rows[0], view),
         "second": row_name(rows[1], view),
-        "gap": figure(gap),
+        "gap": figure(apart),
         "figure": figure_name(board.figure(view)),
         "least": detectable and figure(detectable.difference),
         "p": p_value + ", Holm" * bool(statistics.holm_shuffles),

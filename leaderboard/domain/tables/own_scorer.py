@@ -2,16 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 from django.utils.translation import gettext as _
 
-from core.templatetags.display import figure
 from scoring.figures import VALUE
 
-from ..formats.table import Cell, Column, Kind, Medium
-from ..standings import Row
-from .columns import OFF_SCREEN
+from ..formats.table import Column, Kind, Medium
+from .columns import OFF_SCREEN, rank_and_team
 from .ranking import RankingTable
 
 
@@ -28,18 +25,13 @@ class ScorersTable(RankingTable):
         names = [] if self.is_brief else [self.board.track.rank_by, *self.also_show]
         return [name for name in dict.fromkeys(names) if name != self.view.measure]
 
-    @cached_property
-    def has_counts(self) -> bool:
-        return any("tp" in row.figures for row in self.rows)
-
     def _columns(self) -> list[Column]:
         columns = [
-            Column("rank", _("Rank"), Kind.INTEGER),
-            Column("team", _("Team"), Kind.NAME),
+            *rank_and_team(),
             Column("run", _("Run"), Kind.TEXT, media=OFF_SCREEN),
             Column("kind", media=Medium.DATA),
         ]
-        if self.has_counts:
+        if any("tp" in row.figures for row in self.rows):
             columns += [Column(count, kind=Kind.INTEGER, media=Medium.DATA) for count in ("tp", "fp", "fn")]
             # The track may show the scorer's own precision and recall.
             named = {name.lower() for name in self.other_measures}
@@ -50,24 +42,7 @@ class ScorersTable(RankingTable):
         columns.append(Column(VALUE, self.view.measure, is_deciding=True))
         for column in self._test_columns():
             columns.append(replace(column, heading=self.view.measure) if VALUE in column.key else column)
-        columns += [Column(f"{name}_{VALUE}", name) for name in self.other_measures]
-        if self.threshold is not None:
-            columns.append(Column("meets_threshold", f"≥ {self.threshold:g}", Kind.FLAG))
-        if self.view != self.board.official_view:
-            columns.append(Column("official_rank", _("Official rank"), Kind.INTEGER))
-        return columns
-
-    def _add_asides(self, cells: dict[str, Any], row: Row | None) -> None:
-        """For a phone: P and R beneath the name, and the gap beneath the figure."""
-        if self.has_counts:
-            minor = (
-                f"{it}\N{NBSP}{figure(cells.get(key))}" for it, key in (("P", "precision"), ("R", "recall"))
-            )
-            cells["team"] = replace(cells["team"], aside=" · ".join(minor))
-        if row and row.rank and row.rank > 1:
-            leader = self.ranking.rows[0].value
-            gap = max(leader, row.value) - min(leader, row.value)
-            cells[VALUE] = Cell(row.value, aside=f"{'+' if row.value > leader else '−'}{figure(gap)}")
+        return columns + [Column(f"{name}_{VALUE}", name) for name in self.other_measures]
 
     def _notes(self) -> list[str]:
         shown = [self.view.measure, *self.other_measures]

@@ -18,7 +18,17 @@ from ...models import ReferenceRow
 from ..boards import Board, Details, View
 from ..formats.table import Cell, Column, Kind, Line, Medium, Table
 from ..standings import Row
-from .columns import OFF_SCREEN, describe_source, figure_columns, p_cell, quoted, ranking_caption, settings_of
+from .columns import (
+    OFF_SCREEN,
+    describe_source,
+    figure_columns,
+    gap,
+    p_cell,
+    quoted,
+    rank_and_team,
+    ranking_caption,
+    settings_of,
+)
 from .strips import Strips
 
 TeamLink = Callable[[int], str]
@@ -78,11 +88,16 @@ class RankingTable:
         rows = [] if self.view.macro else self.board.references
         return [row for row in rows if quoted(row, self.view.measure, self.rank_on) is not None]
 
+    @cached_property
+    def minor_columns(self) -> list[Column]:
+        """The first two of the columns that a phone has no room for."""
+        return [it for it in self._columns() if it.is_minor and Medium.SCREEN in it.media][:2]
+
     def build(self, name: str = "ranking") -> Table:
         return Table(
             name,
             self._caption(),
-            self._columns(),
+            self._columns() + self._last_columns(),
             self._lines(),
             self._notes(),
             fields=self.board.json_fields,
@@ -103,7 +118,7 @@ class RankingTable:
         best, second = rows[0].figures[self.rank_on], rows[min(1, len(rows) - 1)]
         other = second.figures[self.rank_on]
         values = {"team": rows[0].team, "figure": figure_name(self.rank_on), "score": self._figure_text(best)}
-        values |= {"next": second.team, "gap": self._figure_text(max(best, other) - min(best, other))}
+        values |= {"next": second.team, "gap": self._figure_text(gap(best, other))}
         if len(rows) == 1:
             text = _("{team} leads with {figure} {score}.")
         elif second.rank == 1:
@@ -129,8 +144,7 @@ class RankingTable:
         view, rank_on, not_printed = self.view, self.rank_on, Medium.SCREEN | Medium.DATA
         has_details = self.disclosure.shows_details
         columns = [
-            Column("rank", _("Rank"), Kind.INTEGER),
-            Column("team", _("Team"), Kind.NAME),
+            *rank_and_team(),
             Column("run", _("Run"), Kind.TEXT, media=OFF_SCREEN),
             Column("kind", media=Medium.DATA),
             *(Column(count, kind=Kind.INTEGER, media=Medium.DATA) for count in ("tp", "fp", "fn")),
@@ -152,10 +166,14 @@ class RankingTable:
                 Column("leak", _("Leak"), media=Medium.ALL if has_details else Medium.DATA),
                 Column("leak_estimated", media=Medium.DATA),
             ]
+        return columns
+
+    def _last_columns(self) -> list[Column]:
+        columns = []
         if self.threshold is not None:
             media = Medium.DATA if self.threshold_is_in_view else Medium.ALL
             columns.append(Column("meets_threshold", f"≥ {self.threshold:g}", Kind.FLAG, media=media))
-        if view != self.board.official_view:
+        if self.view != self.board.official_view:
             columns.append(Column("official_rank", _("Official rank"), Kind.INTEGER))
         return columns
 
@@ -227,17 +245,13 @@ class RankingTable:
 
     def _add_asides(self, cells: dict[str, Any], row: Row | None) -> None:
         """Add what a phone shows beneath the name and the deciding figure: minor figures, and the gap."""
-        key = self.view.key
-        minor = (
-            f"{figure_heading(name)}\N{NBSP}{figure(cells[key(name)])}"
-            for name in [it for it in MICRO if it != self.rank_on][:2]
-            if (row is None or cells.get(key(name)) is not None)
-        )
-        cells["team"] = replace(cells["team"], aside=" · ".join(minor))
+        minor = [it for it in self.minor_columns if row is None or cells.get(it.key) is not None]
+        aside = " · ".join(f"{it.heading}\N{NBSP}{figure(cells[it.key])}" for it in minor)
+        cells["team"] = replace(cells["team"], aside=aside)
         if row and row.rank and row.rank > 1:
-            deciding = key(self.rank_on)
-            gap = self.ranking.rows[0].figures[deciding] - row.figures[deciding]
-            cells[deciding] = Cell(cells[deciding], aside=f"−{figure(gap)}")
+            deciding = self.view.key(self.rank_on)
+            leader, own = self.ranking.rows[0].figures[deciding], row.figures[deciding]
+            cells[deciding] = Cell(own, aside=f"{'+' if own > leader else '−'}{figure(gap(leader, own))}")
 
     def _add_tests(self, cells: dict[str, Any], position: int, statistics: Comparison) -> list[str]:
         """Add a row's tests, and give the styles that join it to neighbours that it cannot be told from."""
