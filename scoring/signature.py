@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from .annotations import pieces
 from .arrays import distinct_places
 from .codes import Code, CodeRules
 from .measures.numbering import Codes
@@ -19,12 +18,8 @@ from .spans import Annotations, Corpus, Integers
 def rules_version(gold: Annotations, profile: Profile) -> int:
     """The version of the rules, which is raised only for the gold that a change of rule can score otherwise.
 
-    Version 2 differs in `link`, and only where the gold gives one place several codes. Version 3 also
-    differs in `overlap` and `overlap_relation`, and only where a gold span is empty or reversed.
+    Version 2 differs in `link`, and only where the gold gives one place several codes.
     """
-    span, start, end = pieces(gold)
-    if not np.bincount(span[start < end], minlength=len(gold.start)).all():
-        return 3
     row, code, _ = Codes(gold, profile.codes or CodeRules(), None).whole
     place = gold.document[row], gold.start[row], gold.end[row]
     return 2 if len(distinct_places(*place, code)[0]) > len(distinct_places(*place)[0]) else 1

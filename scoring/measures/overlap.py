@@ -8,7 +8,7 @@ import numpy as np
 
 from ..spans import Integers
 from ..tally import Entries
-from .fragments import Spans, with_stand_ins
+from .fragments import Spans
 from .matching import Matching, entries, item_keys, together
 from .pairing import Pairs, largest_pairing, overlapping
 from .rows import Flags, distinct, row_keys, shared, stack
@@ -16,7 +16,7 @@ from .rows import Flags, distinct, row_keys, shared, stack
 
 def match_overlaps(gold: Spans, run: Spans) -> Matching:
     gold_keys, run_keys = item_keys(gold.items, run.items)
-    gold, run = with_stand_ins(gold.take(distinct(gold_keys)), run.take(distinct(run_keys)))
+    gold, run = gold.take(distinct(gold_keys)), run.take(distinct(run_keys))
     return Matching(_pairs(gold, run), entries(gold.rows), entries(run.rows))
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import distinct_order, distinct_places
 from ..spans import Integers, Relations
-from .fragments import Spans, with_stand_ins
+from .fragments import Spans
 from .matching import Items, Matching, entries
 from .numbering import Numbered
 from .pairing import Pairs, largest_pairing, overlapping
@@ -59,8 +59,6 @@ def relations(side: Side, scope: Scope) -> Items:
 
 def match_overlapping_relations(gold: Related, run: Related) -> Matching:
     """The largest pairing of relations of one type, whose arguments have equal labels and overlap."""
-    gold_spans, run_spans = with_stand_ins(gold.spans, run.spans)
-    gold, run = gold._replace(spans=gold_spans), run._replace(spans=run_spans)
     in_gold = gold.items
     _, group = distinct_places(in_gold.document, in_gold.label)
     paired = largest_pairing(lambda g, r: _overlapping(gold.take(g), run.take(r)), group, len(run.type))

@@ -37,11 +37,7 @@ def random_spans(chance, width, like=()):
 
 
 @pytest.mark.parametrize("unit", ["overlap", "partial", "link", "concept"])
-def test_the_units_agree_with_the_plain_rules_in_any_order(unit, monkeypatch):
-    # A span overlaps its equal even where it is empty or reversed.
-    monkeypatch.setattr(
-        naive, "overlap", lambda one, other, shares=naive.overlap: one == other or shares(one, other)
-    )
+def test_the_units_agree_with_the_plain_rules_in_any_order(unit):
     chance = random.Random(unit)
     measures = {
         f"{subset + '_' if subset else ''}{grain}{unit}": (subset, grain, unit)

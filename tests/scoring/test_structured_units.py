@@ -219,22 +219,3 @@ def test_a_measure_that_the_profile_cannot_give_is_refused_with_advice(keys, mea
     if keys != "attributes = []":
         with pytest.raises(Refused, match=advice):
             parse_profile(f'labels = ["A"]\n{keys}').measure(measure)
-
-
-@pytest.mark.parametrize("fragments", [[(2, 2)], [(4, 1)], [(1, 1), (6, 3)]])
-def test_a_gold_span_without_a_character_overlaps_its_equal_and_nothing_else(fragments):
-    def related(span):
-        return [span, (0, 8, "DRUG"), Relation("WITH", span, (0, 8, "DRUG"))]
-
-    blank = DetailedSpan(fragments, "DISEASE")
-    scorer = Scorer.from_spans({"a": "abcdefghij"}, {"a": related(blank)}, PROFILE)
-
-    def counts(span):
-        score = scorer.score({"a": related(span)}, ["overlap", "overlap_relation"])
-        return [each.tolist() for each in score.counts.values()]
-
-    assert counts(blank) == [[[2, 0, 0]], [[1, 0, 0]]]
-    for other in [(0, 20, "DISEASE"), (3, 3, "DISEASE"), blank._replace(label="SYMPTOM")]:
-        assert counts(other) == [[[1, 1, 1]], [[0, 1, 1]]]
-    assert scorer.signature.endswith("scoring:3")
-    assert signature(DetailedSpan([(1, 1), (3, 6)], "DISEASE")).endswith("scoring:1")
