@@ -1,4 +1,7 @@
+import gc
+import shutil
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -18,6 +21,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker("database")
 
 
+def pytest_collection_finish():
+    # Every full collection would otherwise walk all the imported code and all the collected tests.
+    gc.freeze()
+    gc.set_threshold(20_000)
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     if not SHARED_DATA.is_dir():
@@ -25,12 +34,33 @@ def shared_data():
     return SHARED_DATA
 
 
-@pytest.fixture
-def world(db, tmp_path):
-    """An open task with two tracks, two teams and an organizer. Add `transactional_db` for threads."""
+@pytest.fixture(scope="session")
+def django_db_keepdb(django_db_modify_db_settings):
+    """On SQLite, start from a copy of a migrated database. PostgreSQL's is migrated each time."""
+    from django.db import connection
+
+    from benchmarks.rig.schema import migrated_database
+
+    if is_sqlite := connection.vendor == "sqlite":
+        shutil.copy(migrated_database(), connection.settings_dict["TEST"]["NAME"])
+    return is_sqlite
+
+
+@pytest.fixture(scope="session")
+def world_snapshot(django_db_setup, django_db_blocker, tmp_path_factory):
+    from tests.snapshots import Snapshot
     from tests.world import build_world
 
-    return build_world(tmp_path / "task")
+    with django_db_blocker.unblock():
+        return Snapshot(lambda: build_world(tmp_path_factory.mktemp("world")))
+
+
+@pytest.fixture
+def world(world_snapshot, db, tmp_path):
+    """An open task with two tracks, two teams and an organizer. Add `transactional_db` for threads."""
+    from tests.world import write_task
+
+    return replace(world_snapshot.restore(), task_file=write_task(tmp_path / "task"))
 
 
 @pytest.fixture

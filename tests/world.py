@@ -132,10 +132,14 @@ class World:
 
 def build_world(folder, **task):
     task_file = write_task(folder, **task)
-    task = import_task(task_file).task
+    return cast_in(import_task(task_file).task, task_file)
+
+
+def cast_in(task, task_file=None):
     team, rivals = create_team(task, "Ours", None), create_team(task, "Rivals", None)
     people = [person(role) for role in ("member", "teammate", "rival", "organizer", "outsider")]
     for user, joined in zip(people, (team, team, rivals), strict=False):
         add_member(joined, user, None)
     Role.objects.create(task=task, user=people[3])
-    return World(task_file, task, *task.tracks.all(), task.phases.get(), team, rivals, *people)
+    tracks = task.tracks.first(), task.tracks.last()
+    return World(task_file, task, *tracks, task.phases.first(), team, rivals, *people)

@@ -13,6 +13,7 @@ import django
 import httpx
 
 from benchmarks.rig.processes import Process, postgres
+from benchmarks.rig.schema import migrated_database
 from benchmarks.rig.services import BIN, ROOT, free_port, program, wait_for
 
 KEPT = ("HOME", "LANG", "TMPDIR", "DOCKER_HOST", "DOCKER_CONFIG")
@@ -79,6 +80,14 @@ def unstarted_site(folder, **settings):
     return Site(folder, bare_environment(DATA_DIR=folder / "data", **settings))
 
 
+def migrated_site(folder, **settings):
+    """An unstarted site whose database has its tables already."""
+    site = unstarted_site(folder, **settings)
+    site.data_dir.mkdir(mode=0o700, exist_ok=True)
+    shutil.copy(migrated_database(), site.data_dir / "spanboard.sqlite3")
+    return site
+
+
 @contextmanager
 def serving(site):
     """`spanboard serve`."""
@@ -91,7 +100,7 @@ def serving(site):
 
 
 def embedded_site(folder, **settings):
-    return serving(unstarted_site(folder, **settings))
+    return serving(migrated_site(folder, **settings))
 
 
 def compose_project(folder, **variables):

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from benchmarks.rig.services import free_port, program, running
-from benchmarks.rig.sites import unstarted_site
+from benchmarks.rig.sites import migrated_site
 
 pytestmark = [pytest.mark.service, pytest.mark.slow]
 
@@ -24,7 +24,7 @@ print(is_up and messages_in(Queue.SCORING))
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     """Its Redis has a socket, and a TLS port with a private certificate for 127.0.0.1."""
-    site = unstarted_site(folder := tmp_path_factory.mktemp("redis"), REDIS_TIMEOUT=10)
+    site = migrated_site(folder := tmp_path_factory.mktemp("redis"), REDIS_TIMEOUT=10)
     certify = "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out cert.pem -subj /CN=broker"
     names = ["-addext", "subjectAltName=IP:127.0.0.1"]
     subprocess.run(

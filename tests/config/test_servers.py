@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from benchmarks.rig.services import BIN, is_listening, program, wait_for
-from benchmarks.rig.sites import add_teams, finished, serving, unstarted_site, upload
+from benchmarks.rig.sites import add_teams, finished, migrated_site, serving, upload
 from tests.world import sample, write_task
 
 pytestmark = [pytest.mark.service, pytest.mark.slow]
@@ -38,7 +38,7 @@ def start(request, site, server, teams):
 
 @pytest.fixture(scope="module", params=["waitress", "gunicorn"])
 def site(request, tmp_path_factory):
-    site = unstarted_site(tmp_path_factory.mktemp(request.param), MAX_UPLOAD_BYTES=100_000, WEB_PROCESSES=1)
+    site = migrated_site(tmp_path_factory.mktemp(request.param), MAX_UPLOAD_BYTES=100_000, WEB_PROCESSES=1)
     start(request, site, request.param, teams=8)
     return site
 
@@ -116,7 +116,7 @@ def test_twelve_uploads_at_once_take_five_slots_and_are_stamped_on_arrival(site,
 
 
 def test_a_server_that_starts_on_a_busy_database_reads_requests_at_once(tmp_path):
-    site = unstarted_site(tmp_path)
+    site = migrated_site(tmp_path)
     site.run("manage", "migrate")
     with closing(sqlite3.connect(site.data_dir / "spanboard.sqlite3")) as lock:
         lock.execute("BEGIN IMMEDIATE")
@@ -169,7 +169,7 @@ def test_a_proxy_can_pass_on_all_of_an_oversized_upload_before_it_reads_the_answ
 
 @pytest.mark.parametrize("server", ["waitress", "gunicorn"])
 def test_a_full_disk_is_a_503_and_not_ready_until_it_has_room(small_disks, tmp_path, server, request):
-    site = unstarted_site(tmp_path, WEB_PROCESSES=1)
+    site = migrated_site(tmp_path, WEB_PROCESSES=1)
     site.environment["TMPDIR"] = str(small_disks[1])
     start(request, site, server, teams=1)
     with site.client(*site.tokens) as team:
@@ -188,7 +188,7 @@ def test_a_full_disk_is_a_503_and_not_ready_until_it_has_room(small_disks, tmp_p
 
 
 def test_a_stopping_server_finishes_the_uploads_that_wait_or_are_under_way(tmp_path, request):
-    site = unstarted_site(tmp_path, WEB_THREADS=1)
+    site = migrated_site(tmp_path, WEB_THREADS=1)
     web = start(request, site, "waitress", teams=1)
     with site.client(*site.tokens) as team:
         body, headers = form(team, sample("clean.zip"))

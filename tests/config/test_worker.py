@@ -12,7 +12,7 @@ import pytest
 from benchmarks.rig.mail_server import mail_server
 from benchmarks.rig.processes import has_ended
 from benchmarks.rig.services import BIN, free_port, redis_server, wait_for
-from benchmarks.rig.sites import add_teams, finished, serving, unstarted_site, upload
+from benchmarks.rig.sites import add_teams, finished, migrated_site, serving, upload
 from core.files import storage_name
 from tests.world import sample, unzipped, write_task
 
@@ -23,7 +23,7 @@ both_setups = pytest.mark.parametrize("setup", ["embedded", "celery"])
 @contextmanager
 def site_with_a_worker(folder, setup, **settings):
     """Gives the site, the process whose children score, and a team's client."""
-    site = unstarted_site(folder, **{"LEASE_SECONDS": 1, "SWEEP_SECONDS": 0.3, **settings})
+    site = migrated_site(folder, **{"LEASE_SECONDS": 1, "SWEEP_SECONDS": 0.3, **settings})
     site.run("task", "import", write_task(folder / "task"))
     token, site.rival_token = add_teams(site, "notes", 2)
     with ExitStack() as stack:

@@ -6,21 +6,9 @@ from django.utils import timezone
 
 from accounts.domain.tokens import create_token
 from benchmarks.rig.scorers import TASK_TOML, write_scorer_task
-from competitions.domain.teams import add_member, create_team
-from competitions.models import Role
 from submissions.domain.intake import Upload, accept_run
 from submissions.models import Run
-from tests.world import World, client_of, import_task, person, work
-
-
-def cast_in(task, task_file=None):
-    team, rivals = create_team(task, "Ours", None), create_team(task, "Rivals", None)
-    people = [person(role) for role in ("member", "teammate", "rival", "organizer", "outsider")]
-    for user, joined in zip(people, (team, team, rivals), strict=False):
-        add_member(joined, user, None)
-    Role.objects.create(task=task, user=people[3])
-    tracks = task.tracks.first(), task.tracks.last()
-    return World(task_file, task, *tracks, task.phases.first(), team, rivals, *people)
+from tests.world import cast_in, client_of, import_task, work
 
 
 def build_scorer_world(folder, toml=TASK_TOML):

@@ -19,11 +19,12 @@ from submissions.domain.verification import verify_task
 from tests.boards import when_made
 from tests.browser import sign_in
 from tests.organizing import wait_for_workers
-from tests.own_scorer.site import api, cast_in, scored
+from tests.own_scorer.site import api, scored
 from tests.pages import words
 from tests.world import (
     PASSWORD,
     TASK_TOML,
+    cast_in,
     client_of,
     import_task,
     person,
