@@ -17,4 +17,4 @@ def visit_board(page: BoardPage, hospital: str) -> HttpResponse:
     report = get_object_or_404(visible_visits(page.viewer, page.track, page.phase), slug=hospital)
     tables = [(as_html(it), page.downloads(it.name)) for it in VisitBoard(page.board, report).tables()]
     context = {"track": page.track, "phase": page.phase, "report": report, "tables": tables}
-    return render(page.request, "leaderboard/page.html", context)
+    return render(page.request, "leaderboard/visit.html", context)
