@@ -111,10 +111,10 @@ def _build_schema(migrations: set[Migration]) -> None:
     executor = MigrationExecutor(connection)
     if executor.loader.applied_migrations.keys() - migrations:
         executor.migrate([(app, None) for app in executor.loader.migrated_apps])
-    for migration in sorted(migrations):
         executor = MigrationExecutor(connection)
-        if migration not in executor.loader.applied_migrations:
-            executor.migrate([migration])
+    due = migrations - executor.loader.applied_migrations.keys()
+    # Django applies a plan's migrations in the order of its graph.
+    executor.migrate([], plan=[(executor.loader.graph.nodes[migration], False) for migration in due])
 
 
 def _restore_key(archive: zipfile.ZipFile) -> bool:
