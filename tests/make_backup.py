@@ -8,7 +8,7 @@ import tempfile
 from importlib.metadata import version
 from pathlib import Path
 
-from benchmarks.rig.sites import unstarted_site
+from benchmarks.rig.sites import migrated_site
 
 BACKUPS = Path(__file__).parent / "data" / "backups"
 TOTP_SECRET = "INVENTEDINVENTEDINVENTEDINVENTED"
@@ -87,13 +87,12 @@ assert client.post("/tasks/rounds/paper/first/", {{"kind": "kit"}}).status_code 
 
 def fill(site, *more):
     """Two teams with scored, refused and queued runs, and an organizer with a second factor."""
-    site.run("manage", "migrate")
     site.python("\n".join([FILL, *more, QUEUE_A_RUN]))
     return site
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        site, release = fill(unstarted_site(Path(folder)), ADD_ROUNDS), version("spanboard")
+        site, release = fill(migrated_site(Path(folder)), ADD_ROUNDS), version("spanboard")
         (BACKUPS / f"{release}.json").write_bytes((site.folder / "answers.json").read_bytes())
         print(site.run("backup", BACKUPS / f"{release}.zip"))

@@ -5,13 +5,13 @@ import os
 import shutil
 import tempfile
 
+from benchmarks.rig.services import without_site_settings
+
 scratch = tempfile.mkdtemp(prefix="spanboard-tests-")
 atexit.register(shutil.rmtree, scratch, ignore_errors=True)
 
 # Whatever a developer has set for a real site, no test touches it.
-for name in [
-    name for name in os.environ if name.startswith("SPANBOARD_") or name in ("DATABASE_URL", "REDIS_URL")
-]:
+for name in os.environ.keys() - without_site_settings().keys():
     del os.environ[name]
 os.environ["SPANBOARD_DATA_DIR"] = scratch
 os.environ["DATABASE_URL"] = os.environ.get("TEST_DATABASE_URL", "")

@@ -3,7 +3,7 @@
 import json
 import time
 
-from benchmarks.rig.sites import unstarted_site
+from benchmarks.rig.sites import migrated_site
 
 # The database or the storage may be away, which a backup must refuse and not hide.
 TRIES, PAUSE_SECONDS = 30, 2
@@ -38,7 +38,7 @@ class Backup:
         if not self.path.exists():
             yield f"no backup was written: {self.failures[-1:]}"
             return
-        copy = unstarted_site(self.site.folder / "restored")
+        copy = migrated_site(self.site.folder / "restored")
         try:
             copy.run("restore", self.path)
             self.verdict = copy.run("verify", "notes").strip()

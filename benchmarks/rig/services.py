@@ -23,6 +23,15 @@ def program(*names):
     return next(filter(None, map(shutil.which, names)), None) or missing(names[0])
 
 
+def without_site_settings():
+    """This process's environment, less whatever a developer has set for a real site."""
+    return {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("SPANBOARD_") and name not in ("DATABASE_URL", "REDIS_URL")
+    }
+
+
 def free_port():
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -13,8 +13,8 @@ import django
 import httpx
 
 from benchmarks.rig.processes import Process, postgres
-from benchmarks.rig.schema import migrated_database
-from benchmarks.rig.services import BIN, ROOT, free_port, program, wait_for
+from benchmarks.rig.schema import add_tables
+from benchmarks.rig.services import BIN, ROOT, free_port, program, wait_for, without_site_settings
 
 KEPT = ("HOME", "LANG", "TMPDIR", "DOCKER_HOST", "DOCKER_CONFIG")
 
@@ -83,8 +83,7 @@ def unstarted_site(folder, **settings):
 def migrated_site(folder, **settings):
     """An unstarted site whose database has its tables already."""
     site = unstarted_site(folder, **settings)
-    site.data_dir.mkdir(mode=0o700, exist_ok=True)
-    shutil.copy(migrated_database(), site.data_dir / "spanboard.sqlite3")
+    add_tables(site.data_dir)
     return site
 
 
@@ -215,9 +214,7 @@ def finished(client, run, seconds=90):
 
 def join(site):
     """Set Django up in this process for the site's database. For benchmarks: tests have a Django already."""
-    for name in [
-        name for name in os.environ if name.startswith("SPANBOARD_") or name in ("DATABASE_URL", "REDIS_URL")
-    ]:
+    for name in os.environ.keys() - without_site_settings().keys():
         del os.environ[name]
     os.environ.update(site.environment, DJANGO_SETTINGS_MODULE="config.settings", SPANBOARD_LOG_LEVEL="ERROR")
     django.setup()

@@ -8,6 +8,7 @@ import subprocess
 import httpx
 import pytest
 
+from benchmarks.rig.schema import add_tables
 from benchmarks.rig.services import BIN, free_port, running, wait_for
 from tests.browser import sign_in
 from tests.world import GOLD, INPUTS, TASK_TOML, sample, unzipped, write_task, zipped
@@ -22,7 +23,9 @@ def environment(tmp_path):
 
 
 @pytest.fixture
-def spanboard(environment):
+def spanboard(environment, tmp_path):
+    add_tables(tmp_path / "data")
+
     def call(*arguments, status=0):
         command = [BIN / "spanboard", *arguments, "--json"]
         done = subprocess.run(command, env=environment, capture_output=True, text=True)

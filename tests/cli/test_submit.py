@@ -13,6 +13,7 @@ import httpx
 import pytest
 from click.testing import CliRunner
 
+from benchmarks.rig.schema import add_tables
 from benchmarks.rig.services import BIN, ROOT, free_port, running
 from cli.main import main
 from cli.submit import _print_outcome
@@ -43,6 +44,7 @@ def site(tmp_path_factory):
     def spanboard(*arguments):
         return subprocess.check_output([BIN / "spanboard", *arguments], env=env, text=True)
 
+    add_tables(folder / "data")
     spanboard("task", "import", write_task(folder, toml=TASK_TOML + PHASES))
     spanboard("team", "add", "notes", "Ours", "--email", "member@example.org")
     printed = spanboard("token", "create", "Member@example.org")

@@ -117,7 +117,6 @@ def test_twelve_uploads_at_once_take_five_slots_and_are_stamped_on_arrival(site,
 
 def test_a_server_that_starts_on_a_busy_database_reads_requests_at_once(tmp_path):
     site = migrated_site(tmp_path)
-    site.run("manage", "migrate")
     with closing(sqlite3.connect(site.data_dir / "spanboard.sqlite3")) as lock:
         lock.execute("BEGIN IMMEDIATE")
         with serving(site), site.client() as client:

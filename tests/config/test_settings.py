@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from benchmarks.rig.services import BIN, ROOT
-from benchmarks.rig.sites import unstarted_site
+from benchmarks.rig.sites import migrated_site, unstarted_site
 from config import backends
 
 BEHIND_A_PROXY = """
@@ -20,7 +20,7 @@ print(client.get("/accounts/login/")["Location"], client.get("/healthz").status_
 
 @pytest.mark.service
 def test_an_https_site_passes_the_deployment_checks(tmp_path):
-    site = unstarted_site(tmp_path, URL="https://task.example.org/")
+    site = migrated_site(tmp_path, URL="https://task.example.org/")
     assert "no issues (0 silenced)" in site.run("manage", "check", "--deploy", "--fail-level", "WARNING")
     assert site.python(BEHIND_A_PROXY) == "200 True True\nhttps://task.example.org/accounts/login/ 200"
 

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 
 from benchmarks.rig.processes import postgres, s3_server
-from benchmarks.rig.sites import add_teams, finished, serving, unstarted_site, upload
+from benchmarks.rig.sites import add_teams, finished, migrated_site, serving, unstarted_site, upload
 from tests.make_backup import TOTP_SECRET, fill
 from tests.world import PASSWORD, sample, unzipped, zipped
 
@@ -42,7 +42,7 @@ print(organizer.check_password({PASSWORD!r}), secret)
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
-    site = fill(unstarted_site(tmp_path_factory.mktemp("source")), ADD_A_RANKING, ADJUDICATE)
+    site = fill(migrated_site(tmp_path_factory.mktemp("source")), ADD_A_RANKING, ADJUDICATE)
     site.backup = site.folder / "backup.zip"
     site.run("backup", site.backup)
     return site
@@ -84,11 +84,10 @@ def test_a_site_moves_to_postgresql_and_s3_unchanged_and_goes_on(source, tmp_pat
 
 
 def test_a_backup_of_an_older_schema_is_migrated(source, tmp_path):
-    old, new = unstarted_site(tmp_path / "old"), unstarted_site(tmp_path / "new")
+    old, new = migrated_site(tmp_path / "old"), migrated_site(tmp_path / "new")
     old.run("restore", source.backup)
     old.run("manage", "migrate", "mfa", "0001")
     old.run("backup", tmp_path / "old.zip")
-    new.run("manage", "migrate")
     new.run("restore", tmp_path / "old.zip")
     new.run("manage", "migrate", "--check")
     assert new.python(SIGN_IN) == f"True {TOTP_SECRET}"
@@ -114,7 +113,7 @@ def test_a_backup_neither_waits_for_a_writer_nor_sees_its_work(source, tmp_path)
 
 
 def test_a_damaged_file_leaves_the_last_backup_as_it_was(source, tmp_path):
-    site = unstarted_site(tmp_path)
+    site = migrated_site(tmp_path)
     site.run("restore", source.backup)
     assert (site.data_dir / "secret-key").read_text() == (source.data_dir / "secret-key").read_text()
     damaged = next(site.data_dir.glob("files/??/*"))
@@ -145,7 +144,7 @@ def test_a_refused_restore_leaves_the_site_empty(source, tmp_path):
         manifest["migrations"].append(["core", "9999_later"])
         members["manifest.json"] = json.dumps(manifest)
 
-    site = unstarted_site(tmp_path)
+    site = migrated_site(tmp_path)
     for change, code in [
         (swap_a_file, "damaged"),
         (drop_rows, "damaged"),
