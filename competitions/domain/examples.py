@@ -28,10 +28,11 @@ def ranking_measure(track: Track) -> str:
     """What a track's ranking measure counts, in words. Empty while its profile is only staged."""
     if track.scorer_id:
         text = _("as the organizers' own scorer gives it")
-        return f"{text}. {_('Lower is better')}" if track.sign(track.rank_by) < 0 else text
-    if not track.profile.has_measure(track.rank_by):
+    elif track.profile.has_measure(track.rank_by):
+        text = translated(track.profile.measure(track.rank_by).description, _)
+    else:
         return ""
-    return translated(track.profile.measure(track.rank_by).description, _)
+    return f"{text}. {_('Lower is better')}" if track.sign(track.rank_by) < 0 else text
 
 
 def profile_filename(task: Task, track: Track | None = None) -> str:

@@ -12,8 +12,7 @@ from ..models.tasks import settings_of
 from .audit import record
 from .locks import lock_task
 from .schedule import require_unpublished
-from .scorers.settings import mean_of_lower_figures
-from .task_setup import InvalidSetting, require_free_slug, save_audited
+from .task_setup import InvalidSetting, mean_of_lower_figures, require_free_slug, save_audited
 
 RANKING_FIELDS = settings_of(CombinedRanking)
 

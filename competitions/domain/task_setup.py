@@ -62,7 +62,18 @@ def _measures_of(track: Track) -> dict[str, list[str]]:
     }
 
 
+def mean_of_lower_figures(track: Track) -> str:
+    message = _(
+        "In %(track)s lower is better, so it cannot count in a mean of figures. Use the mean of ranks."
+    )
+    return message % {"track": track.title}
+
+
 def check_track_measures(track: Track, profile: Profile) -> None:
+    if track.pk and track.sign(track.rank_by) < 0 and track.rankings.filter(by=CombinedRanking.By.MEAN):
+        raise InvalidSetting(
+            "lower_is_better" if track.scorer_id else "rank_on", mean_of_lower_figures(track)
+        )
     if track.scorer_id:
         for fault in scorer_track_faults(track, profile):
             raise InvalidSetting(*fault)

@@ -15,6 +15,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from core.models import StoredFile
+from scoring.figures import FIGURES
 from scoring.profile import NO_PROFILE, Profile, parse_profile
 
 SHARE = [MinValueValidator(0.0), MaxValueValidator(1.0)]
@@ -177,9 +178,10 @@ class Track(MayHaveScorer):
     def profile(self) -> Profile:
         return profile_from(self.profile_source or self.task.profile_source)
 
-    def sign(self, measure: str) -> int:
-        """What a figure under the measure is multiplied by, so that higher is better."""
-        return -1 if measure in self.lower_is_better else 1
+    def sign(self, measure: str, figure: str = "") -> int:
+        """The factor that makes higher better, for a measure's `figure` or else the one that ranks."""
+        entry = FIGURES.get(figure or self.rank_on)
+        return -1 if measure in self.lower_is_better or (entry and entry.lower_is_better) else 1
 
 
 class Phase(models.Model):

@@ -190,6 +190,10 @@ class Board:
         name = figure_under(self.track, self.profile, view.measure)
         return "f1" if view.macro and name not in MICRO else name
 
+    def sign(self, view: View) -> int:
+        """What the figure that orders a view is multiplied by, so that higher is better."""
+        return self.track.sign(view.measure, self.figure(view))
+
     def offers(self, measure: str) -> bool:
         """Whether the viewer may have the runs ordered under a measure."""
         is_ranking_figure = self.figure(View(measure)) == self.rank_on
@@ -262,7 +266,7 @@ class Board:
         if not tallies:
             return Tested(tallies, None, figure)
         if figure == VALUE:
-            figure = figure_to_test(VALUE, tallies[0], self.track.sign(view.measure) < 0)
+            figure = figure_to_test(VALUE, tallies[0], self.sign(view) < 0)
         by_patient = self.phase.unit == Phase.Unit.PATIENT
         return Tested(tallies, self.documents(tallies[0]).patients if by_patient else None, figure)
 
@@ -325,7 +329,7 @@ class Board:
         def rank() -> Ranking:
             rows, key = self.rows(view.measure), view.key(self.figure(view))
             unranked = [row for row in rows if not row.team_id]
-            unranked.sort(key=lambda row: -self.track.sign(view.measure) * row.figures[key])
+            unranked.sort(key=lambda row: -self.sign(view) * row.figures[key])
             if not view.all_runs:
                 counting = {row.result_id for row in counting_rows(self.track, self.rows(self.track.rank_by))}
                 rows = [row for row in rows if row.result_id in counting]
@@ -359,7 +363,7 @@ class Board:
 
         def find() -> list[Row]:
             records: list[Row] = []
-            best, key, sign = -np.inf, view.key(self.figure(view)), self.track.sign(view.measure)
+            best, key, sign = -np.inf, view.key(self.figure(view)), self.sign(view)
             for row in self.rows(view.measure):
                 # A sealed board's figures are rounded, and its winner may lead by less than they show.
                 score = sign * row.figures[key] if view.macro else row.order

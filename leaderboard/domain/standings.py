@@ -122,7 +122,7 @@ def rows_of(
         "run__is_chosen",
         KeyTransform(measure, "measures"),
     )
-    rows, lacking, sign = [], None, track.sign(measure)
+    rows, lacking, sign = [], None, track.sign(measure, figure)
     for gold, reads_differently, *values in columns:
         if figure in (values[-1] or ()):
             rows.append(Row._make((*values, values[-1][figure], sign * values[-1][figure], None)))

@@ -30,7 +30,7 @@ def _key(board: Board, view: View, holm: bool) -> str:
     # A result is one run under one version of the gold.
     task, results = board.task, (board.ranking(view.micro).digest, board.gold_id)
     test = task.shuffles, task.seed, board.phase.unit, holm and task.alpha
-    figure = board.figure(view.micro), board.track.sign(view.measure)
+    figure = board.figure(view.micro), board.sign(view.micro)
     return output_key(names.STATISTICS, results, view.measure, figure, test)
 
 

@@ -16,14 +16,21 @@ from benchmarks.rig.sealed import gold
 from competitions.domain.task_export import export_task
 from competitions.domain.task_import import import_task
 from competitions.domain.task_removal import delete_task
+from competitions.domain.task_setup import InvalidSetting, save_track
 from competitions.domain.teams import create_team
 from competitions.models import CombinedRanking, Track
 from core.files import store
+from leaderboard.domain.boards import Board, View, organizer_of
 from leaderboard.domain.combined import CombinedBoard
 from leaderboard.domain.paper.bundles import write_bundle
+from leaderboard.domain.statistics import compute_statistics
+from leaderboard.domain.tables.combined import ranking_table
+from leaderboard.domain.tables.head_to_head import head_to_head_table
 from leaderboard.models import Bundle
+from scoring.figures import FIGURES, Figure, ratio
 from scoring.findings import Refused
 from scoring.statistics import TrackTallies, compare_across
+from submissions.domain.counting import counting_runs
 from submissions.domain.intake import Upload, accept_runs
 from submissions.domain.publication import publish_phase
 from submissions.domain.tallies import documents_of, tallies_under
@@ -317,3 +324,35 @@ def test_meddocans_overall_ranking_is_the_mean_of_the_official_scores(meddocan, 
 
 def test_a_ranking_across_tracks_has_no_visit(site):
     assert client_of(site.organizer).get(board_url(site, "visits/north/", "overall")).status_code == 404
+
+
+def test_a_new_figure_for_which_lower_is_better_ranks_so_everywhere(site, monkeypatch):
+    def missed(tp, fp, fn):
+        return ratio(fn, tp + fn)
+
+    monkeypatch.setitem(
+        FIGURES, "missed", Figure("missed", "M", "share missed", missed, lower_is_better=True)
+    )
+    site.ner.rank_on = "missed"
+    with pytest.raises(InvalidSetting, match="lower is better"):
+        save_track(site.ner, None)
+    site.task.rankings.filter(slug="overall").delete()
+    save_track(site.ner, None)
+    for team, found in ((site.team, 3), (site.team, 0), (site.rivals, 6), (site.rivals, 1)):
+        enter(site, team, ner=found)
+    work()
+
+    board = Board(site.ner, site.phase)
+    view, rows = board.official_view, board.official.rows
+    assert [(row.run, row.value, row.rank) for row in rows] == [("ner-6", 0, 1), ("ner-3", 0.5, 2)]
+    assert [run.name for run in counting_runs(organizer_of(site.task), site.team.runs.all())] == ["ner-3"]
+    assert [row.run for row in board.records(view)] == ["ner-3", "ner-6"]
+    assert board.ranking(View("entity", macro=True)).rows[0].run == "ner-6"
+    assert board.compare(view, shuffles=9).ranks == [1, 2]
+    statistics = compute_statistics(board, view)
+    assert statistics.rank_intervals[0].tolist() == [1, 1]
+    assert any("Lower is better" in it for it in ranking_table(board, view, rows, statistics).build().notes)
+    lines = head_to_head_table(board, view, rows, statistics).lines
+    assert {line.cells["a"].style for line in lines if line.cells and line.value("difference")} == {"leading"}
+    places = CombinedBoard(site.task.rankings.get(), site.phase).official.rows
+    assert [row.team_id for row in places] == [site.rivals.pk, site.team.pk]

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from scoring.own_scorer.output import LONGEST_NAME
 from scoring.profile import Profile
 
-from ...models import CombinedRanking, Track
+from ...models import Track
 from ...models.tasks import IMAGE_NAME
 
 # The database would take such a name for a place in a list.
@@ -41,12 +41,3 @@ def scorer_track_faults(track: Track, profile: Profile) -> Iterator[Fault]:
         track.threshold_measure
     ):
         yield "threshold_measure", _("With a scorer, a threshold needs a measure of the profile.")
-    if track.pk and track.sign(track.rank_by) < 0 and track.rankings.filter(by=CombinedRanking.By.MEAN):
-        yield "lower_is_better", mean_of_lower_figures(track)
-
-
-def mean_of_lower_figures(track: Track) -> str:
-    message = _(
-        "In %(track)s lower is better, so it cannot count in a mean of figures. Use the mean of ranks."
-    )
-    return message % {"track": track.title}

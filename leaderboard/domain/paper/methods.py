@@ -69,13 +69,12 @@ def _tests(board: Board, tests: Sequence[Comparison]) -> list[str]:
 
 def _ranked_by(board: Board, counting: str) -> str:
     measure = board.track.rank_by
+    lower = ", where lower is better" * (board.track.sign(measure) < 0)
     if board.track.scorer_id:
-        lower = ", where lower is better" * (board.track.sign(measure) < 0)
         return f"the figure “{measure}” that the organizers' own scoring program gave {counting}{lower}"
     figure = averaged_name(board.rank_on, board.official_view)
-    return (
-        f"the {figure} of {counting} under the measure {measure} ({describe_measure(board.profile, measure)})"
-    )
+    meaning = describe_measure(board.profile, measure)
+    return f"the {figure} of {counting} under the measure {measure} ({meaning}){lower}"
 
 
 def describe_track(board: Board, tests: Sequence[Comparison], corrections: Sequence[Rescoring]) -> str:

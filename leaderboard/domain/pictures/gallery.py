@@ -36,10 +36,10 @@ def _points(table: Table, board: Board, view: View) -> list[Point]:
 def _axis_label(board: Board, view: View) -> str:
     if len(board.tracks) > 1:
         return _("Mean of the tracks' figures")
-    if board.track.scorer_id:
-        is_lower = board.track.sign(view.measure) < 0
-        return _("%(figure)s (lower is better)") % {"figure": view.measure} if is_lower else view.measure
-    return f"{capfirst(averaged_name(board.figure(view), view))} ({view.measure})"
+    label = view.measure
+    if not board.track.scorer_id:
+        label = f"{capfirst(averaged_name(board.figure(view), view))} ({view.measure})"
+    return _("%(figure)s (lower is better)") % {"figure": label} if board.sign(view) < 0 else label
 
 
 def _named(text: str, name: str, **values: str) -> str:
@@ -56,7 +56,7 @@ def _intervals_picture(standings: RankingTable, ranking: Table) -> Picture:
     else:
         caption = _named(_("%(figure)s in the order of rank."), name)
     # The sentence goes from high to low, also where lower is better.
-    first, last = (points[0], points[len(standings.rows) - 1])[:: board.track.sign(view.measure)]
+    first, last = (points[0], points[len(standings.rows) - 1])[:: board.sign(view)]
     ends = {"high": figure(first.score), "first": first.name, "low": figure(last.score), "last": last.name}
     alternative = _named(
         _("%(figure)s runs from %(high)s for %(first)s down to %(low)s for %(last)s."), name, **ends

@@ -94,10 +94,17 @@ def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Compari
     if not is_ours:
         names = {VALUE: measure} | {name: figure_title(name) for name in ("precision", "recall")}
         tested = {VALUE: tested["f1"]} | tested if "f1" in tested else tested
-    lower = board.track.lower_is_better
+
+    def is_lower(measure: str, figure: str) -> bool:
+        return board.track.sign(measure, figure) < 0
+
     lines = [
         difference_line(
-            key, name, [row.figures[key] for row in pair], tested.get(key), lower_is_better=measure in lower
+            key,
+            name,
+            [row.figures[key] for row in pair],
+            tested.get(key),
+            lower_is_better=is_lower(measure, key),
         )
         for key, name in names.items()
         if all(row.figures.get(key) is not None for row in pair)
@@ -112,13 +119,20 @@ def head_to_head_table(board: Board, view: View, pair: Pair, statistics: Compari
             if None not in (values := [run.measures[name].get(figure) for run in (a, b)]):
                 lines.append(
                     difference_line(
-                        f"{name}_{figure}", name.replace("_", " "), values, lower_is_better=name in lower
+                        f"{name}_{figure}",
+                        name.replace("_", " "),
+                        values,
+                        lower_is_better=is_lower(name, figure),
                     )
                 )
     if categories := by_category(board, view, [a, b]):
         divider = _("Micro %(figure)s in each category, under the measure entity")
-        lines.append(Line(divider=divider % {"figure": figure_name(category_figure(board, view))}))
-        lines += [difference_line(name, name, values) for name, values in categories.items()]
+        figure = category_figure(board, view)
+        lines.append(Line(divider=divider % {"figure": figure_name(figure)}))
+        lower = is_lower("entity", figure)
+        lines += [
+            difference_line(name, name, values, lower_is_better=lower) for name, values in categories.items()
+        ]
     first, second = (row_name(row, View(measure, all_runs=True)) for row in pair)
     caption = _("%(a)s against %(b)s, under the measure %(measure)s.")
     caption %= {"a": first, "b": second, "measure": measure}

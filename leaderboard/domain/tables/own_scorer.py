@@ -44,7 +44,6 @@ class ScorersTable(RankingTable):
             columns.append(replace(column, heading=self.view.measure) if VALUE in column.key else column)
         return columns + [Column(f"{name}_{VALUE}", name) for name in self.other_measures]
 
-    def _notes(self) -> list[str]:
+    def _lower_figures(self) -> list[str]:
         shown = [self.view.measure, *self.other_measures]
-        lower = ", ".join(name for name in shown if self.board.track.sign(name) < 0)
-        return super()._notes() + ([_("Lower is better: %(figures)s.") % {"figures": lower}] if lower else [])
+        return [name for name in shown if self.board.track.sign(name) < 0]

@@ -290,12 +290,18 @@ class RankingTable:
             cells["meets_threshold"] = _flag(f1 >= self.threshold)
         return Line(cells, "unranked", footnote=describe_source(row))
 
+    def _lower_figures(self) -> list[str]:
+        """The names of the table's figures for which lower is better."""
+        return [figure_name(self.rank_on)] if self.board.sign(self.view) < 0 else []
+
     def _notes(self) -> list[str]:
         notes = (
             []
             if self.disclosure.shows_details
             else [_("The texts are sealed, so figures have three decimals. Ranks follow the exact figures.")]
         )
+        if lower := ", ".join(self._lower_figures()):
+            notes.append(_("Lower is better: %(figures)s.") % {"figures": lower})
         if self.shows_leak and self.disclosure.shows_details:
             notes.append(_("Leak is the number of missed spans for each sentence. Lower is better."))
         if self.shows_leak and any(details.leak_estimated for details in self.details.values()):
