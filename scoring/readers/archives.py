@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -98,7 +99,7 @@ def rereadable(source: Source, limits: Limits) -> Source:
 
 
 def unpack(stream: BinaryIO, limits: Limits = DEFAULT_LIMITS) -> Iterator[tuple[str, bytes]]:
-    """The path and content of every regular file in one zip or tar. Raises `Refused`."""
+    """The path and content of every file in one zip or tar. Raises `Refused`, also for a link."""
     budget = Budget(limits)
     budget.check_upload(stream.seek(0, io.SEEK_END))
     with refusing_damage(""):
@@ -107,10 +108,18 @@ def unpack(stream: BinaryIO, limits: Limits = DEFAULT_LIMITS) -> Iterator[tuple[
             files = tar_files(content, budget)
         elif content is stream and head.startswith(ZIP):
             archive = Zip(stream, budget)
-            files = ((path, archive.read(path, entry, budget)) for path, entry in archive.files)
+            read = ((path, archive.read(path, entry, budget)) for path, entry in archive.files)
+            files = chain(((path, None) for path in archive.links), read)
         else:
             raise refusal("unreadable-file", phrase("This is not a zip or a tar. Pack the files as a zip."))
-        yield from ((composed(path), data) for path, data in files if data is not None)
+        for path, data in files:
+            if data is None:
+                message = phrase(
+                    "This is a link, which is not followed. Leave it out, or pack the file itself: "
+                    "with tar, add --dereference --hard-dereference."
+                )
+                raise refusal("unreadable-file", message, clean(path))
+            yield composed(path), data
 
 
 class Unpacker:

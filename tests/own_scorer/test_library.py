@@ -32,7 +32,7 @@ def unpacked(content, name="run.zip", folder="", **limits):
     [
         (zipped({"a.txt": "", "b/c.txt": ""}), "", ["a.txt", "b/c.txt"]),
         (zipped({"x/y/a": "", "x/.DS_Store": "", "__MACOSX/x/._a": "", "._x": ""}), "", ["y/a"]),
-        (tarred({"./x/a": "", "./x/.config": ""}, {"./x/gold": "../ref/gold"}, "gz"), "", [".config", "a"]),
+        (tarred({"./x/a": "", "./x/.config": ""}, compression="gz"), "", [".config", "a"]),
         (zipped({"x/one/a": "", "x/two/b": ""}), "two", ["b"]),
         (zipped({"x/a": ""}), "two", ["a"]),
         (b"plain", "", ["run.zip"]),
@@ -46,6 +46,7 @@ def test_a_scorer_gets_the_files_as_codabench_lays_them_out(content, folder, pat
 def test_what_cannot_be_unpacked_within_the_limits_is_refused():
     for content, limits, code in (
         (zipped({"../a": ""}), {}, "unreadable-file"),
+        (tarred({"a": ""}, {"gold": "../ref/gold"}), {}, "unreadable-file"),
         (zipped({"a": "x" * 99})[:-30], {}, "unreadable-file"),
         (zipped({"a": "", "b": ""}), {"files": 1}, "limit-exceeded"),
         (zipped({"a": "x" * 99}), {"unpacked_bytes": 98}, "limit-exceeded"),

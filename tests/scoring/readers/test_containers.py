@@ -161,6 +161,17 @@ def test_a_bundle_is_unpacked_whole_under_composed_names(pack):
     assert dict(unpack(io.BytesIO(pack(files)))) == expected
 
 
+@pytest.mark.parametrize("kind", [tarfile.LNKTYPE, tarfile.SYMTYPE, "zip"])
+def test_an_archive_that_is_unpacked_whole_is_refused_for_a_link(kind):
+    link = tarfile.TarInfo("b.tsv")
+    link.type, link.linkname = kind, "a.tsv"
+    files = {"a.tsv": TSV}
+    upload = zipped(files | zip_link("b.tsv")) if kind == "zip" else link.tobuf() + tarred(files)
+    with pytest.raises(Refused, match="This is a link") as caught:
+        list(unpack(io.BytesIO(upload)))
+    assert caught.value.errors[0].file == "b.tsv"
+
+
 def test_a_bundles_unflagged_names_are_utf8():
     upload = zipped({"gu##a.txt": b"x"}).replace(b"##", "í".encode())
     assert dict(unpack(io.BytesIO(upload))) == {"guía.txt": b"x"}
