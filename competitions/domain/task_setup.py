@@ -230,8 +230,20 @@ def save_phase(phase: Phase, actor: User | None, reason: str = "", profiles: Seq
     if "results" in before:
         note_scores_shown(phase)
     save_audited(task, phase, fields, actor, reason)
+    if "slug" in before:
+        _rename_in_exposes(task, before["slug"], phase.slug)
+        phase.refresh_from_db(fields=["exposes"])
     for follower in Phase.objects.filter(follows=phase):
         _share_sealing(phase, follower)
+
+
+def _rename_in_exposes(task: Task, old: str, new: str | None) -> None:
+    """Keep what was accepted of a phase with that phase, so that it passes to no other under its slug."""
+    for givers in (task.phases, task.downloads):
+        for pk, exposes in givers.values_list("pk", "exposes"):
+            if old in exposes:
+                renamed = {new if slug == old else slug for slug in exposes}
+                givers.filter(pk=pk).update(exposes=sorted(filter(None, renamed)))
 
 
 def _check_sealing(phase: Phase, changed: Collection[str]) -> None:
@@ -330,4 +342,6 @@ def remove(row: Track | Phase | Download, actor: User | None, reason: str = "") 
     record(row.task, actor, f"{row._meta.model_name}.removed", row, reason=reason)
     if isinstance(row, Phase | Track):
         delete_executions(ScorerExecution.objects.filter(**{f"gold__{row._meta.model_name}": row}))
+    if isinstance(row, Phase):
+        _rename_in_exposes(row.task, row.slug, None)
     delete_with_dependents(own)

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 from django.utils import timezone
 
 from cli.main import main
-from competitions.domain import fingerprints
+from competitions.domain import fingerprints, task_setup
 from competitions.domain.preparation import exposures
 from competitions.domain.sealed.engine import SIGHTING
 from competitions.domain.task_import import import_task
@@ -502,3 +502,16 @@ def test_files_without_fingerprints_get_them_from_a_worker_once(world, desk, mon
     assert "is searching" in said and "No secret gold" not in said and not read
     assert desk.edit("details", title="Renamed").status_code == 302
     assert IN_TRAIN in desk.get("dashboard").text and len(read) == len(set(read)) == 2
+
+
+def test_what_was_accepted_follows_a_phase_to_its_new_slug_and_goes_with_it(world, desk):
+    desk.edit("phase", "test", results="hidden")
+    desk.accept(add_download(desk, GOLD.read_bytes()))
+    desk.accept(desk.edit("phase", "test", results="live"))
+    before = codes(world.task)
+
+    assert desk.edit("phase", "test", slug="final").status_code == 302
+    assert "scores-shown" in before and codes(world.task) == before
+    assert unzipped(desk.post("export").getvalue())["task.toml"].count(b'exposes = [\n    "final",') == 2
+    task_setup.remove(Phase.objects.get(), None)
+    assert world.task.downloads.get().exposes == []
