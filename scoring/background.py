@@ -11,7 +11,8 @@ from functools import cached_property
 
 import numpy as np
 
-from .annotations import annotate, objects_by_document, pieces
+from .annotations import pieces
+from .contents import annotations_of, contents_by_document
 from .findings import phrase, refusal
 from .readers.report import excerpt
 from .scorer import Scorer
@@ -58,12 +59,13 @@ class Background:
     def _decoy(self) -> Scorer:
         """A scorer in which each background text borrows the annotations of a gold text of similar length."""
         gold, profile = self._scorer.corpus, self._scorer.profile
-        spans = objects_by_document(gold.spans, profile)
+        contents = contents_by_document(gold.spans, profile)
         lenders, borrowers = (_by_length(texts) for texts in (gold.texts, self._texts))
         borrowed = {
-            name: spans[lenders[rank * len(lenders) // len(borrowers)]] for rank, name in enumerate(borrowers)
+            name: contents[lenders[rank * len(lenders) // len(borrowers)]]
+            for rank, name in enumerate(borrowers)
         }
-        corpus = Corpus(self._texts, annotate(borrowed, profile, tuple(self._texts)))
+        corpus = Corpus(dict(sorted(self._texts.items())), annotations_of(borrowed, profile))
         return Scorer(corpus, profile, dict.fromkeys(self._texts, 1))
 
 

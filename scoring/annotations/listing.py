@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from ..spans import Annotations, DetailedSpan, DocumentCode, Integers, Relation, Span
+from ..spans import Annotations, Integers, Span
 
 if TYPE_CHECKING:
     from ..profile import Profile
@@ -47,30 +47,6 @@ def named_readings(readings: Sequence[Sequence[str]], profile: Profile) -> list[
     """One span's entries in `Annotations.attributes`, by name and less the absent. There is at least one."""
     named = (zip(profile.attributes, reading, strict=True) for reading in readings)
     return [{name: value for name, value in reading if value} for reading in named] or [{}]
-
-
-def objects_by_document(
-    annotations: Annotations, profile: Profile
-) -> dict[str, list[DetailedSpan | Relation | DocumentCode]]:
-    """All that each document holds, as `annotate` takes it. A span is repeated for each code and reading."""
-    names, types = [profile.label_name(label) for label in annotations.labels], annotations.relation_types
-    found: list[list[DetailedSpan | Relation | DocumentCode]] = [[] for _ in annotations.documents]
-    document, firsts = annotations.document.tolist(), []
-    for number, start, end, label, fragments, codes, readings in span_tuples(annotations):
-        repeats = [
-            DetailedSpan(fragments or ((start, end),), names[label], code, attributes)
-            for code in codes or [None]
-            for attributes in named_readings(readings, profile)
-        ]
-        firsts.append(repeats[0])
-        found[number] += repeats
-    for type, head, tail in zip(*annotations.relations or (), strict=True):
-        found[document[head]].append(Relation(types[type], firsts[head], firsts[tail]))
-    for number, type, head, tail in zip(*annotations.code_relations or (), strict=True):
-        found[number].append(Relation(types[type], head, tail))
-    for number, label, code in zip(*annotations.document_codes or (), strict=True):
-        found[number].append(DocumentCode(code, names[label]))
-    return dict(zip(annotations.documents, found, strict=True))
 
 
 def spans_by_document(annotations: Annotations, profile: Profile) -> dict[str, list[Span]]:

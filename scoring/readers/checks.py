@@ -273,7 +273,7 @@ class Checks:
             "Its types are {known}.",
             profile=self.profile.name,
             types=listing([f"{name} ({n:,})" for name, n in self._unknown_relations.most_common()], EXAMPLES),
-            known=listing(self.profile.relations.types if self.profile.relations else (), 8),
+            known=listing(self.profile.relation_types, 8),
         )
         self.report.extend("unknown-label", message, self._relation_examples, self._unknown_relations.total())
 

@@ -3,10 +3,10 @@
 import pytest
 
 from organizer.forms.columns import ColumnsForm
-from scoring.annotations import objects_by_document
 from scoring.profile import parse_profile
 from scoring.readers import read_gold
 from scoring.readers.preview import preview_columns
+from tests.objects import objects_by_document
 from tests.run_files import stream
 
 BASE = parse_profile('labels = ["PER"]')

@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 
 from scoring import DetailedSpan, DocumentCode, Refused, Relation
-from scoring.annotations import annotate, objects_by_document, pieces, select, take
+from scoring.annotations import annotate, pieces, select, take
 from scoring.profile import parse_profile
+from tests.objects import objects_by_document
 
 LABELS = 'labels = ["Drug", "Problem"]\n'
 STRUCTURE = """attributes = ["Negation", "certainty"]

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from scoring import DetailedSpan, DocumentCode, Refused, Relation
-from scoring.annotations import annotate, objects_by_document
+from scoring.annotations import annotate
 from scoring.profile import load_profile, parse_profile
 from scoring.readers import Limits, read_gold
 from scoring.writers import write_annotations
+from tests.objects import objects_by_document
 from tests.run_files import codes, read, refused, stream
 
 PROFILE = parse_profile("""labels = ["Drug", "Problem"]

@@ -6,12 +6,13 @@ import json
 import pytest
 import xlsxwriter
 
-from scoring.annotations import annotate, objects_by_document
+from scoring.annotations import annotate
 from scoring.findings import Refused
 from scoring.profile import parse_profile
 from scoring.readers import Limits, read_gold, read_run
 from scoring.spans import DetailedSpan, DocumentCode, Relation
 from scoring.writers import write_annotations
+from tests.objects import objects_by_document
 from tests.run_files import stream
 
 TEXTS = {"n1": "left and right knee pain", "n2": "No fever."}
@@ -257,3 +258,19 @@ def test_a_run_is_told_of_pubtators_further_columns_unless_they_are_usual():
     for joint in ("", "\tR50", "\tR50\t"):
         with pytest.raises(Refused, match="several spans"):
             read(f"{line}{joint}n2\t0\t2\tNo\tSYM\n")
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "warnings"),
+    [
+        ("start", 0, []),
+        ("start", "", []),
+        ("start", 15, ["conflicting-offsets"]),
+        ("end", 24, []),
+        ("end", 0, ["conflicting-offsets"]),
+    ],
+)
+def test_a_start_or_an_end_alone_is_held_against_the_offsets(field, value, warnings):
+    reading = read(f"file\tlabel\t{field}\toffsets\tcode\nn1\tSYM\t{value}\t0 4;15 24\tM25\n")
+    assert [warning.code for warning in reading.warnings] == warnings
+    assert objects_by_document(reading.spans, parse_profile(PROFILE))["n1"] == SPANS["n1"]
