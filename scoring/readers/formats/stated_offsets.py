@@ -6,6 +6,7 @@ from ...findings import phrase
 from ..cells import NO_VALUE, outer
 from ..collector import Collector
 from ..report import excerpt
+from ..text import whole_number
 
 
 def reconciled(
@@ -26,3 +27,19 @@ def reconciled(
         )
         collector.report.note("conflicting-offsets", message, collector.file, line)
     return [ends]
+
+
+def check_lone(
+    field: str, value: str, fragments: list[tuple[int, int]], written: str, line: int, collector: Collector
+) -> None:
+    """Warn of a `start` without an `end`, or the reverse, that is not that of the fragments, which count."""
+    fitting = {ends[field == "end"] for ends in (outer(fragments), fragments[0])}
+    if value.lower() not in NO_VALUE and whole_number(value) not in fitting:
+        message = phrase(
+            "The span's {field}, “{value}”, does not agree with its offsets, “{offsets}”, which are what is "
+            "scored. Correct one of the two, or give both start and end.",
+            field=field,
+            value=excerpt(value),
+            offsets=excerpt(written),
+        )
+        collector.report.note("conflicting-offsets", message, collector.file, line)

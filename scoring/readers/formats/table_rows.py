@@ -15,7 +15,7 @@ from ..mentions import RunOn, as_in_text
 from ..names import document_in
 from ..report import excerpt
 from ..text import not_offsets, whole_number
-from .stated_offsets import reconciled
+from .stated_offsets import check_lone, reconciled
 
 SAMPLED_ROWS = 5
 FEWEST_SPAN_CELLS = 4
@@ -39,6 +39,8 @@ class Table:
         both = ("start", "end") if {"start", "end"} <= self.columns.keys() else ("offsets",)
         # The fields that place a span. A table of documents' codes has none.
         self.placing = [field for field in both if field in self.columns]
+        # A start or an end that stands without the other beside `offsets`.
+        self.lone = next((it for it in ("start", "end") if it in self.columns and it not in both), None)
         rows = header.splitter.rows(content, header.end, self._is_row)
         first = list(islice(rows, SAMPLED_ROWS))
         shift = self._are_numbered([cells for _, cells in first])
@@ -116,7 +118,10 @@ class Table:
 
     def _fragments(self, cells: list[str], row: Row) -> list[tuple[int, int]]:
         written = self._cell(cells, "offsets")
-        return reconciled(row[2:4], fragments_in(written), written, row[0], self.collector)
+        fragments = fragments_in(written)
+        if self.lone:
+            check_lone(self.lone, self._cell(cells, self.lone), fragments, written, row[0], self.collector)
+        return reconciled(row[2:4], fragments, written, row[0], self.collector)
 
     def _are_blank(self, cells: list[str], *fields: str) -> bool:
         return all(self._cell(cells, field).lower() in NO_VALUE for field in fields)

@@ -50,8 +50,12 @@ def span_pattern(file: Member) -> bytes | None:
     if not (header := span_header(file.head)):
         return None
     separator = re.escape(header.splitter.separator).encode(errors="replace")
-    column = header.columns["start" if "start" in header.columns else "offsets"]
+    column = header.columns["start" if _has_both_ends(header) else "offsets"]
     return rb'\n(?:[^%b\n]*+%b){%d}"?[0-9]' % (separator, separator, column)
+
+
+def _has_both_ends(header: Header) -> bool:
+    return "start" in header.columns and "end" in header.columns
 
 
 def has_profile_columns(file: Member, collector: Collector) -> bool:
@@ -74,7 +78,7 @@ def _read_table(content: str, is_alone: bool, collector: Collector) -> None:
     if not (header := _profile_header(content, is_alone, collector) if missing else named):
         raise _not_a_table(content, named, missing, collector)
     keys = [key(cell) for cell in header.cells]
-    for field in missing_columns([]) if "start" in header.columns else header.columns:
+    for field in missing_columns([]) if _has_both_ends(header) else header.columns:
         if field in header.columns and keys.count(keys[header.columns[field]]) > 1:
             message = phrase("The header has two columns for “{field}”. Remove or rename one.", field=field)
             collector.malformed(message, header.line)
