@@ -197,6 +197,16 @@ def _survey(sha256: str, name: str) -> Iterator[Surveyed]:
         yield from survey(stream, name, profile_from(OPEN_PROFILE), limits)
 
 
+def surveyed_names(version: GoldVersion) -> set[str]:
+    """The documents' names that a search finds in a version's files, even if they are refused. Slow."""
+    names: set[str] = set()
+    stored = [(version.gold_id, version.gold_name), (version.texts_id, version.texts_name)]
+    for sha256, name in [*stored, (version.background_id, "")]:
+        for file in _survey(sha256, name or "texts") if sha256 else ():
+            names.update(file.texts, file.marks)
+    return names
+
+
 def take_fingerprints(source: Source) -> None:
     """Read a source and store its fingerprints. Slow: for workers and commands."""
     try:

@@ -180,19 +180,6 @@ def load_gold(version: GoldVersion) -> LoadedGold:
     return _load(files_of(version), version.profile_source)
 
 
-def digests_of(version: GoldVersion) -> dict[str, str]:
-    """The hashes of a version's texts and scored names. Where its audit lacks them, they are added."""
-    if "digests" not in version.audit:
-        try:
-            digests = load_gold(version).digests
-        except Refused:  # These equal those of no gold that can be read.
-            digests = {"released": "", "scored": ""}
-        version.refresh_from_db(fields=["audit"])
-        version.audit["digests"] = digests
-        version.save(update_fields=["audit"])
-    return dict(version.audit["digests"])
-
-
 def read_corpus(files: GoldFiles, profile: Profile) -> Corpus:
     with ExitStack() as stack:
         texts = stack.enter_context(open_stored(files.texts)) if files.texts else None

@@ -4,7 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from core.errors import Denied
 from core.jobs import names
 from core.jobs.queue import enqueue
 from core.jobs.status import forget_failures, job_status
@@ -16,6 +18,14 @@ from .fingerprints import Search, Unread
 
 # The keys of what is found by checking a gold start so.
 CHECK = "check:"
+
+
+class BeingRead(Denied):
+    """A request needs what no worker has read yet. `failure` is what `request_preparation` gave."""
+
+    def __init__(self, failure: str) -> None:
+        message = _("A worker is still reading the files of this task. Try again in a moment.")
+        super().__init__("being-read", failure or message, status=503)
 
 
 def prepared(task_id: int, key: str) -> Prepared:

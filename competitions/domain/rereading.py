@@ -12,9 +12,10 @@ from scoring.findings import Finding, Refused, pack_phrase, translate_phrase
 
 from ..models import GoldVersion, Task
 from ..models.gold import READER_VERSION, gold_title, gold_url
+from .audit import touch
 from .fingerprints import Unread
-from .gold import golds_of, load_gold, with_gold
-from .preparation import CHECK, prepare, prepared, request_preparation
+from .gold import LoadedGold, golds_of, load_gold, with_gold
+from .preparation import CHECK, BeingRead, prepare, prepared, request_preparation
 
 
 class AwaitsCorrection(Outage):
@@ -66,6 +67,39 @@ def reread_golds(task: Task) -> None:
     for version in _earlier_golds(task):
         with suppress(DamagedFile):
             _reread(version)
+
+
+def add_digests(task: Task) -> None:
+    """Add the hashes that `digests_of` gives to the audits that lack them. Slow: for workers."""
+    for version in GoldVersion.objects.filter(phase__task=task).exclude(audit__has_key="digests"):
+        try:
+            digests = load_gold(version).digests
+        except DamagedFile:
+            continue
+        except Refused:  # These equal those of no gold that can be read.
+            digests = {"released": "", "scored": ""}
+        version.refresh_from_db(fields=["audit"])
+        version.audit["digests"] = digests
+        version.save(update_fields=["audit"])
+        touch(task.pk)
+
+
+def digests_of(version: GoldVersion) -> dict[str, str]:
+    """The hashes of a version's texts and scored names. Raises `BeingRead` until its audit has them."""
+    if "digests" not in version.audit:
+        version.refresh_from_db(fields=["audit"])
+    if "digests" not in version.audit:
+        raise BeingRead(request_preparation(version.phase.task))
+    return dict(version.audit["digests"])
+
+
+def gold_as_stored(version: GoldVersion) -> LoadedGold | None:
+    """A version's gold, or None where this release refuses it or reads it differently. Slow."""
+    try:
+        gold = load_gold(version)
+    except Refused:
+        return None
+    return None if version.has_earlier_readers and gold.scorer.signature != version.signature else gold
 
 
 def require_fit_gold(version: GoldVersion) -> None:

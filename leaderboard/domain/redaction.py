@@ -1,7 +1,7 @@
 """Redaction of email addresses and of the gold's content from what teams wrote."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -47,10 +47,14 @@ def _passages(words: Words) -> Iterator[int]:
 
 
 class Redactor:
-    """Blanks what would tell of a phase's documents. It treats gold and background texts alike."""
+    """Blanks what would tell of a phase's documents. It treats gold and background texts alike.
 
-    def __init__(self, golds: Iterable[LoadedGold]) -> None:
-        names: list[str] = []
+    `unread` has the documents' names of any gold whose texts and mentions are not known.
+    """
+
+    def __init__(self, golds: Iterable[LoadedGold], unread: Collection[str] = ()) -> None:
+        self.withholds_prose = bool(unread)
+        names = list(unread)
         texts: set[str] = set()
         mentions: set[str] = set()
         for gold in golds:
@@ -70,6 +74,8 @@ class Redactor:
 
     def prose(self, text: str) -> str:
         """A text without addresses, documents' names, the gold's mentions and quotations from the texts."""
+        if self.withholds_prose and _identifies(_words(text)):
+            return REMOVED
         return self._redact(text, self._known, quotations=True)
 
     def _quoted(self, words: Words) -> Sequence[int]:

@@ -1,6 +1,8 @@
 """The organizer's pages of reference rows, baselines and ensembles."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
@@ -16,7 +18,9 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 
 from competitions.domain.access import Viewer, keeps_texts_sealed
 from competitions.domain.downloads import hand_out
+from competitions.domain.fingerprints import Unread
 from competitions.domain.gold import gold_in_force, with_gold
+from competitions.domain.preparation import BeingRead, request_preparation
 from competitions.models import Phase, Track
 from competitions.views.expectations import expects
 from core.errors import Denied, Outage
@@ -108,26 +112,43 @@ def _overview(request: HttpRequest, viewer: Viewer, phase: Phase) -> HttpRespons
     if request.headers.get("HX-Target") == "systems":
         return render(request, "references/systems.html", _systems(phase))
     now, user = timezone.now(), viewer.user
-    baseline = BaselineForm(phase, request.POST if "system" in request.POST else None)
+    baseline = being_read = None
+    try:
+        baseline = BaselineForm(phase, request.POST if "system" in request.POST else None)
+    except Unread:
+        being_read = BeingRead(request_preparation(viewer.task))
+        if "system" in request.POST:
+            raise being_read from None
     ensemble = EnsembleForm(phase, request.POST if "method" in request.POST else None)
 
-    def train() -> None:
-        system, hashes = baseline.cleaned_data["system"], baseline.cleaned_data["training"]
-        _say_untrained(request, add_baseline(phase, baseline.chosen_tracks(), system, hashes, user))
+    def train(form: BaselineForm) -> None:
+        system, hashes = form.cleaned_data["system"], form.cleaned_data["training"]
+        with _downloads_read(phase):
+            _say_untrained(request, add_baseline(phase, form.chosen_tracks(), system, hashes, user))
 
     def merge() -> None:
         add_ensemble(phase=phase, actor=user, at=now, **ensemble.cleaned_data)
 
-    if _succeeds(baseline, train) or _succeeds(ensemble, merge):
+    if (baseline and _succeeds(baseline, partial(train, baseline))) or _succeeds(ensemble, merge):
         return _back(request, phase, str(ORDERED))
     context = {
         "phases": viewer.task.phases.all(),
         "baseline": baseline,
+        "being_read": being_read,
         "ensemble": ensemble,
         "has_closed": has_closed(phase, now),
         "rows": [(row, ranking_figure(row)) for row in phase.reference_rows.select_related("track")],
     }
     return render(request, "references/overview.html", context | _systems(phase))
+
+
+@contextmanager
+def _downloads_read(phase: Phase) -> Iterator[None]:
+    """Put off what the block does, where a worker has yet to read a download."""
+    try:
+        yield
+    except Unread:
+        raise BeingRead(request_preparation(phase.task)) from None
 
 
 def _say_untrained(request: HttpRequest, tracks: list[Track]) -> None:
@@ -165,7 +186,8 @@ def _confirm_removal(
 def system_rebuild(request: HttpRequest, viewer: Viewer, system: int) -> HttpResponse:
     found = get_object_or_404(ReferenceSystem, pk=system, phase__task=viewer.task)
     phase = _phase(viewer, found.phase.slug)
-    _say_untrained(request, rebuild_system(found, phase, viewer.user, timezone.now()))
+    with _downloads_read(phase):
+        _say_untrained(request, rebuild_system(found, phase, viewer.user, timezone.now()))
     return _back(request, phase, str(ORDERED))
 
 

@@ -4,9 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 from itertools import islice
 
 import numpy as np
+from django.utils.translation import gettext as _
 
 from competitions.domain.gold import load_gold
 from competitions.models import GoldVersion
+from core.errors import Denied
+from scoring.findings import Refused
 from scoring.own_scorer import aligned
 from scoring.tally import Documents, Tally
 
@@ -66,7 +69,14 @@ def keep_documents(version: GoldVersion) -> None:
 
 
 def documents_of(version: GoldVersion) -> Documents:
-    """The names and patients of a gold's documents, which were stored with its first result."""
-    keep_documents(version)
+    """The names and patients of a gold's documents. For workers, as earlier releases did not store them."""
+    try:
+        keep_documents(version)
+    except Refused as refused:
+        message = _(
+            "This release cannot read the gold of %(phase)s, which statistics by patient or across tracks "
+            "need. %(cause)s"
+        )
+        raise Denied("unreadable-gold", message % {"phase": version.phase.title, "cause": refused}) from None
     stored = StoredDocuments.objects.get(gold=version)
     return Documents(len(stored.names), stored.names, np.array(stored.patients, dtype=np.int64))

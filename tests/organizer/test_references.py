@@ -12,6 +12,7 @@ from django.utils import timezone
 from baselines import SYSTEMS
 from competitions.domain.gold import files_of, load_gold
 from competitions.domain.task_import import import_task
+from competitions.jobs import prepare_task
 from competitions.models import AuditEntry, DownloadRecord, Extension, Role
 from core.files import store
 from core.jobs.dispatch import Queue
@@ -78,6 +79,7 @@ def client(world):
     for name, content in files.items():
         (world.task_file.parent / name).write_bytes(content)
     import_task(world.task_file)
+    prepare_task(world.task.pk)
     world.phase.refresh_from_db()
     return client_of(world.organizer)
 

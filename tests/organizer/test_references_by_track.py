@@ -9,6 +9,7 @@ from django.urls import reverse
 from competitions.domain.gold import gold_for
 from competitions.domain.task_import import import_task
 from competitions.domain.teams import create_team
+from competitions.jobs import prepare_task
 from leaderboard.domain.standings import standing_results
 from leaderboard.models import ReferenceSystem
 from scoring.readers import read_gold
@@ -54,6 +55,7 @@ def phase(world, tmp_path):
     for name, content in FILES.items():
         (folder / name).write_bytes(content.encode() if isinstance(content, str) else zipped(content))
     task = import_task(folder / "task.toml").task
+    prepare_task(task.pk)
     task.roles.create(user=world.organizer)
     return task.phases.get()
 

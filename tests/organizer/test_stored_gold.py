@@ -1,22 +1,26 @@
 """Gold that earlier readers took may be in force, though today's refuse it or read other texts from it."""
 
 import io
+import json
 from hashlib import sha256
 
 import pytest
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from competitions.domain import gold
+from competitions.domain import gold, training_data
+from competitions.domain.rereading import digests_of
 from competitions.domain.task_import import import_task
 from competitions.domain.teams import create_team
-from competitions.models import GoldVersion, Phase, Prepared, Role
+from competitions.models import GoldVersion, Phase, Prepared, Role, Team
 from core.errors import Denied
 from core.files import store
+from leaderboard.domain.paper.archive import archive_files
+from leaderboard.domain.paper.kit import build_kit
 from scoring.readers.formats import conll_columns
 from submissions.domain.publication import publish_phase
 from submissions.domain.verification import verify_task
-from submissions.models import Run
+from submissions.models import Result, Run, StoredDocuments
 from tests.organizing import Desk, gold_with, upload
 from tests.pages import words
 from tests.world import GOLD, TASK_TOML, client_of, unzipped, work, write_task, zipped
@@ -127,3 +131,69 @@ def test_results_stand_until_a_correction_chooses_the_column_of_tags(world, tmp_
 
     assert [each.measures["entity"]["tp"] for each in run.results.order_by("pk")] == [1, 2]
     assert not verify_task(task).differences
+
+
+def test_a_worker_reads_the_downloads_that_a_baseline_can_train_on(world, monkeypatch):
+    training = zipped({"t.txt": "De Cádiz.", "t.ann": "T1\tTERRITORIO 3 8\n"})
+    world.task.downloads.create(title="Train", file=store(training), filename="train.zip")
+    desk = Desk(world.task, world.organizer)
+    with monkeypatch.context() as patch:
+        patch.delattr(training_data, "read_gold")
+        assert "A worker is still reading" in words(desk.get("phase_references", "test"))
+        assert desk.post("phase_references", "test", system="rules").status_code == 503
+    work()
+    monkeypatch.delattr(training_data, "read_gold")
+    assert "Train (documents: 1)" in words(desk.get("phase_references", "test"))
+
+
+def test_a_worker_adds_the_digests_that_an_earlier_audit_lacks(world, monkeypatch):
+    version = world.phase.gold
+    digests = version.audit.pop("digests")
+    version.save(update_fields=["audit"])
+    with monkeypatch.context() as patch, pytest.raises(Denied, match="A worker is still reading"):
+        patch.delattr(gold, "_load")
+        digests_of(version)
+    work()
+    assert digests_of(version) == digests
+
+
+def publish_and_upgrade(world, stored, unit="document"):
+    world.scored(name="Tuned on nota-1")
+    world.scored(team=world.rivals, name="crf")
+    Team.objects.filter(pk=world.rivals.pk).update(name="Fans of nota-2")
+    world.set_phase(unit=unit)
+    assert publish_phase(world.phase, world.organizer, "It is time.")
+    upgrade(stored)
+    QuerySet(Result).update(reads_differently=None, reader_version=1)
+    StoredDocuments.objects.all().delete()
+    return Phase.objects.get(pk=world.phase.pk)
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [zipped(FILES | {"copy.pubtator": "nota-1|t|Other\nnota-1\t0\t5\tOther\tPAIS\n"}), gold_with(nota_1="")],
+    ids=["refused", "other spans"],
+)
+def test_the_archive_of_gold_that_reads_no_more_withholds_what_could_quote_it(world, stored):
+    files = dict(archive_files(publish_and_upgrade(world, stored)))
+    track = json.loads(files["tracks/ner/track.json"])
+    assert [(run["team"], run["name"]) for run in track["runs"]] == [
+        (world.team.name, "[…]"),
+        ("Fans of […]", "crf"),
+    ]
+    assert [row["rank"] for row in track["ranking"]] == [1, 1] and track["tested"]
+    assert "left out whole" in files["README.md"]
+    assert not any("nota-" in text for text in files.values() if isinstance(text, str))
+
+
+def test_gold_without_names_to_find_gives_its_kit_and_no_archive(world):
+    phase = publish_and_upgrade(world, b"No gold")
+    assert "Tuned on nota-1" in "".join(dict(build_kit(phase)[0])["tables/ner/all-runs.csv"])
+    with pytest.raises(Denied, match="cannot keep its documents' names out"):
+        dict(archive_files(phase))
+
+
+def test_statistics_by_patient_name_the_gold_that_cannot_be_read(world):
+    phase = publish_and_upgrade(world, b"No gold", unit="patient")
+    with pytest.raises(Denied, match="cannot read the gold of Test, which statistics by patient"):
+        build_kit(phase)

@@ -12,8 +12,10 @@ from django.utils.translation import gettext as _
 
 import scoring
 from competitions.domain.access import Viewer, keeps_texts_sealed
-from competitions.domain.gold import golds_of, load_gold
-from competitions.models import Phase
+from competitions.domain.fingerprints import surveyed_names
+from competitions.domain.gold import golds_of
+from competitions.domain.rereading import gold_as_stored
+from competitions.models import GoldVersion, Phase
 from core.errors import Denied
 from core.templatetags.display import figure_name
 from scoring.figures import VALUE, figure_named
@@ -188,17 +190,35 @@ def _page(name: str, report: Report, **context: object) -> str:
     return render_to_string(f"archive/{name}.html", context)
 
 
+def _redactor(phase: Phase) -> Redactor:
+    # What is blanked would tell a team which of its guesses the sealed texts hold. It cannot quote them.
+    versions = [] if keeps_texts_sealed(phase) else [it for it in golds_of(phase) if it.is_read]
+    golds = {version: gold_as_stored(version) for version in versions}
+    unread = [name for version, gold in golds.items() if gold is None for name in _document_names(version)]
+    return Redactor(filter(None, golds.values()), unread)
+
+
+def _document_names(version: GoldVersion) -> set[str]:
+    """The names in a gold that does not read as it was stored. Its audit tells whether some are missing."""
+    names = surveyed_names(version)
+    if len(names) < version.audit["documents"] + version.audit.get("background_documents", 0):
+        message = _(
+            "This release cannot read the gold of %(phase)s, and so cannot keep its documents' names out of "
+            "an archive. The published results stand, and the paper kit has them."
+        )
+        raise Denied("unreadable-gold", message % {"phase": version.phase.title})
+    return names
+
+
 def archive_files(phase: Phase) -> Iterator[File]:
     require_published(phase)
-    # What is blanked would tell a team which of its guesses the sealed texts hold. It cannot quote them.
-    redactor = Redactor(
-        [] if keeps_texts_sealed(phase) else [load_gold(it) for it in golds_of(phase) if it.is_read]
-    )
+    redactor = _redactor(phase)
     # Markdown would turn an entity back into the sign that it stands for.
     report = Report(
         phase, Filters(redactor.name, lambda text: redactor.prose(html.unescape(text))), Viewer(phase.task)
     )
-    yield "README.md", render_to_string("archive/README.md", {"has_counts": _has_counts(report)})
+    about = {"has_counts": _has_counts(report), "withholds_prose": redactor.withholds_prose}
+    yield "README.md", render_to_string("archive/README.md", about)
     if _has_counts(report):
         yield "recompute.py", Path(__file__).with_name("recompute.py").read_bytes()
         yield "scoring/__init__.py", ""

@@ -12,6 +12,7 @@ from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from competitions.domain.access import Viewer
+from competitions.domain.rereading import add_digests
 from competitions.models import GoldVersion, Membership, Phase, Task
 from core.errors import Denied
 from scoring.statistics import Comparison
@@ -87,6 +88,7 @@ class Report:
     def __init__(self, phase: Phase, filters: Filters, reader: Viewer) -> None:
         name, prose = filters = Filters(*map(cache, filters))
         task = phase.task
+        add_digests(task)
         boards = [
             completed_board(track, phase, filters=filters, viewer=reader) for track in task.tracks.all()
         ]

@@ -6,7 +6,9 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
-from competitions.domain.gold import changes_of, digests_of, gold_for, with_gold
+from competitions.domain.gold import changes_of, gold_for, with_gold
+from competitions.domain.preparation import BeingRead
+from competitions.domain.rereading import digests_of
 from competitions.models import GoldChange, GoldVersion, Phase, Task, Track
 from submissions.models import Run
 
@@ -49,7 +51,10 @@ def outdated_systems(phase: Phase, systems: Sequence[ReferenceSystem]) -> dict[R
             if (it.correction.switched_at or run.received_at) > run.received_at
         )
         first, now = next(since, None), gold_for(run.track, phase)
-        return bool(first and now and _inputs(first.old) != _inputs(now))
+        try:
+            return bool(first and now and _inputs(first.old) != _inputs(now))
+        except BeingRead:  # The board stays up, and gets its warning once a worker has read the gold.
+            return False
 
     def reason(system: ReferenceSystem) -> str:
         if system.track and system in fallen(system.track):

@@ -3,20 +3,14 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from typing import NamedTuple
-from urllib.parse import quote
 
-from django.conf import settings
-from django.core.cache import cache
 from django.utils.translation import gettext as _
 
 from competitions.domain.gold import gold_for, golds_of, load_gold, with_gold
+from competitions.domain.training_data import read_training_data, training_documents
 from competitions.models import GoldVersion, Phase, Task, Track
-from core.files import open_stored
 from scoring.annotations import select
-from scoring.findings import Refused
-from scoring.readers import read_gold
 from scoring.spans import Corpus
 
 
@@ -32,14 +26,17 @@ class Source(NamedTuple):
         return self.gold is None
 
 
-def training_sources(phase: Phase, tracks: Sequence[Track]) -> list[Source]:
-    """The downloads that hold spans with the tracks' labels, then the tracks' gold in other phases."""
+def training_sources(phase: Phase, tracks: Sequence[Track], *, may_read: bool = False) -> list[Source]:
+    """The downloads that hold spans with the tracks' labels, then the tracks' gold in other phases.
+
+    Unless it `may_read`, it raises `Unread` until a worker has read the downloads.
+    """
     versions = dict.fromkeys(filter(None, (gold_for(track, phase) for track in tracks)))
     sources = [
         Source(download.title, download.file_id, documents)
         for download in phase.task.downloads.all()
         for version in versions
-        if (documents := _annotated_documents(download.file_id, version))
+        if (documents := training_documents(download, version, may_read=may_read))
     ]
     for other in with_gold(phase.task.phases.all()):
         for track in tracks:
@@ -68,33 +65,11 @@ def replaced_golds(task: Task) -> dict[str, set[int]]:
 def read_sources(
     hashes: Iterable[str], phase: Phase, tracks: Sequence[Track], version: GoldVersion
 ) -> list[Corpus]:
-    golds = {source.sha256: source.gold for source in training_sources(phase, tracks)}
-    return [load_gold(gold).corpus if (gold := golds.get(it)) else _read_file(it, version) for it in hashes]
-
-
-def _read_file(sha256: str, version: GoldVersion) -> Corpus:
-    """Read training data. It is often laid out like the gold, with a folder for each track."""
-
-    def read(folder: str | None) -> Corpus:
-        with open_stored(sha256) as stream:
-            return read_gold(stream, version.profile, gold_folder=folder, limits=settings.LIMITS)
-
-    if version.gold_folder:
-        with suppress(Refused):
-            return read(version.gold_folder)
-    return read(None)
-
-
-def _annotated_documents(sha256: str, version: GoldVersion) -> int:
-    def count() -> int:
-        try:
-            corpus = _read_file(sha256, version)
-        except Refused:
-            return 0
-        return len(corpus.texts) if (corpus.spans.label < len(version.profile.labels)).any() else 0
-
-    key = f"training-documents:{sha256}:{version.profile.rules_hash}:{quote(version.gold_folder)}"
-    return cache.get_or_set(key, count, timeout=None) or 0
+    golds = {source.sha256: source.gold for source in training_sources(phase, tracks, may_read=True)}
+    return [
+        load_gold(gold).corpus if (gold := golds.get(it)) else read_training_data(it, version)
+        for it in hashes
+    ]
 
 
 def without_gold(corpora: Iterable[Corpus], gold: Corpus) -> list[Corpus]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 
 from django.db.models import Case, F, OuterRef, QuerySet, Subquery, When
 
-from competitions.domain.gold import digests_of
+from competitions.domain.rereading import digests_of
 from competitions.models import GoldVersion
 from core.jobs.dispatch import Queue, nudge
 from core.jobs.leases import due_in, in_hand
