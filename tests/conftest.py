@@ -1,10 +1,11 @@
 import gc
 import shutil
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
+
+pytest_plugins = ["tests.second_pass"]
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -16,9 +17,6 @@ def pytest_collection_modifyitems(items):
             item.add_marker("browser")
         if "shared_data" in item.fixturenames:
             item.add_marker("slow")
-        # These are the tests to run again on PostgreSQL.
-        if item.get_closest_marker("django_db") or {"db", "transactional_db"} & set(item.fixturenames):
-            item.add_marker("database")
 
 
 def pytest_collection_finish():
@@ -47,20 +45,28 @@ def django_db_keepdb(django_db_modify_db_settings):
 
 
 @pytest.fixture(scope="session")
-def world_snapshot(django_db_setup, django_db_blocker, tmp_path_factory):
+def snapshot_of(django_db_setup, django_db_blocker, tmp_path_factory):
+    """Makes the `Snapshot` of a function that builds a world in a folder."""
     from tests.snapshots import Snapshot
+
+    def take(build):
+        with django_db_blocker.unblock():
+            return Snapshot(build, tmp_path_factory.mktemp("snapshot"))
+
+    return take
+
+
+@pytest.fixture(scope="session")
+def world_snapshot(snapshot_of):
     from tests.world import build_world
 
-    with django_db_blocker.unblock():
-        return Snapshot(lambda: build_world(tmp_path_factory.mktemp("world")))
+    return snapshot_of(build_world)
 
 
 @pytest.fixture
 def world(world_snapshot, db, tmp_path):
     """An open task with two tracks, two teams and an organizer. Add `transactional_db` for threads."""
-    from tests.world import write_task
-
-    return replace(world_snapshot.restore(), task_file=write_task(tmp_path / "task"))
+    return world_snapshot.restore(tmp_path / "task")
 
 
 @pytest.fixture

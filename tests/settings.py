@@ -26,6 +26,8 @@ DATABASES["default"]["TEST"] = {
     "NAME": f"{scratch}/test.sqlite3" if is_sqlite else f"test_spanboard_{os.getpid()}"
 }
 DATABASES["default"]["CONN_MAX_AGE"] = 0
+# A test's own transaction may stay idle while a container runs, and PostgreSQL must not end it.
+DATABASES["default"]["OPTIONS"].pop("options", None)
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 # Static files are looked up when asked for. Otherwise each new test client would list them all.
 WHITENOISE_AUTOREFRESH = True

@@ -1,7 +1,7 @@
-"""A scene that is built once, and put back for each test in a fraction of the time."""
+"""A world that is built once, and put back for each test in a fraction of the time."""
 
 import copy
-import pickle
+import shutil
 from datetime import datetime
 
 from django.apps import apps
@@ -15,12 +15,13 @@ from core.models import StoredFile
 
 
 class Snapshot:
-    """The rows and stored files that `build` makes in an empty database, and what it returns."""
+    """The rows and stored files that `build` makes in an empty database, with its folder."""
 
-    def __init__(self, build):
+    def __init__(self, build, folder):
+        self.folder = folder
         with transaction.atomic():
             self.began = timezone.now()
-            self.built = pickle.dumps(build())
+            self.world = build(folder)
             self.ended = timezone.now()
             models = set(apps.get_models(include_auto_created=True)) - {ContentType, Permission, StoredFile}
             self.rows = [row for model in models for row in model._base_manager.order_by("pk")]
@@ -28,7 +29,7 @@ class Snapshot:
             transaction.set_rollback(True)
 
     @transaction.atomic
-    def restore(self):
+    def restore(self, folder):
         """Write it all again, with its times moved up as if it had only just been built."""
         age = timezone.now() - self.ended
         for content in self.files:
@@ -38,7 +39,9 @@ class Snapshot:
                 if isinstance(value, datetime) and self.began <= value <= self.ended:
                     setattr(row, name, value + age)
             row.save_base(raw=True, force_insert=True)
-        return pickle.loads(self.built)
+        world = copy.deepcopy(self.world)
+        world.task_file = shutil.copytree(self.folder, folder) / world.task_file.name
+        return world
 
 
 def _content(file):

@@ -17,6 +17,7 @@ import pytest
 
 from benchmarks.rig.services import BIN, is_listening, program, wait_for
 from benchmarks.rig.sites import add_teams, finished, migrated_site, serving, upload
+from tests.sites import site_with_teams
 from tests.world import sample, write_task
 
 pytestmark = [pytest.mark.service, pytest.mark.slow]
@@ -24,9 +25,7 @@ pytestmark = [pytest.mark.service, pytest.mark.slow]
 RUNS = "/api/v1/tasks/notes/runs"
 
 
-def start(request, site, server, teams):
-    site.run("task", "import", write_task(site.folder / "task"))
-    site.tokens = add_teams(site, "notes", teams)
+def start(request, site, server):
     command = {
         "waitress": [BIN / "spanboard", "serve", "--port", site.port],
         "gunicorn": [BIN / "gunicorn", "-c", "python:config.gunicorn", "--bind", f"127.0.0.1:{site.port}"],
@@ -38,8 +37,8 @@ def start(request, site, server, teams):
 
 @pytest.fixture(scope="module", params=["waitress", "gunicorn"])
 def site(request, tmp_path_factory):
-    site = migrated_site(tmp_path_factory.mktemp(request.param), MAX_UPLOAD_BYTES=100_000, WEB_PROCESSES=1)
-    start(request, site, request.param, teams=8)
+    site = site_with_teams(tmp_path_factory.mktemp(request.param), MAX_UPLOAD_BYTES=100_000, WEB_PROCESSES=1)
+    start(request, site, request.param)
     return site
 
 
@@ -168,10 +167,10 @@ def test_a_proxy_can_pass_on_all_of_an_oversized_upload_before_it_reads_the_answ
 
 @pytest.mark.parametrize("server", ["waitress", "gunicorn"])
 def test_a_full_disk_is_a_503_and_not_ready_until_it_has_room(small_disks, tmp_path, server, request):
-    site = migrated_site(tmp_path, WEB_PROCESSES=1)
+    site = site_with_teams(tmp_path, WEB_PROCESSES=1)
     site.environment["TMPDIR"] = str(small_disks[1])
-    start(request, site, server, teams=1)
-    with site.client(*site.tokens) as team:
+    start(request, site, server)
+    with site.client(site.tokens[0]) as team:
         for disk in small_disks:
             assert site.is_ready()
             with suppress(OSError):
@@ -187,9 +186,9 @@ def test_a_full_disk_is_a_503_and_not_ready_until_it_has_room(small_disks, tmp_p
 
 
 def test_a_stopping_server_finishes_the_uploads_that_wait_or_are_under_way(tmp_path, request):
-    site = migrated_site(tmp_path, WEB_THREADS=1)
-    web = start(request, site, "waitress", teams=1)
-    with site.client(*site.tokens) as team:
+    site = site_with_teams(tmp_path, WEB_THREADS=1)
+    web = start(request, site, "waitress")
+    with site.client(site.tokens[0]) as team:
         body, headers = form(team, sample("clean.zip"))
         with closing(sqlite3.connect(site.data_dir / "spanboard.sqlite3")) as lock:
             lock.execute("BEGIN IMMEDIATE")

@@ -12,9 +12,10 @@ import pytest
 from benchmarks.rig.mail_server import mail_server
 from benchmarks.rig.processes import has_ended
 from benchmarks.rig.services import BIN, free_port, redis_server, wait_for
-from benchmarks.rig.sites import add_teams, finished, migrated_site, serving, upload
+from benchmarks.rig.sites import finished, serving, upload
 from core.files import storage_name
-from tests.world import sample, unzipped, write_task
+from tests.sites import site_with_teams
+from tests.world import sample, unzipped
 
 pytestmark = [pytest.mark.service, pytest.mark.slow]
 both_setups = pytest.mark.parametrize("setup", ["embedded", "celery"])
@@ -23,9 +24,8 @@ both_setups = pytest.mark.parametrize("setup", ["embedded", "celery"])
 @contextmanager
 def site_with_a_worker(folder, setup, **settings):
     """Gives the site, the process whose children score, and a team's client."""
-    site = migrated_site(folder, **{"LEASE_SECONDS": 1, "SWEEP_SECONDS": 0.3, **settings})
-    site.run("task", "import", write_task(folder / "task"))
-    token, site.rival_token = add_teams(site, "notes", 2)
+    site = site_with_teams(folder, **{"LEASE_SECONDS": 1, "SWEEP_SECONDS": 0.3, **settings})
+    token, site.rival_token = site.tokens[:2]
     with ExitStack() as stack:
         if setup == "celery":
             site.environment["REDIS_URL"] = f"redis://127.0.0.1:{(port := free_port())}/0"
