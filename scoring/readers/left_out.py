@@ -8,7 +8,9 @@ from collections.abc import Collection
 from ..findings import Example, Finding, phrase
 from .report import clean, listing, sentences
 
-KINDS = CODES, RELATIONS, ATTRIBUTES, LAYERS, FILES = "codes", "relations", "attributes", "layers", "files"
+# ATTRIBUTES are those that a profile could name, and are offered for it. No profile reads other FIELDS.
+KINDS = "codes", "relations", "attributes", "fields", "layers", "files"
+CODES, RELATIONS, ATTRIBUTES, FIELDS, LAYERS, FILES = KINDS
 NAMES_SHOWN, NAMES_KEPT = 12, 1000
 
 
@@ -20,6 +22,8 @@ def _describe(kind: str, count: int, names: list[str]) -> str:
         return phrase("Relations or events: {what}.", what=what)
     if kind == ATTRIBUTES:
         return phrase("Attributes: {what}.", what=what)
+    if kind == FIELDS:
+        return phrase("Other columns or fields: {what}.", what=what)
     if kind == FILES:
         return phrase("Files that were passed over: {what}.", what=what)
     return phrase("Annotations of other layers: {what}.", what=what)
@@ -56,7 +60,7 @@ class LeftOut:
         if not examples:
             return ()
         message = sentences(heading, *details.values())
-        if details.keys() - {LAYERS, FILES}:
+        if details.keys() - {FIELDS, LAYERS, FILES}:
             advice = phrase("A profile reads what its [codes], [relations] and “attributes” name.")
             message = sentences(message, advice)
         first, count = examples[0], sum(self.counts[kind] for kind in details)

@@ -13,7 +13,7 @@ from .archives import Member, Source, Unpacker, rereadable
 from .collector import Collector, NotAnnotations
 from .coverage import report_coverage, report_links, report_unopened_archives
 from .formats import holds_spans
-from .left_out import ATTRIBUTES, LAYERS, RELATIONS
+from .left_out import ATTRIBUTES, FIELDS, LAYERS, RELATIONS
 from .limits import DEFAULT_LIMITS, Budget, Limits
 from .members import promised_format, read_members
 from .mentions import squeeze
@@ -63,7 +63,7 @@ def _unscored(collector: Collector, spans: Annotations) -> tuple[Finding, ...]:
     """Name what a run holds in place of the attributes or relations that the profile reads and it lacks."""
     attributes, relations, _ = count_structure(spans)
     profile = collector.profile
-    kinds = [ATTRIBUTES] if profile.attributes and len(spans.start) and not attributes else []
+    kinds = [ATTRIBUTES, FIELDS] if profile.attributes and len(spans.start) and not attributes else []
     kinds += [RELATIONS, LAYERS] if profile.relations and not relations else []
     return collector.left_out.findings(
         "unscored-annotations", phrase("These annotations are not scored:"), kinds

@@ -12,7 +12,7 @@ from ...findings import phrase
 from ...structure import SpanKey
 from ..archives import Member
 from ..collector import Collector, Malformed, own_mention
-from ..left_out import ATTRIBUTES, RELATIONS
+from ..left_out import FIELDS, RELATIONS
 from ..limits import MEGABYTE
 from ..report import Report, excerpt
 from ..text import not_offsets, whole_number
@@ -166,7 +166,7 @@ def _add_relation(item: Item, references: References, collector: Collector) -> N
     named = _two_codes((item.infons[name] for name in arguments), collector.profile)
     for name, value in item.infons.items():
         if value.strip() and name not in (*TYPE_INFONS, *arguments):
-            collector.leave_out(ATTRIBUTES, item.line, name=name)
+            collector.leave_out(FIELDS, item.line, name=name)
     # PubTator's nodes hold positions where the role belongs, and its `refid` names nothing.
     nodes = [node for node in item.nodes if not (named and "," in node[0])]
     if not type:

@@ -13,7 +13,7 @@ from ...findings import phrase
 from ...structure import SpanKey
 from ..cells import NO_VALUE, code_in
 from ..collector import Collector, own_mention
-from ..left_out import ATTRIBUTES, CODES, RELATIONS
+from ..left_out import ATTRIBUTES, CODES, FIELDS, RELATIONS
 from ..mentions import as_in_text
 from ..report import excerpt, listing, sentences
 from ..text import not_offsets, whole_number
@@ -218,7 +218,7 @@ class JsonRecord:
             collector.malformed(message, self.line)
             return
         for name in fields.keys() - RELATION_FIELDS:
-            collector.leave_out(ATTRIBUTES, self.line, fields[name] not in (None, "", [], {}), name)
+            collector.leave_out(FIELDS, self.line, fields[name] not in (None, "", [], {}), name)
         codes = [
             code_in(each.get("code"))
             for each in arguments

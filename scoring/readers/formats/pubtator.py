@@ -9,7 +9,7 @@ from ...findings import phrase
 from ..archives import Member
 from ..cells import NUMBER, looks_like_table
 from ..collector import Collector
-from ..left_out import ATTRIBUTES, RELATIONS
+from ..left_out import FIELDS, RELATIONS
 from ..report import excerpt
 from ..text import decode_lines, filled_lines, not_offsets, whole_number
 
@@ -113,7 +113,7 @@ def _report_further_columns(cells: list[str], number: int, collector: Collector)
         )
         collector.report.note("unscored-annotations", message, collector.file, number)
     else:
-        collector.leave_out(ATTRIBUTES, number, name=phrase("a span's columns after the sixth"))
+        collector.leave_out(FIELDS, number, name=phrase("a span's columns after the sixth"))
 
 
 def _read_relation(cells: list[str], number: int, collector: Collector) -> None:
@@ -123,7 +123,7 @@ def _read_relation(cells: list[str], number: int, collector: Collector) -> None:
         collector.leave_out(RELATIONS, number, name=type)
     elif document := collector.document_cited(name, number, spans=1):
         collector.add_code_relation(document, number, type, head, tail)
-        collector.leave_out(ATTRIBUTES, number, len(remark), phrase("a relation's fifth column"))
+        collector.leave_out(FIELDS, number, len(remark), phrase("a relation's fifth column"))
 
 
 def _has_offsets(cells: list[str]) -> bool:

@@ -10,7 +10,7 @@ from ...column_names import COLUMNS, key
 from ...findings import phrase
 from ..cells import NO_VALUE, Header, attribute_in, code_in, fragments_in, outer, spoiled_code, without_guard
 from ..collector import BATCH, Collector, Row
-from ..left_out import ATTRIBUTES
+from ..left_out import ATTRIBUTES, FIELDS
 from ..mentions import RunOn, as_in_text
 from ..names import document_in
 from ..report import excerpt
@@ -104,7 +104,7 @@ class Table:
     def _leave_out_surplus(self, cells: list[str], line: int) -> None:
         """Count a row's cells that lie beyond the header's last column."""
         filled = sum(cell.strip().lower() not in NO_VALUE for cell in cells[self.width :])
-        self.collector.leave_out(ATTRIBUTES, line, filled, phrase("columns without a name"))
+        self.collector.leave_out(FIELDS, line, filled, phrase("columns without a name"))
 
     def _is_spoiled(self, code: str, line: int) -> bool:
         if self.collector.code_rules and (message := spoiled_code(code)):

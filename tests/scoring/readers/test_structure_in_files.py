@@ -272,4 +272,4 @@ def test_gold_names_what_a_relation_holds_besides_its_type_and_arguments():
     in_json = record([{"type": "Treats", "head": 1, "tail": 0, "novel": "No"}])
     for content in (in_bioc, in_json):
         (notice,) = read_gold(stream(content), PROFILE, texts=stream({"a.txt": TEXTS["a"]})).notices
-        assert "Attributes: 1 (novel)" in notice.message
+        assert "Other columns or fields: 1 (novel)" in notice.message
