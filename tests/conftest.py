@@ -1,9 +1,11 @@
 import gc
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
+from django.core.cache import caches
+from django.db import connection
+from django.utils import translation
 
 pytest_plugins = ["tests.second_pass"]
 
@@ -35,8 +37,6 @@ def shared_data():
 @pytest.fixture(scope="session")
 def django_db_keepdb(django_db_modify_db_settings):
     """On SQLite, start from a copy of a migrated database. PostgreSQL's is migrated each time."""
-    from django.db import connection
-
     from benchmarks.rig.schema import migrated_database
 
     if is_sqlite := connection.vendor == "sqlite":
@@ -80,11 +80,6 @@ def browser():
 @pytest.fixture(autouse=True)
 def _fresh_django():
     """Caches, and the language that a request leaves active in its thread, would reach the next test."""
-    # The readers are also tested where Django is not installed.
-    if "django" in sys.modules:
-        from django.core.cache import caches
-        from django.utils import translation
-
-        for cache in caches.all():
-            cache.clear()
-        translation.deactivate()
+    for cache in caches.all():
+        cache.clear()
+    translation.deactivate()
