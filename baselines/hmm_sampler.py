@@ -72,7 +72,7 @@ class Probabilities:
         next_tag = _smoothed(to_tag, to_tag.sum(1, keepdims=True), tag_to_tag[tags], NEW_MOVE)
         # A state's weight within its tag grows with the number of states that lead to it.
         sources = (moves > 0).sum(0, dtype=np.float32)
-        weights = _smoothed(sources, (sources @ by_tag)[tags], 1 / by_tag.sum(0)[tags], NEW_STATE)
+        weights = _smoothed(sources, (sources @ by_tag)[tags], np.float32(1) / by_tag.sum(0)[tags], NEW_STATE)
         return next_tag[:, tags] * _smoothed(moves, to_tag[:, tags], weights, NEW_MOVE)
 
     def emissions(self, observed: Observations, states: slice) -> Floats:

@@ -36,7 +36,7 @@ def match_tokens(gold: Tokens, run: Tokens) -> Matching:
 
 def match_covered(gold: Rows, run: Rows) -> Matching:
     """Match the numbers that each side's ranges cover. Each counts once for each of its labels."""
-    width = max(gold.end.max(initial=0), run.end.max(initial=0)) + 1
+    width = int(max(gold.end.max(initial=0), run.end.max(initial=0))) + 1
     gold, run = _disjoint(gold, width), _disjoint(run, width)
     both = stack(gold, run)
     both = both.take(np.argsort(both.start, kind="stable"))

@@ -27,6 +27,10 @@ BLOCK = tarfile.BLOCKSIZE
 ZIP = (b"PK\3\4", b"PK\5\6", b"PK\7\x08", b"PK00PK")
 # A tar entry with a long name takes three reads, and one more after its content.
 READS_FOR_AN_ENTRY = 4
+EXTENDED_HEADERS = (
+    *(tarfile.XHDTYPE, tarfile.XGLTYPE, tarfile.SOLARIS_XHDTYPE),
+    *(tarfile.GNUTYPE_LONGNAME, tarfile.GNUTYPE_LONGLINK),
+)
 # The code page in which Windows names a zip's files.
 DOS = "cp850"
 ENCRYPTED, UTF8_NAME = 0x1, 0x800
@@ -55,6 +59,15 @@ class _Watched:
 
     def __init__(self, stream: BinaryIO, read: Callable[..., bytes]) -> None:
         self.read, self.seek, self.tell, self.seekable = read, stream.seek, stream.tell, stream.seekable
+
+
+class ShortHeader(tarfile.TarInfo):
+    """A tar's entry that refuses a long extended header, which `tarfile` would hold in memory whole."""
+
+    def _proc_member(self, archive: tarfile.TarFile) -> tarfile.TarInfo:
+        if self.type in EXTENDED_HEADERS and not 0 <= self.size <= MEGABYTE:
+            raise tarfile.ReadError("a header is too long")
+        return super()._proc_member(archive)  # type: ignore[misc, no-any-return]
 
 
 @contextmanager
@@ -163,9 +176,9 @@ def tar_files(stream: BinaryIO, budget: Budget, prefix: str = "") -> Iterator[tu
     header, reads = b"", count()
 
     def read_header(size: int) -> bytes:
-        # `tarfile` reads extended headers of any size, and before 3.11.10 a long number in quadratic time.
+        # Before Python 3.11.10, `tarfile` reads a long number in quadratic time.
         nonlocal header
-        header = stream.read(size) if 0 <= size <= MEGABYTE else b""
+        header = stream.read(size)
         if len(header) != size or (size > BLOCK and re.search(rb"[0-9]{200}", header)):
             raise tarfile.ReadError
         budget.add_bytes(size if size > BLOCK else 0, prefix)
@@ -173,7 +186,7 @@ def tar_files(stream: BinaryIO, budget: Budget, prefix: str = "") -> Iterator[tu
         return header
 
     watched: Any = _Watched(stream, read_header)
-    archive = tarfile.TarFile(fileobj=watched, encoding="utf-8")
+    archive = tarfile.TarFile(fileobj=watched, encoding="utf-8", tarinfo=ShortHeader)
     while member := archive.next():
         archive.pax_headers.clear()  # type: ignore[attr-defined]
         path = prefix + decode_name(member.name.encode(errors="surrogateescape"))

@@ -16,6 +16,7 @@ import zstandard
 
 from ..findings import Refused, phrase, refusal
 from ..readers.limits import size
+from ..readers.packing import ShortHeader
 
 DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], object]] = {
     b"\x1f\x8b": gzip.open,
@@ -25,8 +26,6 @@ DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], object]] = {
         stream, read_across_frames=True, closefd=False
     ),
 }
-# tarfile reads a header of any declared size in one piece.
-LONGEST_READ = 16 << 20
 MOST_MEMBERS = 1_000_000
 DAMAGE = (
     *(tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, lzma.LZMAError, zlib.error, EOFError),
@@ -66,8 +65,6 @@ class Bounded(io.RawIOBase):
         return self.stream.seek(offset, whence)
 
     def read(self, size: int = -1) -> bytes:
-        if not 0 <= size <= LONGEST_READ:
-            raise tarfile.ReadError("a header is too long")
         data = self.stream.read(size)
         if self.tell() > self.most_bytes:
             raise too_large(self.most_bytes)
@@ -75,7 +72,7 @@ class Bounded(io.RawIOBase):
 
 
 def open_tar(stream: IO[bytes], most_bytes: int) -> tarfile.TarFile:
-    return tarfile.open(fileobj=cast(IO[bytes], Bounded(stream, most_bytes)), mode="r:")
+    return tarfile.open(fileobj=cast(IO[bytes], Bounded(stream, most_bytes)), mode="r:", tarinfo=ShortHeader)
 
 
 def members(archive: tarfile.TarFile) -> Iterator[tarfile.TarInfo]:

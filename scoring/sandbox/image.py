@@ -15,7 +15,7 @@ from hashlib import sha256
 from typing import IO, Any, TypeVar
 
 from ..findings import phrase, refusal
-from .bounded import LONGEST_READ, Bounded, decompressed, members, open_tar, too_large
+from .bounded import Bounded, decompressed, members, open_tar, too_large
 from .engine import Engine, EngineError
 from .workspace import image_name
 
@@ -24,6 +24,8 @@ KEPT_SETTINGS = ("Entrypoint", "Cmd", "WorkingDir")
 KEPT_FIELDS = ("architecture", "variant", "os", "rootfs")
 # What a file takes on disk beyond its bytes.
 BLOCK_BYTES = 4096
+# Of a manifest, a configuration or the engine's complaint.
+LONGEST_READ = 8 << 20
 COPY_BYTES = 1 << 20
 DEEPEST_INDEX = 4
 # The OCI's names for the kernel's.
@@ -94,7 +96,7 @@ def _contents(archive: tarfile.TarFile, files: Files) -> tuple[dict[str, Any], l
     """An image's configuration and layers, from docker's format or the OCI's."""
 
     def read(path: str) -> Any:
-        return json.loads(_open(archive, files[path]).read(LONGEST_READ // 2))
+        return json.loads(_open(archive, files[path]).read(LONGEST_READ))
 
     if "manifest.json" in files:
         image = _only(read("manifest.json"))

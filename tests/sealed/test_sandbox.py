@@ -45,6 +45,7 @@ from scoring.sandbox import (
     run_container,
     run_system,
 )
+from scoring.sandbox.bounded import open_tar
 from scoring.sandbox.image import ARCHITECTURES
 
 pytestmark = pytest.mark.service
@@ -245,6 +246,13 @@ def test_an_image_takes_no_name_and_brings_no_volume_or_root(run, engine):
 
     assert engine.image_id(image) == before
     assert written["user"] != "0\n" and written["volume"] and "A=b" in written["environment"]
+
+
+def test_a_huge_header_in_a_tar_is_refused_unread():
+    upload = io.BytesIO(tarred({"x" * 3_000_000: ""}))
+    with pytest.raises(tarfile.ReadError, match="too long"):
+        open_tar(upload, 10**9)
+    assert upload.tell() <= 512
 
 
 def test_an_upload_that_is_no_system_is_refused(run):
