@@ -414,7 +414,9 @@ def test_no_trial_starts_on_gold_that_cannot_be_read(site, monkeypatch, is_publi
     ) == is_published
 
 
-def test_a_kit_without_breakdowns_leaves_none_of_an_earlier_one_behind(site, tmp_path, monkeypatch):
+def test_a_kit_without_breakdowns_leaves_none_of_an_earlier_one_behind(
+    site, tmp_path, monkeypatch, django_capture_on_commit_callbacks
+):
     monkeypatch.setattr("leaderboard.domain.paper.report.pictures_of", lambda standings: [])
     system(site, 1, output(4))
     write_bundle(site.phase, Bundle.Kind.KIT, tmp_path / "kit", with_breakdowns=True)
@@ -423,7 +425,8 @@ def test_a_kit_without_breakdowns_leaves_none_of_an_earlier_one_behind(site, tmp
 
     build_bundle(site.phase, Bundle.Kind.KIT, with_breakdowns=True)
     earlier = Bundle.objects.get().file_id
-    build_bundle(site.phase, Bundle.Kind.KIT)
+    with django_capture_on_commit_callbacks(execute=True):
+        build_bundle(site.phase, Bundle.Kind.KIT)
     assert not StoredFile.objects.filter(pk=earlier).exists()
 
 

@@ -106,4 +106,4 @@ def build_bundle(phase: Phase, kind: Bundle.Kind, *, with_breakdowns: bool = Fal
     built |= {"unprintable": unprintable, "keeps_seal": not with_breakdowns}
     earlier = list(phase.bundles.filter(kind=kind).values_list("file", flat=True))
     Bundle.objects.update_or_create(phase=phase, kind=kind, defaults=built)
-    remove_unused(earlier)
+    transaction.on_commit(lambda: remove_unused(earlier), robust=True)
