@@ -132,7 +132,7 @@ def test_a_bundle_reaches_no_file_outside_itself(creator, tmp_path):
     with zipfile.ZipFile(tmp_path / "linked.zip", "w") as archive:
         archive.writestr("task.toml", TASK_TOML.replace("{slug}", "linked"))
         archive.writestr(link, str(outside))
-    assert "There is no" in send(creator, {"bundle": upload((tmp_path / "linked.zip").read_bytes())}).text
+    assert "This is a link" in send(creator, {"bundle": upload((tmp_path / "linked.zip").read_bytes())}).text
     assert not Task.objects.exists() and not (tmp_path / "written").exists()
 
 
