@@ -13,6 +13,8 @@ from benchmarks.rig.services import BIN, free_port, running, wait_for
 from tests.browser import sign_in
 from tests.world import GOLD, INPUTS, TASK_TOML, sample, unzipped, write_task, zipped
 
+pytestmark = pytest.mark.service
+
 RUNS = INPUTS / "runs"
 
 
