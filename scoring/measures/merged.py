@@ -37,10 +37,12 @@ class Merger:
 
 
 def match_merged(gold: Merged, run: Merged) -> Matching:
-    gold_matched, run_matched = shared(*row_keys(gold.plain[:3], run.plain[:3]))
-    joined_matched, _ = shared(*row_keys(gold.joined[:3], run.joined[:3]))
-    exact, joined = gold.plain.take(gold_matched), gold.joined.take(joined_matched)
-    matches = stack(exact, joined).take(distinct(np.concatenate(row_keys(exact[:3], joined[:3]))))
+    gold_both, in_gold, in_run = stack(*gold), len(gold.plain.start), len(run.plain.start)
+    gold_keys, run_keys = row_keys(gold_both[:3], stack(*run)[:3])
+    gold_matched, run_matched = shared(gold_keys[:in_gold], run_keys[:in_run])
+    joined_matched, _ = shared(gold_keys[in_gold:], run_keys[in_run:])
+    found = np.flatnonzero(np.concatenate([gold_matched, joined_matched]))
+    matches = gold_both.take(found[distinct(gold_keys[found])])
     missed = _outside(gold.plain.take(~gold_matched), matches)
     wrong = _outside(run.plain.take(~run_matched), matches)
     return Matching(entries(matches), together(entries(matches), missed), together(entries(matches), wrong))

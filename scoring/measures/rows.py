@@ -20,7 +20,9 @@ class Rows(NamedTuple):
     label: Integers
 
     def take(self, chosen: Integers | Flags) -> Rows:
-        return Rows(*(column[chosen] for column in self))
+        # Flags are searched once, and not for each column.
+        rows = np.flatnonzero(chosen) if chosen.dtype == bool else chosen
+        return Rows(*(column.take(rows) for column in self))
 
 
 def stack(*parts: Rows) -> Rows:
