@@ -89,7 +89,7 @@ class Benchmark:
 
         folders, name = (ROOT, self.scratch), f"the time at {self.baseline}"
         parsed = sys.executable, "-c", SCORE_PARSED, self.gold, self.runs[len(self.runs) // 2]
-        times = [[list(map(float, output(folder, *parsed).split())) for folder in folders] for _ in range(3)]
+        times = [[list(map(float, output(folder, *parsed).split())) for folder in folders] for _ in range(8)]
         reported, every = np.min(times, axis=0).T
         yield ratio_row("the meddocan measures, one run", *reported, name, 1.1)
         yield ratio_row("six units, one run", *every, name, 1.1)

@@ -21,6 +21,7 @@ from django.utils import timezone
 from accounts.models import User
 from competitions.domain.audit import record, touch
 from competitions.models import Membership, Role, Team
+from core.models import Job
 from scoring.counts import figures
 from scoring.tally import Tally
 from submissions.domain.results import keep
@@ -198,6 +199,8 @@ def receipt_under_crawl(site, contents, tokens):
         finally:
             is_over.set()
         list(crawls)
+    # Making every file that the crawl asked for would take many minutes, and is no part of any figure.
+    Job.objects.filter(claim=None).delete()
     wait_until_idle()
     assert answers.keys() <= {200, 202}, answers
     ratio = median(busy) / idle
