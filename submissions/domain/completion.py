@@ -9,7 +9,7 @@ from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.fields.json import KeyTransform
 from django.db.models.lookups import IsNull
 
@@ -23,7 +23,7 @@ from scoring.counts import figures
 from scoring.findings import Refused
 from scoring.tally import Tally
 
-from ..models import Result, Run
+from ..models import Result, Run, StoredTally
 from .results import count_result, counted_spans, figure_under, measures_counted
 from .tallies import agrees, store_tallies, tallies_of
 
@@ -78,11 +78,13 @@ def complete_results(
     if not wanted:
         return True
     results = scored_results(track, phase, version.pk).filter(**{"run": run} if run else {})
-    lacking = Q()
+    lacking, has_only_tally = Q(), Q()
     for name in wanted:
         figure = KeyTransform(figure_under(track, version.profile, name), KeyTransform(name, "measures"))
+        tally = StoredTally.objects.filter(result=OuterRef("pk"), measure=name)
         lacking |= Q(IsNull(figure, True))
-    for result in _each(incomplete := _ids(results.filter(lacking))):
+        has_only_tally |= Q(IsNull(figure, True), Exists(tally))
+    for result in _each(incomplete := _ids(results.filter(has_only_tally))):
         _add_figures(
             result, {name: figures(it, [track.rank_on]) for name, it in _our_tallies(result).items()}
         )

@@ -1,7 +1,9 @@
 """Results gain what they lack when it is first wanted, and no stored figure changes."""
 
 import pytest
+from django.db import connection
 from django.db.models import QuerySet
+from django.test.utils import CaptureQueriesContext
 
 from competitions.domain.task_setup import save_track
 from competitions.models import GoldVersion
@@ -11,6 +13,7 @@ from leaderboard.domain.paper.kit import build_kit
 from leaderboard.domain.paper.report import in_english
 from scoring.counts import type_macro_f1
 from scoring.tally import Tally
+from submissions.domain.completion import complete_results
 from submissions.domain.corrections.staging import update_task
 from submissions.domain.publication import publish_phase, publishing_warnings
 from submissions.domain.tallies import store_tallies, tallies_of
@@ -44,6 +47,17 @@ def test_a_measure_is_counted_when_a_visitor_first_asks_for_it(world, runs):
     assert {name: after[name] for name in before} == before
     assert set(after) == set(world.task.profile.all_measures)
     assert not verify_task(world.task).differences
+
+
+def test_a_batch_costs_the_same_however_many_results_wait(world):
+    def queries_of_one_batch(runs):
+        for _ in range(runs):
+            world.scored()
+        with CaptureQueriesContext(connection) as queries:
+            assert not complete_results(world.ner, world.phase, world.phase.gold, "token", most=1)
+        return len(queries)
+
+    assert queries_of_one_batch(2) == queries_of_one_batch(3)
 
 
 def test_a_track_that_changes_its_measure_never_shows_a_partial_ranking(world, runs):
