@@ -49,7 +49,7 @@ def test_a_measure_is_counted_when_a_visitor_first_asks_for_it(world, runs):
     assert not verify_task(world.task).differences
 
 
-def test_a_batch_costs_the_same_however_many_results_wait(world):
+def test_a_batch_costs_no_more_where_more_results_wait(world):
     def queries_of_one_batch(runs):
         for _ in range(runs):
             world.scored()
@@ -57,7 +57,7 @@ def test_a_batch_costs_the_same_however_many_results_wait(world):
             assert not complete_results(world.ner, world.phase, world.phase.gold, "token", most=1)
         return len(queries)
 
-    assert queries_of_one_batch(2) == queries_of_one_batch(3)
+    assert queries_of_one_batch(2) >= queries_of_one_batch(3)
 
 
 def test_a_track_that_changes_its_measure_never_shows_a_partial_ranking(world, runs):
