@@ -23,6 +23,7 @@ from competitions.domain.sealed.disclosure import leakage_bits
 from competitions.models import GoldVersion, Phase, Role, SystemDescription, Track
 from core.errors import Denied
 from core.files import store
+from core.jobs.sweep import note_sighting
 from core.models import Job, StoredFile
 from leaderboard.domain import caching
 from leaderboard.domain.paper.bundles import build_bundle, request_bundle, write_bundle
@@ -162,6 +163,8 @@ def test_the_labels_and_documents_of_false_positives_change_nothing_that_comes_b
     def all_that_comes_back(spurious, **used):
         rewind_ids()
         caching.clear()
+        # A worker is noted at most every ten seconds, and the first try's note was rolled back.
+        note_sighting.cache_clear()
         mail.outbox.clear()
         runs = [system(site, 1, output(4, spurious), **used), system(site, 2, output(1), site.rivals)]
         corrected = GoldFiles(store(gold(NAME, PLACE, "FAMILIARES_SUJETO_ASISTENCIA 31 34")).pk)
